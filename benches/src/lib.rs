@@ -1,0 +1,27 @@
+//! Fieldstate's workloads, which the criterion benches and the `table` command both measure.
+
+/// The text of a file in `shaders/`.
+macro_rules! shader_text {
+    ($path:literal) => {
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../shaders/", $path))
+    };
+}
+
+/// A file in `shaders/`, as a source to compile.
+macro_rules! shader {
+    ($path:literal) => {
+        field_glsl::Source::text($path, shader_text!($path))
+    };
+}
+
+mod allocations;
+pub mod distribution;
+pub mod gpu_state;
+mod mapped;
+pub mod measure;
+pub mod particles;
+mod plain_ash;
+pub mod readback;
+pub mod report;
+pub mod sections;
+pub mod spring;

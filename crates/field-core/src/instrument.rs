@@ -1,0 +1,121 @@
+use std::sync::Arc;
+
+use crate::{Device, Error, Recorder, Result};
+
+/// Something that joins a shader as GLSL, reaches its buffers through one address, and has work to do around
+/// each step: a probe, a set of statistics, a pool.
+///
+/// For each step, call [`before_pass`](Self::before_pass) and then [`Recorder::barrier`] before every pass whose
+/// shader includes it, and [`end_step`](Self::end_step) after the last. `field-frame` does all this for you.
+pub trait Instrument: Send + Sync {
+    /// The name of its property, which its GLSL functions carry too.
+    fn name(&self) -> &str;
+
+    /// Its GLSL. This declares two `uint` specialization constants, `NAME_addressLow` and `NAME_addressHigh`,
+    /// with the ids `first_constant_id` and the next. They are to be set to the halves of [`address`](Self::address).
+    fn glsl(&self, first_constant_id: u32) -> String;
+
+    /// The device address of its header, which never changes.
+    fn address(&self) -> u64;
+
+    /// The device that it was made on.
+    fn device(&self) -> &Device;
+
+    /// Another handle to this instrument, with which a kernel keeps it alive.
+    fn share(&self) -> Arc<dyn Instrument>;
+
+    /// The GLSL function whose calls are counted in [`Pass::calls`].
+    fn counted_function(&self) -> Option<String> {
+        None
+    }
+
+    /// Gets ready for a pass. Any number of passes make up a step.
+    fn before_pass(&self, recorder: &Recorder, pass: Pass) -> Result<()>;
+
+    /// Finishes the recorder's step. It does nothing if no pass has come since the last time.
+    fn end_step(&self, recorder: &Recorder) -> Result<()>;
+
+    /// Forgets the passes since the last step ended: they belong to no step, like a redraw during a pause.
+    fn discard_step(&self) {}
+}
+
+/// Implements [`Instrument`] for a handle, by way of the instrument inside it.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! forward_instrument {
+    ($handle:ty, |$this:ident| $inner:expr) => {
+        $crate::forward_instrument!(@all $handle, $this, $inner,
+            name() -> &str,
+            glsl(first_constant_id: u32) -> String,
+            address() -> u64,
+            device() -> &$crate::Device,
+            share() -> ::std::sync::Arc<dyn $crate::Instrument>,
+            counted_function() -> Option<String>,
+            before_pass(recorder: &$crate::Recorder, pass: $crate::Pass) -> $crate::Result<()>,
+            end_step(recorder: &$crate::Recorder) -> $crate::Result<()>,
+            discard_step() -> (),
+        );
+    };
+    (@all $handle:ty, $this:ident, $inner:expr, $($method:ident($($argument:ident: $kind:ty),*) -> $result:ty,)*) => {
+        impl $crate::Instrument for $handle {$(
+            fn $method(&self, $($argument: $kind),*) -> $result {
+                let $this = self;
+                $crate::Instrument::$method($inner, $($argument),*)
+            }
+        )*}
+    };
+}
+
+/// How much a pass may record, so that an instrument can make room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pass {
+    /// How many invocations run. For a draw, this is an estimate.
+    pub invocations: u64,
+    /// The most calls that one invocation makes, or `None` if it calls from a loop.
+    pub calls: Option<u32>,
+}
+
+impl Pass {
+    /// A pass in which each invocation records once.
+    pub fn new(invocations: u64) -> Self {
+        Self { invocations, calls: Some(1) }
+    }
+
+    /// The same pass with another number of calls an invocation.
+    pub fn with_calls(self, calls: Option<u32>) -> Self {
+        Self { calls, ..self }
+    }
+}
+
+/// Fails unless `name` can be the start of a GLSL identifier. An instrument's name is written into shaders.
+#[doc(hidden)]
+pub fn check_instrument_name(name: &str) -> Result<()> {
+    let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    // GLSL reserves `gl_` and `__`, and we append `_suffix`.
+    let is_reserved =
+        name.to_ascii_lowercase().starts_with("gl_") || name.contains("__") || name.ends_with('_');
+    if is_identifier && !is_reserved && name.len() <= 64 {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "{name:?} cannot name a GLSL function: use up to 64 ASCII letters and digits, starting with a letter, \
+         with single underscores between them and no `gl_` in front"
+    )))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_identifiers_name_instruments() {
+        for name in ["fieldProbe", "probe_2"] {
+            assert!(check_instrument_name(name).is_ok(), "{name}");
+        }
+        for name in ["", "2d", "a b", "a\n#define x", "gl_x", "a__b", "a_", "größe"] {
+            assert!(check_instrument_name(name).is_err(), "{name}");
+        }
+    }
+}

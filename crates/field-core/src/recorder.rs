@@ -1,0 +1,141 @@
+use std::cell::Cell;
+
+use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
+
+use crate::{Device, Result};
+
+/// The kind of work that follows a barrier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Work {
+    /// Dispatches.
+    Compute,
+    /// Dispatches that read their size from a buffer.
+    IndirectCompute,
+    /// Copies, fills and updates.
+    Transfer,
+    /// Anything, draws included.
+    Any,
+}
+
+impl Work {
+    fn stages(self) -> Stage {
+        match self {
+            Self::Compute => Stage::COMPUTE_SHADER,
+            Self::IndirectCompute => Stage::COMPUTE_SHADER | Stage::DRAW_INDIRECT,
+            Self::Transfer => Stage::TRANSFER,
+            Self::Any => Stage::ALL_COMMANDS,
+        }
+    }
+
+    fn writes(self) -> Access {
+        match self {
+            Self::Compute | Self::IndirectCompute => Access::SHADER_WRITE,
+            Self::Transfer => Access::TRANSFER_WRITE,
+            Self::Any => Access::MEMORY_WRITE,
+        }
+    }
+
+    fn reads(self) -> Access {
+        match self {
+            Self::Compute => Access::SHADER_READ,
+            Self::IndirectCompute => Access::SHADER_READ | Access::INDIRECT_COMMAND_READ,
+            Self::Transfer => Access::TRANSFER_READ,
+            Self::Any => Access::MEMORY_READ,
+        }
+    }
+}
+
+/// A command buffer being recorded, with its tick and the step that its commands belong to.
+///
+/// Made by [`Device::record`]. Fieldstate's own passes change the bound compute pipeline and its push constants.
+#[derive(Debug)]
+#[must_use = "call `end` when the recording is done"]
+pub struct Recorder {
+    device: Device,
+    commands: vk::CommandBuffer,
+    tick: u64,
+    step: u64,
+    last: Cell<Work>,
+    is_aside: Cell<bool>,
+}
+
+impl Recorder {
+    pub(crate) fn new(device: Device, commands: vk::CommandBuffer, tick: u64) -> Self {
+        Self { device, commands, tick, step: 0, last: Cell::new(Work::Any), is_aside: Cell::new(false) }
+    }
+
+    /// The device.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// The command buffer.
+    pub fn commands(&self) -> vk::CommandBuffer {
+        self.commands
+    }
+
+    /// The submission that this recording is part of.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// The simulation step with which reads and snapshots are tagged.
+    pub fn step(&self) -> u64 {
+        self.step
+    }
+
+    /// Sets the step, which is 0 in a new recorder.
+    pub fn set_step(&mut self, step: u64) {
+        self.step = step;
+    }
+
+    /// Records a global barrier, after which `next` sees all that came before. Call it before each pass.
+    ///
+    /// Each barrier waits for the kind of work that the one before it announced, so they form one chain.
+    pub fn barrier(&self, next: Work) {
+        if !(self.is_aside.take() && next == Work::Compute) {
+            self.unconditional_barrier(next);
+        }
+    }
+
+    pub(crate) fn unconditional_barrier(&self, next: Work) {
+        self.is_aside.set(false);
+        self.barrier_from(self.last.replace(next), next.stages(), next.reads() | next.writes());
+    }
+
+    /// Lets the dispatch just recorded run beside the next one: that one's barrier is left out.
+    pub(crate) fn set_aside(&self) {
+        self.is_aside.set(true);
+    }
+
+    /// Records the last barrier, which shows everything to the host and to later commands.
+    pub fn end(self) {
+        let access = Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ | Access::HOST_WRITE;
+        self.barrier_from(Work::Any, Stage::ALL_COMMANDS | Stage::HOST, access);
+    }
+
+    fn barrier_from(&self, last: Work, stages: Stage, access: Access) {
+        let barrier = vk::MemoryBarrier::default().src_access_mask(last.writes()).dst_access_mask(access);
+        let flags = vk::DependencyFlags::empty();
+        // SAFETY: `Device::record` requires that the command buffer is recording, outside a render pass.
+        unsafe {
+            self.device.raw().cmd_pipeline_barrier(
+                self.commands,
+                last.stages(),
+                stages,
+                flags,
+                &[barrier],
+                &[],
+                &[],
+            );
+        }
+    }
+}
+
+/// Something that can submit: what a blocking read needs. `Gpu` is one, and your own renderer can be.
+pub trait Submit {
+    /// Calls `record` with a new recorder, submits that after all earlier work, waits, and tells the device
+    /// that the tick has finished.
+    fn submit_and_wait(&mut self, record: &mut dyn FnMut(&Recorder) -> Result<()>) -> Result<()>;
+}

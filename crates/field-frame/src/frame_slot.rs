@@ -1,0 +1,107 @@
+//! What one frame in flight has to itself, reused once its tick has finished.
+
+use ash::vk;
+use field_core::{Device, Error, Result};
+
+use crate::queue::Queue;
+use crate::timing::Stopwatch;
+
+const SETS_PER_POOL: u32 = 256;
+/// The most storage blocks that one shader can have.
+pub(crate) const BLOCKS_PER_POOL: u32 = 2048;
+
+pub(crate) struct FrameSlot {
+    pub(crate) tick: u64,
+    pub(crate) commands: vk::CommandBuffer,
+    pub(crate) stopwatch: Stopwatch,
+    pool: vk::CommandPool,
+    descriptor_pools: Vec<vk::DescriptorPool>,
+    pools_used: usize,
+    /// The sets and blocks left in the last pool used.
+    room: (u32, u32),
+    device: Device,
+}
+
+impl FrameSlot {
+    pub(crate) fn new(queue: &Queue) -> Result<Self> {
+        let (stopwatch, raw) = (Stopwatch::new(queue)?, queue.device.raw());
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(queue.family);
+        // SAFETY: the family is the device's.
+        let pool =
+            unsafe { raw.create_command_pool(&info, None) }.map_err(Error::vulkan("vkCreateCommandPool"))?;
+        let mut slot = Self {
+            tick: 0,
+            commands: vk::CommandBuffer::null(),
+            stopwatch,
+            pool,
+            descriptor_pools: Vec::new(),
+            pools_used: 0,
+            room: (0, 0),
+            device: queue.device.clone(),
+        };
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+        // SAFETY: the pool is new.
+        slot.commands = unsafe { raw.allocate_command_buffers(&info) }
+            .map_err(Error::vulkan("vkAllocateCommandBuffers"))?[0];
+        Ok(slot)
+    }
+
+    /// # Safety
+    /// The slot's last tick has finished.
+    pub(crate) unsafe fn begin(&mut self) -> Result<()> {
+        let raw = self.device.raw();
+        let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: nothing uses the pools any more.
+        unsafe {
+            for &pool in &self.descriptor_pools[..self.pools_used] {
+                raw.reset_descriptor_pool(pool, Default::default())
+                    .map_err(Error::vulkan("vkResetDescriptorPool"))?;
+            }
+            (self.pools_used, self.room) = (0, (0, 0));
+            raw.reset_command_pool(self.pool, Default::default())
+                .map_err(Error::vulkan("vkResetCommandPool"))?;
+            raw.begin_command_buffer(self.commands, &once).map_err(Error::vulkan("vkBeginCommandBuffer"))
+        }
+    }
+
+    /// A set that lasts for this frame. `layout` has `blocks` storage buffers and nothing else.
+    pub(crate) fn descriptor_set(
+        &mut self,
+        layout: vk::DescriptorSetLayout,
+        blocks: u32,
+    ) -> Result<vk::DescriptorSet> {
+        let raw = self.device.raw();
+        if self.room.0 == 0 || self.room.1 < blocks {
+            if self.pools_used == self.descriptor_pools.len() {
+                let sizes = [vk::DescriptorPoolSize {
+                    ty: vk::DescriptorType::STORAGE_BUFFER,
+                    descriptor_count: BLOCKS_PER_POOL,
+                }];
+                let info = vk::DescriptorPoolCreateInfo::default().max_sets(SETS_PER_POOL).pool_sizes(&sizes);
+                // SAFETY: the description is valid.
+                let pool = unsafe { raw.create_descriptor_pool(&info, None) };
+                self.descriptor_pools.push(pool.map_err(Error::vulkan("vkCreateDescriptorPool"))?);
+            }
+            self.pools_used += 1;
+            self.room = (SETS_PER_POOL, BLOCKS_PER_POOL);
+        }
+        self.room = (self.room.0 - 1, self.room.1 - blocks);
+        let (layouts, mut set) = ([layout], vk::DescriptorSet::null());
+        let pool = self.descriptor_pools[self.pools_used - 1];
+        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+        // SAFETY: there is room for the one set asked for. Ash's wrapper would allocate a `Vec` at every dispatch.
+        let result = unsafe { (raw.fp_v1_0().allocate_descriptor_sets)(raw.handle(), &info, &mut set) };
+        result.result_with_success(set).map_err(Error::vulkan("vkAllocateDescriptorSets"))
+    }
+}
+
+impl Drop for FrameSlot {
+    fn drop(&mut self) {
+        let (pool, descriptor_pools) = (self.pool, std::mem::take(&mut self.descriptor_pools));
+        // SAFETY: this runs after every submission that can have used them.
+        self.device.defer(move |raw| unsafe {
+            raw.destroy_command_pool(pool, None);
+            descriptor_pools.into_iter().for_each(|pool| raw.destroy_descriptor_pool(pool, None));
+        });
+    }
+}

@@ -1,0 +1,197 @@
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+
+use ash::vk;
+use field_core::{Device, Recorder, Result, Submit};
+use field_memory::{BufferBuilder, Memory};
+use parking_lot::Mutex;
+
+use crate::frame_slot::FrameSlot;
+use crate::queue::{Queue, Semaphores};
+use crate::steps::Steps;
+use crate::{Frame, GpuBuilder, Timing};
+
+/// A device with its queue, its memory, its frames in flight and the simulation's step counter.
+///
+/// Dropping it waits for submitted work. Buffers, kernels and instruments may outlive it.
+pub struct Gpu {
+    slots: Vec<FrameSlot>,
+    pub(crate) steps: Steps,
+    pub(crate) memory: Memory,
+    pub(crate) times_passes: bool,
+    timing: Timing,
+    /// After the slots, whose pools it frees once it has waited.
+    pub(crate) queue: Queue,
+    entry: ash::Entry,
+    #[cfg(feature = "glsl")]
+    _warm_up: Option<field_glsl::WarmUp>,
+}
+
+impl Gpu {
+    /// Opens the best device, with the defaults of [`GpuBuilder`].
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// For choosing the device and more.
+    pub fn builder() -> GpuBuilder {
+        GpuBuilder::new()
+    }
+
+    pub(crate) fn open(entry: ash::Entry, queue: Queue, frames_in_flight: usize) -> Result<Self> {
+        Ok(Self {
+            slots: (0..frames_in_flight).map(|_| FrameSlot::new(&queue)).collect::<Result<_>>()?,
+            steps: Steps::default(),
+            memory: Memory::new(&queue.device)?,
+            times_passes: false,
+            timing: Timing::default(),
+            queue,
+            entry,
+            #[cfg(feature = "glsl")]
+            _warm_up: None,
+        })
+    }
+
+    #[cfg(feature = "glsl")]
+    pub(crate) fn keeping(self, warm_up: field_glsl::WarmUp) -> Self {
+        Self { _warm_up: Some(warm_up), ..self }
+    }
+
+    /// The device, with its name, limits and ash handles.
+    pub fn device(&self) -> &Device {
+        &self.queue.device
+    }
+
+    /// The allocator.
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// Starts a buffer.
+    pub fn buffer(&self, name: impl Into<String>) -> BufferBuilder<'_> {
+        self.memory.buffer(name)
+    }
+
+    /// The loader, for making a surface. The surface and swapchain extensions are on wherever they exist.
+    pub fn entry(&self) -> &ash::Entry {
+        &self.entry
+    }
+
+    /// The queue and the index of its family, for presenting.
+    pub fn queue(&self) -> (vk::Queue, u32) {
+        (*self.queue.raw.lock(), self.queue.family)
+    }
+
+    /// The queue, for a window: its callbacks can move this `Gpu` to another thread, so a borrow does not protect it.
+    #[doc(hidden)]
+    pub fn shared_queue(&self) -> Arc<Mutex<vk::Queue>> {
+        self.queue.raw.clone()
+    }
+
+    /// How many steps have been recorded, which is also the number of the next.
+    pub fn steps(&self) -> u64 {
+        self.steps.count()
+    }
+
+    /// Sets the step counter, to start again or to resume.
+    pub fn set_steps(&mut self, steps: u64) {
+        self.steps.set_count(steps);
+    }
+
+    /// Starts a frame. It waits only if all the frames in flight are still running, and then for the oldest.
+    pub fn frame(&mut self) -> Result<Frame<'_>> {
+        let recorder = self.begin()?;
+        Ok(Frame::new(self, recorder))
+    }
+
+    /// Waits for everything submitted.
+    pub fn wait(&mut self) -> Result<()> {
+        self.queue.wait(self.queue.submitted)
+    }
+
+    /// Turns timing of single passes on or off, for the first thousand or so of each frame. It is off at first,
+    /// because a timestamp after each pass costs GPU time. Whole frames are always timed.
+    pub fn set_pass_timing(&mut self, on: bool) {
+        self.times_passes = on;
+    }
+
+    /// The GPU time of the frames that have finished since the last call. It never waits.
+    pub fn take_timing(&mut self) -> Result<Timing> {
+        let finished = self.device().poll()?;
+        for slot in self.slots.iter_mut().filter(|slot| slot.tick <= finished) {
+            slot.stopwatch.collect(&mut self.timing)?;
+        }
+        Ok(std::mem::take(&mut self.timing))
+    }
+
+    pub(crate) fn slot(&mut self) -> &mut FrameSlot {
+        let index = self.slot_index();
+        &mut self.slots[index]
+    }
+
+    pub(crate) fn close_step(&mut self, recorder: &Recorder) -> Result<()> {
+        let index = self.slot_index();
+        self.steps.close(recorder, &mut self.slots[index].stopwatch)
+    }
+
+    fn slot_index(&self) -> usize {
+        (self.queue.submitted % self.slots.len() as u64) as usize
+    }
+
+    fn begin(&mut self) -> Result<Recorder> {
+        let (tick, index) = (self.queue.submitted + 1, self.slot_index());
+        let slot = &mut self.slots[index];
+        if slot.tick == tick {
+            // A frame was leaked, and what it recorded will never run.
+            self.queue.device.fail(&field_core::Error::DeviceLost);
+        }
+        self.queue.wait(slot.tick)?;
+        slot.stopwatch.collect(&mut self.timing)?;
+        // SAFETY: the slot's last tick has finished. Both callers hold `&mut self` until they have ended the
+        // recorder and handed the commands to the queue, which fails the device if it cannot submit them.
+        let mut recorder = unsafe {
+            slot.begin()?;
+            self.queue.device.record(slot.commands, tick)?
+        };
+        slot.tick = tick;
+        recorder.set_step(self.steps.newest());
+        Ok(recorder)
+    }
+
+    /// # Safety
+    /// The semaphores are null or fit for their uses.
+    pub(crate) unsafe fn end(&mut self, recorder: Recorder, semaphores: Semaphores) -> Result<()> {
+        let commands = recorder.commands();
+        recorder.end();
+        // SAFETY: the recorder's commands are recording, and the caller answers for the semaphores.
+        unsafe { self.queue.submit(commands, semaphores) }
+    }
+}
+
+impl Submit for Gpu {
+    fn submit_and_wait(&mut self, record: &mut dyn FnMut(&Recorder) -> Result<()>) -> Result<()> {
+        let recorder = self.begin()?;
+        // Uploads may have been consumed before a panic, so the commands must still run.
+        let recorded = catch_unwind(AssertUnwindSafe(|| record(&recorder)));
+        // SAFETY: there are no semaphores.
+        let submitted = unsafe { self.end(recorder, Semaphores::default()) };
+        let recorded = recorded.unwrap_or_else(|panic| resume_unwind(panic));
+        submitted.and_then(|()| self.wait()).and(recorded)
+    }
+}
+
+impl AsRef<Memory> for Gpu {
+    fn as_ref(&self) -> &Memory {
+        &self.memory
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gpu")
+            .field("device", self.device())
+            .field("steps", &self.steps())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,281 @@
+//! How much to dispatch or draw.
+
+use std::sync::Arc;
+
+use ash::vk;
+use field_core::{Device, Error, Population, Recorder, Result};
+use field_memory::Buffer;
+
+/// At least this many invocations: `Threads(n)`, `Threads([w, h])` or `Threads([x, y, z])`.
+///
+/// Whole workgroups run, so the shader must return early past the end.
+#[derive(Clone, Copy, Debug)]
+pub struct Threads<E>(pub E);
+
+/// Exactly this many workgroups: `Groups(n)`, `Groups([w, h])` or `Groups([x, y, z])`.
+#[derive(Clone, Copy, Debug)]
+pub struct Groups<E>(pub E);
+
+/// At least this many invocations, in as many rows as the device's limit on one axis calls for.
+///
+/// The shader takes its index from `fieldIndex()`, which `{% property "fieldIndex" %}` gives it.
+#[derive(Clone, Copy, Debug)]
+pub struct Folded<N>(pub N);
+
+/// An invocation along x for each body that is alive when the pass runs: `Living(&pool)`.
+///
+/// Whole workgroups run, so the shader must return early past the count.
+#[derive(Clone, Copy, Debug)]
+pub struct Living<P>(pub P);
+
+/// This many vertices, which the vertex shader tells apart by `gl_VertexIndex`.
+#[derive(Clone, Copy, Debug)]
+pub struct Vertices<N>(pub N);
+
+/// A size that the device reads from a buffer when the pass runs.
+#[derive(Clone, Debug)]
+pub struct Indirect {
+    buffer: Buffer<u32>,
+    first: usize,
+    most: u64,
+}
+
+/// The size of a dispatch, made from [`Threads`], [`Groups`], [`Folded`], [`Living`] or [`Indirect`].
+#[derive(Clone, Debug)]
+pub struct Grid(Size);
+
+/// The size of a draw, made from [`Vertices`] or [`Indirect`].
+#[derive(Clone, Debug)]
+pub struct DrawCount(Count);
+
+#[derive(Clone, Debug)]
+enum Count {
+    Direct { vertices: i128, instances: u32 },
+    Living { vertices: i128, population: Arc<dyn Population> },
+    Indirect(Indirect),
+}
+
+#[derive(Clone, Debug)]
+enum Size {
+    Threads([i128; 3]),
+    Groups([i128; 3]),
+    Folded(i128),
+    Living(Arc<dyn Population>),
+    Indirect(Indirect),
+}
+
+/// A size that has been checked against the device.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Launch {
+    Direct([u32; 3]),
+    Indirect(vk::Buffer, u64),
+}
+
+impl Indirect {
+    /// The Vulkan arguments stand at element `first`: three words for a dispatch, four for a draw. `most` is the
+    /// most invocations or vertices that they can ask for, so that instruments can make room.
+    pub fn new(buffer: &Buffer<u32>, first: usize, most: u64) -> Self {
+        Self { buffer: buffer.clone(), first, most }
+    }
+
+    fn launch(&self, words: usize, device: &Device) -> Result<(Launch, u64)> {
+        let Self { buffer, first, most } = self;
+        buffer.device().require_same(device, "the buffer of indirect arguments")?;
+        if first.saturating_add(words) > buffer.len() {
+            let (name, len) = (buffer.name(), buffer.len());
+            return Err(Error::Invalid(format!(
+                "{words} arguments at {first} are not within the {len} words of {name:?}"
+            )));
+        }
+        Ok((Launch::Indirect(buffer.raw(), *first as u64 * 4), *most))
+    }
+}
+
+impl Grid {
+    /// `launch`, or for the living, their arguments. Those can be asked for only once the last step has closed.
+    pub(crate) fn finish_launch(
+        &self,
+        launch: Launch,
+        group: [u32; 3],
+        recorder: &Recorder,
+    ) -> Result<Launch> {
+        let Size::Living(population) = &self.0 else { return Ok(launch) };
+        let (buffer, offset) = population.dispatch_arguments(recorder, group[0])?;
+        Ok(Launch::Indirect(buffer, offset))
+    }
+
+    /// The launch and its number of invocations. For the living, it is the largest that there can be.
+    pub(crate) fn launch(&self, name: &str, group: [u32; 3], device: &Device) -> Result<(Launch, u64)> {
+        if let Size::Indirect(indirect) = &self.0 {
+            return indirect.launch(3, device);
+        }
+        let groups = groups(&self.0, group, device.properties().limits.max_compute_work_group_count)
+            .map_err(|cause| Error::Invalid(format!("cannot dispatch {name}: {cause}")))?;
+        let invocations =
+            groups.iter().chain(&group).fold(1_u64, |product, &factor| product.saturating_mul(factor.into()));
+        Ok((Launch::Direct(groups), invocations))
+    }
+}
+
+fn groups(size: &Size, group: [u32; 3], most: [u32; 3]) -> Result<[u32; 3], String> {
+    let cover = |threads: i128, by: i128| if threads <= 0 { threads } else { (threads + by - 1) / by };
+    let counts = match *size {
+        Size::Threads(threads) => [0, 1, 2].map(|axis| cover(threads[axis], group[axis].into())),
+        Size::Groups(groups) => groups,
+        Size::Folded(threads) if threads > 1 << 31 => {
+            return Err(format!("{threads} threads are over Folded's limit of 2^31"));
+        }
+        Size::Folded(threads) => {
+            let total = cover(threads, group.iter().map(|&side| i128::from(side)).product());
+            let rows = cover(total, most[0].into()).max(1);
+            [cover(total, rows), rows, 1]
+        }
+        Size::Living(_) if group[1..] != [1, 1] => {
+            return Err(format!("a pass over the living needs a local size along x alone, not {group:?}"));
+        }
+        Size::Living(ref population) if population.most().div_ceil(group[0]) > most[0] => {
+            return Err(format!(
+                "{} bodies need more than this device's {} workgroups (maxComputeWorkGroupCount). \
+                 Use a local size of at least {}",
+                population.most(),
+                most[0],
+                population.most().div_ceil(most[0])
+            ));
+        }
+        Size::Living(ref population) => [population.most().div_ceil(group[0]).into(), 1, 1],
+        Size::Indirect(_) => [0; 3],
+    };
+    for ((axis, count), most) in ["x", "y", "z"].into_iter().zip(counts).zip(most) {
+        if count < 0 {
+            return Err(format!("its size along {axis} is negative"));
+        }
+        if count > most.into() {
+            return Err(format!(
+                "it needs {count} workgroups along {axis}, but this device allows {most} (maxComputeWorkGroupCount). \
+                 Use a larger local size, or fold the dispatch (`Folded(n)`, or `fold = true` in a scene) and take \
+                 the index from fieldIndex(), which {{% property \"fieldIndex\" %}} defines"
+            ));
+        }
+    }
+    Ok(counts.map(|count| count as u32))
+}
+
+impl DrawCount {
+    /// The launch, as vertices and instances, and its number of vertices in all.
+    pub(crate) fn launch(&self, name: &str, recorder: &Recorder) -> Result<(Launch, u64)> {
+        match self.0 {
+            Count::Living { vertices, ref population } => {
+                let each = u32::try_from(vertices)
+                    .map_err(|_| Error::Invalid(format!("{name} cannot draw {vertices} vertices")))?;
+                let (buffer, offset) = population.draw_arguments(recorder, each)?;
+                Ok((Launch::Indirect(buffer, offset), u64::from(each) * u64::from(population.most())))
+            }
+            Count::Direct { vertices, instances } => match u32::try_from(vertices) {
+                Ok(each) => {
+                    Ok((Launch::Direct([each, instances, 1]), u64::from(each) * u64::from(instances)))
+                }
+                Err(_) => Err(Error::Invalid(format!("{name} cannot draw {vertices} vertices"))),
+            },
+            Count::Indirect(ref indirect) => indirect.launch(4, recorder.device()),
+        }
+    }
+}
+
+macro_rules! sizes_from {
+    ($($int:ty)*) => {$(
+        sizes_from!(Threads, $int);
+        sizes_from!(Groups, $int);
+        impl From<Folded<$int>> for Grid {
+            fn from(Folded(threads): Folded<$int>) -> Self {
+                Self(Size::Folded(threads as i128))
+            }
+        }
+        impl From<Vertices<$int>> for DrawCount {
+            fn from(Vertices(vertices): Vertices<$int>) -> Self {
+                Self(Count::Direct { vertices: vertices as i128, instances: 1 })
+            }
+        }
+    )*};
+    ($kind:ident, $int:ty) => {
+        impl From<$kind<$int>> for Grid {
+            fn from($kind(x): $kind<$int>) -> Self {
+                $kind([x, 1, 1]).into()
+            }
+        }
+        impl From<$kind<[$int; 2]>> for Grid {
+            fn from($kind([x, y]): $kind<[$int; 2]>) -> Self {
+                $kind([x, y, 1]).into()
+            }
+        }
+        impl From<$kind<[$int; 3]>> for Grid {
+            fn from($kind(sides): $kind<[$int; 3]>) -> Self {
+                Self(Size::$kind(sides.map(|side| side as i128)))
+            }
+        }
+    };
+}
+sizes_from!(i32 u32 u64 usize);
+
+impl<N> Vertices<N>
+where
+    Self: Into<DrawCount>,
+{
+    /// These vertices `instances` times over, told apart by `gl_InstanceIndex`.
+    pub fn instances(self, instances: u32) -> DrawCount {
+        match self.into() {
+            DrawCount(Count::Direct { vertices, .. }) => DrawCount(Count::Direct { vertices, instances }),
+            indirect => indirect,
+        }
+    }
+
+    /// These vertices for each body that is alive after the newest step, numbered on from one body to the next.
+    pub fn for_each(self, population: &(impl Population + Clone + 'static)) -> DrawCount {
+        match self.into() {
+            DrawCount(Count::Direct { vertices, .. }) => {
+                DrawCount(Count::Living { vertices, population: Arc::new(population.clone()) })
+            }
+            indirect => indirect,
+        }
+    }
+}
+
+impl<P: Population + Clone + 'static> From<Living<&P>> for Grid {
+    fn from(Living(population): Living<&P>) -> Self {
+        Self(Size::Living(Arc::new(population.clone())))
+    }
+}
+
+impl From<Indirect> for Grid {
+    fn from(indirect: Indirect) -> Self {
+        Self(Size::Indirect(indirect))
+    }
+}
+
+impl From<Indirect> for DrawCount {
+    fn from(indirect: Indirect) -> Self {
+        Self(Count::Indirect(indirect))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn on_a_small_device(grid: impl Into<Grid>, group: [u32; 3]) -> Result<[u32; 3], String> {
+        groups(&grid.into().0, group, [65_535; 3])
+    }
+
+    #[test]
+    fn threads_are_covered_by_whole_groups() {
+        assert_eq!(on_a_small_device(Threads(0), [64, 1, 1]), Ok([0, 1, 1]));
+        assert_eq!(on_a_small_device(Threads([17, 16]), [8, 8, 1]), Ok([3, 2, 1]));
+        assert!(on_a_small_device(Threads(-1), [64, 1, 1]).is_err());
+    }
+
+    #[test]
+    fn too_many_groups_name_the_limit_and_the_remedy() {
+        let message = on_a_small_device(Threads(4_194_241), [64, 1, 1]).unwrap_err();
+        assert!(message.contains("65535") && message.contains("Folded"), "{message}");
+        assert_eq!(on_a_small_device(Folded(4_194_241), [64, 1, 1]), Ok([32_768, 2, 1]));
+    }
+}

@@ -1,0 +1,42 @@
+#![cfg_attr(feature = "glsl", doc = include_str!("../README.md"))]
+#![cfg_attr(
+    not(feature = "glsl"),
+    doc = "Picks a Vulkan device, then records and submits frames of kernels and draws."
+)]
+
+mod builder;
+mod choice;
+mod features;
+mod frame;
+mod frame_slot;
+mod gpu;
+mod grid;
+mod instance;
+mod layout;
+mod linkage;
+#[cfg(feature = "glsl")]
+mod live;
+mod pipeline;
+mod program;
+mod program_builder;
+mod queue;
+mod steps;
+mod support;
+mod target;
+mod timing;
+
+#[doc(hidden)]
+#[path = "wrappers.rs"]
+pub mod __wrappers;
+
+pub use builder::GpuBuilder;
+pub use choice::DeviceReport;
+pub use frame::Frame;
+pub use gpu::Gpu;
+pub use grid::{DrawCount, Folded, Grid, Groups, Indirect, Living, Threads, Vertices};
+pub use instance::ValidationLog;
+pub use pipeline::{Blend, Topology};
+pub use program::{Compute, Draw, Graphics, Kernel, Program};
+pub use program_builder::ProgramBuilder;
+pub use target::{Picture, Target};
+pub use timing::{PassTiming, Timing};

@@ -1,0 +1,74 @@
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use field_core::Result;
+use field_push::{Bindings, Value};
+
+use crate::pipeline::Pipeline;
+
+/// A compute shader with its bindings, for [`Frame::dispatch`](crate::Frame::dispatch).
+pub type Kernel = Program<Compute>;
+
+/// A vertex and a fragment shader with their bindings, for [`Frame::draw`](crate::Frame::draw). It has no vertex
+/// inputs: the vertex shader pulls what it needs from buffers.
+pub type Draw = Program<Graphics>;
+
+/// Marks a [`Program`] as a [`Kernel`].
+#[derive(Debug)]
+pub enum Compute {}
+
+/// Marks a [`Program`] as a [`Draw`].
+#[derive(Debug)]
+pub enum Graphics {}
+
+/// A [`Kernel`] or a [`Draw`]. It keeps its buffers and instruments alive, and can be dropped with frames in flight.
+pub struct Program<K> {
+    pub(crate) name: Arc<str>,
+    pub(crate) pipeline: Pipeline,
+    pub(crate) bindings: Bindings,
+    #[cfg(feature = "glsl")]
+    pub(crate) live: Option<crate::live::LivePart>,
+    pub(crate) kind: PhantomData<K>,
+}
+
+impl<K> Program<K> {
+    /// The name that errors and timings use: by default, the first shader's.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Binds a push-constant member, a path into one (`k.gain`, `gains[1]`) or a storage block to a value or a buffer.
+    pub fn bind(&mut self, name: &str, value: impl Value) -> Result<&mut Self> {
+        self.bindings.bind(name, value)?;
+        Ok(self)
+    }
+
+    /// Binds it to a closure, which is asked once at each dispatch or draw, with the step.
+    pub fn bind_with<V: Value>(
+        &mut self,
+        name: &str,
+        closure: impl FnMut(u64) -> V + Send + 'static,
+    ) -> Result<&mut Self> {
+        self.bindings.bind_with(name, closure)?;
+        Ok(self)
+    }
+
+    /// The bindings, which know each member's type.
+    pub fn bindings(&self) -> &Bindings {
+        &self.bindings
+    }
+}
+
+impl Kernel {
+    /// The threads in a workgroup, along each axis.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.pipeline.group
+    }
+}
+
+impl<K> fmt::Debug for Program<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program").field("name", &self.name).finish_non_exhaustive()
+    }
+}

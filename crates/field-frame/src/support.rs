@@ -1,0 +1,77 @@
+//! Refuses a shader that the device cannot run, before the driver sees it.
+
+use ash::vk;
+use field_core::{Device, Error, Result};
+use field_push::{Need, Reflection};
+
+pub(crate) fn check(device: &Device, name: &str, shader: &Reflection) -> Result<()> {
+    for capability in shader.capabilities() {
+        let user = format!("{name} (for {})", capability.name());
+        match capability.need() {
+            Need::Nothing => {}
+            Need::Feature(feature) => device.require_feature(feature, &user)?,
+            Need::Subgroup(operations) => device.require_subgroups(operations, shader.stage(), &user)?,
+            _ => {
+                return Err(Error::Unsupported(format!(
+                    "{user} needs a Vulkan extension that Fieldstate does not enable"
+                )));
+            }
+        }
+    }
+    if let Some(descriptor) = shader.other_descriptors().first() {
+        return Err(Error::Unsupported(format!(
+            "{name} declares {descriptor}, which cannot be bound; use push constants, buffer references or storage blocks"
+        )));
+    }
+    let limits = &device.properties().limits;
+    let within = |what: &str, wanted: u64, most: u32, limit: &str| {
+        if wanted <= most.into() {
+            return Ok(());
+        }
+        let device = &device.properties().name;
+        Err(Error::Unsupported(format!("{name} needs {wanted} {what}, but {device} allows {most} ({limit})")))
+    };
+    if let Some(size) = shader.workgroup_size() {
+        for (side, most) in size.into_iter().zip(limits.max_compute_work_group_size) {
+            within("threads along one side of a workgroup", side.into(), most, "maxComputeWorkGroupSize")?;
+        }
+        let threads = size.into_iter().map(u64::from).product();
+        within(
+            "threads in a workgroup",
+            threads,
+            limits.max_compute_work_group_invocations,
+            "maxComputeWorkGroupInvocations",
+        )?;
+        let shared = shader.shared_memory_bytes();
+        within(
+            "bytes of shared memory",
+            shared,
+            limits.max_compute_shared_memory_size,
+            "maxComputeSharedMemorySize",
+        )?;
+    }
+    let blocks = shader.storage_blocks();
+    let most_blocks =
+        limits.max_per_stage_descriptor_storage_buffers.min(crate::frame_slot::BLOCKS_PER_POOL / 2);
+    within("storage blocks", blocks.len() as u64, most_blocks, "maxPerStageDescriptorStorageBuffers")?;
+    let sets = blocks.iter().map(|block| u64::from(block.set()) + 1).max().unwrap_or(0);
+    within("descriptor sets", sets, limits.max_bound_descriptor_sets, "maxBoundDescriptorSets")
+}
+
+pub(crate) fn check_stage(name: &str, shader: &Reflection, wanted: vk::ShaderStageFlags) -> Result<()> {
+    if shader.stage() == wanted {
+        return Ok(());
+    }
+    Err(Error::Shader(format!("{name} has a {:?} shader where a {wanted:?} one belongs", shader.stage())))
+}
+
+/// An instrument that was compiled in but not given would record to address zero.
+pub(crate) fn check_instruments(name: &str, shader: &Reflection, constants: &[(u32, u32)]) -> Result<()> {
+    let unset = shader.constant_ids().filter(|(_, id)| constants.iter().all(|(set, _)| set != id));
+    match unset.filter_map(|(constant, _)| constant.strip_suffix("_addressLow")).next() {
+        Some(instrument) => Err(Error::Invalid(format!(
+            "{name} includes the instrument {instrument}, but was not given it; pass it to `with`"
+        ))),
+        None => Ok(()),
+    }
+}

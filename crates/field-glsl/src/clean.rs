@@ -1,0 +1,100 @@
+//! Turns text as people save it into logical lines without comments.
+
+/// A line with its continuations joined on.
+pub(crate) struct CleanLine {
+    /// Where it starts, from 1.
+    pub(crate) number: u32,
+    pub(crate) text: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Code,
+    Quoted,
+    LineComment,
+    BlockComment { opened: u32 },
+}
+
+/// The lines that are not blank, or the line of a `/*` that is never closed.
+pub(crate) fn clean(text: &str) -> Result<Vec<CleanLine>, u32> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let mut chars = text.chars().peekable();
+    let mut lines = Vec::new();
+    let mut line = CleanLine { number: 1, text: String::new() };
+    let mut number = 1;
+    let mut state = State::Code;
+    while let Some(c) = chars.next() {
+        let in_block = matches!(state, State::BlockComment { .. });
+        if c == '\\' && !in_block && chars.next_if_eq(&'\n').is_some() {
+            number += 1;
+            continue;
+        }
+        if c == '\n' {
+            number += 1;
+            // A directive goes on after a comment that spans lines.
+            if !(in_block && line.text.starts_with('#')) {
+                let done = std::mem::replace(&mut line, CleanLine { number, text: String::new() });
+                lines.extend((!done.text.is_empty()).then_some(done));
+            }
+            state = if in_block { state } else { State::Code };
+            continue;
+        }
+        match state {
+            State::Code if c == '/' && chars.next_if_eq(&'/').is_some() => state = State::LineComment,
+            State::Code if c == '/' && chars.next_if_eq(&'*').is_some() => {
+                state = State::BlockComment { opened: number };
+                push_plain(&mut line.text, ' ');
+            }
+            State::Code => {
+                state = if c == '"' { State::Quoted } else { State::Code };
+                push_plain(&mut line.text, c);
+            }
+            State::Quoted => {
+                line.text.push(c);
+                if c == '"' {
+                    state = State::Code;
+                } else if c == '\\' {
+                    line.text.extend(chars.next_if(|&next| next == '"' || next == '\\'));
+                }
+            }
+            State::BlockComment { .. } if c == '*' && chars.next_if_eq(&'/').is_some() => state = State::Code,
+            State::BlockComment { .. } | State::LineComment => {}
+        }
+    }
+    if let State::BlockComment { opened } = state {
+        return Err(opened);
+    }
+    lines.extend((!line.text.is_empty()).then_some(line));
+    Ok(lines)
+}
+
+/// Drops indentation, and undoes what web pages and word processors do to code.
+fn push_plain(text: &mut String, c: char) {
+    match c {
+        '\u{feff}' | '\u{200b}' => {}
+        '\u{2212}' => text.push('-'),
+        _ if c.is_whitespace() => text.extend((!text.is_empty()).then_some(' ')),
+        _ => text.push(c),
+    }
+}
+
+/// The line in printable ASCII, which is all that glslang is given, or what stands in the way.
+pub(crate) fn ascii(text: &str, is_prose: bool) -> Result<String, String> {
+    let mut plain = String::with_capacity(text.len());
+    let mut quoted = false;
+    for c in text.chars() {
+        quoted ^= c == '"';
+        match c {
+            ' '..='~' => plain.push(c),
+            '\0' => return Err("there is a NUL byte here; save the file as UTF-8 text".into()),
+            _ if quoted || is_prose => plain.push('?'),
+            '\u{fffd}' => return Err("this line is not valid UTF-8; save the file as UTF-8 text".into()),
+            _ => return Err(format!("{c:?} (U+{:04X}) is allowed only in a comment", u32::from(c))),
+        }
+    }
+    // Continuations are joined by now, and glslang would take this for another.
+    if plain.ends_with('\\') {
+        plain.push(' ');
+    }
+    Ok(plain)
+}

@@ -1,0 +1,214 @@
+//! A shader that has been read, whose slots can be filled any number of times.
+
+use std::sync::Arc;
+
+use crate::clean::{ascii, clean};
+use crate::diagnostic::known_names;
+use crate::directive::directive;
+use crate::expander::{Flat, flatten};
+use crate::limits::{MAX_SLOTS, check_size};
+use crate::line::{Kind, Line, Origin, code_tokens, is_identifier};
+use crate::placement::{after_push_block, unmatched_brace};
+use crate::source::hash;
+use crate::{Compiler, Diagnostic, Error, FileRead, Source};
+
+/// A shader with its includes and properties read in. It no longer depends on its files.
+#[derive(Clone, Debug)]
+pub struct Expanded {
+    pub(crate) compiler: Arc<Compiler>,
+    pub(crate) name: Arc<str>,
+    flat: Arc<Flat>,
+    names: Vec<String>,
+    slots: Vec<Slot>,
+}
+
+#[derive(Clone, Debug)]
+struct Slot {
+    origin: Origin,
+    /// The index of the line before which the function goes.
+    place: usize,
+    /// Whether the name is used above that place, and so needs a prototype.
+    used_early: bool,
+    filling: Option<Arc<Flat>>,
+}
+
+impl Expanded {
+    pub(crate) fn new(compiler: &Compiler, source: &Source) -> Result<Self, Error> {
+        let mut flat = flatten(compiler, source)?;
+        let (names, slots) = insert_defines(compiler, source, &mut flat.body)
+            .and_then(|()| find_slots(&flat))
+            .map_err(|diagnostic| Error { diagnostics: vec![diagnostic], files: flat.files.clone() })?;
+        Ok(Self {
+            compiler: Arc::new(compiler.clone()),
+            name: source.name.clone(),
+            flat: flat.into(),
+            names,
+            slots,
+        })
+    }
+
+    /// The names of the slots, in order of appearance.
+    pub fn slots(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The names of the properties that the shader includes, in order of appearance.
+    pub fn properties(&self) -> &[String] {
+        &self.flat.properties
+    }
+
+    /// The files read or looked for, those of the slots included.
+    pub fn files(&self) -> Vec<FileRead> {
+        let fillings = self.slots.iter().filter_map(|slot| slot.filling.as_deref());
+        self.flat.files.iter().chain(fillings.flat_map(|flat| &flat.files)).cloned().collect()
+    }
+
+    /// The files read or looked for by one slot's text.
+    pub fn slot_files(&self, slot: &str) -> &[FileRead] {
+        let index = self.names.iter().position(|name| name == slot);
+        index.and_then(|index| self.slots[index].filling.as_ref()).map_or(&[], |flat| &flat.files)
+    }
+
+    /// Gives a slot its GLSL: either text that defines `vec4 NAME(vec4)` and whatever that needs, or
+    /// just the function's body, which reads `NAME_in`. Blank text returns `vec4(0.0)`.
+    ///
+    /// # Errors
+    /// If there is no such slot, or the text cannot be expanded. The slot then stays as it was.
+    pub fn fill(&mut self, slot: &str, source: &Source) -> Result<(), Error> {
+        let Some(index) = self.names.iter().position(|name| name == slot) else {
+            let known: Vec<_> = self.names.iter().map(String::as_str).collect();
+            let message = format!("there is no slot \"{slot}\"; {}", known_names(slot, "slots", &known));
+            return Err(self.error(Diagnostic::about_file(&self.name, message)));
+        };
+        let mut flat = flatten(&self.compiler, source)?;
+        let nested = flat.body.iter().find(|line| matches!(line.kind, Kind::Slot(_)));
+        let nested = nested.map(|line| (line, "a slot's text cannot hold another slot"));
+        if let Some((line, message)) = nested.or_else(|| unmatched_brace(&flat.body)) {
+            return Err(Error { diagnostics: vec![line.origin.error(message.into())], files: flat.files });
+        }
+        let words: Vec<_> = code_tokens(&flat.body).collect();
+        let is_blank = words.is_empty();
+        if !words.windows(3).any(|three| three == ["vec4", slot, "("]) {
+            let first = Origin { file: source.name.clone(), line: 1 };
+            let last = flat.body.last().map_or(first.clone(), |line| line.origin.clone());
+            flat.body.insert(0, first.line(Kind::Code, format!("vec4 {slot}(vec4 {slot}_in) {{")));
+            flat.body.push(last.line(Kind::Code, if is_blank { "return vec4(0.0); }" } else { "}" }));
+        }
+        self.slots[index].filling = Some(flat.into());
+        Ok(())
+    }
+
+    /// The whole shader as plain GLSL without comments, for other compilers.
+    ///
+    /// # Errors
+    /// If it is past a limit.
+    pub fn text(&self) -> Result<String, Error> {
+        Ok(join(&self.lines()?))
+    }
+
+    pub(crate) fn error(&self, diagnostic: Diagnostic) -> Error {
+        Error { diagnostics: vec![diagnostic], files: self.files() }
+    }
+
+    pub(crate) fn lines(&self) -> Result<Vec<Line>, Error> {
+        let body = &self.flat.body;
+        let slots = || self.names.iter().zip(&self.slots);
+        let mut lines = Vec::with_capacity(body.len());
+        for (index, line) in body.iter().enumerate() {
+            lines.push(line.clone());
+            for (name, slot) in slots() {
+                if index == 0 && slot.used_early {
+                    lines.push(slot.origin.line(Kind::Code, format!("vec4 {name}(vec4 {name}_in);")));
+                }
+            }
+            for (name, slot) in slots().filter(|(_, slot)| slot.place == index + 1) {
+                lines.push(
+                    slot.origin
+                        .line(Kind::Directive, format!("#ifdef FIELD_SLOT_{:x}", hash(&name.as_str()))),
+                );
+                match &slot.filling {
+                    Some(flat) => lines.extend_from_slice(&flat.body),
+                    None => {
+                        let blank = format!("vec4 {name}(vec4 {name}_in) {{ return vec4(0.0); }}");
+                        lines.push(slot.origin.line(Kind::Code, blank));
+                    }
+                }
+                lines.push(slot.origin.line(Kind::Directive, "#endif"));
+            }
+        }
+        if let Some(first) = self.flat.epilogue.first()
+            && !lines.iter().any(|line| line.text.contains("local_size"))
+        {
+            // GLSL hides gl_WorkGroupSize until a size is declared, even the default one.
+            lines.push(first.origin.line(Kind::Directive, "#ifdef GL_COMPUTE_SHADER"));
+            lines.push(first.origin.line(Kind::Code, "layout(local_size_x = 1) in;"));
+            lines.push(first.origin.line(Kind::Directive, "#endif"));
+        }
+        lines.extend_from_slice(&self.flat.epilogue);
+        for flat in self.slots.iter().filter_map(|slot| slot.filling.as_ref()) {
+            lines.extend_from_slice(&flat.epilogue);
+        }
+        check_size(&lines).map_err(|diagnostic| self.error(diagnostic))?;
+        Ok(lines)
+    }
+
+    /// A brace of the shader's own that has no partner, which glslang notices only much further down.
+    #[cfg(feature = "glslang")]
+    pub(crate) fn unmatched_brace(&self) -> Option<Diagnostic> {
+        let is_inserted = |line: &Line| line.kind != Kind::Code && line.text.contains(" FIELD_");
+        let own = self.flat.body.iter().filter(|line| line.origin.file == self.name && !is_inserted(line));
+        let own: Vec<_> = own.cloned().collect();
+        unmatched_brace(&own).map(|(line, message)| line.origin.error(message.into()))
+    }
+}
+
+pub(crate) fn join(lines: &[Line]) -> String {
+    lines.iter().flat_map(|line| [&*line.text, "\n"]).collect()
+}
+
+fn insert_defines(compiler: &Compiler, source: &Source, body: &mut Vec<Line>) -> Result<(), Diagnostic> {
+    let Some(first) = body.first() else {
+        return Err(Diagnostic::about_file(&source.name, "the shader is empty".into()));
+    };
+    if !matches!(directive(&first.text), Some(("version", _))) {
+        return Err(first.origin.error("a shader must start with a line such as `#version 450`".into()));
+    }
+    let mut defines = Vec::new();
+    for (name, value) in &compiler.defines {
+        let origin = Origin { file: format!("define \"{name}\"").into(), line: 1 };
+        let text = match clean(&format!("#define {name} {value}")).as_deref() {
+            Ok([line]) if is_identifier(name) => ascii(&line.text, false),
+            _ => Err("a macro needs a GLSL name, and a value of one line".into()),
+        };
+        defines.push(origin.line(Kind::Directive, text.map_err(|message| origin.error(message))?));
+    }
+    body.splice(1..1, defines);
+    Ok(())
+}
+
+fn find_slots(flat: &Flat) -> Result<(Vec<String>, Vec<Slot>), Diagnostic> {
+    if let Some(line) = flat.epilogue.iter().find(|line| matches!(line.kind, Kind::Slot(_))) {
+        return Err(line.origin.error("a slot cannot follow `#pragma field_epilogue`".into()));
+    }
+    let mut names: Vec<String> = Vec::new();
+    let mut last_lines = Vec::new();
+    for (index, line) in flat.body.iter().enumerate() {
+        let Kind::Slot(name) = &line.kind else { continue };
+        if let Some(known) = names.iter().position(|known| known == name) {
+            last_lines[known] = index;
+        } else if names.len() == MAX_SLOTS {
+            return Err(line.origin.error(format!("there are more slots than the limit of {MAX_SLOTS}")));
+        } else {
+            names.push(name.clone());
+            last_lines.push(index);
+        }
+    }
+    let slots = names.iter().zip(last_lines).map(|(name, index)| {
+        let place = after_push_block(&flat.body, index);
+        let above: Vec<_> = code_tokens(&flat.body[..place]).collect();
+        let used_early = above.windows(2).any(|pair| pair == [name, "("]);
+        Slot { origin: flat.body[index].origin.clone(), place, used_early, filling: None }
+    });
+    let slots = slots.collect();
+    Ok((names, slots))
+}

@@ -1,0 +1,283 @@
+//! Flattens includes and properties into lines.
+//!
+//! Conditions are left to glslang, which knows the predefined macros. So whatever is included once gets a
+//! guard macro, and a fault inside an `#if` becomes an `#error` that counts only if that branch is taken.
+
+use std::collections::HashSet;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use crate::clean::{CleanLine, ascii, clean};
+use crate::diagnostic::known_names;
+use crate::directive::{Tag, directive, find_tag, include_guard, include_name};
+use crate::limits::{MAX_BYTES, MAX_DEPTH, MAX_INCLUDES};
+use crate::line::{Kind, Line, Origin};
+use crate::source::hash;
+use crate::{Compiler, Diagnostic, Error, FileRead, Source};
+
+/// One source, flattened.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Flat {
+    pub(crate) body: Vec<Line>,
+    pub(crate) epilogue: Vec<Line>,
+    pub(crate) files: Vec<FileRead>,
+    pub(crate) properties: Vec<String>,
+}
+
+pub(crate) fn flatten(compiler: &Compiler, source: &Source) -> Result<Flat, Error> {
+    let mut expander = Expander {
+        compiler,
+        flat: Flat::default(),
+        open: Vec::new(),
+        settled: HashSet::new(),
+        unit: hash(&source.name),
+        includes: 0,
+        bytes: 0,
+        in_epilogue: false,
+    };
+    let result = match source.read(&mut expander.flat.files) {
+        Ok(text) => expander.file(source, &text, None, false, false),
+        Err(error) => Err(Diagnostic::about_file(&source.name, format!("cannot read it: {error}"))),
+    };
+    match result {
+        Ok(()) => Ok(expander.flat),
+        Err(diagnostic) => Err(Error { diagnostics: vec![diagnostic], files: expander.flat.files }),
+    }
+}
+
+type Step = Result<(), Diagnostic>;
+
+struct Expander<'a> {
+    compiler: &'a Compiler,
+    flat: Flat,
+    /// The chain of files being included, by identity.
+    open: Vec<(u64, Source)>,
+    /// Include-once files that are certain to be in by now.
+    settled: HashSet<u64>,
+    /// Keeps the epilogue macros of a shader and of its slots apart.
+    unit: u64,
+    includes: usize,
+    bytes: usize,
+    in_epilogue: bool,
+}
+
+impl Expander<'_> {
+    fn emit(&mut self, at: &Origin, kind: Kind, text: impl Into<std::sync::Arc<str>>) {
+        let lines = if self.in_epilogue { &mut self.flat.epilogue } else { &mut self.flat.body };
+        lines.push(at.line(kind, text));
+    }
+
+    fn fault(&mut self, at: &Origin, conditional: bool, message: String) -> Step {
+        if !conditional {
+            return Err(at.error(message));
+        }
+        self.emit(at, Kind::Fault(message), "#error refused");
+        Ok(())
+    }
+
+    fn file(
+        &mut self,
+        source: &Source,
+        text: &str,
+        from: Option<&Origin>,
+        once: bool,
+        conditional: bool,
+    ) -> Step {
+        let start = Origin { file: source.name.clone(), line: 1 };
+        let from = from.unwrap_or(&start);
+        let identity = match source.path() {
+            Some(path) => hash(&path.canonicalize().as_deref().unwrap_or(path)),
+            None => hash(&(&source.name, text)),
+        };
+        if self.settled.contains(&identity) {
+            return Ok(());
+        }
+        self.count(from, text.len())?;
+        let lines = clean(text)
+            .map_err(|line| Origin { line, ..start.clone() }.error("this `/*` is never closed".into()))?;
+        let once = once || lines.iter().any(|line| directive(&line.text) == Some(("pragma", "once")));
+        let guarded = include_guard(&lines).is_some();
+        if let Some(first) = self.open.iter().position(|(open, _)| *open == identity) {
+            if once || guarded {
+                return Ok(());
+            }
+            let chain: Vec<_> = self.open[first..].iter().map(|(_, source)| source.name()).collect();
+            let message =
+                format!("include cycle: {} -> {}; add `#pragma once`", chain.join(" -> "), source.name);
+            return self.fault(from, conditional, message);
+        }
+        if (once || guarded) && !conditional {
+            self.settled.insert(identity);
+        }
+        // `#version` must stay first, so the outermost file gets no guard.
+        let wrap = once && !self.open.is_empty();
+        if wrap {
+            self.emit(from, Kind::Directive, format!("#ifndef FIELD_ONCE_{identity:x}"));
+            self.emit(from, Kind::Directive, format!("#define FIELD_ONCE_{identity:x}"));
+        }
+        self.open.push((identity, source.clone()));
+        self.lines(source, &lines, usize::from(guarded), conditional)?;
+        self.open.pop();
+        if wrap {
+            self.emit(from, Kind::Directive, "#endif");
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, at: &Origin, bytes: usize) -> Step {
+        self.includes += 1;
+        self.bytes += bytes;
+        let message = if self.open.len() > MAX_DEPTH {
+            format!("includes are nested deeper than the limit of {MAX_DEPTH}")
+        } else if self.includes > MAX_INCLUDES {
+            format!("there are more includes than the limit of {MAX_INCLUDES}")
+        } else if self.bytes > MAX_BYTES {
+            format!("with its includes the shader is larger than the limit of {} MiB", MAX_BYTES >> 20)
+        } else {
+            return Ok(());
+        };
+        Err(at.error(message))
+    }
+
+    /// `guards` is how many of the file's outer `#if`s are sure to be taken.
+    fn lines(&mut self, source: &Source, lines: &[CleanLine], guards: usize, conditional: bool) -> Step {
+        let was_in_epilogue = self.in_epilogue;
+        let mut open_ifs = Vec::new();
+        let mut at = Origin { file: source.name.clone(), line: 1 };
+        for line in lines {
+            at.line = line.number;
+            let conditional = conditional || self.in_epilogue || open_ifs.len() > guards;
+            let Some((name, argument)) = directive(&line.text) else {
+                self.code(&at, &line.text, conditional)?;
+                continue;
+            };
+            match (name, argument) {
+                ("include", _) => self.include(source, &at, argument, conditional)?,
+                ("pragma", "field_epilogue") => self.begin_epilogue(&at, open_ifs.len()),
+                ("pragma", "once") | ("line", _) => {}
+                ("else" | "elif" | "endif", _) if open_ifs.is_empty() => {
+                    return Err(at.error(format!("this `#{name}` has no `#if` in its file")));
+                }
+                _ => {
+                    let mut conditional = conditional;
+                    if matches!(name, "if" | "ifdef" | "ifndef") {
+                        open_ifs.push(at.clone());
+                        conditional = false;
+                    } else if name == "endif" {
+                        open_ifs.pop();
+                        conditional = false;
+                    }
+                    match ascii(&line.text, matches!(name, "pragma" | "error")) {
+                        Ok(text) => self.emit(&at, Kind::Directive, text),
+                        Err(message) => self.fault(&at, conditional, message)?,
+                    }
+                }
+            }
+        }
+        if let Some(opened) = open_ifs.pop() {
+            return Err(opened.error("this `#if` has no `#endif`".into()));
+        }
+        if self.in_epilogue && !was_in_epilogue {
+            self.emit(&at, Kind::Directive, "#endif");
+            self.in_epilogue = false;
+        }
+        Ok(())
+    }
+
+    /// Closes the file's open `#if`s here, and opens as many at the end, where its own `#endif`s now go.
+    fn begin_epilogue(&mut self, at: &Origin, open_ifs: usize) {
+        if self.in_epilogue {
+            return;
+        }
+        let reached = format!("FIELD_EPILOGUE_{:x}_{}", self.unit, self.flat.epilogue.len());
+        self.emit(at, Kind::Directive, format!("#define {reached}"));
+        (0..open_ifs).for_each(|_| self.emit(at, Kind::Directive, "#endif"));
+        self.in_epilogue = true;
+        self.emit(at, Kind::Directive, format!("#ifdef {reached}"));
+        (0..open_ifs).for_each(|_| self.emit(at, Kind::Directive, "#if 1"));
+    }
+
+    fn code(&mut self, at: &Origin, mut text: &str, conditional: bool) -> Step {
+        while let Some((span, tag)) = find_tag(text) {
+            self.plain_code(at, &text[..span.start], conditional)?;
+            match tag {
+                Tag::Property(name) => self.property(at, name, conditional)?,
+                Tag::Slot(name) => {
+                    self.emit(at, Kind::Slot(name.into()), format!("#define FIELD_SLOT_{:x}", hash(&name)))
+                }
+                Tag::Malformed(message) => self.fault(at, conditional, message)?,
+            }
+            text = &text[span.end..];
+        }
+        self.plain_code(at, text, conditional)
+    }
+
+    fn plain_code(&mut self, at: &Origin, text: &str, conditional: bool) -> Step {
+        match ascii(text.trim(), false) {
+            Ok(text) if text.is_empty() => {}
+            Ok(text) if text.starts_with('#') => {
+                self.fault(at, conditional, "a directive must start its line".into())?;
+            }
+            Ok(text) => self.emit(at, Kind::Code, text),
+            Err(message) => self.fault(at, conditional, message)?,
+        }
+        Ok(())
+    }
+
+    fn property(&mut self, at: &Origin, name: &str, conditional: bool) -> Step {
+        let properties = &self.compiler.properties;
+        let Some(source) = properties.get(name) else {
+            let known: Vec<_> = properties.keys().map(String::as_str).collect();
+            let message = format!("unknown property \"{name}\"; {}", known_names(name, "properties", &known));
+            return self.fault(at, conditional, message);
+        };
+        if !self.flat.properties.iter().any(|used| used == name) {
+            self.flat.properties.push(name.into());
+        }
+        self.file(source, source.text.as_deref().unwrap_or_default(), Some(at), true, conditional)
+    }
+
+    fn include(&mut self, from: &Source, at: &Origin, argument: &str, conditional: bool) -> Step {
+        let Some((name, look_beside)) = include_name(argument) else {
+            return self.fault(at, conditional, "expected `#include \"file\"`".into());
+        };
+        let mut places = self.candidates(from, name, look_beside);
+        for source in &places {
+            match source.read(&mut self.flat.files) {
+                Ok(text) => return self.file(source, &text, Some(at), false, conditional),
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+                Err(error) => {
+                    return self.fault(at, conditional, format!("cannot read {}: {error}", source.name));
+                }
+            }
+        }
+        self.count(at, 0)?;
+        places.extend(self.compiler.includes.values().cloned());
+        let places: Vec<_> = places.iter().map(Source::name).collect();
+        let message = if places.is_empty() {
+            format!("cannot find the include \"{name}\": text in memory needs an include directory")
+        } else {
+            format!("cannot find the include \"{name}\"; tried: {}", places.join(", "))
+        };
+        self.fault(at, conditional, message)
+    }
+
+    fn candidates(&self, from: &Source, name: &str, look_beside: bool) -> Vec<Source> {
+        let beside = |file: &Path| file.parent().unwrap_or(Path::new("")).join(name);
+        let in_memory = |name: &str| self.compiler.includes.get(name).cloned();
+        let mut places = Vec::new();
+        if look_beside {
+            let shown = beside(Path::new(from.name())).display().to_string();
+            places.extend(match from.path() {
+                Some(path) => Some(Source { name: shown.into(), path: Some(beside(path)), text: None }),
+                None => in_memory(&shown.replace('\\', "/")),
+            });
+        }
+        places.extend(in_memory(name));
+        places.extend(self.compiler.include_dirs.iter().map(|dir| Source::file(dir.join(name))));
+        if places.is_empty() && Path::new(name).is_absolute() {
+            places.push(Source::file(name));
+        }
+        places
+    }
+}

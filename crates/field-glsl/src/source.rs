@@ -1,0 +1,129 @@
+//! Where text comes from, and whether a file still holds what was read.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::limits::MAX_BYTES;
+
+/// GLSL in a file or in memory. A file is read anew each time that it is compiled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub(crate) name: Arc<str>,
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) text: Option<Arc<str>>,
+}
+
+impl Source {
+    /// A file. A relative path is resolved against the working directory of this moment.
+    pub fn file(path: impl AsRef<Path>) -> Self {
+        let path = path.as_ref();
+        Self {
+            name: path.display().to_string().into(),
+            path: Some(std::path::absolute(path).unwrap_or_else(|_| path.to_owned())),
+            text: None,
+        }
+    }
+
+    /// Text in memory. Diagnostics call it `name`.
+    pub fn text(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into().into(), path: None, text: Some(text.into().into()) }
+    }
+
+    /// The same name and place with other text, such as an editor's unsaved copy of a file.
+    #[must_use]
+    pub fn with_text(&self, text: impl Into<String>) -> Self {
+        Self { text: Some(text.into().into()), ..self.clone() }
+    }
+
+    /// What diagnostics call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The absolute path, if it is a file.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// The text as it is now. If it comes from a file, that is noted in `files`, even when it cannot be read.
+    ///
+    /// # Errors
+    /// If the file is missing, unreadable, not a regular file, or larger than 4 MiB.
+    #[doc(hidden)]
+    pub fn read(&self, files: &mut Vec<FileRead>) -> io::Result<Arc<str>> {
+        if let Some(text) = &self.text {
+            return if text.len() > MAX_BYTES { Err(too_large()) } else { Ok(text.clone()) };
+        }
+        let path = self.path.as_deref().ok_or(io::ErrorKind::NotFound)?;
+        let text = read_text(path);
+        if !files.iter().any(|file| file.path == path) {
+            files.push(FileRead { path: path.to_owned(), text: text.as_ref().ok().cloned() });
+        }
+        text
+    }
+}
+
+/// A file that was read or looked for, with what it held.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileRead {
+    path: PathBuf,
+    text: Option<Arc<str>>,
+}
+
+impl FileRead {
+    /// The absolute path.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// False for a place where a file was looked for in vain.
+    pub fn was_found(&self) -> bool {
+        self.text.is_some()
+    }
+
+    /// What it held when it was read.
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+
+    /// Reads the file again. The result equals `self` unless its contents changed, or it came or went.
+    #[must_use]
+    pub fn again(&self) -> Self {
+        Self { path: self.path.clone(), text: read_text(&self.path).ok() }
+    }
+}
+
+pub(crate) fn hash(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn too_large() -> io::Error {
+    io::Error::other(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20))
+}
+
+fn read_text(path: &Path) -> io::Result<Arc<str>> {
+    // Opening a named pipe would block, so ask first.
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_BYTES { Err(too_large()) } else { Ok(decode(&bytes).into()) }
+}
+
+/// Invalid bytes become U+FFFD, which is harmless in a comment and reported anywhere else.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    }
+}

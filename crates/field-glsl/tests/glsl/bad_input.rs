@@ -1,0 +1,90 @@
+use std::fs;
+
+use super::*;
+
+const PLAIN: &str = "#version 450\nvoid main() {\n float x = -1.5; // note\n}\n";
+
+fn compile_bytes(bytes: &[u8]) -> Result<Compiled, Error> {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("user.comp"), bytes).unwrap();
+    Compiler::new().compile(&Source::file(dir.path().join("user.comp")), Stage::Compute)
+}
+
+#[test]
+fn text_as_people_save_it_gives_the_same_words() {
+    let expected = compile_bytes(PLAIN.as_bytes()).unwrap();
+    let (before, after) = PLAIN.split_once("note").unwrap();
+    for bytes in [
+        format!("\u{feff}{}", PLAIN.replace('\n', "\r\n")).into_bytes(),
+        PLAIN.replace('\n', "\r").replace(' ', "\t").into_bytes(),
+        PLAIN.replace("note", "größe 速度 \0").into_bytes(),
+        PLAIN.replace(' ', "\u{a0}").replace('-', "\u{2212}").into_bytes(),
+        PLAIN.replace("450", "/* a\nb */ 4\\\n50").into_bytes(),
+        [before.as_bytes(), b"gr\xf6\xdfe", after.as_bytes()].concat(),
+        format!("\u{feff}{PLAIN}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
+        assert_eq!(compile_bytes(&bytes).unwrap().words(), expected.words());
+    }
+}
+
+#[test]
+fn stray_bytes_are_named_with_their_line() {
+    assert_fault(compile_bytes(b"#version 450\r\n\r\nint \0a;"), "user.comp", 3, "NUL");
+    assert_fault(compile_bytes(b"#version 450\nint \xf6;"), "user.comp", 2, "UTF-8");
+    assert_fault(compile_bytes("#version 450\nint π;".as_bytes()), "user.comp", 2, "U+03C0");
+    assert_fault(compile_bytes(b"\nvoid main() {}"), "user.comp", 2, "#version");
+    assert_fault(compile_bytes(b"#version 451\nvoid main() {}"), "user.comp", 1, "version");
+    assert_fault(compile_bytes(b"#version 450\n#if 1\n"), "user.comp", 2, "#endif");
+    assert!(compile_bytes(b"").unwrap_err().to_string().contains("empty"));
+    assert!(compile_bytes(b"#version 450").unwrap_err().to_string().contains("entry point"));
+    let shown = compile_bytes(b"#version 450\n#include \"\x1b[2J\"").unwrap_err().to_string();
+    assert!(!shown.contains('\x1b'));
+}
+
+#[test]
+fn oversized_shaders_are_refused() {
+    let doubling = (0..30).fold(Compiler::new().include("30", "int a;"), |compiler, n| {
+        compiler.include(n.to_string(), format!("#include \"{0}\"\n#include \"{0}\"", n + 1))
+    });
+    let deep =
+        (0..99).fold(Compiler::new(), |c, n| c.include(n.to_string(), format!("#include \"{}\"", n + 1)));
+    let macros: String = (0..40).map(|n| format!("#define M{n} M{0} + M{0}\n", n + 1)).collect();
+    for (compiler, text) in [
+        (doubling, "#include \"0\"".to_owned()),
+        (deep, "#include \"0\"".into()),
+        (Compiler::new(), " ".repeat(5 << 20)),
+        (Compiler::new(), format!("{macros}int a = M0;")),
+        (Compiler::new(), format!("#define D(x) x + x\nint a = {}1{};", "D(".repeat(40), ")".repeat(40))),
+        (Compiler::new(), format!("int b; int a = b{};", "+b".repeat(30_000))),
+    ] {
+        let error = compile(&compiler, &format!("#version 450\n{text}")).unwrap_err();
+        assert!(error.to_string().contains("limit"), "{error}");
+    }
+    let longest = format!("#version 450\nvoid main() {{ int b; int a = b{}; }}", "+b".repeat(19_990));
+    compile(&Compiler::new(), &longest).unwrap();
+}
+
+#[test]
+fn random_text_compiles_or_is_refused_with_a_place() {
+    let pieces: Vec<_> = "\n|\n|\n| |{|}|{{|}}|{%|%}|\"|\\|/*|*/|//|#|#if 1|#else|#endif|#define A(x) x|A(|)|;|é|\0\
+        |#include \"a\"|#pragma once|#pragma field_epilogue|{% property \"p\" %}|{{ stack.auto.s }}|stack.auto.\
+        |void main() {}|layout(push_constant)|#version|#line 7|\"\\xff\""
+        .split('|')
+        .collect();
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut text =
+        || (0..random.usize(..9)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
+    let mut compiled = 0;
+    for _ in 0..1500 {
+        let compiler = Compiler::new().include("a", text()).property("p", text());
+        let shader = format!("#version 450\n{}\nvoid main() {{}}", text());
+        match compile(&compiler, &shader) {
+            Ok(_) => compiled += 1,
+            Err(error) => {
+                assert!(!error.diagnostics()[0].file().is_empty());
+                assert!(!error.to_string().contains("could not be run"), "{shader:?}");
+            }
+        }
+    }
+    assert!(compiled > 100);
+}

@@ -1,0 +1,24 @@
+#![doc = include_str!("../README.md")]
+
+mod block;
+mod buffer;
+mod builder;
+mod image;
+mod memory;
+mod policy;
+mod read;
+mod ring;
+mod ring_slots;
+mod staging;
+mod transfers;
+#[cfg(feature = "push")]
+mod value;
+
+pub use buffer::Buffer;
+pub use builder::BufferBuilder;
+pub use image::Image;
+pub use memory::{Memory, Usage};
+pub use policy::{Placement, Policy};
+pub use read::Readback;
+#[doc(hidden)]
+pub use ring::{RingEntry, SnapshotRing};

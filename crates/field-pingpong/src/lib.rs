@@ -1,0 +1,8 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod clock;
+mod ping_pong;
+
+pub use clock::{Clock, InvalidTimestep};
+pub use ping_pong::PingPong;

@@ -1,0 +1,17 @@
+#![doc = include_str!("../README.md")]
+
+mod card;
+mod consumers;
+mod layout;
+mod passes;
+mod probe;
+mod recording;
+mod snapshot;
+mod summary;
+
+pub use probe::{Probe, ProbeBuilder};
+pub use snapshot::{NonFinite, ProbeSnapshot};
+pub use summary::Summary;
+
+/// The include as plain GLSL, for compiling with your own tools. Its first lines say how.
+pub const GLSL: &str = include_str!("../generated/probe.glsl");

@@ -1,0 +1,163 @@
+//! Moves bindings onto the layout of a reloaded shader.
+
+use field_core::{Error, Result};
+
+use super::{Bindings, Closure};
+use crate::buffer::BufferRef;
+use crate::interface::Place;
+use crate::target::Target;
+use crate::types::Type;
+use crate::value::Value;
+
+/// Bindings whose members an edit removed. They wait, because the next edit may well put the members back.
+#[derive(Default)]
+pub(super) struct Parked {
+    values: Vec<Saved>,
+    closures: Vec<Closure>,
+}
+
+/// The value of one leaf, free of its place.
+#[derive(Clone)]
+struct Saved {
+    path: String,
+    ty: Type,
+    bytes: Vec<u8>,
+    buffer: Option<BufferRef>,
+}
+
+impl Value for Saved {
+    fn write(&self, to: Target<'_>) -> Result<()> {
+        if let Some(buffer) = &self.buffer {
+            return buffer.write(to);
+        }
+        match self.ty {
+            _ if !self.ty.same_shape(to.ty()) => Err(to.mismatch(&self.ty)),
+            Type::Scalar(scalar) | Type::Vector { scalar, .. } => to.numbers(scalar, &self.bytes, "a value"),
+            Type::Matrix { scalar, columns, rows, stride, row_major } => {
+                let size = scalar.size();
+                let (across, down) = if row_major { (size, stride) } else { (stride, size) };
+                to.elements((0..columns).map(|column| {
+                    let at = |row| &self.bytes[(column * across + row * down) as usize..][..size as usize];
+                    let (ty, bytes) =
+                        (Type::Vector { scalar, len: rows }, (0..rows).flat_map(at).copied().collect());
+                    Saved { path: String::new(), ty, bytes, buffer: None }
+                }))
+            }
+            _ => Err(to.mismatch("nothing")),
+        }
+    }
+}
+
+impl Bindings {
+    /// Moves every binding onto `next`, the bindings of a reloaded shader, by name, and becomes it.
+    ///
+    /// It is all or nothing. If a member's type or a buffer's stride no longer fits, or if these bindings are
+    /// complete and the new ones would not be, this fails and nothing has changed. What `next` already has bound
+    /// is kept, which is how to supply a new member. A binding whose member is gone comes back if the member does.
+    pub fn move_onto(&mut self, mut next: Self) -> Result<()> {
+        let mut parked = Parked::default();
+        let mut moves = Vec::new();
+        let closures =
+            self.closures.iter().map(|c| (c, true)).chain(self.parked.closures.iter().map(|c| (c, false)));
+        for (closure, live) in closures {
+            let Some(place) = next.vacancy(&closure.path) else {
+                moves.push(None);
+                continue;
+            };
+            let (ty, range) = (place.ty.clone(), place.range());
+            match check_closure(closure, &ty) {
+                Ok(()) => {
+                    next.claim(&range);
+                    moves.push(Some((ty, range)));
+                }
+                Err(error) if live => return Err(error),
+                Err(_) => moves.push(None),
+            }
+        }
+        let values = self
+            .saved_values()
+            .map(|v| (v, true))
+            .chain(self.parked.values.iter().map(|v| (v.clone(), false)));
+        for (value, live) in values {
+            if next.interface.locate(&value.path).is_err() {
+                parked.values.push(value);
+            } else if next.vacancy(&value.path).is_some() {
+                match next.bind_value(&value.path, &value) {
+                    Err(error) if live => return Err(error),
+                    Err(_) => parked.values.push(value),
+                    Ok(()) => {}
+                }
+            }
+        }
+        if self.unbound == 0 {
+            next.check_complete()?;
+        }
+
+        // Nothing can fail from here on, so the closures can be taken.
+        for (closure, to) in self.closures.drain(..).chain(self.parked.closures.drain(..)).zip(moves) {
+            match to {
+                Some((ty, range)) => next.closures.push(Closure { ty, range, ..closure }),
+                None if next.interface.locate(&closure.path).is_err() => parked.closures.push(closure),
+                None => {}
+            }
+        }
+        if next.interface.slots.is_empty() {
+            next.interface.slots = std::mem::take(&mut self.interface.slots);
+        }
+        *self = Self { parked, ..next };
+        Ok(())
+    }
+
+    /// Where a path leads, if it leads somewhere that has nothing bound.
+    fn vacancy(&self, path: &str) -> Option<Place<'_>> {
+        let place = self.interface.locate(path).ok()?;
+        self.leaves[self.leaves_in(&place.range())].iter().all(|leaf| !leaf.bound).then_some(place)
+    }
+
+    fn saved_values(&self) -> impl Iterator<Item = Saved> {
+        let is_value = |offset| !self.closures.iter().any(|closure| closure.range.contains(&offset));
+        self.leaves.iter().filter(move |leaf| leaf.bound && is_value(leaf.offset)).map(|leaf| Saved {
+            path: leaf.path.clone(),
+            ty: leaf.ty.clone(),
+            bytes: self.store.bytes[leaf.offset..][..leaf.ty.extent() as usize].to_vec(),
+            buffer: self.store.buffers[leaf.offset / 8].clone().filter(|_| leaf.can_hold_buffer()),
+        })
+    }
+}
+
+/// A closure cannot be asked ahead of its dispatch, so the new member must take all that the old one took.
+fn check_closure(closure: &Closure, new: &Type) -> Result<()> {
+    let Closure { path, ty: old, .. } = closure;
+    let why = if !old.same_shape(new) {
+        let changed = if old.to_string() == new.to_string() { ", with other members" } else { "" };
+        Some(format!("it was {old} and is now {new}{changed}"))
+    } else {
+        buffer_change(old, new)
+    };
+    why.map_or(Ok(()), |why| {
+        Err(Error::Binding(format!("the closure bound to `{path}` no longer fits: {why}")))
+    })
+}
+
+fn buffer_change(old: &Type, new: &Type) -> Option<String> {
+    match (old, new) {
+        (Type::Array { element: old, .. }, Type::Array { element: new, .. }) => buffer_change(old, new),
+        (Type::Struct(old), Type::Struct(new)) => {
+            old.members.iter().find_map(|member| buffer_change(&member.ty, &new.member(&member.name)?.ty))
+        }
+        (Type::Reference { layout: Some(old), .. }, Type::Reference { layout: Some(new), .. }) => {
+            let [before, after] = [old, new].map(|layout| layout.array().map_or(0, |array| array.stride));
+            if before != after {
+                Some(format!("the stride of `{}` was {before} bytes and is now {after}", new.name))
+            } else if new.fixed_size > old.fixed_size {
+                Some(format!(
+                    "`{}` needed {} bytes and now needs {}",
+                    new.name, old.fixed_size, new.fixed_size
+                ))
+            } else {
+                None
+            }
+        }
+        _ => None,
+    }
+}

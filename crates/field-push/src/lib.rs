@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+#![deny(unsafe_code)]
+
+mod bindings;
+mod buffer;
+mod interface;
+mod reflect;
+mod target;
+mod types;
+mod value;
+
+pub use bindings::{Bindings, Resolved};
+pub use buffer::BufferRef;
+pub use field_core::{Error, Result};
+pub use reflect::{Calls, Capability, Descriptor, Need, PushBlock, Reflection, StorageBlock};
+#[doc(hidden)]
+pub use reflect::{StageIo, Varying};
+pub use target::Target;
+pub use types::{BufferLayout, Member, RuntimeArray, Scalar, Struct, Type};
+pub use value::Value;
+pub use {glam, half};

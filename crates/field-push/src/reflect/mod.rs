@@ -1,0 +1,241 @@
+//! What a SPIR-V module says about itself.
+
+mod blocks;
+mod calls;
+mod capability;
+mod constants;
+mod digest;
+mod ffi;
+mod graph;
+mod loops;
+mod module;
+mod resources;
+mod stage_io;
+
+use ash::vk;
+use field_core::{Error, Result};
+use rspirv::dr::Operand;
+use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op};
+
+use calls::CallGraph;
+pub use calls::Calls;
+pub use capability::{Capability, Need};
+use constants::Constants;
+use graph::{Graph, Node};
+use module::{Module, invalid, word};
+pub use resources::{Descriptor, PushBlock, StorageBlock};
+pub use stage_io::{StageIo, Varying};
+
+/// The interface of one shader stage. It needs no device.
+#[derive(Clone, Debug)]
+pub struct Reflection {
+    stage: vk::ShaderStageFlags,
+    entry_point: String,
+    workgroup_size: Option<[u32; 3]>,
+    push: Option<PushBlock>,
+    storage: Vec<StorageBlock>,
+    others: Vec<Descriptor>,
+    capabilities: Vec<Capability>,
+    shared_bytes: u64,
+    constant_ids: Vec<(String, u32)>,
+    call_graph: CallGraph,
+    io: StageIo,
+}
+
+impl Reflection {
+    /// Reflects the entry point called `main`, or else the first one. Specialization constants have their defaults.
+    ///
+    /// Any words give a result or an [`Error::Shader`]. Success does not mean that the code is valid SPIR-V.
+    pub fn new(words: &[u32]) -> Result<Self> {
+        Self::specialized(words, &[])
+    }
+
+    /// As [`new`](Self::new), with pairs of a `constant_id` and its value, which may size arrays and workgroups.
+    pub fn specialized(words: &[u32], specialization: &[(u32, u32)]) -> Result<Self> {
+        let module = Module::parse(words)?;
+        let (stage, entry, entry_point) = entry_point(&module)?;
+        let constants = Constants::new(&module, specialization);
+        let graph = Graph::new(&module, &constants)?;
+        check_specialization(&module, &graph, &constants, specialization)?;
+        let io = match stage {
+            vk::ShaderStageFlags::VERTEX | vk::ShaderStageFlags::FRAGMENT => {
+                StageIo::new(&module, &graph, &constants)?
+            }
+            _ => StageIo::default(),
+        };
+        let variables = blocks::variables(&module, &graph)?;
+        let (shared_bytes, _) = graph
+            .pack(variables.shared.iter().copied())
+            .ok_or_else(|| Error::Shader("the size of a `shared` variable cannot be worked out".into()))?;
+        let workgroup_size = match workgroup_size(&module, &constants, entry) {
+            _ if stage != vk::ShaderStageFlags::COMPUTE => None,
+            Some(size) if !size.contains(&0) => Some(size),
+            _ => return Err(invalid("the workgroup size is missing or zero")),
+        };
+        let capabilities = module.all(Op::Capability).filter_map(|i| match i.operands.first()? {
+            Operand::Capability(capability) => Some(Capability(*capability)),
+            _ => None,
+        });
+        let mut ids: Vec<u32> = module.instructions.iter().filter_map(|i| i.result_id).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        let constant_ids = ids.into_iter().filter_map(|id| {
+            let constant_id = module.decoration((id, None), Decoration::SpecId)?;
+            Some((module.name((id, None)).to_owned(), constant_id))
+        });
+        Ok(Self {
+            stage,
+            entry_point,
+            workgroup_size,
+            io,
+            push: variables.push,
+            storage: variables.storage,
+            others: variables.others,
+            capabilities: capabilities.collect(),
+            shared_bytes,
+            constant_ids: constant_ids.collect(),
+            call_graph: CallGraph::new(&module, &constants, entry)
+                .ok_or_else(|| invalid("a function is missing or cut short"))?,
+        })
+    }
+
+    /// The stage.
+    pub fn stage(&self) -> vk::ShaderStageFlags {
+        self.stage
+    }
+
+    /// The name of the entry point.
+    pub fn entry_point(&self) -> &str {
+        &self.entry_point
+    }
+
+    /// The threads in a workgroup along each axis, none of them zero. It is `None` unless the stage is compute.
+    pub fn workgroup_size(&self) -> Option<[u32; 3]> {
+        self.workgroup_size
+    }
+
+    /// The push constant block.
+    pub fn push_block(&self) -> Option<&PushBlock> {
+        self.push.as_ref()
+    }
+
+    /// The storage blocks, by set and then by binding.
+    pub fn storage_blocks(&self) -> &[StorageBlock] {
+        &self.storage
+    }
+
+    /// The descriptors that [`Bindings`](crate::Bindings) leaves to you: images, samplers, uniform blocks and arrays.
+    pub fn other_descriptors(&self) -> &[Descriptor] {
+        &self.others
+    }
+
+    /// What a vertex or fragment shader takes from the pipeline, and gives to it.
+    #[doc(hidden)]
+    pub fn io(&self) -> &StageIo {
+        &self.io
+    }
+
+    /// The declared capabilities.
+    pub fn capabilities(&self) -> &[Capability] {
+        &self.capabilities
+    }
+
+    /// The bytes of `shared` variables, laid out as std430, which is how Vulkan counts them against its limit.
+    pub fn shared_memory_bytes(&self) -> u64 {
+        self.shared_bytes
+    }
+
+    /// Each specialization constant's name, which may be empty, and its `constant_id`.
+    pub fn constant_ids(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.constant_ids.iter().map(|(name, id)| (name.as_str(), *id))
+    }
+
+    /// The `constant_id` of the specialization constant of this name.
+    pub fn constant_id(&self, name: &str) -> Option<u32> {
+        self.constant_ids().find(|(known, _)| *known == name).map(|(_, id)| id)
+    }
+
+    /// How often one invocation can reach the functions of this GLSL name, all overloads together.
+    ///
+    /// Every branch is taken to be possible. A function that an optimizer inlined or unnamed is never called.
+    /// A loop such as `for (uint c = 0; c < 8; c++)` is counted if its start, bound and step are constants, as
+    /// specialized here, and nothing else changes its counter.
+    pub fn calls(&self, function_name: &str) -> Calls {
+        self.call_graph.calls(function_name)
+    }
+
+    /// The GLSL names of the module's functions.
+    #[doc(hidden)]
+    pub fn function_names(&self) -> impl Iterator<Item = &str> {
+        self.call_graph.names()
+    }
+}
+
+/// A driver would build an array of no length, and read as many bytes as a constant has, whatever it was given.
+fn check_specialization(
+    module: &Module,
+    graph: &Graph,
+    constants: &Constants,
+    specialization: &[(u32, u32)],
+) -> Result<()> {
+    let mut lengths = module.all(Op::TypeArray).filter_map(|array| word(array, 1));
+    if let Some(id) = lengths.find(|&id| constants.number(id).is_some_and(|len| len.cast_signed() < 1)) {
+        let name = module.name((id, None));
+        return Err(Error::Shader(format!(
+            "constant `{name}` sizes an array, so it must be from 1 to 2^31 - 1"
+        )));
+    }
+    for (id, ty) in module.all(Op::SpecConstant).filter_map(|i| i.result_id.zip(i.result_type)) {
+        let constant_id = module.decoration((id, None), Decoration::SpecId);
+        if let Ok(Node::Int { bits, .. } | Node::Float { bits }) = graph.node(ty)
+            && *bits != 32
+            && specialization.iter().any(|(given, _)| Some(*given) == constant_id)
+        {
+            let name = module.name((id, None));
+            return Err(Error::Shader(format!("constant `{name}` has {bits} bits, and only 32 can be set")));
+        }
+    }
+    Ok(())
+}
+
+fn entry_point(module: &Module) -> Result<(vk::ShaderStageFlags, u32, String)> {
+    let entries = module.all(Op::EntryPoint).filter_map(|instruction| match &instruction.operands[..] {
+        [Operand::ExecutionModel(model), Operand::IdRef(id), Operand::LiteralString(name), ..] => {
+            Some((*model, *id, name))
+        }
+        _ => None,
+    });
+    let (model, id, name) =
+        entries.min_by_key(|(_, _, name)| *name != "main").ok_or_else(|| invalid("it has no entry point"))?;
+    let stage = match model {
+        ExecutionModel::GLCompute => vk::ShaderStageFlags::COMPUTE,
+        ExecutionModel::Vertex => vk::ShaderStageFlags::VERTEX,
+        ExecutionModel::Fragment => vk::ShaderStageFlags::FRAGMENT,
+        ExecutionModel::Geometry => vk::ShaderStageFlags::GEOMETRY,
+        ExecutionModel::TessellationControl => vk::ShaderStageFlags::TESSELLATION_CONTROL,
+        ExecutionModel::TessellationEvaluation => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
+        _ => return Err(Error::Shader(format!("{model:?} shaders are not supported"))),
+    };
+    Ok((stage, id, name.clone()))
+}
+
+/// The `WorkgroupSize` built-in overrides both execution modes.
+fn workgroup_size(module: &Module, constants: &Constants, entry: u32) -> Option<[u32; 3]> {
+    let axes = |axis: &dyn Fn(usize) -> Option<u32>| Some([axis(0)?, axis(1)?, axis(2)?]);
+    let mut composites = module.all(Op::ConstantComposite).chain(module.all(Op::SpecConstantComposite));
+    let built_in = composites.find_map(|instruction| {
+        let id = instruction.result_id?;
+        (module.decoration((id, None), Decoration::BuiltIn)? == BuiltIn::WorkgroupSize as u32).then_some(id)
+    });
+    if let Some(id) = built_in {
+        return axes(&|axis| constants.component(id, axis));
+    }
+    let modes = module.all(Op::ExecutionMode).chain(module.all(Op::ExecutionModeId));
+    modes.filter(|mode| word(mode, 0) == Some(entry)).find_map(|mode| match mode.operands.get(1)? {
+        Operand::ExecutionMode(ExecutionMode::LocalSize) => axes(&|axis| word(mode, 2 + axis)),
+        Operand::ExecutionMode(ExecutionMode::LocalSizeId) => {
+            axes(&|axis| constants.number(word(mode, 2 + axis)?))
+        }
+        _ => None,
+    })
+}

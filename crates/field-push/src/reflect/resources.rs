@@ -1,0 +1,108 @@
+//! What a shader must be given: its push block and its descriptors.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::types::{BufferLayout, Member};
+
+/// A shader's `layout(push_constant)` block.
+#[derive(Clone, Debug)]
+pub struct PushBlock {
+    pub(crate) instance_name: String,
+    pub(crate) size: u32,
+    pub(crate) members: Vec<Member>,
+}
+
+impl PushBlock {
+    /// `pc` in `uniform Push { ... } pc;`, or `None` where the members are global names.
+    pub fn instance_name(&self) -> Option<&str> {
+        Some(self.instance_name.as_str()).filter(|name| !name.is_empty())
+    }
+
+    /// Bytes from offset 0 to the end of the last member, rounded up to four as Vulkan requires.
+    pub fn size(&self) -> u32 {
+        self.size
+    }
+
+    /// The members, in the order of their declaration.
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+}
+
+/// A `buffer` block that is reached through a descriptor.
+#[derive(Clone, Debug)]
+pub struct StorageBlock {
+    name: String,
+    anonymous: bool,
+    set: u32,
+    binding: u32,
+    pub(crate) layout: Arc<BufferLayout>,
+}
+
+impl StorageBlock {
+    pub(super) fn new(instance_name: &str, set: u32, binding: u32, layout: Arc<BufferLayout>) -> Self {
+        let name = match (instance_name, layout.name()) {
+            ("", "") => format!("set{set}_binding{binding}"),
+            ("", name) | (name, _) => name.to_owned(),
+        };
+        Self { name, anonymous: instance_name.is_empty(), set, binding, layout }
+    }
+
+    /// The name to bind it by: the instance name, or else the block name, or else one such as `set0_binding1`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// `bodies` in `buffer Bodies { ... } bodies;`, or `None` where the members are global names.
+    pub fn instance_name(&self) -> Option<&str> {
+        (!self.anonymous).then_some(&self.name)
+    }
+
+    /// The descriptor set.
+    pub fn set(&self) -> u32 {
+        self.set
+    }
+
+    /// The binding within the set.
+    pub fn binding(&self) -> u32 {
+        self.binding
+    }
+
+    /// The block's name and contents.
+    pub fn layout(&self) -> &BufferLayout {
+        &self.layout
+    }
+}
+
+/// A descriptor that is not a single storage block. It displays as ``sampled image `albedo` (set 0, binding 1)``.
+#[derive(Clone, Debug)]
+pub struct Descriptor {
+    pub(super) name: String,
+    pub(super) kind: &'static str,
+    pub(super) set: u32,
+    pub(super) binding: u32,
+}
+
+impl Descriptor {
+    /// The name of the variable, or of its block.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The descriptor set.
+    pub fn set(&self) -> u32 {
+        self.set
+    }
+
+    /// The binding within the set.
+    pub fn binding(&self) -> u32 {
+        self.binding
+    }
+}
+
+impl fmt::Display for Descriptor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} `{}` (set {}, binding {})", self.kind, self.name, self.set, self.binding)
+    }
+}

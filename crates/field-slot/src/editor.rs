@@ -1,0 +1,71 @@
+//! The handle to a whole live shader.
+
+use std::fmt;
+use std::sync::Arc;
+
+use field_core::{Error, Result};
+
+use crate::shader::no_such_slot;
+use crate::state::Shared;
+use crate::{Modules, Report, Slot};
+
+/// The slots and the reloads of one live shader. Clones are handles to the same shader, for any thread.
+#[derive(Clone)]
+pub struct Editor(pub(crate) Arc<Shared>);
+
+impl Editor {
+    /// The slot of this name.
+    ///
+    /// # Errors
+    /// [`Error::Binding`], which lists the slots, if there is none.
+    pub fn slot(&self, name: &str) -> Result<Slot> {
+        let stages = self.0.state.lock().newest().stages.clone();
+        stages.index_of(name).map(|_| self.handle(name)).ok_or_else(|| no_such_slot(&stages, name))
+    }
+
+    /// All slots, in order of appearance. A reload may change the list.
+    pub fn slots(&self) -> Vec<Slot> {
+        self.0.state.lock().newest().stages.slots.iter().map(|name| self.handle(name)).collect()
+    }
+
+    /// The last code that worked, which is what the next step runs, whatever its files hold by now.
+    pub fn modules(&self) -> Modules {
+        Modules { build: self.0.state.lock().newest().clone(), constants: Vec::new() }
+    }
+
+    /// The report of the last reload, or of the first compile. Each slot has its own.
+    pub fn report(&self) -> Report {
+        self.0.state.lock().report.clone()
+    }
+
+    /// Reads and compiles the shader's files again, as a save does when they are watched. It returns at once.
+    pub fn reload(&self) {
+        self.0.state.lock().reloads_asked += 1;
+        self.0.wake_worker();
+    }
+
+    /// Waits until no reload and no slot is being compiled, and returns the shader's [`report`](Self::report).
+    ///
+    /// The owner of the pipeline can still refuse it at the next step, and the report then says why.
+    ///
+    /// # Errors
+    /// [`Error::Shader`] with that report, if it has errors. [`Error::Invalid`] if the shader was dropped first.
+    pub fn wait(&self) -> Result<Report> {
+        let mut state = self.0.state.lock();
+        self.0.settled.wait_while(&mut state, |state| !state.is_settled() && !state.closed);
+        if !state.is_settled() {
+            return Err(Error::Invalid(format!("{} has been dropped", state.running.stages.name)));
+        }
+        state.report.clone().into_result()
+    }
+
+    pub(crate) fn handle(&self, name: &str) -> Slot {
+        Slot { shared: self.0.clone(), name: name.into() }
+    }
+}
+
+impl fmt::Debug for Editor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Editor").field(&self.slots()).finish()
+    }
+}

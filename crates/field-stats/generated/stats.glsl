@@ -1,0 +1,387 @@
+// Fieldstate statistics: NAMERecord and NAMERecordVec4 take values, and NAMERead, NAMEQuantile, NAMECdf,
+// NAMESmoothedMean and NAMESmoothedQuantile give the previous step's results.
+//
+// To include this with your own tools, do so after the local size, and first define FIELD_STATS_NAME (such as
+// fieldStats) and FIELD_STATS_CONSTANT_ID (it takes that specialization constant and the next). Define
+// FIELD_STATS_READER to leave recording out.
+// What the probe and the stats share: lanes that act together, ordered keys, and counters that do not wrap.
+#ifndef FIELD_LANES_GLSL
+#define FIELD_LANES_GLSL
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+
+layout(std430, buffer_reference, buffer_reference_align = 4) buffer FieldWords { uint word[]; };
+// For words that other invocations change while we run.
+layout(std430, buffer_reference, buffer_reference_align = 4) coherent volatile buffer FieldLiveWords { uint word[]; };
+
+// Only compute shaders are sure to have subgroups; elsewhere each lane acts alone. That also keeps a helper
+// invocation, whose writes are dropped, from ever acting for others.
+#ifdef GL_COMPUTE_SHADER
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_ballot : require
+#define FIELD_LEADS() subgroupElect()
+#define FIELD_FROM_LEADER(v) subgroupBroadcastFirst(v)
+#define FIELD_COUNT(b) subgroupBallotBitCount(subgroupBallot(b))
+#define FIELD_COUNT_BEFORE(b) subgroupBallotExclusiveBitCount(subgroupBallot(b))
+#define FIELD_MAX(v) subgroupMax(v)
+#else
+#define FIELD_LEADS() true
+#define FIELD_FROM_LEADER(v) (v)
+#define FIELD_COUNT(b) uint(b)
+#define FIELD_COUNT_BEFORE(b) 0u
+#define FIELD_MAX(v) (v)
+#endif
+
+#if defined(GL_COMPUTE_SHADER)
+uint fieldIndex();
+#define FIELD_ORDINAL() fieldIndex()
+#define FIELD_IS_HELPER() false
+#elif defined(GL_FRAGMENT_SHADER)
+#define FIELD_ORDINAL() (uint(gl_FragCoord.y) << 16 | uint(gl_FragCoord.x))
+#define FIELD_IS_HELPER() gl_HelperInvocation
+#else
+#define FIELD_ORDINAL() uint(gl_VertexIndex)
+#define FIELD_IS_HELPER() false
+#endif
+
+#define FIELD_PASTE_NOW(a, b) a##b
+#define FIELD_PASTE(a, b) FIELD_PASTE_NOW(a, b)
+
+// Keys compare as unsigned integers the way their floats do.
+uint fieldKey(uint bits) { return bits ^ (uint(int(bits) >> 31) | 0x80000000u); }
+
+uint fieldScramble(uint x) {
+    x = (x ^ x >> 16) * 0x21f0aaadu;
+    x = (x ^ x >> 15) * 0x735a2d97u;
+    return x ^ x >> 15;
+}
+
+// Atomics on one cache line run one after another, so counters come in 2^bits copies. This picks the subgroup's.
+uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_LEADER((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
+
+// Adds to the 64-bit counter in words `at` and `at + 1`, and returns its low word from before.
+uint fieldAdd64(FieldWords words, uint at, uint amount) {
+    if (amount == 0u) return 0u;
+    uint before = atomicAdd(words.word[at], amount);
+    if (before + amount < before) atomicAdd(words.word[at + 1u], 1u);
+    return before;
+}
+#endif
+
+#ifndef FIELD_STATS_GLSL
+#define FIELD_STATS_GLSL
+// The stats' memory, in words. src/layout.rs has the host's side.
+
+// A step's values wait in a pool of equal pages, each of which belongs to one channel. Where there is only one
+// channel, there is one page for each shard, and no need to look at owners or lists.
+struct FieldStatsPool {
+    uvec2 tables, values;
+    uint pageCount, pageRoom, channelSpacing, channels;
+};
+
+layout(std430, buffer_reference) readonly buffer FieldStatsHeader {
+    FieldStatsPool pool;
+    uvec2 counters, results;
+    uint targets, stateSlots;
+};
+
+// Each channel has a line of counters for each shard, and so has the channel after the last, which takes the
+// calls that were out of range. Counters take two words, and the minimum is stored inverted.
+const uint FIELD_STATS_LINE = 32u, FIELD_STATS_SHARDS = 16u;
+const uint FIELD_STATS_MIN = 0u, FIELD_STATS_MAX = 1u, FIELD_STATS_INVALID = 2u, FIELD_STATS_ZERO = 4u;
+const uint FIELD_STATS_DROPPED_PARTIALS = 6u, FIELD_STATS_DROPPED_VALUES = 8u, FIELD_STATS_BAD_SLOT = 10u;
+uint fieldStatsImplLine(uint channel, uint shard) { return (channel * FIELD_STATS_SHARDS + shard) * FIELD_STATS_LINE; }
+
+// The pool's tables: a cursor in a line like the counters', then each page's record, then each channel's page list.
+// A channel's list is as long as the word after its first cursor says. A page that is closed holds CLOSED - 1 values.
+const uint FIELD_STATS_OWNER = 0u, FIELD_STATS_FILL = 1u, FIELD_STATS_CLOSED = 2u, FIELD_STATS_PAGE_WORDS = FIELD_STATS_LINE;
+uint fieldStatsImplPage(FieldStatsPool pool, uint page) { return fieldStatsImplLine(pool.channels, 0u) + page * FIELD_STATS_PAGE_WORDS; }
+uint fieldStatsImplList(FieldStatsPool pool, uint channel) { return fieldStatsImplPage(pool, pool.pageCount) + channel * pool.pageCount; }
+uint fieldStatsImplListLength(uint channel) { return fieldStatsImplLine(channel, 0u) + 1u; }
+
+uint fieldStatsImplPageValues(FieldStatsPool pool, uint page) {
+    uint at = fieldStatsImplPage(pool, page);
+    uint fill = FieldWords(pool.tables).word[at + FIELD_STATS_FILL], closed = FieldWords(pool.tables).word[at + FIELD_STATS_CLOSED];
+    return closed != 0u ? closed - 1u : fill;
+}
+
+// The results: each channel's figures and sketch, then the smoothing slots.
+const uint FIELD_STATS_KEPT = 0u, FIELD_STATS_EXPONENT = 1u, FIELD_STATS_LEAST = 2u, FIELD_STATS_GREATEST = 3u;
+const uint FIELD_STATS_MEAN = 4u, FIELD_STATS_VARIANCE = 5u;
+// The channel's counters from INVALID to DROPPED_VALUES; in channel 0, also those of the channel out of range.
+const uint FIELD_STATS_OWN = 4u, FIELD_STATS_STRAY = 12u;
+const uint FIELD_STATS_SUMS = 24u, FIELD_STATS_SKETCH = 32u;
+uint fieldStatsImplResult(uint targets, uint channel) { return channel * (FIELD_STATS_SKETCH + 4u * targets); }
+
+// Shaders ask for a slot, and the reduce pass moves its value.
+const uint FIELD_STATS_HAS_VALUE = 0u, FIELD_STATS_VALUE = 1u, FIELD_STATS_ASKED_CHANNEL = 2u, FIELD_STATS_ASKED_Q = 3u;
+const uint FIELD_STATS_ASKED_HALF_LIFE = 4u, FIELD_STATS_HAS_SEED = 5u, FIELD_STATS_SEED = 6u, FIELD_STATS_SLOT_WORDS = 8u;
+const float FIELD_STATS_Q_OF_MEAN = -1.0;
+// Finds room in the pool for a partial: the values that one subgroup gives one channel in one call.
+const uint FIELD_STATS_NO_ROOM = 0xffffffffu;
+
+uint fieldStatsImplTake(FieldStatsPool pool, uint page, uint count) {
+    uint at = fieldStatsImplPage(pool, page);
+    uint before = atomicAdd(FieldWords(pool.tables).word[at + FIELD_STATS_FILL], count);
+    if (before + count <= pool.pageRoom) return page * pool.pageRoom + before;
+    if (before <= pool.pageRoom) FieldWords(pool.tables).word[at + FIELD_STATS_CLOSED] = before + 1u;
+    // A closed page stays overfull, but its count must not run on until it wraps.
+    else atomicAdd(FieldWords(pool.tables).word[at + FIELD_STATS_FILL], -count);
+    return FIELD_STATS_NO_ROOM;
+}
+
+// Each channel and shard walks the pages from a home of its own, claiming free ones and passing those of others.
+// Racing subgroups walk the same way and so share a page, and nobody ever waits.
+uint fieldStatsImplReserve(FieldStatsPool pool, uint channel, uint shard, uint count) {
+    FieldWords tables = FieldWords(pool.tables);
+    uint line = fieldStatsImplLine(channel, shard), mask = pool.pageCount - 1u;
+    uint beforeHome = shard * (pool.pageCount / FIELD_STATS_SHARDS) + channel * pool.channelSpacing - 1u;
+    uint place = pool.channels == 1u ? fieldStatsImplTake(pool, shard, count) : FIELD_STATS_NO_ROOM;
+    if (place != FIELD_STATS_NO_ROOM) return place;
+    uint cursor = FieldLiveWords(pool.tables).word[line];
+    if (cursor - 1u < pool.pageCount) place = fieldStatsImplTake(pool, beforeHome + cursor & mask, count);
+    if (place != FIELD_STATS_NO_ROOM) return place;
+    while (place == FIELD_STATS_NO_ROOM && ++cursor <= pool.pageCount) {
+        uint page = beforeHome + cursor & mask;
+        uint owner = atomicCompSwap(tables.word[fieldStatsImplPage(pool, page) + FIELD_STATS_OWNER], 0u, channel + 1u);
+        if (owner == 0u || owner == channel + 1u) place = fieldStatsImplTake(pool, page, count);
+        if (owner == 0u) tables.word[fieldStatsImplList(pool, channel) + atomicAdd(tables.word[fieldStatsImplListLength(channel)], 1u)] = page;
+    }
+    atomicMax(tables.word[line], min(cursor, pool.pageCount + 1u));
+    return place;
+}
+// Records one value. The lanes that name the same channel write their values side by side, as one partial.
+#ifdef GL_COMPUTE_SHADER
+#extension GL_KHR_shader_subgroup_shuffle : require
+
+// Takes the lanes of the lowest channel that is still pending, and gives them their ballot and extremes.
+void fieldStatsImplPeers(uint channel, uvec2 keys, inout bool pending, inout uvec4 peers, inout uvec2 extremes) {
+    bool mine = channel == subgroupMin(pending ? channel : 0xffffffffu);
+    uvec4 ballot = subgroupBallot(mine);
+    uvec2 highest = subgroupMax(mine ? keys : uvec2(0u));
+    if (mine) {
+        pending = false;
+        peers = ballot;
+        extremes = highest;
+    }
+}
+#endif
+
+void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
+    if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
+    FieldStatsHeader header = FieldStatsHeader(address);
+    FieldStatsPool pool = header.pool;
+    FieldWords counters = FieldWords(header.counters);
+    uint size = floatBitsToUint(value) & 0x7fffffffu, bits = size == 0u ? 0u : floatBitsToUint(value);
+    bool valid = size < 0x7f800000u && channel < pool.channels;
+    channel = min(channel, pool.channels);
+    uint shard = fieldShard(FIELD_ORDINAL(), 4u), line = fieldStatsImplLine(channel, shard);
+    uvec2 keys = valid ? uvec2(~fieldKey(bits), fieldKey(bits)) : uvec2(0u), extremes = keys;
+
+#ifdef GL_COMPUTE_SHADER
+    bool pending = true;
+    uvec4 peers = uvec4(0u);
+    fieldStatsImplPeers(channel, keys, pending, peers, extremes);
+    if (FIELD_COUNT(pending) != 0u) {
+        do fieldStatsImplPeers(channel, keys, pending, peers, extremes); while (FIELD_COUNT(pending) != 0u);
+    }
+    uvec4 partial = peers & subgroupBallot(valid);
+    uint count = subgroupBallotBitCount(partial), rank = subgroupBallotExclusiveBitCount(partial);
+    uint invalid = subgroupBallotBitCount(peers) - count, zeros = subgroupBallotBitCount(partial & subgroupBallot(size == 0u));
+    uint leader = subgroupBallotFindLSB(peers);
+    bool leads = leader == gl_SubgroupInvocationID;
+#else
+    uint count = uint(valid), rank = 0u, invalid = uint(!valid), zeros = uint(valid && size == 0u);
+    bool leads = true;
+#endif
+
+    uint place = FIELD_STATS_NO_ROOM;
+    if (leads) {
+        if (count != 0u) {
+            // These may be stale, which only costs an atomic that was not needed.
+            uvec2 known = uvec2(counters.word[line + FIELD_STATS_MIN], counters.word[line + FIELD_STATS_MAX]);
+            place = fieldStatsImplReserve(pool, channel, shard, count);
+            if (extremes.x > known.x) atomicMax(counters.word[line + FIELD_STATS_MIN], extremes.x);
+            if (extremes.y > known.y) atomicMax(counters.word[line + FIELD_STATS_MAX], extremes.y);
+            if (place == FIELD_STATS_NO_ROOM) {
+                fieldAdd64(counters, line + FIELD_STATS_DROPPED_PARTIALS, 1u);
+                fieldAdd64(counters, line + FIELD_STATS_DROPPED_VALUES, count);
+                fieldAdd64(counters, fieldStatsImplLine(pool.channels, shard) + FIELD_STATS_DROPPED_VALUES, count);
+            }
+        }
+        fieldAdd64(counters, line + FIELD_STATS_INVALID, invalid);
+        fieldAdd64(counters, line + FIELD_STATS_ZERO, zeros);
+    }
+#ifdef GL_COMPUTE_SHADER
+    place = subgroupShuffle(place, leader);
+#endif
+    if (valid && place <= pool.pageCount * pool.pageRoom - count) FieldWords(pool.values).word[place + rank] = bits;
+}
+// Reads a channel's sketch. src/digest.rs gives the same answers.
+//
+// The sketch has an entry for each target rank: (lowest, highest, below, upTo) says that the sorted values from
+// index `below` to `upTo - 1` lie from `lowest` to `highest`. Everything between two known points is a straight line.
+#ifndef FIELD_STATS_RESULTS
+#define FIELD_STATS_RESULTS FieldWords
+#endif
+
+uvec4 fieldStatsImplEntry(FIELD_STATS_RESULTS results, uint at, uint index) {
+    at += FIELD_STATS_SKETCH + 4u * index;
+    return uvec4(results.word[at], results.word[at + 1u], results.word[at + 2u], results.word[at + 3u]);
+}
+
+// It never leaves a..b, and cannot overflow.
+float fieldStatsImplBetween(float a, float b, float share) {
+    precise float halfway = (0.5 * b - 0.5 * a) * share, between = a + halfway + halfway;
+    return share >= 1.0 ? b : clamp(between, min(a, b), max(a, b));
+}
+
+// The line that ends within entry `index` or else at its start, as (first value, last value, first index, last index).
+uvec4 fieldStatsImplLineAt(FIELD_STATS_RESULTS results, uint at, uint index, uvec4 entry, bool isWithin) {
+    if (isWithin) return uvec4(entry.xyz, entry.w - 1u);
+    if (index == 0u) return uvec4(results.word[at + FIELD_STATS_LEAST], entry.x, 0u, entry.z);
+    uvec4 before = fieldStatsImplEntry(results, at, index - 1u);
+    return uvec4(before.y, entry.x, before.w - 1u, entry.z);
+}
+
+float fieldStatsImplQuantile(FIELD_STATS_RESULTS results, uint at, uint targets, float q) {
+    uint kept = results.word[at + FIELD_STATS_KEPT], index = 0u;
+    if (kept == 0u || !(q > 0.0)) return uintBitsToFloat(results.word[at + FIELD_STATS_LEAST]);
+    if (q >= 1.0) return uintBitsToFloat(results.word[at + FIELD_STATS_GREATEST]);
+    float place = q * float(kept - 1u);
+    for (uint stride = targets / 2u; stride != 0u; stride /= 2u) {
+        if (float(results.word[at + FIELD_STATS_SKETCH + 4u * (index + stride) - 1u] - 1u) < place) index += stride;
+    }
+    uvec4 entry = fieldStatsImplEntry(results, at, index);
+    uvec4 line = fieldStatsImplLineAt(results, at, index, entry, place >= float(entry.z));
+    float share = (place - float(line.z)) / max(float(line.w - line.z), 1.0);
+    return fieldStatsImplBetween(uintBitsToFloat(line.x), uintBitsToFloat(line.y), share);
+}
+
+float fieldStatsImplCdf(FIELD_STATS_RESULTS results, uint at, uint targets, float value) {
+    uint kept = results.word[at + FIELD_STATS_KEPT], index = 0u;
+    if (kept == 0u || !(value >= uintBitsToFloat(results.word[at + FIELD_STATS_LEAST]))) return 0.0;
+    if (value >= uintBitsToFloat(results.word[at + FIELD_STATS_GREATEST])) return 1.0;
+    for (uint stride = targets / 2u; stride != 0u; stride /= 2u) {
+        if (uintBitsToFloat(results.word[at + FIELD_STATS_SKETCH + 4u * (index + stride) - 3u]) <= value) index += stride;
+    }
+    uvec4 entry = fieldStatsImplEntry(results, at, index);
+    uvec4 line = fieldStatsImplLineAt(results, at, index, entry, value >= uintBitsToFloat(entry.x));
+    // Scaled down, because a GPU may divide by more than 2^126 wrongly.
+    vec2 ends = 0.125 * uintBitsToFloat(line.xy);
+    float share = ends.y > ends.x ? max(0.125 * value - ends.x, 0.0) / (ends.y - ends.x) : 0.0;
+    return float(min(line.z + 1u + uint(share * float(line.w - line.z)), line.w)) / float(kept);
+}
+
+// All zeros for a channel that is empty or out of range. Counts stop at 2^32 - 1.
+struct FieldScalarStats {
+    uint calls, finiteCount, invalidCount, nonZeroCount, droppedPartials;
+    float min, max, mean, variance, standardDeviation, sum, sumSquares;
+};
+
+bool fieldStatsImplHas(uvec2 address, uint channel) {
+    return (address.x | address.y) != 0u && channel < FieldStatsHeader(address).pool.channels;
+}
+
+uvec2 fieldStatsImplPlus(uvec2 a, uvec2 b) { return uvec2(a.x + b.x, a.y + b.y + uint(a.x + b.x < a.x)); }
+uint fieldStatsImplNarrow(uvec2 count) { return count.y != 0u ? 0xffffffffu : count.x; }
+uvec2 fieldStatsImplCounter(FieldWords results, uint at) {
+    return uvec2(results.word[at + FIELD_STATS_OWN], results.word[at + FIELD_STATS_OWN + 1u]);
+}
+
+FieldScalarStats fieldStatsImplRead(uvec2 address, uint channel) {
+    if (!fieldStatsImplHas(address, channel)) return FieldScalarStats(0u, 0u, 0u, 0u, 0u, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0);
+    FieldWords results = FieldWords(FieldStatsHeader(address).results);
+    uint at = fieldStatsImplResult(FieldStatsHeader(address).targets, channel);
+    uvec2 finite = fieldStatsImplPlus(uvec2(results.word[at + FIELD_STATS_KEPT], 0u), fieldStatsImplCounter(results, at + FIELD_STATS_DROPPED_VALUES));
+    uvec2 invalid = fieldStatsImplCounter(results, at + FIELD_STATS_INVALID), zeros = fieldStatsImplCounter(results, at + FIELD_STATS_ZERO);
+    float count = float(results.word[at + FIELD_STATS_KEPT]);
+    float mean = uintBitsToFloat(results.word[at + FIELD_STATS_MEAN]), variance = uintBitsToFloat(results.word[at + FIELD_STATS_VARIANCE]);
+    return FieldScalarStats(
+        fieldStatsImplNarrow(fieldStatsImplPlus(finite, invalid)), fieldStatsImplNarrow(finite), fieldStatsImplNarrow(invalid),
+        fieldStatsImplNarrow(fieldStatsImplPlus(fieldStatsImplPlus(finite, ~zeros), uvec2(1u, 0u))),
+        fieldStatsImplNarrow(fieldStatsImplCounter(results, at + FIELD_STATS_DROPPED_PARTIALS)),
+        uintBitsToFloat(results.word[at + FIELD_STATS_LEAST]), uintBitsToFloat(results.word[at + FIELD_STATS_GREATEST]),
+        mean, variance, sqrt(variance), mean * count, (variance + mean * mean) * count);
+}
+
+float fieldStatsImplAsk(uvec2 address, uint channel, float argument, bool isCdf) {
+    if (!fieldStatsImplHas(address, channel)) return 0.0;
+    FieldStatsHeader header = FieldStatsHeader(address);
+    uint at = fieldStatsImplResult(header.targets, channel);
+    if (isCdf) return fieldStatsImplCdf(FieldWords(header.results), at, header.targets, argument);
+    return fieldStatsImplQuantile(FieldWords(header.results), at, header.targets, argument);
+}
+
+void fieldStatsImplNote(FieldWords words, uint at, uint bits) {
+    if (words.word[at] != bits) atomicExchange(words.word[at], bits);
+}
+
+// Asking only leaves a note of what the slot follows. The value moves between steps, so all who ask get the same.
+float fieldStatsImplSmoothed(uvec2 address, uint slot, uint channel, float q, float halfLife) {
+    if (!fieldStatsImplHas(address, channel)) return 0.0;
+    FieldStatsHeader header = FieldStatsHeader(address);
+    FieldWords results = FieldWords(header.results);
+    uint at = fieldStatsImplResult(header.targets, channel);
+    uint slotAt = fieldStatsImplResult(header.targets, header.pool.channels) + slot * FIELD_STATS_SLOT_WORDS;
+    bool exists = slot < header.stateSlots;
+    if (exists) {
+        fieldStatsImplNote(results, slotAt + FIELD_STATS_ASKED_CHANNEL, channel + 1u);
+        fieldStatsImplNote(results, slotAt + FIELD_STATS_ASKED_Q, floatBitsToUint(q));
+        fieldStatsImplNote(results, slotAt + FIELD_STATS_ASKED_HALF_LIFE, floatBitsToUint(halfLife));
+        if (results.word[slotAt + FIELD_STATS_HAS_VALUE] != 0u) return uintBitsToFloat(results.word[slotAt + FIELD_STATS_VALUE]);
+    } else {
+        fieldStatsImplNote(FieldWords(header.counters), fieldStatsImplLine(header.pool.channels, 0u) + FIELD_STATS_BAD_SLOT, 1u);
+    }
+    float now = q < 0.0 ? uintBitsToFloat(results.word[at + FIELD_STATS_MEAN]) : fieldStatsImplQuantile(results, at, header.targets, q);
+    if (exists && results.word[at + FIELD_STATS_KEPT] != 0u) {
+        fieldStatsImplNote(results, slotAt + FIELD_STATS_SEED, floatBitsToUint(now));
+        fieldStatsImplNote(results, slotAt + FIELD_STATS_HAS_SEED, 1u);
+    }
+    return now;
+}
+#endif
+
+#define FIELD_STATS_OWN_NAME(suffix) FIELD_PASTE(FIELD_STATS_NAME, suffix)
+layout(constant_id = FIELD_STATS_CONSTANT_ID) const uint FIELD_STATS_OWN_NAME(_addressLow) = 0u;
+layout(constant_id = FIELD_STATS_CONSTANT_ID + 1) const uint FIELD_STATS_OWN_NAME(_addressHigh) = 0u;
+#define FIELD_STATS_ADDRESS uvec2(FIELD_STATS_OWN_NAME(_addressLow), FIELD_STATS_OWN_NAME(_addressHigh))
+
+#ifndef FIELD_STATS_READER
+// Every value passes through here, so that reflection can count the calls.
+void FIELD_STATS_OWN_NAME(_value)(uint channel, float value) { fieldStatsImplRecord(FIELD_STATS_ADDRESS, channel, value); }
+void FIELD_STATS_OWN_NAME(Record)(uint channel, float value) { FIELD_STATS_OWN_NAME(_value)(channel, value); }
+void FIELD_STATS_OWN_NAME(Record)(int channel, float value) { FIELD_STATS_OWN_NAME(_value)(uint(channel), value); }
+// Written out: as a loop behind a subgroup-wide test, these calls hang an H100 with driver 580.
+void FIELD_STATS_OWN_NAME(RecordVec4)(uint firstChannel, vec4 value) {
+    uint first = min(firstChannel, 0xfffffff0u);
+    FIELD_STATS_OWN_NAME(_value)(first, value.x);
+    FIELD_STATS_OWN_NAME(_value)(first + 1u, value.y);
+    FIELD_STATS_OWN_NAME(_value)(first + 2u, value.z);
+    FIELD_STATS_OWN_NAME(_value)(first + 3u, value.w);
+}
+#endif
+
+FieldScalarStats FIELD_STATS_OWN_NAME(Read)(uint channel) { return fieldStatsImplRead(FIELD_STATS_ADDRESS, channel); }
+float FIELD_STATS_OWN_NAME(Quantile)(uint channel, float q) { return fieldStatsImplAsk(FIELD_STATS_ADDRESS, channel, q, false); }
+float FIELD_STATS_OWN_NAME(Cdf)(uint channel, float value) { return fieldStatsImplAsk(FIELD_STATS_ADDRESS, channel, value, true); }
+float FIELD_STATS_OWN_NAME(SmoothedMean)(uint slot, uint channel, float halfLife) {
+    return fieldStatsImplSmoothed(FIELD_STATS_ADDRESS, slot, channel, FIELD_STATS_Q_OF_MEAN, halfLife);
+}
+float FIELD_STATS_OWN_NAME(SmoothedQuantile)(uint slot, uint channel, float q, float halfLife) {
+    return fieldStatsImplSmoothed(FIELD_STATS_ADDRESS, slot, channel, q > 0.0 ? q : 0.0, halfLife);
+}
+#undef FIELD_STATS_ADDRESS
+#undef FIELD_STATS_OWN_NAME
+#undef FIELD_STATS_NAME
+#undef FIELD_STATS_CONSTANT_ID
+#undef FIELD_STATS_READER
+
+#pragma field_epilogue
+#if defined(GL_COMPUTE_SHADER) && !defined(FIELD_INDEX_GLSL)
+#define FIELD_INDEX_GLSL
+uint fieldIndex() {
+    return gl_GlobalInvocationID.x + gl_NumWorkGroups.x * gl_WorkGroupSize.x
+        * (gl_GlobalInvocationID.y + gl_NumWorkGroups.y * gl_WorkGroupSize.y * gl_GlobalInvocationID.z);
+}
+#endif

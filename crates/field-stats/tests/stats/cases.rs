@@ -1,0 +1,86 @@
+use field_core::Result;
+use field_stats::{Stats, StatsSnapshot};
+
+use crate::Bench;
+
+fn quantiles<const N: usize>(seen: &StatsSnapshot, qs: [f64; N]) -> [f64; N] {
+    qs.map(|q| seen.quantile(q).unwrap())
+}
+
+#[test]
+fn ties_and_outliers_keep_their_values() -> Result<()> {
+    let mut bench = Bench::new(Stats::builder())?;
+    let seen = bench.record(&[0.0, 100.0].repeat(50_000))?;
+    assert_eq!(
+        (quantiles(&seen, [0.25, 0.75]), seen.cdf(0.0), seen.cdf(99.0), seen.cdf(-1.0)),
+        ([0.0, 100.0], Some(0.5), Some(0.5), Some(0.0))
+    );
+
+    let seen = bench.record(&[&[1000.0; 26][..], &[3000.0; 11], &[9000.0; 2]].concat())?;
+    assert_eq!(quantiles(&seen, [0.5, 0.9]), [1000.0, 3000.0]);
+
+    let seen = bench.record(&(1..20).map(|value| value as f32).chain([1e6]).collect::<Vec<_>>())?;
+    let [least, p90, greatest] = quantiles(&seen, [0.0, 0.9, 1.0]);
+    assert!(least == 1.0 && (18.0..=19.0).contains(&p90) && greatest == 1e6, "{p90}");
+
+    for count in [1, 100_000] {
+        let seen = bench.record(&vec![123.0; count])?;
+        assert_eq!((quantiles(&seen, [0.0, 0.3, 0.999, 1.0]), seen.variance()), ([123.0; 4], Some(0.0)));
+    }
+    let seen = bench.record(&[])?;
+    assert_eq!(
+        (seen.calls(), seen.min(), seen.mean(), seen.quantile(0.5), seen.cdf(0.0), seen.sum()),
+        (0, None, None, None, None, 0.0)
+    );
+    assert!(seen.centroids().is_empty());
+    Ok(())
+}
+
+#[test]
+fn invalid_values_are_counted_and_left_out() -> Result<()> {
+    let mut bench = Bench::new(Stats::builder())?;
+    let seen = bench.record(&[1.0, 2.0, 3.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN])?;
+    assert_eq!(
+        (seen.finite_count(), seen.invalid_count(), seen.mean(), seen.quantile(0.5)),
+        (3, 3, Some(2.0), Some(2.0))
+    );
+    assert_eq!((seen.calls(), seen.sum_squares()), (6, 14.0));
+    assert!(seen.to_string().contains("3 NaN or Inf"), "{seen}");
+
+    let seen = bench.record(&[-0.0, -1.0, 2.0])?;
+    assert_eq!((seen.min(), seen.max(), seen.non_zero_count()), (Some(-1.0), Some(2.0), 2));
+    let seen = bench.record(&(1..20).map(|value| -value as f32).collect::<Vec<_>>())?;
+    assert_eq!((seen.min(), seen.max()), (Some(-19.0), Some(-1.0)));
+    let seen = bench.record(&[f32::NAN; 100])?;
+    assert_eq!((seen.invalid_count(), seen.max()), (100, None));
+    Ok(())
+}
+
+#[test]
+fn moments_survive_a_mean_that_dwarfs_the_spread() -> Result<()> {
+    let mut bench = Bench::new(Stats::builder())?;
+    let seen = bench.record(&(0..65_536).map(|i| (10_000_000 + i % 8) as f32).collect::<Vec<_>>())?;
+    assert_eq!((seen.variance(), seen.mean()), (Some(5.25), Some(10_000_003.5)));
+    let seen = bench.record(&vec![100.0; 1_000_000])?;
+    assert_eq!((seen.sum(), seen.mean(), seen.variance()), (1e8, Some(100.0), Some(0.0)));
+    let seen = bench.record(&(0..1_000_000).map(|i| i as f32).collect::<Vec<_>>())?;
+    assert_eq!((seen.finite_count(), seen.dropped_partials()), (1_000_000, 0));
+    assert!((seen.quantile(0.5).unwrap() - 500_000.0).abs() <= 1250.0);
+    Ok(())
+}
+
+#[test]
+fn bad_settings_are_named() -> Result<()> {
+    let mut bench = Bench::new(Stats::builder())?;
+    for (builder, named) in [
+        (Stats::builder().channels(65), "1 to 64 channels, not 65"),
+        (Stats::builder().sketch_size(100), "not 100"),
+        (Stats::builder().state_slots(1000), "256 state slots"),
+        (Stats::builder().max_partials(0), "partial"),
+    ] {
+        let message = builder.build(&bench.gpu).unwrap_err().to_string();
+        assert!(message.contains(named), "{message}");
+    }
+    assert!(bench.stats.read(&mut bench.gpu, 1).is_err() && bench.stats.latest(1).is_none());
+    Ok(())
+}

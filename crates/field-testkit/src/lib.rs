@@ -1,0 +1,13 @@
+//! Devices for Fieldstate's own tests. Each runs under the validation layer, and fails the test on any message,
+//! or if there is no device.
+
+mod desktop;
+mod gpu;
+mod interposer;
+mod plain;
+mod turn;
+
+pub use desktop::{Desktop, wait_until};
+pub use gpu::{TestGpu, kernel};
+pub use interposer::{Card, Fault, Interposer};
+pub use plain::PlainAsh;

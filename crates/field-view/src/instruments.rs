@@ -1,0 +1,192 @@
+//! The cards, and the watch for the first NaN.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use field_core::card::{Card, Value};
+use field_core::{Instrument, Result};
+use field_frame::Gpu;
+use field_probe::{NonFinite, Probe, ProbeSnapshot};
+use field_stats::{Stats, StatsSnapshot};
+
+use crate::Window;
+use crate::history::History;
+use crate::playback::Playback;
+
+/// For all but a probe, which has its own.
+const DISPLAY_HZ: f64 = 5.0;
+
+pub(crate) struct Instruments {
+    pub(crate) feeds: Vec<Feed>,
+    /// The step count at which a pause last fetched the very last step.
+    settled_at: Option<u64>,
+    own_cards_at: Option<Instant>,
+}
+
+/// One card, and where it comes from.
+pub(crate) struct Feed {
+    pub(crate) name: String,
+    pub(crate) history: History,
+    source: Source,
+    shown_at: Option<Instant>,
+    /// The first NaN or Inf, in words.
+    alarm: Option<String>,
+    /// A stats channel's last step and invalid count, by which new invalid values are told from old ones.
+    watched: Option<(u64, u64)>,
+}
+
+enum Source {
+    Probe(Probe),
+    Stats(Stats, u32),
+    Simulation,
+}
+
+enum Snapshot {
+    Probe(Arc<ProbeSnapshot>),
+    Stats(Box<StatsSnapshot>),
+}
+
+impl Instruments {
+    pub(crate) fn new(settings: &Window) -> Self {
+        let probes =
+            settings.probes.iter().map(|probe| Feed::new(probe.name().into(), Source::Probe(probe.clone())));
+        let channels = settings.stats.iter().flat_map(|stats| {
+            (0..stats.channels()).map(|channel| {
+                Feed::new(format!("{}[{channel}]", stats.name()), Source::Stats(stats.clone(), channel))
+            })
+        });
+        Self { feeds: probes.chain(channels).collect(), settled_at: None, own_cards_at: None }
+    }
+
+    /// Takes what has arrived, and pauses at a new NaN. It waits only when a pause comes to a new step.
+    pub(crate) fn update(&mut self, gpu: &mut Gpu, playback: &mut Playback) -> Result<()> {
+        let steps = gpu.steps();
+        let settles = playback.is_paused && steps > 0 && self.settled_at.replace(steps) != Some(steps);
+        for feed in &mut self.feeds {
+            let is_due = settles || is_due(feed.shown_at, feed.source.display_hz());
+            let snapshot = match &feed.source {
+                Source::Probe(probe) if settles => Some(Snapshot::Probe(probe.read(gpu)?.into())),
+                Source::Probe(probe) if is_due || playback.pauses_on_nan => {
+                    probe.latest().map(Snapshot::Probe)
+                }
+                Source::Stats(stats, channel) if settles => {
+                    Some(Snapshot::Stats(stats.read(gpu, *channel)?.into()))
+                }
+                Source::Stats(stats, channel) if is_due => {
+                    stats.latest(*channel).map(Box::new).map(Snapshot::Stats)
+                }
+                _ => None,
+            };
+            // The latest can be from before a reset, or older than what a pause has fetched.
+            let shown = feed.history.newest().map(Card::step).filter(|&shown| shown < steps).unwrap_or(0);
+            let Some(snapshot) = snapshot.filter(|snapshot| (shown..steps).contains(&snapshot.step())) else {
+                continue;
+            };
+            let is_new_alarm = feed.watch(&snapshot);
+            playback.is_paused |= is_new_alarm && playback.pauses_on_nan;
+            if is_due || is_new_alarm {
+                feed.history.push(snapshot.card());
+                feed.shown_at = Some(Instant::now());
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn update_own(&mut self, cards: impl FnOnce() -> Vec<Card>) {
+        if !is_due(self.own_cards_at, DISPLAY_HZ) {
+            return;
+        }
+        self.own_cards_at = Some(Instant::now());
+        for card in cards() {
+            let is_its = |feed: &Feed| matches!(feed.source, Source::Simulation) && feed.name == card.title();
+            let place = self.feeds.iter().position(is_its).unwrap_or(self.feeds.len());
+            if place == self.feeds.len() {
+                self.feeds.push(Feed::new(card.title().into(), Source::Simulation));
+            }
+            self.feeds[place].history.push(card);
+        }
+    }
+
+    pub(crate) fn alarms(&self) -> impl Iterator<Item = &str> {
+        self.feeds.iter().filter_map(|feed| feed.alarm.as_deref())
+    }
+
+    /// Forgets the first NaN or Inf, so that the next one raises an alarm.
+    pub(crate) fn clear_alarms(&mut self) {
+        self.settled_at = None;
+        for feed in &mut self.feeds {
+            feed.alarm = None;
+            if let Source::Probe(probe) = &feed.source {
+                probe.clear_first_non_finite();
+            }
+        }
+    }
+
+    pub(crate) fn reset(&mut self) -> Result<()> {
+        self.clear_alarms();
+        for feed in &mut self.feeds {
+            (feed.history, feed.shown_at, feed.watched) = (History::default(), None, None);
+            if let Source::Stats(stats, 0) = &feed.source {
+                stats.reset()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_due(last: Option<Instant>, hz: f64) -> bool {
+    last.is_none_or(|last| last.elapsed().as_secs_f64() * hz >= 1.0)
+}
+
+impl Feed {
+    fn new(name: String, source: Source) -> Self {
+        Self { name, history: History::default(), source, shown_at: None, alarm: None, watched: None }
+    }
+
+    /// Says whether the snapshot raises an alarm where there was none.
+    fn watch(&mut self, snapshot: &Snapshot) -> bool {
+        let (name, was_quiet) = (&self.name, self.alarm.is_none());
+        match snapshot {
+            Snapshot::Probe(snapshot) => {
+                self.alarm = snapshot.first_non_finite().map(|NonFinite { step, invocation, .. }| {
+                    let (step, invocation) = (Value::from(step), Value::from(u64::from(invocation)));
+                    format!("{name}: first NaN or Inf at step {step}, invocation {invocation}")
+                });
+            }
+            Snapshot::Stats(snapshot) => {
+                let (step, invalid) = (snapshot.step(), snapshot.invalid_count());
+                let old = match self.watched.replace((step, invalid)) {
+                    // An accumulating channel goes on counting them.
+                    Some((last_step, old)) if last_step == step || snapshot.steps() > 1 => old,
+                    _ => 0,
+                };
+                if was_quiet && invalid > old {
+                    self.alarm = Some(format!("{name}: NaN or Inf by step {}", Value::from(step)));
+                }
+            }
+        }
+        was_quiet && self.alarm.is_some()
+    }
+}
+
+impl Source {
+    fn display_hz(&self) -> f64 {
+        if let Self::Probe(probe) = self { probe.max_display_hz() } else { DISPLAY_HZ }
+    }
+}
+
+impl Snapshot {
+    fn step(&self) -> u64 {
+        match self {
+            Self::Probe(snapshot) => snapshot.step(),
+            Self::Stats(snapshot) => snapshot.step(),
+        }
+    }
+
+    fn card(&self) -> Card {
+        match self {
+            Self::Probe(snapshot) => snapshot.card(),
+            Self::Stats(snapshot) => snapshot.card(),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A number with a slider in the window. Clones are handles to the same number, for any thread.
+#[derive(Clone)]
+pub struct Knob(Arc<Shared>);
+
+struct Shared {
+    name: String,
+    range: RangeInclusive<f64>,
+    bits: AtomicU64,
+}
+
+impl Knob {
+    /// `range` is the slider's, and must be finite. A value that is set or typed may lie outside it.
+    pub fn new(name: impl Into<String>, value: f64, range: RangeInclusive<f64>) -> Self {
+        Self(Arc::new(Shared { name: name.into(), range, bits: value.to_bits().into() }))
+    }
+
+    /// Its value now.
+    pub fn get(&self) -> f64 {
+        f64::from_bits(self.0.bits.load(Relaxed))
+    }
+
+    /// Sets it, and so moves the slider.
+    pub fn set(&self, value: f64) {
+        self.0.bits.store(value.to_bits(), Relaxed);
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    pub(crate) fn range(&self) -> RangeInclusive<f64> {
+        self.0.range.clone()
+    }
+}
+
+impl fmt::Debug for Knob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Knob").field(&self.name()).field(&self.get()).finish()
+    }
+}

@@ -1,0 +1,55 @@
+//! Keeps typing in order with moves of the keyboard's focus.
+//!
+//! egui moves the focus before it hands out a frame's keys. In a slow frame, text typed just before Escape or a
+//! click would be lost, and its spaces and full stops taken for commands.
+
+use egui::{Event, Key};
+
+/// Takes the events that can share a frame from the front of `waiting`.
+pub(crate) fn take_batch(waiting: &mut Vec<Event>) -> Vec<Event> {
+    let mut kinds =
+        waiting.iter().enumerate().filter_map(|(place, event)| Some((place, moves_focus(event)?)));
+    let first = kinds.next().map(|(_, kind)| kind);
+    let end = kinds.find(|&(_, kind)| Some(kind) != first).map_or(waiting.len(), |(place, _)| place);
+    waiting.drain(..end).collect()
+}
+
+/// Whether Ctrl, or Command, and `key` were pressed. Unlike egui's shortcuts, every asker is told.
+pub(super) fn is_commanded(ui: &egui::Ui, wanted: Key) -> bool {
+    let is_it = |event: &Event| matches!(event, Event::Key { key, pressed: true, modifiers, .. } if *key == wanted && modifiers.command);
+    ui.input(|input| input.events.iter().any(is_it))
+}
+
+/// `None` if the event neither types nor moves the focus.
+fn moves_focus(event: &Event) -> Option<bool> {
+    match event {
+        Event::PointerButton { pressed: true, .. } | Event::Key { key: Key::Escape, pressed: true, .. } => {
+            Some(true)
+        }
+        Event::Key { key, pressed: true, modifiers, .. } => Some(*key == Key::E && modifiers.command),
+        Event::Text(_) | Event::Paste(_) | Event::Cut => Some(false),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn typing_and_escape_get_frames_of_their_own_and_nothing_is_lost() {
+        let text = |text: &str| Event::Text(text.into());
+        let escape = Event::Key {
+            key: Key::Escape,
+            physical_key: None,
+            pressed: true,
+            repeat: false,
+            modifiers: Default::default(),
+        };
+        let frames = [vec![text("0."), Event::PointerGone, text("9")], vec![escape], vec![text(" ")], vec![]];
+        let mut waiting = frames.concat();
+        for frame in frames {
+            assert_eq!(take_batch(&mut waiting), frame);
+        }
+    }
+}

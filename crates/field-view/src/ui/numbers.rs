@@ -1,0 +1,166 @@
+//! Sliders, for knobs and for the numbers in a program.
+
+use std::ops::{Range, RangeInclusive};
+
+use egui::text::LayoutJob;
+use egui::{Align, DragValue, Label, Layout, Slider, SliderClamping, TextFormat, Ui, WidgetText, vec2};
+use field_slot::Slot;
+
+use super::theme;
+
+const VALUE_WIDTH: f32 = 64.0;
+
+#[derive(Default)]
+pub(super) struct Numbers {
+    /// They hold still during a drag, or the slider would run away from the pointer.
+    ranges: Vec<RangeInclusive<f64>>,
+    /// The bytes of the number under the pointer.
+    pub(super) pointed_at: Option<Range<usize>>,
+}
+
+impl Numbers {
+    /// Makes the ranges fit the numbers again.
+    pub(super) fn forget_ranges(&mut self) {
+        self.ranges.clear();
+    }
+
+    /// Says whether it changed the slot, whose text is `text`.
+    pub(super) fn show(&mut self, ui: &mut Ui, slot: &Slot, text: &str) -> bool {
+        let (knobs, mut changed) = (slot.knobs(), false);
+        self.pointed_at = None;
+        if self.ranges.len() != knobs.len() {
+            self.ranges = knobs.iter().map(|knob| range_around(knob.value().into())).collect();
+        }
+        ui.spacing_mut().item_spacing.y = 3.0;
+        for (index, (knob, range)) in knobs.iter().zip(&mut self.ranges).enumerate() {
+            // By way of its digits, so that 0.1 is not 0.10000000149.
+            let value = knob.value().to_string().parse().unwrap_or_default();
+            if !range.contains(&value) && !ui.input(|input| input.pointer.any_down()) {
+                *range = range_around(value);
+            }
+            let (moved, is_pointed_at) =
+                slider(ui, label(text, knob.span().range()).into(), value, range.clone());
+            // A value too large for a float is refused, and the slider springs back.
+            changed |= moved.is_some_and(|value| slot.set_knob(index, value as f32).is_ok());
+            if is_pointed_at {
+                self.pointed_at = Some(knob.span().range());
+            }
+        }
+        changed
+    }
+}
+
+/// A row of label, slider and number. Returns the new value, and whether the pointer is on the row.
+pub(super) fn slider(
+    ui: &mut Ui,
+    label: WidgetText,
+    value: f64,
+    range: RangeInclusive<f64>,
+) -> (Option<f64>, bool) {
+    let (width, height, mut moved) = (ui.available_width(), ui.spacing().interact_size.y, value);
+    if !ui.is_rect_visible(egui::Rect::from_min_size(ui.cursor().min, vec2(width, height))) {
+        ui.allocate_space(vec2(width, height));
+        return (None, false);
+    }
+    let row = ui.horizontal(|ui| {
+        let label_width = (0.32 * width).min(118.0);
+        ui.allocate_ui_with_layout(vec2(label_width, height), Layout::left_to_right(Align::Center), |ui| {
+            ui.set_min_width(label_width);
+            ui.add(Label::new(label).truncate());
+        });
+        ui.spacing_mut().slider_width =
+            (ui.available_width() - VALUE_WIDTH - ui.spacing().item_spacing.x).max(8.0);
+        let speed = (range.end() - range.start()).abs() / 500.0;
+        // Thinner, so that a column of handles does not touch.
+        ui.spacing_mut().interact_size.y = 14.0;
+        let slid = ui.add(Slider::new(&mut moved, range).clamping(SliderClamping::Never).show_value(false));
+        let number = DragValue::new(&mut moved).speed(speed).custom_formatter(|value, _| short(value));
+        let typed = ui.add_sized([VALUE_WIDTH, height], number.update_while_editing(false));
+        (slid.changed() || typed.changed(), slid.dragged() || typed.dragged())
+    });
+    let (changed, is_dragged) = row.inner;
+    (
+        (changed && moved.is_finite()).then_some(moved),
+        is_dragged || ui.rect_contains_pointer(row.response.rect),
+    )
+}
+
+fn short(value: f64) -> String {
+    format!("{:?}", value as f32)
+}
+
+/// From zero to a round number of at least twice the size.
+fn range_around(value: f64) -> RangeInclusive<f64> {
+    if value == 0.0 {
+        return -1.0..=1.0;
+    }
+    let least = 2.0 * value.abs();
+    let unit = 10_f64.powf(least.log10().floor());
+    let end = [1.0, 2.0, 5.0]
+        .map(|round| round * unit)
+        .into_iter()
+        .find(|&end| end >= least)
+        .unwrap_or(10.0 * unit);
+    if value > 0.0 { 0.0..=end } else { -end..=0.0 }
+}
+
+/// The number's line, a dot for the number, and the word that takes it.
+fn label(text: &str, number: Range<usize>) -> LayoutJob {
+    let (line, before, after) = surroundings(text, number);
+    let mut job = LayoutJob::default();
+    let line = format!("{line:>2} ");
+    for (part, colour) in
+        [(&*line, theme::DIM), (&*before, theme::FAINT), ("●", theme::ORANGE), (&*after, theme::FAINT)]
+    {
+        job.append(part, 0.0, TextFormat::simple(theme::SMALL_CODE, colour));
+    }
+    job
+}
+
+/// Of a vector, the other lanes are small dots.
+fn surroundings(text: &str, number: Range<usize>) -> (usize, String, String) {
+    let (before, after) =
+        (text.get(..number.start).unwrap_or_default(), text.get(number.end..).unwrap_or_default());
+    let line = before.matches('\n').count() + 1;
+    let before = before.rsplit('\n').next().unwrap_or_default();
+    let after = after.split('\n').next().unwrap_or_default();
+    let next_word = |rest: &str| {
+        rest.split_whitespace()
+            .next()
+            .filter(|word| !word.starts_with(['#', '(']))
+            .map_or(String::new(), |word| format!(" {word}"))
+    };
+    let lanes = |part: &str| part.split([',', ' ', '\t']).filter(|lane| !lane.is_empty()).count();
+    match before.rsplit_once('[').filter(|(_, lanes)| !lanes.contains(']')).zip(after.split_once(']')) {
+        Some(((_, earlier), (later, rest))) => (
+            line,
+            format!("[{}", "· ".repeat(lanes(earlier))),
+            format!("{}]{}", " ·".repeat(lanes(later)), next_word(rest)),
+        ),
+        None => (line, String::new(), next_word(after)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_has_room_on_both_sides_of_its_number() {
+        assert_eq!(range_around(6.0), 0.0..=20.0);
+        assert_eq!(range_around(-0.048), -0.1..=0.0);
+        assert_eq!(range_around(0.0), -1.0..=1.0);
+        for value in [f32::MAX, f32::MIN_POSITIVE, 1.0, 999.0].map(f64::from) {
+            let share = value / range_around(value).end();
+            assert!((0.19..=0.5).contains(&share), "{value} is at {share}");
+        }
+    }
+
+    #[test]
+    fn a_label_keeps_to_its_line_and_survives_a_stale_span() {
+        let text = "# é\r\n[1, 2,3] 0.5 *\r\n7";
+        assert_eq!(surroundings(text, 10..11), (2, "[· ".into(), " ·] 0.5".into()));
+        assert_eq!(surroundings(text, 15..18), (2, String::new(), " *".into()));
+        assert_eq!(surroundings(text, 3..99), (1, String::new(), String::new()));
+    }
+}

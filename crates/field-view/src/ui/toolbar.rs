@@ -1,0 +1,43 @@
+//! Pause, step, reset and the rates.
+
+use egui::{Align, Button, Color32, DragValue, Layout, RichText, Ui, vec2};
+use field_core::card::Value;
+
+use super::{Interface, theme};
+use crate::playback::Playback;
+
+const MOST_STEPS_PER_FRAME: u32 = 10_000;
+
+pub(super) fn show(ui: &mut Ui, interface: &Interface, playback: &mut Playback, steps: u64) {
+    ui.horizontal(|ui| {
+        ui.set_min_height(26.0);
+        let button = |text| Button::new(text).min_size(vec2(76.0, 26.0));
+        let pause = button(if playback.is_paused { "Resume" } else { "Pause" }).selected(playback.is_paused);
+        playback.is_paused ^= ui.add(pause).on_hover_text("Space").clicked();
+        if ui.add(button("Step")).on_hover_text("Run one step: full stop (.)").clicked() {
+            playback.single_step();
+        }
+        playback.wants_reset |= ui.add(button("Reset")).on_hover_text("Back to step 0: Ctrl+R").clicked();
+        ui.add_space(8.0);
+        let speed = DragValue::new(&mut playback.steps_per_frame).range(1..=MOST_STEPS_PER_FRAME).speed(0.1);
+        ui.add(speed.clamp_existing_to_range(false));
+        ui.label(if playback.steps_per_frame == 1 { "step a frame" } else { "steps a frame" });
+        ui.add_space(8.0);
+        ui.checkbox(&mut playback.pauses_on_nan, "Pause on NaN");
+        ui.add_space(8.0);
+        ui.separator();
+        ui.add_space(8.0);
+        ui.label(RichText::new(&interface.title).size(15.5).color(Color32::WHITE));
+        let colour = if playback.is_paused { theme::ORANGE } else { theme::FAINT };
+        ui.label(RichText::new(format!("step {}", Value::from(steps))).monospace().color(colour));
+        if ui.available_width() > 40.0 {
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                let rate = interface.timings.steps_a_second().filter(|_| !playback.is_paused);
+                let rate = rate.map_or(String::new(), |rate| {
+                    format!("{rate:.*} steps a second on ", usize::from(rate < 10.0))
+                });
+                ui.add(egui::Label::new(theme::note(rate + &interface.device)).truncate());
+            });
+        }
+    });
+}

@@ -1,0 +1,157 @@
+//! The command line. Whatever is refused here is wrong usage, and exits with 2.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::scene::built_in;
+
+/// Run a GPU simulation, see its numbers, and retype its force law while it runs
+#[derive(Debug, Parser)]
+#[command(name = "fieldstate", bin_name = "fieldstate", version, after_help = built_in_scenes())]
+pub(crate) enum Command {
+    /// Run a scene, in a window or headless
+    Run(Run),
+    /// Write a built-in scene out, ready to edit
+    New {
+        /// The folder to write. No file is overwritten
+        dir: PathBuf,
+        /// The scene to start from
+        #[arg(long, value_name = "BUILT_IN", default_value = built_in::DEFAULT)]
+        from: String,
+    },
+    /// Compile a scene and check its bindings, with no device
+    Check {
+        /// A scene file, its folder, or a built-in scene's name
+        scene: PathBuf,
+    },
+    /// Check, translate or evaluate a StackSL program
+    #[command(subcommand)]
+    Stack(Stack),
+    /// List each device, and why it was chosen or turned down
+    Devices,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = built_in_scenes())]
+pub(crate) struct Run {
+    /// A scene file, its folder, or a built-in scene's name
+    #[arg(default_value = built_in::DEFAULT)]
+    pub(crate) scene: PathBuf,
+    /// Open no window
+    #[arg(long)]
+    pub(crate) headless: bool,
+    /// Open the window paused
+    #[arg(long, conflicts_with = "headless")]
+    pub(crate) paused: bool,
+    /// Stop after this many steps of this run [default: at Ctrl-C]
+    #[arg(long, value_name = "N", value_parser = steps)]
+    pub(crate) steps: Option<u64>,
+    /// Print the last step's figures as one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// The quantiles, from 0 to 1, to give for each stats channel
+    #[arg(long, value_name = "Q,Q,…", value_delimiter = ',', value_parser = quantile)]
+    pub(crate) quantiles: Vec<f64>,
+    /// Write a buffer at the end; can be repeated
+    #[arg(long, value_name = "BUFFER=FILE.npy", value_parser = save)]
+    pub(crate) save: Vec<(String, PathBuf)>,
+    /// Write the last picture
+    #[arg(long, value_name = "FILE")]
+    pub(crate) png: Option<PathBuf>,
+    /// Write one HTML file with the picture, the cards and their history
+    #[arg(long, value_name = "FILE.html")]
+    pub(crate) report: Option<PathBuf>,
+    /// Write a checkpoint at the end, or at Ctrl-C
+    #[arg(long, value_name = "FILE")]
+    pub(crate) checkpoint: Option<PathBuf>,
+    /// Start from a checkpoint
+    #[arg(long, value_name = "FILE")]
+    pub(crate) resume: Option<PathBuf>,
+    /// Resume with the scene's shaders, bindings and slots as they are now; the buffers must still fit
+    #[arg(long, requires = "resume")]
+    pub(crate) allow_changes: bool,
+    /// Set one of the scene's knobs; can be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = knob)]
+    pub(crate) knob: Vec<(String, f64)>,
+    /// Use the device whose name contains this
+    #[arg(long, value_name = "NAME")]
+    pub(crate) device: Option<String>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Stack {
+    /// Print a program's report
+    Check(Program),
+    /// Print a program's GLSL
+    Glsl(Program),
+    /// Run a program on the CPU, and print four numbers
+    Eval {
+        #[command(flatten)]
+        program: Program,
+        /// The program's input
+        #[arg(long, value_name = "X,Y,Z,W", allow_hyphen_values = true, value_parser = input)]
+        input: [f32; 4],
+        /// The value of a push constant that the program reads; can be repeated
+        #[arg(long, value_name = "pc.NAME=X,…", value_parser = external)]
+        external: Vec<(String, Vec<f32>)>,
+    },
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Program {
+    /// The program's text, or @FILE
+    #[arg(allow_hyphen_values = true)]
+    pub(crate) program: String,
+}
+
+fn built_in_scenes() -> String {
+    format!("Built-in scenes: {}", built_in::names().collect::<Vec<_>>().join(", "))
+}
+
+fn number<T: std::str::FromStr>(text: &str) -> Result<T, String> {
+    text.trim().replace('\u{2212}', "-").parse().map_err(|_| format!("{text:?} is not a number"))
+}
+
+/// Takes `1e6` and `1_000_000` too.
+fn steps(text: &str) -> Result<u64, String> {
+    let text = text.replace('_', "");
+    let whole = |real: &f64| real.fract() == 0.0 && (0.0..=1e15).contains(real);
+    let steps = number(&text).ok().or_else(|| number(&text).ok().filter(whole).map(|real| real as u64));
+    steps.ok_or_else(|| "it needs a whole number, 0 or more".into())
+}
+
+fn quantile(text: &str) -> Result<f64, String> {
+    let share = number(text)?;
+    if (0.0..=1.0).contains(&share) {
+        Ok(share)
+    } else {
+        Err("a quantile is from 0 to 1, as in 0.5,0.99".into())
+    }
+}
+
+fn save(text: &str) -> Result<(String, PathBuf), String> {
+    match text.split_once('=') {
+        Some((buffer, file)) if !buffer.is_empty() && !file.is_empty() => Ok((buffer.into(), file.into())),
+        _ => Err("it needs a buffer and a file, as in state=out.npy".into()),
+    }
+}
+
+fn knob(text: &str) -> Result<(String, f64), String> {
+    let (name, value) = text.split_once('=').ok_or("it needs a name and a number, as in gain=2.5")?;
+    let value = Some(number::<f64>(value)?).filter(|&value| (value as f32).is_finite());
+    Ok((name.trim().into(), value.ok_or("it needs a finite number")?))
+}
+
+fn lanes(text: &str) -> Result<Vec<f32>, String> {
+    text.trim().trim_start_matches('[').trim_end_matches(']').split(',').map(number).collect()
+}
+
+fn input(text: &str) -> Result<[f32; 4], String> {
+    lanes(text)?.try_into().map_err(|_| "it needs four numbers, as in 1,2,3,0".into())
+}
+
+fn external(text: &str) -> Result<(String, Vec<f32>), String> {
+    let (path, value) = text.split_once('=').ok_or("it needs a member and its value, as in pc.dt=0.5")?;
+    Ok((path.trim().trim_start_matches('?').into(), lanes(value)?))
+}

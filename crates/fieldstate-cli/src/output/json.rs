@@ -1,0 +1,186 @@
+//! `--json`. A figure that does not exist is `null`.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use field_frame::Gpu;
+use field_pool::Counters;
+use field_probe::ProbeSnapshot;
+use field_stats::StatsSnapshot;
+use serde::{Serialize, Serializer};
+
+use super::Record;
+use crate::runner::{Readings, STATS, Snapshots};
+
+#[derive(Serialize)]
+struct Run<'a> {
+    device: &'a str,
+    steps: u64,
+    timing: Timing,
+    #[serde(flatten)]
+    last_step: Figures<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    setup: Option<Figures<'a>>,
+}
+
+#[derive(Serialize)]
+struct Timing {
+    gpu_us_per_step: Option<f64>,
+    wall_us_per_step: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Figures<'a> {
+    probes: BTreeMap<&'a str, Probe>,
+    stats: Vec<Channel>,
+    pools: BTreeMap<&'a str, Pool>,
+}
+
+#[derive(Serialize)]
+struct Pool {
+    capacity: u32,
+    alive: u32,
+    births: u64,
+    deaths: u64,
+    refused: u64,
+}
+
+#[derive(Default, Serialize)]
+struct Probe {
+    dimensions: usize,
+    invocation_count: u64,
+    accepted_count: u64,
+    finite_count: u64,
+    nan_count: u64,
+    inf_count: u64,
+    non_zero_count: u64,
+    type_mismatch_count: u64,
+    exact_min: Option<Vec<Option<Number>>>,
+    exact_max: Option<Vec<Option<Number>>>,
+    samples: Vec<Vec<Number>>,
+    first_non_finite: Option<NonFinite>,
+}
+
+#[derive(Serialize)]
+struct NonFinite {
+    step: u64,
+    invocation: u32,
+}
+
+#[derive(Default, Serialize)]
+struct Channel {
+    calls: u64,
+    finite_count: u64,
+    invalid_count: u64,
+    non_zero_count: u64,
+    min: Option<Number>,
+    max: Option<Number>,
+    mean: Option<Number>,
+    variance: Option<Number>,
+    sum: Number,
+    dropped_partials: u64,
+    out_of_range_count: u64,
+    quantiles: Vec<Option<Number>>,
+    centroids: Vec<(Number, u64)>,
+}
+
+/// Written as an integer where it is one, so that a reader can take a probed `uint` for what it is.
+#[derive(Clone, Copy, Default)]
+struct Number(f64);
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let whole = self.0 as i64;
+        if (whole as f64).to_bits() == self.0.to_bits() && whole.unsigned_abs() < 1 << 53 {
+            serializer.serialize_i64(whole)
+        } else {
+            serializer.serialize_f64(self.0)
+        }
+    }
+}
+
+pub(super) fn describe(
+    gpu: &Gpu,
+    record: &Record,
+    readings: &Readings<'_>,
+    quantiles: &[f64],
+) -> Result<String> {
+    let microseconds = |seconds: Option<f64>| seconds.map(|seconds| (seconds * 1e9).round() / 1e3);
+    let run = Run {
+        device: &gpu.device().properties().name,
+        steps: gpu.steps(),
+        timing: Timing {
+            gpu_us_per_step: microseconds(record.gpu_seconds_a_step()),
+            wall_us_per_step: microseconds(record.wall_seconds_a_step()),
+        },
+        last_step: figures(&readings.newest, quantiles, |name| readings.is_of_last_step(name)),
+        setup: readings.setup.map(|setup| figures(setup, quantiles, |_| true)),
+    };
+    Ok(serde_json::to_string(&run)?)
+}
+
+/// An instrument for which `is_current` fails took no part in the step, which so had no calls to it.
+fn figures<'a>(
+    snapshots: &'a Snapshots,
+    quantiles: &[f64],
+    is_current: impl Fn(&str) -> bool,
+) -> Figures<'a> {
+    let probes = snapshots.probes.iter().map(|snapshot| {
+        let counted = if is_current(snapshot.name()) { probe(snapshot) } else { Probe::default() };
+        let first = snapshot
+            .first_non_finite()
+            .map(|first| NonFinite { step: first.step, invocation: first.invocation });
+        (snapshot.name(), Probe { first_non_finite: first, ..counted })
+    });
+    let stats = snapshots.stats.iter().map(|snapshot| {
+        if is_current(STATS) {
+            channel(snapshot, quantiles)
+        } else {
+            Channel { quantiles: vec![None; quantiles.len()], ..Channel::default() }
+        }
+    });
+    let pools = snapshots.pools.iter().map(|pool| {
+        let Counters { alive, births, deaths, refused, .. } = pool.counters;
+        (&*pool.name, Pool { capacity: pool.capacity, alive, births, deaths, refused })
+    });
+    Figures { pools: pools.collect(), probes: probes.collect(), stats: stats.collect() }
+}
+
+fn channel(snapshot: &StatsSnapshot, quantiles: &[f64]) -> Channel {
+    Channel {
+        calls: snapshot.calls(),
+        finite_count: snapshot.finite_count(),
+        invalid_count: snapshot.invalid_count(),
+        non_zero_count: snapshot.non_zero_count(),
+        min: snapshot.min().map(Number),
+        max: snapshot.max().map(Number),
+        mean: snapshot.mean().map(Number),
+        variance: snapshot.variance().map(Number),
+        sum: Number(snapshot.sum()),
+        dropped_partials: snapshot.dropped_partials(),
+        out_of_range_count: snapshot.out_of_range_count(),
+        quantiles: quantiles.iter().map(|&share| snapshot.quantile(share).map(Number)).collect(),
+        centroids: snapshot.centroids().into_iter().map(|(value, weight)| (Number(value), weight)).collect(),
+    }
+}
+
+fn probe(snapshot: &ProbeSnapshot) -> Probe {
+    let dimensions = snapshot.dimensions();
+    let lanes = |values: &[f64]| {
+        (dimensions > 0).then(|| (0..dimensions).map(|lane| values.get(lane).copied().map(Number)).collect())
+    };
+    Probe {
+        dimensions,
+        invocation_count: snapshot.invocation_count(),
+        accepted_count: snapshot.accepted_count(),
+        finite_count: snapshot.finite_count(),
+        nan_count: snapshot.nan_count(),
+        inf_count: snapshot.inf_count(),
+        non_zero_count: snapshot.non_zero_count(),
+        type_mismatch_count: snapshot.type_mismatch_count(),
+        exact_min: lanes(snapshot.exact_min()),
+        exact_max: lanes(snapshot.exact_max()),
+        samples: snapshot.samples().map(|sample| sample.iter().copied().map(Number).collect()).collect(),
+        first_non_finite: None,
+    }
+}

@@ -1,0 +1,63 @@
+//! `--report`: one HTML file with no script and no outside resource.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::charts;
+use super::history::History;
+
+const STYLE: &str = include_str!("report.css");
+
+pub(super) struct Report<'a> {
+    pub(super) title: &'a str,
+    pub(super) png: Option<&'a [u8]>,
+    /// Labels and values.
+    pub(super) facts: Vec<(String, String)>,
+    /// Names and texts.
+    pub(super) slots: Vec<(String, String)>,
+    pub(super) histories: &'a [History],
+}
+
+impl Report<'_> {
+    pub(super) fn to_html(&self) -> String {
+        let title = escaped(self.title);
+        let picture = self.png.map_or(String::new(), |png| {
+            format!(
+                "<div><img alt=\"the last picture\" src=\"data:image/png;base64,{}\"></div>\n",
+                BASE64_STANDARD.encode(png)
+            )
+        });
+        let facts: String = self
+            .facts
+            .iter()
+            .map(|(label, value)| format!("<dt>{}</dt><dd>{}</dd>\n", escaped(label), escaped(value)))
+            .collect();
+        let slots: String = self
+            .slots
+            .iter()
+            .map(|(name, text)| {
+                let (name, text) = (escaped(name), escaped(text.trim_end()));
+                format!("<div class=\"panel\"><h2>{name} <small>slot</small></h2><pre>{text}</pre></div>\n")
+            })
+            .collect();
+        let instruments: String = self
+            .histories
+            .iter()
+            .filter_map(|history| {
+                let card = history.newest()?.to_html();
+                Some(format!("<section>\n{card}\n{}</section>\n", charts::history(history.cards())))
+            })
+            .collect();
+        format!(
+            "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+             <title>{title} · Fieldstate</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n<h1>{title}</h1>\n\
+             <section>\n{picture}<div><div class=\"panel\"><dl>\n{facts}</dl></div>\n{slots}</div>\n</section>\n\
+             {instruments}</body>\n</html>\n"
+        )
+    }
+}
+
+/// For element content only: no user's text goes in an attribute.
+pub(super) fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}

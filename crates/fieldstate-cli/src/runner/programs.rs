@@ -1,0 +1,85 @@
+//! A scene's passes and draws as pipelines, with their bindings and slots.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use field_frame::{Draw, Folded, Gpu, Grid, Groups, Kernel, Living, Program, ProgramBuilder, Threads};
+use field_push::Target;
+
+use super::binding::{Evaluated, Expression};
+use super::buffers::Stored;
+use super::instruments::Instruments;
+use super::live::Live;
+use super::plan::ProgramPlan;
+use crate::scene::{DrawSpec, Inputs, PassSpec, Scene, Size};
+
+/// What bindings read.
+pub(super) struct World {
+    pub(super) live: Live,
+    pub(super) buffers: Vec<Stored>,
+}
+
+/// An expression with all that it needs, for a closure to own.
+#[derive(Clone)]
+struct Bound {
+    expression: Arc<Expression>,
+    world: Arc<World>,
+    step: u64,
+}
+
+impl field_push::Value for Bound {
+    fn write(&self, to: Target<'_>) -> field_push::Result<()> {
+        let World { live, buffers } = &*self.world;
+        Evaluated { expression: &self.expression, live, buffers, step: self.step }.write(to)
+    }
+}
+
+pub(super) struct Maker<'a> {
+    pub(super) scene: &'a Scene,
+    pub(super) world: &'a Arc<World>,
+    pub(super) instruments: &'a Instruments,
+    pub(super) gpu: &'a Gpu,
+}
+
+impl Maker<'_> {
+    pub(super) fn kernel(&self, pass: &PassSpec, plan: &ProgramPlan) -> Result<Kernel> {
+        self.program(Kernel::glsl(pass.shader.clone()), &pass.inputs, plan)
+    }
+
+    pub(super) fn draw(&self, draw: &DrawSpec, plan: &ProgramPlan) -> Result<Draw> {
+        let builder =
+            Draw::glsl(draw.vertex.clone(), draw.fragment.clone()).blend(draw.blend).topology(draw.topology);
+        self.program(builder, &draw.inputs, plan)
+    }
+
+    fn program<K>(
+        &self,
+        builder: ProgramBuilder<K>,
+        inputs: &Inputs,
+        plan: &ProgramPlan,
+    ) -> Result<Program<K>> {
+        let builder = self.instruments.all().fold(builder, ProgramBuilder::with);
+        let builder =
+            inputs.slots.iter().fold(builder, |builder, slot| builder.slot(&slot.name, slot.to_source()));
+        let mut program = builder.watch().build(self.gpu).map_err(|error| inputs.place.error(error))?;
+        for (entry, expression) in inputs.bind.iter().zip(&plan.expressions) {
+            let bound = Bound { expression: expression.clone(), world: self.world.clone(), step: 0 };
+            let outcome = if expression.varies(self.scene) {
+                program.bind_with(&entry.key, move |step| Bound { step, ..bound.clone() })
+            } else {
+                program.bind(&entry.key, bound)
+            };
+            outcome.map_err(|error| entry.place.error(error))?;
+        }
+        Ok(program)
+    }
+}
+
+pub(super) fn grid(size: Size, instruments: &Instruments) -> Grid {
+    match size {
+        Size::Threads(axes) => Threads(axes).into(),
+        Size::Groups(axes) => Groups(axes).into(),
+        Size::Folded(threads) => Folded(threads).into(),
+        Size::Living(pool) => Living(&instruments.pools[pool].pool).into(),
+    }
+}

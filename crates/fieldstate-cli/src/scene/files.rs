@@ -1,0 +1,82 @@
+//! Where a scene's files come from: a folder, or the binary itself.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use field_slot::Source;
+
+use super::built_in::{self, BuiltIn};
+use super::tree::{Node, suggest};
+
+pub(crate) const SCENE_FILE: &str = "scene.toml";
+
+#[derive(Debug)]
+pub(super) enum Folder {
+    Disk(PathBuf),
+    BuiltIn(&'static BuiltIn),
+}
+
+/// A scene file's name for messages, its text, and the folder that its paths start from.
+pub(super) struct Found {
+    pub(super) name: String,
+    pub(super) text: String,
+    pub(super) folder: Folder,
+}
+
+/// Finds what the command line calls SCENE. A file or a folder that holds one wins over a built-in name.
+pub(super) fn find(scene: &Path) -> Result<Found> {
+    let path = if scene.is_dir() { scene.join(SCENE_FILE) } else { scene.to_owned() };
+    if !path.exists() {
+        let name = scene.to_string_lossy();
+        if let Some(built_in) = built_in::find(&name) {
+            let text = built_in.file(SCENE_FILE).context("the built-in scene is incomplete")?.to_owned();
+            return Ok(Found {
+                name: format!("{name}/{SCENE_FILE}"),
+                text,
+                folder: Folder::BuiltIn(built_in),
+            });
+        } else if path.extension().is_none() && path.components().count() == 1 {
+            bail!("`{name}` is neither a file nor a built-in scene{}", suggest(&name, built_in::names()));
+        }
+    }
+    let folder = Folder::Disk(path.parent().map(Path::to_owned).unwrap_or_default());
+    Ok(Found { name: path.display().to_string(), text: read_text(&path)?, folder })
+}
+
+/// Reads UTF-8 or UTF-16 with any line ending. Other encodings can only spoil a comment.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let text = match &bytes[..] {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        utf8 => String::from_utf8_lossy(utf8).into_owned(),
+    };
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+impl Folder {
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        let Self::Disk(folder) = self else { return name.into() };
+        let path = folder.join(name);
+        if path.exists() { path } else { folder.join(name.replace('\\', "/")) }
+    }
+
+    /// The shader or program that `node` names, which must be readable now.
+    pub(super) fn source(&self, node: &Node) -> Result<Source> {
+        let name = node.text()?;
+        let source = match self {
+            Self::Disk(_) => Source::file(self.path(name)),
+            Self::BuiltIn(scene) => {
+                Source::text(name, scene.file(name).ok_or_else(|| anyhow!("{name} is not built in"))?)
+            }
+        };
+        match source.read(&mut Vec::new()) {
+            Ok(_) => Ok(source),
+            Err(error) => Err(node.place.error(format_args!("cannot read {}: {error}", source.name()))),
+        }
+    }
+}

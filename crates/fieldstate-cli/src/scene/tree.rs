@@ -1,0 +1,287 @@
+//! TOML as a tree in which every key and value knows its line.
+
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use anyhow::{Error, Result, anyhow};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+/// A line of a scene file.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    file: Arc<str>,
+    line: usize,
+}
+
+impl Place {
+    pub(crate) fn error(&self, message: impl Display) -> Error {
+        anyhow!("{self}: {message:#}")
+    }
+}
+
+impl Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Text(String),
+    Whole(i128),
+    Real(f64),
+    Bool(bool),
+    List(Vec<Node>),
+    /// In the file's order.
+    Table(Vec<Node>),
+}
+
+/// A value with the key that it stands under. The items of a list share the list's key.
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(crate) key: Arc<str>,
+    pub(crate) place: Place,
+    pub(crate) value: Value,
+}
+
+/// Reads a whole file.
+pub(crate) fn parse(file: &str, text: &str) -> Result<Node> {
+    let lines = Lines { file: file.into(), ends: text.match_indices('\n').map(|(at, _)| at).collect() };
+    let table = DeTable::parse(text).map_err(|error| {
+        let at = error.span().map_or(0, |span| span.start);
+        let place = lines.place(at);
+        let line = text.lines().nth(place.line - 1).unwrap_or_default().trim();
+        let shown: String = line.chars().take(100).collect();
+        place.error(format_args!("{}{}\n    {shown}", error.message(), syntax_advice(line)))
+    })?;
+    Ok(Node { key: "the scene".into(), place: lines.place(0), value: lines.table(table.get_ref())? })
+}
+
+fn syntax_advice(line: &str) -> &'static str {
+    if line.contains(['“', '”', '‘', '’']) {
+        "; write straight quotes (\") in place of curly ones"
+    } else if line.contains(['\u{2212}', '\u{2013}']) {
+        "; write a plain minus (-) in place of the dash"
+    } else if line.contains('\u{a0}') {
+        "; the line has a no-break space, which TOML does not take for a space"
+    } else if line.contains('\\') {
+        "; write paths with / in place of \\"
+    } else {
+        ""
+    }
+}
+
+struct Lines {
+    file: Arc<str>,
+    ends: Vec<usize>,
+}
+
+impl Lines {
+    fn place(&self, offset: usize) -> Place {
+        Place { file: self.file.clone(), line: self.ends.partition_point(|&end| end < offset) + 1 }
+    }
+
+    fn table(&self, table: &DeTable<'_>) -> Result<Value> {
+        let mut entries: Vec<_> = table.iter().collect();
+        entries.sort_by_key(|(key, _)| key.span().start);
+        let nodes =
+            entries.iter().map(|(key, value)| self.node(&key.get_ref()[..].into(), key.span().start, value));
+        Ok(Value::Table(nodes.collect::<Result<_>>()?))
+    }
+
+    fn node(&self, key: &Arc<str>, offset: usize, value: &Spanned<DeValue<'_>>) -> Result<Node> {
+        let place = self.place(offset);
+        let too_large = |number: &dyn Display| place.error(format_args!("{number} is too large"));
+        let value = match value.get_ref() {
+            DeValue::String(text) => Value::Text(text.to_string()),
+            DeValue::Integer(whole) => Value::Whole(
+                i128::from_str_radix(whole.as_str(), whole.radix()).map_err(|_| too_large(whole))?,
+            ),
+            DeValue::Float(real) => match real.as_str().parse::<f64>() {
+                Ok(parsed) if !parsed.is_infinite() || real.as_str().contains("inf") => Value::Real(parsed),
+                _ => return Err(too_large(real)),
+            },
+            DeValue::Boolean(flag) => Value::Bool(*flag),
+            DeValue::Datetime(_) => {
+                return Err(place.error(format_args!("`{key}` cannot be a date or a time")));
+            }
+            DeValue::Array(items) => Value::List(
+                items.iter().map(|item| self.node(key, item.span().start, item)).collect::<Result<_>>()?,
+            ),
+            DeValue::Table(table) => self.table(table)?,
+        };
+        Ok(Node { key: key.clone(), place, value })
+    }
+}
+
+impl Node {
+    pub(crate) fn expected(&self, wanted: impl Display) -> Error {
+        self.place.error(format_args!("`{}` needs {wanted}, not {}", self.key, self.value))
+    }
+
+    pub(crate) fn text(&self) -> Result<&str> {
+        match &self.value {
+            Value::Text(text) => Ok(text),
+            _ => Err(self.expected("text in quotes")),
+        }
+    }
+
+    pub(crate) fn flag(&self) -> Result<bool> {
+        match self.value {
+            Value::Bool(flag) => Ok(flag),
+            _ => Err(self.expected("true or false")),
+        }
+    }
+
+    /// A number that is finite even as a 32-bit float.
+    pub(crate) fn real(&self) -> Result<f64> {
+        self.value
+            .real()
+            .filter(|&real| (real as f32).is_finite())
+            .ok_or_else(|| self.expected("a finite number"))
+    }
+
+    pub(crate) fn whole<T>(&self, range: std::ops::RangeInclusive<T>) -> Result<T>
+    where
+        T: TryFrom<i128> + PartialOrd + Display,
+    {
+        let whole = self.value.whole().and_then(|whole| T::try_from(whole).ok());
+        whole.filter(|whole| range.contains(whole)).ok_or_else(|| {
+            self.expected(format_args!("a whole number from {} to {}", range.start(), range.end()))
+        })
+    }
+
+    pub(crate) fn list(&self) -> Result<&[Node]> {
+        match &self.value {
+            Value::List(items) => Ok(items),
+            _ => Err(self.expected("a list")),
+        }
+    }
+
+    /// A list of exactly `N` values. `form` shows one, for the error.
+    pub(crate) fn tuple<const N: usize>(&self, form: &str) -> Result<&[Node; N]> {
+        self.list().ok().and_then(|items| items.try_into().ok()).ok_or_else(|| self.expected(form))
+    }
+
+    /// What the text stands for, out of `choices`.
+    pub(crate) fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
+        let text = self.text()?;
+        choices.iter().find(|choice| choice.0 == text).map(|choice| choice.1).ok_or_else(|| {
+            let advice = suggest(text, choices.iter().map(|choice| choice.0));
+            self.place.error(format_args!("unknown {} `{text}`{advice}", self.key))
+        })
+    }
+
+    /// The entries of a table whose keys the user chooses.
+    pub(crate) fn entries(&self) -> Result<&[Node]> {
+        match &self.value {
+            Value::Table(entries) => Ok(entries),
+            _ => Err(self.expected("a table")),
+        }
+    }
+
+    /// The tables under `[[key]]`.
+    pub(crate) fn repeated(&self) -> Result<&[Node]> {
+        self.list().map_err(|_| self.expected(format_args!("double brackets, as in [[{}]]", self.key)))
+    }
+
+    /// A table that may have only the `known` keys.
+    pub(crate) fn fields(&self, known: &[&str]) -> Result<Fields<'_>> {
+        let entries = self.entries()?;
+        match entries.iter().find(|entry| !known.contains(&&*entry.key)) {
+            Some(Node { key, place, .. }) => {
+                let advice = suggest(key, known.iter().copied());
+                Err(place.error(format_args!("unknown key `{key}`{advice}")))
+            }
+            None => Ok(Fields { table: self, entries }),
+        }
+    }
+}
+
+/// A table whose keys are all known.
+pub(crate) struct Fields<'a> {
+    table: &'a Node,
+    entries: &'a [Node],
+}
+
+impl<'a> Fields<'a> {
+    pub(crate) fn get(&self, key: &str) -> Option<&'a Node> {
+        self.entries.iter().find(|entry| &*entry.key == key)
+    }
+
+    pub(crate) fn required(&self, key: &str) -> Result<&'a Node> {
+        self.get(key)
+            .ok_or_else(|| self.table.place.error(format_args!("`{}` needs the key `{key}`", self.table.key)))
+    }
+
+    pub(crate) fn optional<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&'a Node) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+
+    /// Reads each entry of the table under `key`, if there is one.
+    pub(crate) fn each_entry<T>(&self, key: &str, read: impl FnMut(&'a Node) -> Result<T>) -> Result<Vec<T>> {
+        self.optional(key, Node::entries)?.unwrap_or_default().iter().map(read).collect()
+    }
+
+    /// Reads each `[[key]]`.
+    pub(crate) fn each_repeated<T>(
+        &self,
+        key: &str,
+        read: impl FnMut(&'a Node) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.optional(key, Node::repeated)?.unwrap_or_default().iter().map(read).collect()
+    }
+}
+
+impl Value {
+    pub(crate) fn real(&self) -> Option<f64> {
+        match *self {
+            Self::Whole(whole) => Some(whole as f64),
+            Self::Real(real) => Some(real),
+            _ => None,
+        }
+    }
+
+    /// `1e6` counts as whole.
+    pub(crate) fn whole(&self) -> Option<i128> {
+        match *self {
+            Self::Whole(whole) => Some(whole),
+            Self::Real(real) if real.fract() == 0.0 => Some(real as i128),
+            _ => None,
+        }
+    }
+}
+
+/// Describes the value for an error.
+impl Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => write!(f, "the text {text:?}"),
+            Self::Whole(whole) => write!(f, "{whole}"),
+            Self::Real(real) => write!(f, "{real:?}"),
+            Self::Bool(flag) => write!(f, "{flag}"),
+            Self::List(items) => write!(f, "a list of {}", items.len()),
+            Self::Table(_) => f.write_str("a table"),
+        }
+    }
+}
+
+/// The end of a message about an unknown name: the nearest known one, then all of them.
+pub(crate) fn suggest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let unknown: String = unknown.to_lowercase().chars().take(64).collect();
+    let closeness = |name: &str| {
+        let name = name.to_lowercase();
+        strsim::normalized_damerau_levenshtein(&unknown, &name) + strsim::jaro_winkler(&unknown, &name)
+    };
+    match known.iter().max_by(|a, b| closeness(a).total_cmp(&closeness(b))) {
+        None => " (there are none)".to_owned(),
+        Some(only) if known.len() == 1 => format!("; did you mean `{only}`?"),
+        Some(nearest) => format!("; did you mean `{nearest}`? (known: {})", known.join(", ")),
+    }
+}

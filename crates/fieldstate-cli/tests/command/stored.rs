@@ -1,0 +1,30 @@
+//! What users stored with earlier releases must go on working.
+
+use serde_json::json;
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn a_scene_and_its_checkpoint_in_format_1_resume_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write("scene.toml", include_bytes!("stored/1/scene.toml"));
+    sandbox.write("sim.comp", include_bytes!("stored/1/sim.comp"));
+    sandbox.write("push.glsl", include_bytes!("stored/1/push.glsl"));
+    sandbox.write("run.npz", include_bytes!("stored/1/run.npz"));
+    // The checkpoint has the slot's text, and the knob.
+    sandbox.write("force.glsl", "");
+    let seen = sandbox.run("--resume run.npz --steps 2 --save state=state.npy --save smoothed=smoothed.npy");
+
+    assert_eq!(sandbox.array("state.npy").1, [50.0, 51.0, 52.0, 53.0]);
+    // The means of the first four steps, each taken half of the way.
+    let smoothed = [11.5, 21.5, 31.5, 41.5].into_iter().reduce(|old, new| (old + new) / 2.0).unwrap();
+    assert!((sandbox.array("smoothed.npy").1[0] - smoothed).abs() < 1e-4);
+    let figures = ["calls", "min", "max", "mean"].map(|name| seen["stats"][0][name].as_f64());
+    assert_eq!(figures, [20.0, 10.0, 53.0, 31.5].map(Some));
+    assert!((seen["stats"][0]["variance"].as_f64().unwrap() - 201.25).abs() < 1e-6);
+    assert_eq!(seen["probes"]["fieldProbe"]["first_non_finite"], json!({ "step": 1, "invocation": 2 }));
+    assert_eq!(
+        seen["pools"]["cells"],
+        json!({ "capacity": 4, "alive": 4, "births": 4, "deaths": 0, "refused": 1 })
+    );
+}

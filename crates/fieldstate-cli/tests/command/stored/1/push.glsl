@@ -1,0 +1,1 @@
+const float PUSH = 5.0;

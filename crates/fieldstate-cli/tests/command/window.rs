@@ -1,0 +1,173 @@
+//! `fieldstate run` with a window, on an X server of its own.
+
+use std::process::{Child, Stdio};
+
+use field_testkit::{Desktop, wait_until};
+
+use crate::sandbox::{Outcome, Sandbox, shader};
+
+const SCREEN: [u32; 2] = [1200, 640];
+
+const SCENE: &str = r#"
+    buffers.sum = { type = "float", count = 64, init = [100] }
+    probes.fieldProbe = {}
+    knobs.gain = { value = 1, range = [0, 4] }
+    picture = { size = [32, 16], background = [0.2, 0.4, 0.8], steps-per-frame = 3 }
+
+    [[passes]]
+    shader = "sim.comp"
+    threads = 64
+    bind = { sum = "sum", gain = "gain", height = "height" }
+    slots.force = { stack = "input" }
+
+    [[draws]]
+    vertex = "dot.vert"
+    fragment = "dot.frag"
+    vertices = 3
+"#;
+
+/// Each step adds `force(i) * gain` to cell `i`, if it sees the scene's own height. The picture is white in its top left
+/// corner.
+fn sandbox() -> Sandbox {
+    let declarations = "layout(push_constant) uniform Step { Floats sum; float gain; uint height; } pc;\n\
+                        {% property \"fieldProbe\" %}\n{{ stack.auto.force }}";
+    let body = "pc.sum.a[i] += force(vec4(i)).x * pc.gain * pc.height / 16; fieldProbe(pc.sum.a[i]);";
+    let sandbox = Sandbox::with(SCENE, &shader(declarations, body));
+    let corner = "vec4(gl_VertexIndex % 2 - 1, gl_VertexIndex / 2 - 1, 0, 1)";
+    sandbox.write("dot.vert", format!("#version 450\nvoid main() {{ gl_Position = {corner}; }}"));
+    sandbox.write("dot.frag", "#version 450\nlayout(location = 0) out vec4 c;\nvoid main() { c = vec4(1); }");
+    sandbox
+}
+
+/// Ends the command if the test fails first.
+struct Running(Option<Child>);
+
+impl Running {
+    fn start(sandbox: &Sandbox, desktop: &Desktop, options: &str) -> Self {
+        let line = format!("run scene.toml --json {options}");
+        let mut command = sandbox.command(&line.split(' ').collect::<Vec<_>>());
+        Self(Some(
+            command.envs(desktop.variables()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(),
+        ))
+    }
+
+    fn end(mut self) -> Outcome {
+        Outcome::from(self.0.take().unwrap().wait_with_output().unwrap())
+    }
+
+    fn finish(self) -> Outcome {
+        let outcome = self.end().succeeded();
+        assert!(!outcome.stderr.contains("headless"), "{}", outcome.stderr);
+        outcome
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(mut child) = self.0.take() {
+            let _ = (child.kill(), child.wait());
+        }
+    }
+}
+
+#[test]
+fn a_run_with_a_window_gives_the_files_of_a_headless_one() {
+    let (desktop, sandbox) = (Desktop::start(SCREEN), sandbox());
+    let files =
+        |name| format!("--knob gain=0.5 --save sum={name}.npy --png {name}.png --checkpoint {name}.npz");
+    let headless = sandbox.run(&format!("--steps 20 {}", files("headless")));
+    let options = format!("--steps 20 --report shown.html {}", files("shown"));
+    let shown = Running::start(&sandbox, &desktop, &options).finish().json();
+
+    // The order of a sample is not fixed.
+    let [shown, headless] = [shown, headless].map(|mut json| {
+        json["probes"]["fieldProbe"]["samples"].as_array_mut().unwrap().sort_by_key(ToString::to_string);
+        (json["steps"].take(), json["probes"].take())
+    });
+    assert_eq!(shown, headless);
+    assert_eq!(sandbox.array("shown.npy").1[..3], [100.0, 10.0, 20.0]);
+    for kind in ["npy", "png", "npz"] {
+        assert!(
+            sandbox.read(&format!("shown.{kind}")) == sandbox.read(&format!("headless.{kind}")),
+            "{kind}"
+        );
+    }
+    assert!(sandbox.text("shown.html").contains("fieldProbe"));
+    let resumed = Running::start(&sandbox, &desktop, "--steps 2 --resume shown.npz").finish().json();
+    assert_eq!(
+        (&resumed["steps"], &resumed["probes"]["fieldProbe"]["exact_max"][0]),
+        (&22.into(), &693.into())
+    );
+}
+
+#[test]
+fn what_is_done_in_the_window_reaches_the_files() {
+    let (desktop, sandbox) = (Desktop::start(SCREEN), sandbox());
+    let running = Running::start(&sandbox, &desktop, "--paused --save sum=sum.npy");
+    let window = desktop.focus_window();
+    let press = |keys: &str, step: u64| {
+        desktop.act(&format!("key {keys}"));
+        let title = format!("paused at step {step} ");
+        wait_until(&title, || desktop.act(&format!("getwindowname {window}")).contains(&title));
+    };
+    wait_until("the picture is the right way up", || {
+        [desktop.pixel([450, 70]), desktop.pixel([450, 550])] == [[255; 3], [51, 102, 204]]
+    });
+    press("period period period", 3);
+    press("ctrl+r", 0);
+
+    // A click at the far end of the knob's slider.
+    desktop.act("mousemove 330 104 mousedown 1");
+    wait_until("the slider fills", || desktop.pixel([300, 104]) == [0x2b, 0x5c, 0xb0]);
+    desktop.act("mouseup 1");
+    press("period period", 2);
+    desktop.act("key ctrl+e");
+    desktop.type_text(" oops");
+    wait_until("the editor's box turns red", || desktop.pixel([10, 200]) == [0xc4, 0x1e, 0x32]);
+    desktop.act("key ctrl+q");
+
+    let outcome = running.finish();
+    assert_eq!(sandbox.array("sum.npy").1[..3], [100.0, 8.0, 16.0]);
+    assert!(outcome.stderr.contains("not saved") && outcome.stderr.contains("input o"), "{}", outcome.stderr);
+}
+
+#[test]
+fn a_window_that_fails_still_writes_the_steps_that_ran() {
+    let (desktop, sandbox) = (Desktop::start(SCREEN), sandbox());
+    // The scene's picture is narrow enough for this member, and the window's is not.
+    let narrow = "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n\
+                  layout(push_constant) uniform View { uint8_t width; } pc;\n\
+                  void main() { gl_Position = vec4(uint(pc.width)); }";
+    sandbox.write("dot.vert", narrow);
+    sandbox.edit("scene.toml", "vertices = 3", "vertices = 3\nbind.width = 'width'");
+    let outcome = Running::start(&sandbox, &desktop, "--save sum=sum.npy --checkpoint run.npz").end();
+    outcome.failed_with(&["width", "out of its range"]);
+
+    let steps = outcome.json()["steps"].as_f64().unwrap();
+    assert!(steps > 0.0);
+    assert_eq!(sandbox.array("sum.npy").1[..3], [100.0, steps, 2.0 * steps]);
+    assert_eq!(sandbox.run("--steps 1 --resume run.npz")["steps"].as_f64(), Some(steps + 1.0));
+}
+
+#[test]
+fn an_invalid_value_in_a_stats_channel_pauses_the_run() {
+    let declarations = "layout(push_constant) uniform Step { uint step; } pc;\n{% property \"fieldStats\" %}";
+    let body = "fieldStatsRecord(0u, 1.0); fieldStatsRecord(1u, i == 3u && pc.step >= 9u ? uintBitsToFloat(0x7f800000u) : 2.0);";
+    let scene = "stats.channels = 2\n[[passes]]\nshader = 'sim.comp'\nthreads = 64\nbind.step = 'step'";
+    let (desktop, sandbox) = (Desktop::start(SCREEN), Sandbox::with(scene, &shader(declarations, body)));
+    let running = Running::start(&sandbox, &desktop, "--report shown.html");
+    let title = format!("getwindowname {}", desktop.focus_window());
+    wait_until("it pauses", || desktop.act(&title).contains("paused"));
+    assert!(desktop.act(&title).contains("fieldStats[1]: NaN or Inf by step"));
+    desktop.act("key ctrl+q");
+    assert_eq!(running.finish().json()["stats"][1]["invalid_count"], 1);
+}
+
+#[test]
+fn a_display_that_cannot_be_reached_means_a_headless_run() {
+    let sandbox = sandbox();
+    let mut command = sandbox.command(&["run", "scene.toml", "--steps", "4", "--json"]);
+    let outcome = Outcome::from(command.env("WAYLAND_DISPLAY", sandbox.path("no socket")).output().unwrap())
+        .succeeded();
+    assert!(outcome.stderr.contains("headless") && outcome.json()["steps"] == 4, "{}", outcome.stderr);
+}

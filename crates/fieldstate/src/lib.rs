@@ -1,0 +1,44 @@
+#![cfg_attr(feature = "glsl", doc = include_str!("../README.md"))]
+#![cfg_attr(not(feature = "glsl"), doc = "Keep a simulation on a Vulkan GPU, and see its numbers.")]
+#![forbid(unsafe_code)]
+
+// Each crate, whole.
+#[cfg(feature = "checkpoint")]
+pub use field_checkpoint as checkpoint;
+pub use field_core as core;
+pub use field_frame as frame;
+#[cfg(feature = "glsl")]
+pub use field_glsl as glsl;
+pub use field_memory as memory;
+pub use field_pingpong as pingpong;
+pub use field_pool as pool;
+pub use field_probe as probe;
+pub use field_push as push;
+pub use field_rng as rng;
+#[cfg(feature = "glsl")]
+pub use field_slot as slot;
+pub use field_stats as stats;
+#[cfg(feature = "view")]
+pub use field_view as view;
+pub use stacksl;
+
+// The crates whose types appear in ours, at the versions that we use.
+pub use field_push::{glam, half};
+pub use {ash, bytemuck};
+
+// What most programs name.
+pub use field_core::{Device, Error, Instrument, Recorder, Result, Submit};
+pub use field_frame::{Blend, Draw, Frame, Gpu, Kernel, Picture, Target, Topology};
+pub use field_frame::{Folded, Groups, Indirect, Living, Threads, Vertices};
+#[cfg(feature = "glsl")]
+pub use field_glsl::{Compiler, Source};
+pub use field_memory::{Buffer, Memory, Readback};
+pub use field_pingpong::{Clock, PingPong};
+pub use field_pool::{Births, Pool};
+pub use field_probe::{Probe, ProbeSnapshot};
+#[cfg(feature = "glsl")]
+pub use field_slot::{Slot, SlotSource};
+pub use field_stats::{Stats, StatsSnapshot};
+
+#[doc(hidden)]
+pub use field_frame::__wrappers;

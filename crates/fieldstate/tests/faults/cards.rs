@@ -1,0 +1,43 @@
+//! Memory types that the device at hand may not have.
+
+use field_testkit::{Card, Interposer};
+use fieldstate::ash::vk::MemoryPropertyFlags as Flags;
+use fieldstate::{Error, Result};
+
+use crate::scenarios::*;
+use crate::sweep::run;
+
+const MIB: usize = 1 << 20;
+
+#[test]
+fn every_scenario_is_right_on_every_card() -> Result<()> {
+    for card in [Card::SmallWindow, Card::NonCoherent] {
+        let interposer = Interposer::new(card);
+        for scenario in [buffers, kernels_and_slots, draws, probe, stats, pool] {
+            run(&interposer, interposer.open()?, scenario)?;
+        }
+        interposer.assert_clean();
+    }
+    Ok(())
+}
+
+#[test]
+fn hosted_buffers_leave_half_of_a_small_window_and_then_are_staged() -> Result<()> {
+    let interposer = Interposer::new(Card::SmallWindow);
+    let mut gpu = interposer.open()?;
+    let data = vec![7_u8; 50 * MIB];
+    let buffers = (0..3).map(|_| gpu.buffer("state").hosted(&data)).collect::<Result<Vec<_>>>()?;
+    let flags: Vec<_> = buffers.iter().map(|buffer| buffer.placement().flags).collect();
+    assert!(flags[1].contains(Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE), "{flags:?}");
+    assert_eq!(flags[2], Flags::DEVICE_LOCAL);
+    assert!(interposer.heap_bytes()[2] <= 128 * MIB as u64);
+    let too_large = gpu.buffer("too large").zero_init::<u8>(2010 * MIB);
+    assert!(matches!(too_large, Err(Error::OutOfMemory(_) | Error::Unsupported(_))), "{too_large:?}");
+    for buffer in buffers {
+        buffer.write(50 * MIB - 1, &[8])?;
+        assert_eq!(buffer.read(&mut gpu, 50 * MIB - 2..)?, [7, 8]);
+    }
+    drop(gpu);
+    interposer.assert_clean();
+    Ok(())
+}

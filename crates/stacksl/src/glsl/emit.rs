@@ -1,0 +1,200 @@
+//! Writes the slot's function, one statement for each distinct value.
+
+use std::collections::HashMap;
+
+use super::{
+    Glsl,
+    knobs::{Layout, Place},
+    library::Helpers,
+};
+use crate::{
+    Error, Span,
+    cpu::{self, Vec4},
+    externals::External,
+    graph::{Graph, Node, NodeId},
+    swizzle::Swizzle,
+    text::{is_identifier, is_identifier_char},
+    words::Word,
+};
+
+const LANES: [&str; 4] = ["x", "y", "z", "w"];
+
+/// Past this many noise samples, unrolling costs the driver more time than it is worth.
+const MOST_UNROLLED_SAMPLES: usize = 64;
+
+pub(crate) fn lower(
+    graph: &Graph,
+    slot: &str,
+    capacity: usize,
+    read_knobs: &dyn Fn(usize) -> String,
+) -> Result<Glsl, Error> {
+    let input = format!("{slot}_in");
+    let is_reserved =
+        ["gl_", "GL_", "ssl_", "stacksl_", "STACKSL_"].iter().any(|start| input.starts_with(start));
+    if !is_identifier(slot) || is_reserved {
+        return Err(Error::SlotName(slot.to_owned()));
+    }
+    let layout = Layout::new(graph, capacity);
+    let samples: usize = graph.nodes.iter().map(|(node, _)| graph.noise_samples(node)).sum();
+    let mut emitter = Emitter {
+        graph,
+        unroll: samples <= MOST_UNROLLED_SAMPLES,
+        helpers: Helpers::default(),
+        statements: Vec::new(),
+        variables: HashMap::new(),
+        values: Vec::new(),
+    };
+    for (id, (node, span)) in graph.nodes.iter().enumerate() {
+        let value = match node {
+            Node::Input => Value::variable(&input),
+            Node::Constant(bits) => Value::number([f32::from_bits(*bits); 4]),
+            Node::Literal(index) => match layout.places.get(&id) {
+                Some(&place) => emitter.knob(place, read_knobs(place.index), *span),
+                None => Value::number(graph.literals[*index].value),
+            },
+            Node::External(index) => emitter.assign(external(&graph.externals[*index]), *span),
+            Node::Swizzle(of, lanes) => emitter.assign(swizzle(&emitter.values[*of].vector, *lanes), *span),
+            Node::Apply(word, operands) => emitter.apply(word, operands, node.octaves(), *span),
+        };
+        emitter.values.push(value);
+    }
+
+    let result = emitter.values.last().map_or("vec4(0.0)", |value| &value.vector);
+    let mut lines = emitter.helpers.lines;
+    lines.push((format!("vec4 {slot}(vec4 {input}) {{"), None));
+    lines.extend(emitter.statements);
+    lines.push((format!("    return {result};"), None));
+    lines.push(("}".to_owned(), None));
+    let (mut text, mut origins) = (String::new(), Vec::new());
+    for (line, origin) in lines {
+        // The caller's expression for a knob may span lines.
+        origins.extend(line.split('\n').map(|_| origin));
+        text.extend([&line, "\n"]);
+    }
+    Ok(Glsl { text, origins, knobs: layout.knobs, table: layout.table })
+}
+
+/// How the GLSL refers to a node. Both forms bind as tightly as a name does, but for a leading minus.
+#[derive(Clone)]
+struct Value {
+    vector: String,
+    x: String,
+    is_number: bool,
+}
+
+impl Value {
+    fn variable(name: &str) -> Self {
+        Self { vector: name.to_owned(), x: format!("{name}.x"), is_number: false }
+    }
+
+    fn number(value: Vec4) -> Self {
+        let parts = value.map(float);
+        let is_splat = parts.iter().all(|part| *part == parts[0]);
+        let vector = format!("vec4({})", parts[..if is_splat { 1 } else { 4 }].join(", "));
+        Self { vector, x: parts[0].clone(), is_number: true }
+    }
+}
+
+/// The shortest digits that give this float, also in a compiler that reads them as a double first.
+fn float(value: f32) -> String {
+    let shortest = format!("{value:?}");
+    if shortest.parse::<f64>().is_ok_and(|double| double as f32 == value) {
+        shortest
+    } else {
+        format!("{value:.8e}")
+    }
+}
+
+fn widened(expression: &str, components: usize) -> String {
+    match components {
+        2 => format!("vec4({expression}, 0.0, 1.0)"),
+        3 => format!("vec4({expression}, 1.0)"),
+        _ => format!("vec4({expression})"),
+    }
+}
+
+fn external(external: &External) -> String {
+    let path = &external.path;
+    match external.components {
+        // The inner conversion is the one form that 8-bit and 16-bit members allow.
+        Some(1) => widened(&format!("float({path})"), 1),
+        Some(count @ (2 | 3)) => widened(&format!("vec{count}({path})"), count.into()),
+        _ => widened(path, 4),
+    }
+}
+
+fn swizzle(vector: &str, swizzle: Swizzle) -> String {
+    let letters: String = swizzle.lanes().iter().map(|&lane| LANES[usize::from(lane)]).collect();
+    match letters.len() {
+        4 => format!("{vector}.{letters}"),
+        count => widened(&format!("{vector}.{letters}"), count),
+    }
+}
+
+struct Emitter<'a> {
+    graph: &'a Graph,
+    unroll: bool,
+    helpers: Helpers,
+    statements: Vec<(String, Option<Span>)>,
+    /// By expression, so that equal ones are written once.
+    variables: HashMap<String, String>,
+    /// By node.
+    values: Vec<Value>,
+}
+
+impl Emitter<'_> {
+    fn assign(&mut self, expression: String, span: Span) -> Value {
+        Value::variable(self.variables.entry(expression).or_insert_with_key(|expression| {
+            let name = format!("ssl_{}", self.statements.len() + 1);
+            self.statements.push((format!("    vec4 {name} = {expression};"), Some(span)));
+            name
+        }))
+    }
+
+    fn knob(&mut self, place: Place, read: String, span: Span) -> Value {
+        let entry = self.assign(read, span);
+        let Some(lane) = place.lane else { return entry };
+        let x = format!("{}.{}", entry.vector, LANES[lane]);
+        Value { vector: format!("vec4({x})"), x, is_number: false }
+    }
+
+    fn apply(&mut self, word: &Word, operands: &[NodeId], octaves: Option<NodeId>, span: Span) -> Value {
+        let (template, names) = word.glsl();
+        let mut template = template.to_owned();
+        let mut values: Vec<Value> = operands.iter().map(|&id| self.values[id].clone()).collect();
+        // The GLSL compiler would fold an expression of numbers alone in double precision.
+        if values.iter().all(|value| value.is_number) {
+            values[0] = self.assign(values[0].vector.clone(), span);
+        }
+        if let Some(id) = octaves {
+            template = match self.graph.number(id).map(|count| cpu::octaves(count[0])) {
+                Some(count) => {
+                    let unrolled = self.unroll.then(|| self.helpers.unroll(&template, count, span)).flatten();
+                    unrolled.unwrap_or_else(|| template.replace("{octaves}", &count.to_string()))
+                }
+                None => template.replace("{octaves}", "stacksl_octaves({octaves}.x)"),
+            };
+        }
+        self.helpers.require(&template, span);
+        self.assign(fill(&template, &names, &values), span)
+    }
+}
+
+/// Replaces each `{name}` with that operand.
+fn fill(template: &str, names: &[&str], values: &[Value]) -> String {
+    let mut filled = String::new();
+    for piece in template.split('{') {
+        let operand = piece
+            .split_once('}')
+            .and_then(|(name, rest)| Some((&values[names.iter().position(|known| *known == name)?], rest)));
+        let Some((value, rest)) = operand else {
+            filled += piece;
+            continue;
+        };
+        match rest.strip_prefix(".x").filter(|after| !after.starts_with(is_identifier_char)) {
+            Some(after) => filled.extend([&value.x, after]),
+            None => filled.extend([&value.vector, rest]),
+        }
+    }
+    filled
+}

@@ -1,0 +1,18 @@
+#version 450
+// Readies a bank for the next step, and points the header at it.
+layout(local_size_x = 256) in;
+#include "field_lanes.glsl"
+#include "_layout.glsl"
+
+layout(std430, buffer_reference, buffer_reference_align = 16) writeonly buffer Quads { uvec4 quad[]; };
+
+layout(std430, push_constant) uniform Push {
+    uvec4 settings, addresses, sizes;
+    Quads header;
+} pc;
+
+void main() {
+    uint i = gl_GlobalInvocationID.x;
+    if (i < FIELD_PROBE_BANK_WORDS / 4u) Quads(pc.addresses.xy).quad[i] = uvec4(0u);
+    if (i < 3u) pc.header.quad[i] = i == 0u ? pc.settings : i == 1u ? pc.addresses : pc.sizes;
+}

@@ -1,0 +1,63 @@
+// What the probe and the stats share: lanes that act together, ordered keys, and counters that do not wrap.
+#ifndef FIELD_LANES_GLSL
+#define FIELD_LANES_GLSL
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+
+layout(std430, buffer_reference, buffer_reference_align = 4) buffer FieldWords { uint word[]; };
+// For words that other invocations change while we run.
+layout(std430, buffer_reference, buffer_reference_align = 4) coherent volatile buffer FieldLiveWords { uint word[]; };
+
+// Only compute shaders are sure to have subgroups; elsewhere each lane acts alone. That also keeps a helper
+// invocation, whose writes are dropped, from ever acting for others.
+#ifdef GL_COMPUTE_SHADER
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_ballot : require
+#define FIELD_LEADS() subgroupElect()
+#define FIELD_FROM_LEADER(v) subgroupBroadcastFirst(v)
+#define FIELD_COUNT(b) subgroupBallotBitCount(subgroupBallot(b))
+#define FIELD_COUNT_BEFORE(b) subgroupBallotExclusiveBitCount(subgroupBallot(b))
+#define FIELD_MAX(v) subgroupMax(v)
+#else
+#define FIELD_LEADS() true
+#define FIELD_FROM_LEADER(v) (v)
+#define FIELD_COUNT(b) uint(b)
+#define FIELD_COUNT_BEFORE(b) 0u
+#define FIELD_MAX(v) (v)
+#endif
+
+#if defined(GL_COMPUTE_SHADER)
+uint fieldIndex();
+#define FIELD_ORDINAL() fieldIndex()
+#define FIELD_IS_HELPER() false
+#elif defined(GL_FRAGMENT_SHADER)
+#define FIELD_ORDINAL() (uint(gl_FragCoord.y) << 16 | uint(gl_FragCoord.x))
+#define FIELD_IS_HELPER() gl_HelperInvocation
+#else
+#define FIELD_ORDINAL() uint(gl_VertexIndex)
+#define FIELD_IS_HELPER() false
+#endif
+
+#define FIELD_PASTE_NOW(a, b) a##b
+#define FIELD_PASTE(a, b) FIELD_PASTE_NOW(a, b)
+
+// Keys compare as unsigned integers the way their floats do.
+uint fieldKey(uint bits) { return bits ^ (uint(int(bits) >> 31) | 0x80000000u); }
+
+uint fieldScramble(uint x) {
+    x = (x ^ x >> 16) * 0x21f0aaadu;
+    x = (x ^ x >> 15) * 0x735a2d97u;
+    return x ^ x >> 15;
+}
+
+// Atomics on one cache line run one after another, so counters come in 2^bits copies. This picks the subgroup's.
+uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_LEADER((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
+
+// Adds to the 64-bit counter in words `at` and `at + 1`, and returns its low word from before.
+uint fieldAdd64(FieldWords words, uint at, uint amount) {
+    if (amount == 0u) return 0u;
+    uint before = atomicAdd(words.word[at], amount);
+    if (before + amount < before) atomicAdd(words.word[at + 1u], 1u);
+    return before;
+}
+#endif

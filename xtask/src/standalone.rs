@@ -1,0 +1,77 @@
+//! `cargo xtask standalone`: uses the crates as others will, from a temporary folder outside the checkout.
+//!
+//! The builds use the workspace's lock file and target folder, so glslang is compiled only once more, for release.
+
+mod builds;
+mod origin;
+mod user;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use self::builds::{Builds, Profile};
+use self::origin::Origin;
+use self::user::User;
+use crate::process::{Run, command};
+use crate::system::{self, DRIVER, GIT};
+use crate::workspace::Workspace;
+
+/// The crates that bring in no shader compiler and no window, whatever their features.
+const LIGHT: [&str; 4] = ["field-memory", "field-push", "field-probe", "field-stats"];
+const HEAVY: [&str; 3] = ["glslang", "winit", "egui"];
+
+pub(crate) fn run(workspace: &Workspace) -> Result<()> {
+    system::require(&[DRIVER, GIT])?;
+    trees(workspace)?;
+    let crates = workspace.published_crates()?;
+    let scratch = tempfile::Builder::new().prefix("fieldstate-").tempdir()?;
+    let builds = Builds::new(workspace, &crates, scratch.path())?;
+    let origins = [Origin::git(workspace)?, Origin::packages(workspace, &crates, scratch.path())?];
+    for origin in &origins {
+        let folder = scratch.path().join(origin.name());
+        let user = User::new(workspace, origin, &builds, &crates, &folder)?;
+        for profile in [Profile::Debug, Profile::Release] {
+            eprintln!("Building each library alone, from {}, in {profile:?}.", origin.name());
+            user.build_each(profile)?;
+            expect_gpu_state(&folder, |png| user.job(profile).arg(png).read())?;
+        }
+        let installed = origin.install_command(&builds, &folder.join("installed"))?;
+        expect_gpu_state(&folder, |png| {
+            command(&installed, "run --headless --steps 600 --json --png")
+                .arg(png)
+                .current_dir(&folder)
+                .read()
+        })?;
+    }
+    eprintln!("Every crate works alone, from git and from its package.");
+    Ok(())
+}
+
+/// Runs a job that is to report 40,000 calls and write a picture.
+fn expect_gpu_state(folder: &Path, job: impl FnOnce(&Path) -> Result<String>) -> Result<()> {
+    let png = folder.join("picture.png");
+    let output = job(&png)?;
+    ensure!(output.replace(',', "").contains("40000"), "the probe did not report 40,000 calls:\n{output}");
+    let picture = std::fs::read(&png).context("the job wrote no picture")?;
+    ensure!(picture.starts_with(b"\x89PNG"), "the job's picture is not a PNG");
+    Ok(std::fs::remove_file(png)?)
+}
+
+fn trees(workspace: &Workspace) -> Result<()> {
+    let forbid = |selection: &str, names: &[&str]| -> Result<()> {
+        let tree =
+            workspace.cargo(&format!("tree --locked --edges no-dev --prefix none {selection}")).read()?;
+        let found = tree.lines().find(|line| names.iter().any(|name| line.starts_with(name)));
+        ensure!(found.is_none(), "`cargo tree {selection}` has {}", found.unwrap_or_default());
+        Ok(())
+    };
+    for name in LIGHT {
+        forbid(&format!("--package {name} --all-features"), &HEAVY)?;
+    }
+    for name in ["field-glsl", "field-frame"] {
+        forbid(&format!("--package {name} --no-default-features"), &HEAVY)?;
+    }
+    forbid("--package fieldstate --no-default-features --features checkpoint,serde", &HEAVY)?;
+    forbid("--package fieldstate", &["winit", "egui"])
+}
