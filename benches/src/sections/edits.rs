@@ -1,6 +1,6 @@
-//! How soon an edit to the gpu-state scene runs, and what editing does to frames.
+//! How soon an edit to the gpu-state scene runs.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use field_core::{Error, Instrument};
@@ -8,21 +8,16 @@ use field_frame::Gpu;
 use field_glsl::{Compiler, Source, Stage};
 use field_slot::Shader;
 
-use super::{Options, open};
+use super::{Options, edit_frames, open};
 use crate::gpu_state::{Force, GpuState, PARTICLES, SIM, edited_force};
 use crate::measure::{median, median_micros, micros, quantile, wall_time, warm_up};
 use crate::plain_ash::PlainPipeline;
 use crate::report::{Figure, attempt};
 
 const LATENCY: &str = "From an edit until a step that runs it has finished";
-const FRAMES: &str = "CPU time of a frame, with and without ten structural edits a second";
 
 /// The row that a peer's edit is compared with.
 pub const MEDIAN_EDIT_ROW: &str = "structural edit, median";
-
-const EDIT_PERIOD: Duration = Duration::from_millis(100);
-const FRAME_PERIOD: Duration = Duration::from_millis(4);
-const FRAMES_TIME: Duration = Duration::from_secs(2);
 
 struct Session {
     scene: GpuState,
@@ -37,7 +32,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
     warm_up(|| scene.submit(&mut gpu, 1))?;
     let mut session = Session { scene, gpu, shapes_used: 0 };
     attempt("structural edits", || session.structural_edits(options.rounds));
-    attempt("frames", || session.frames());
+    attempt("frames", || session.frames(options.rounds));
     attempt("number edits", || session.number_edits());
     Ok(())
 }
@@ -93,39 +88,12 @@ impl Session {
         Ok(time)
     }
 
-    fn frames(&mut self) -> Result<()> {
-        let (quiet, edited) = (self.frame_times(false)?, self.frame_times(true)?);
-        for (name, times) in [("no edits", &quiet), ("edits", &edited)] {
-            for (rank, q) in [("median", 0.5), ("99th percentile", 0.99), ("worst", 1.0)] {
-                Figure::new(FRAMES, format!("{name}, {rank}"), quantile(times, q), "µs").send();
-            }
-        }
-        let rise = quantile(&edited, 1.0) - median(&quiet);
-        Figure::new(FRAMES, "the worst with edits, less the median without", rise, "µs")
-            .at_most(&[1000.0])
-            .send();
-        Ok(())
-    }
-
-    /// In microseconds, with the call that sets the slot. The wait for the device is left out.
-    fn frame_times(&mut self, is_editing: bool) -> Result<Vec<f64>> {
-        let (slot, start) = (self.scene.sim.slot("force")?, Instant::now());
-        let (mut times, mut edits) = (Vec::new(), 0);
-        while start.elapsed() < FRAMES_TIME {
-            let text = (is_editing && start.elapsed() >= EDIT_PERIOD * edits).then(|| self.new_force(1.0));
-            let begun = Instant::now();
-            if let Some(text) = text {
-                slot.set(&*text);
-                edits += 1;
-            }
-            self.scene.submit(&mut self.gpu, 1)?;
-            times.push(micros(begun.elapsed()));
-            self.gpu.wait()?;
-            std::thread::sleep(FRAME_PERIOD.saturating_sub(begun.elapsed()));
-        }
-        slot.wait()?;
-        self.scene.top_speed(&mut self.gpu)?;
-        Ok(times)
+    fn frames(&mut self, rounds: u32) -> Result<()> {
+        let Self { scene, gpu, shapes_used } = self;
+        edit_frames::run(scene, gpu, rounds, || {
+            *shapes_used += 1;
+            edited_force(*shapes_used, 1.0)
+        })
     }
 
     /// This goes last, as its proofs that an edit runs fling the particles away.

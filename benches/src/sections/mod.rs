@@ -2,6 +2,7 @@
 
 mod cpu;
 mod distribution;
+mod edit_frames;
 mod edits;
 mod limits;
 mod pool;

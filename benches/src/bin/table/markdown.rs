@@ -51,7 +51,7 @@ fn cell(figure: &Figure) -> String {
 /// Three significant digits, or all those of a whole number.
 pub(crate) fn rounded(value: f64) -> String {
     match value.abs() {
-        _ if value == 0.0 => "0".into(),
+        size if size < 100.0 && size.fract() == 0.0 => (value as i32).to_string(),
         size if size >= 100.0 => {
             format!("{}{}", if value < 0.0 { "-" } else { "" }, grouped(size.round() as u64))
         }
