@@ -60,6 +60,8 @@ impl GpuBuilder {
     }
 
     /// Leaves an optional feature off, by its Vulkan name, to see how a program fares on a device that lacks it.
+    ///
+    /// [`build`](Self::build) refuses a name that is required, or that Fieldstate never turns on.
     pub fn without_feature(mut self, name: impl Into<String>) -> Self {
         self.without.push(name.into());
         self
@@ -100,6 +102,13 @@ impl GpuBuilder {
         };
         // SAFETY: the device is this instance's, and passed the checks for Vulkan 1.3.
         let mut features = unsafe { Features::wanted(&instance.raw, physical, &self.without) };
+        if let Some(name) = self.without.iter().find(|name| !features.known.contains(&name.as_str())) {
+            features.known.retain(|known| !REQUIRED.contains(known));
+            return Err(Error::Invalid(format!(
+                "there is no feature {name:?} to leave off; the optional ones are {}",
+                features.known.join(", ")
+            )));
+        }
         let owner = DeviceOwner::new(instance, physical, family.0, &mut features)?;
         let (entry, instance) = (owner.instance.entry.clone(), owner.instance.raw.clone());
         let (raw, timeline) = (owner.raw.clone(), owner.timeline);

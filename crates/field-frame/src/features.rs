@@ -2,7 +2,15 @@
 
 use ash::vk;
 
-pub(crate) const REQUIRED: [&str; 3] = ["bufferDeviceAddress", "timelineSemaphore", "dynamicRendering"];
+pub(crate) const REQUIRED: [&str; 6] = [
+    "bufferDeviceAddress",
+    "timelineSemaphore",
+    "dynamicRendering",
+    // A shader can need these without declaring a capability, so it could not be refused for lack of them.
+    "scalarBlockLayout",
+    "shaderSubgroupExtendedTypes",
+    "maintenance4",
+];
 
 #[derive(Default)]
 pub(crate) struct Features {
@@ -11,6 +19,8 @@ pub(crate) struct Features {
     pub(crate) v12: vk::PhysicalDeviceVulkan12Features<'static>,
     pub(crate) v13: vk::PhysicalDeviceVulkan13Features<'static>,
     pub(crate) names: Vec<&'static str>,
+    /// Those that we would turn on if the device had them, too.
+    pub(crate) known: Vec<&'static str>,
 }
 
 impl Features {
@@ -35,6 +45,7 @@ impl Features {
         let mut wanted = Self::default();
         macro_rules! want {
             ($($version:ident . $field:ident $name:literal,)*) => {$(
+                wanted.known.push($name);
                 if has.$version.$field == vk::TRUE && !without.iter().any(|name| name == $name) {
                     wanted.$version.$field = vk::TRUE;
                     wanted.names.push($name);

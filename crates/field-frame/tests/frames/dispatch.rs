@@ -123,3 +123,15 @@ fn passes_are_timed_by_name_and_add_up_within_their_frames() -> Result<()> {
     assert!(!pass.total.is_zero() && pass.total <= timing.total, "{timing:?}");
     Ok(())
 }
+
+#[test]
+fn only_a_feature_whose_lack_would_be_noticed_can_be_left_off() {
+    let _turn = TestGpu::new();
+    let refusal = |name| Gpu::builder().without_feature(name).build().unwrap_err().to_string();
+    for name in ["bufferDeviceAddress", "scalarBlockLayout", "shaderSubgroupExtendedTypes", "maintenance4"] {
+        assert!(refusal(name).contains(&format!("{name} is required")));
+    }
+    let misspelt = refusal("shaderFloat46");
+    assert!(misspelt.contains("\"shaderFloat46\"") && misspelt.contains("shaderFloat64"), "{misspelt}");
+    assert!(!misspelt.contains("scalarBlockLayout"), "{misspelt}");
+}
