@@ -9,7 +9,7 @@
 
 // A round resolves at least three bits of a key, so this bound is never reached.
 const uint MOST_ROUNDS = 16u;
-shared uint verdict, hasSlots;
+shared uint needsRound, hasSlots;
 
 #include "_publish.glsl"
 
@@ -17,11 +17,14 @@ void countFour(uvec4 bits, bvec4 valid) {
     [[unroll]] for (int i = 0; i < 4; i++) if (valid[i]) countInRanges(bits[i]);
 }
 
+// Nothing else may write this: one thread can be far past the last barrier before another has read it.
+shared uint handedOver;
+
 uint fromFirstThread(uint value) {
     barrier();
-    if (t == 0u) verdict = value;
+    if (t == 0u) handedOver = value;
     barrier();
-    return verdict;
+    return handedOver;
 }
 
 void takeBinsFromRow() {
@@ -43,15 +46,15 @@ void finishRound(uint roundNumber, uint pages) {
     bool isFirst = roundNumber == 1u, hasSlot = followsChannel(t);
     uvec2 counted = isFirst ? loadCounters() : uvec2(0u);
     takeBinsFromRow();
-    if (t == 0u) verdict = hasSlots = 0u;
+    if (t == 0u) needsRound = hasSlots = 0u;
     if (isFirst) mergeCounters(counted);
     barrier();
     uint count = isFirst ? limbs[LIMBS] : figures[FIELD_STATS_KEPT];
-    if (narrowTargets(isFirst, max(count, 1u)) && count != 0u) verdict = 1u;
+    if (narrowTargets(isFirst, max(count, 1u)) && count != 0u) needsRound = 1u;
     if (hasSlot) hasSlots = 1u;
     if (isFirst && t == THREADS - 1u) finishFigures(count);
     barrier();
-    bool isSettled = verdict == 0u;
+    bool isSettled = needsRound == 0u;
     if (isSettled && t == 0u) atomicExchange(SharedWords(pc.scratch).word[scratchAt() + OPEN_ROUND], 0u);
     UNROLL for (uint i = 0u; i < 2u; i++) {
         uvec4 entry = isSettled ? published(entries[i], count) : entries[i];
@@ -121,7 +124,7 @@ void main() {
     while (roundNumber != 0u && roundNumber < MOST_ROUNDS) {
         if (roundNumber == 1u || helpWithRound(roundNumber, pages)) {
             finishRound(roundNumber, pages);
-            if (verdict == 0u) return;
+            if (needsRound == 0u) return;
         }
         roundNumber = pc.patience == 0u ? 0u : awaitRound(roundNumber);
     }
