@@ -3,6 +3,9 @@
 // A corner's hash is the product of two odd hashes, one of its xy and one of its zw. Sixteen corners
 // then cost eight small hashes, and one multiply and one shift each. Without the squaring in the
 // small hash, the cells of some planes are correlated.
+//
+// fbm3 and fbm4 sample in one place, inside their loop. Octaves that are written out run a few percent
+// faster, but the driver takes almost twice as long over each edit.
 
 // Adding 1.5 * 2^23 leaves a whole number in the low bits. Unlike int(), it is defined for any size.
 uvec4 stacksl_key(vec4 cell) {
@@ -25,17 +28,17 @@ vec4 stacksl_lerp(vec4 a, vec4 b, float t) {
     return a + (b - a) * t;
 }
 
-// Blends a square's corners, and moves the result from [1, 2) to [0, 1).
+// Blends a square's corners. The result stays in [1, 2).
 float stacksl_blend(vec4 corner, vec2 t) {
     vec2 edge = corner.xy + (corner.zw - corner.xy) * t.y;
-    return edge.x + (edge.y - edge.x) * t.x - 1.0;
+    return edge.x + (edge.y - edge.x) * t.x;
 }
 
 float stacksl_noise2(vec2 p) {
     vec4 cell = vec4(floor(p), 0.0, 0.0);
     vec4 t = stacksl_smooth(vec4(p, 0.0, 0.0) - cell);
     uvec4 xy = stacksl_square(stacksl_key(cell).xy, uvec2(0xc13fa9a9u, 0x91e10da5u));
-    return stacksl_blend(stacksl_corners(xy * 0x846ca68bu), t.xy);
+    return stacksl_blend(stacksl_corners(xy * 0x846ca68bu), t.xy) - 1.0;
 }
 
 float stacksl_noise3(vec3 p) {
@@ -44,10 +47,11 @@ float stacksl_noise3(vec3 p) {
     uvec4 key = stacksl_key(cell);
     uvec4 xy = stacksl_square(key.xy, uvec2(0xc13fa9a9u, 0x91e10da5u));
     uvec4 z = stacksl_square(key.zw, uvec2(0xd1b54a33u, 0xabc98389u));
-    return stacksl_blend(stacksl_lerp(stacksl_corners(xy * z.x), stacksl_corners(xy * z.y), t.z), t.xy);
+    return stacksl_blend(stacksl_lerp(stacksl_corners(xy * z.x), stacksl_corners(xy * z.y), t.z), t.xy) - 1.0;
 }
 
-float stacksl_noise4(vec4 p) {
+// The noise plus 1, which fbm4 takes off only once. fbm3 is differenced, and needs the bit that this costs.
+float stacksl_raised4(vec4 p) {
     vec4 cell = floor(p);
     vec4 t = stacksl_smooth(p - cell);
     uvec4 key = stacksl_key(cell);
@@ -56,6 +60,10 @@ float stacksl_noise4(vec4 p) {
     vec4 near = stacksl_lerp(stacksl_corners(xy * zw.x), stacksl_corners(xy * zw.y), t.z);
     vec4 far = stacksl_lerp(stacksl_corners(xy * zw.z), stacksl_corners(xy * zw.w), t.z);
     return stacksl_blend(stacksl_lerp(near, far, t.w), t.xy);
+}
+
+float stacksl_noise4(vec4 p) {
+    return stacksl_raised4(p) - 1.0;
 }
 
 vec2 stacksl_turn2(vec2 p) {
@@ -83,6 +91,15 @@ int stacksl_octaves(float count) {
     return count >= 1.0 ? int(min(count, 12.0)) : 1;
 }
 
+float stacksl_total_weight(float gain, int octaves) {
+    float weight = 1.0;
+    float total = 1.0;
+    for (int octave = 1; octave < octaves; octave++) {
+        total += (weight *= gain);
+    }
+    return total;
+}
+
 float stacksl_fbm2(vec2 p) {
     float sum = 0.5 * stacksl_noise2(p);
     p = stacksl_turn2(p);
@@ -97,29 +114,25 @@ float stacksl_fbm2(vec2 p) {
 float stacksl_fbm3(vec3 p, float lacunarity, float gain, int octaves) {
     lacunarity = stacksl_bounded(lacunarity, 0.25, 16.0);
     gain = stacksl_bounded(gain, 0.0, 16.0);
-    float sum = stacksl_noise3(p);
-    float weight = 1.0;
-    float total = 1.0;
-    for (int octave = 1; octave < octaves; octave++) {
-        p = stacksl_turn3(p, lacunarity);
-        total += (weight *= gain);
+    float total = stacksl_total_weight(gain, octaves);
+    float sum = 0.0;
+    for (float weight = 1.0; ; weight *= gain) {
         sum += weight * stacksl_noise3(p);
+        if (--octaves <= 0) return clamp(sum / total, 0.0, 1.0);
+        p = stacksl_turn3(p, lacunarity);
     }
-    return clamp(sum / total, 0.0, 1.0);
 }
 
 float stacksl_fbm4(vec4 p, float lacunarity, float gain, int octaves) {
     lacunarity = stacksl_bounded(lacunarity, 0.25, 16.0);
     gain = stacksl_bounded(gain, 0.0, 16.0);
-    float sum = stacksl_noise4(p);
-    float weight = 1.0;
-    float total = 1.0;
-    for (int octave = 1; octave < octaves; octave++) {
+    float total = stacksl_total_weight(gain, octaves);
+    float sum = 0.0;
+    for (float weight = 1.0; ; weight *= gain) {
+        sum += weight * stacksl_raised4(p);
+        if (--octaves <= 0) return clamp(sum / total - 1.0, 0.0, 1.0);
         p = stacksl_turn4(p, lacunarity);
-        total += (weight *= gain);
-        sum += weight * stacksl_noise4(p);
     }
-    return clamp(sum / total, 0.0, 1.0);
 }
 
 // The slope of fbm3 along an axis, by central differences.

@@ -19,9 +19,6 @@ use crate::{
 
 const LANES: [&str; 4] = ["x", "y", "z", "w"];
 
-/// Past this many noise samples, unrolling costs the driver more time than it is worth.
-const MOST_UNROLLED_SAMPLES: usize = 64;
-
 pub(crate) fn lower(
     graph: &Graph,
     slot: &str,
@@ -35,10 +32,8 @@ pub(crate) fn lower(
         return Err(Error::SlotName(slot.to_owned()));
     }
     let layout = Layout::new(graph, capacity);
-    let samples: usize = graph.nodes.iter().map(|(node, _)| graph.noise_samples(node)).sum();
     let mut emitter = Emitter {
         graph,
-        unroll: samples <= MOST_UNROLLED_SAMPLES,
         helpers: Helpers::default(),
         statements: Vec::new(),
         variables: HashMap::new(),
@@ -133,7 +128,6 @@ fn swizzle(vector: &str, swizzle: Swizzle) -> String {
 
 struct Emitter<'a> {
     graph: &'a Graph,
-    unroll: bool,
     helpers: Helpers,
     statements: Vec<(String, Option<Span>)>,
     /// By expression, so that equal ones are written once.
@@ -168,10 +162,7 @@ impl Emitter<'_> {
         }
         if let Some(id) = octaves {
             template = match self.graph.number(id).map(|count| cpu::octaves(count[0])) {
-                Some(count) => {
-                    let unrolled = self.unroll.then(|| self.helpers.unroll(&template, count, span)).flatten();
-                    unrolled.unwrap_or_else(|| template.replace("{octaves}", &count.to_string()))
-                }
+                Some(count) => template.replace("{octaves}", &count.to_string()),
                 None => template.replace("{octaves}", "stacksl_octaves({octaves}.x)"),
             };
         }

@@ -11,7 +11,6 @@ const SOURCES: [&str; 3] = [
 ];
 
 const PREFIX: &str = "stacksl_";
-const OCTAVE_LOOP: &str = "    for (int octave = 1; octave < octaves; octave++) {\n";
 
 /// Each function's name and source, with the comment above it.
 static FUNCTIONS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
@@ -34,19 +33,11 @@ fn source(name: &str) -> Option<&'static str> {
     FUNCTIONS.iter().find(|(known, _)| known == name).map(|(_, source)| source.as_str())
 }
 
-/// The function's source with its loop over octaves written out, if it has such a loop.
-fn unrolled(name: &str, new_name: &str, octaves: usize) -> Option<String> {
-    let (head, rest) = source(name)?.split_once(OCTAVE_LOOP)?;
-    let (body, tail) = rest.split_once("    }\n")?;
-    let head = head.replace(name, new_name).replace(", int octaves", "");
-    Some(head + &body.replace("        ", "    ").repeat(octaves - 1) + tail)
-}
-
 /// Gives parameters and variables a prefix, which keeps them out of reach of the user's macros.
 fn prefix_locals(line: &str) -> String {
-    const KEYWORDS: [&str; 13] = [
-        "return", "for", "float", "int", "uint", "vec2", "vec3", "vec4", "uvec2", "uvec3", "uvec4", "ivec3",
-        "bvec4",
+    const KEYWORDS: [&str; 14] = [
+        "return", "if", "for", "float", "int", "uint", "vec2", "vec3", "vec4", "uvec2", "uvec3", "uvec4",
+        "ivec3", "bvec4",
     ];
     let (code, comment) = without_comment(line);
     let mut prefixed = String::new();
@@ -76,14 +67,6 @@ impl Helpers {
                 self.add(name, source, word);
             }
         }
-    }
-
-    /// A word's GLSL, changed to call a helper made for this many octaves, where there can be one.
-    pub(super) fn unroll(&mut self, template: &str, octaves: usize, word: Span) -> Option<String> {
-        let name = calls(template).next()?;
-        let new_name = format!("{name}_x{octaves}");
-        self.add(&new_name, &unrolled(name, &new_name, octaves)?, word);
-        Some(template.replace(name, &new_name).replace(", {octaves}", ""))
     }
 
     fn add(&mut self, name: &str, source: &str, word: Span) {

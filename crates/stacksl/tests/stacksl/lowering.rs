@@ -29,19 +29,20 @@ fn equal_expressions_are_written_once_and_unused_ones_never() {
 #[test]
 fn only_the_helpers_in_use_are_written_and_each_once() {
     let text = glsl(VFIELD);
-    assert_eq!(text.matches("float stacksl_noise4(").count(), 1);
+    assert_eq!(text.matches("float stacksl_raised4(").count(), 1);
     for absent in ["noise3", "noise2", "stacksl_div", "stacksl_uniform", "stacksl_octaves"] {
         assert!(!text.contains(absent), "{absent}");
     }
 }
 
 #[test]
-fn octaves_are_unrolled_when_they_are_few_and_known() {
-    let unrolled = glsl("3 fbm4.2");
-    assert!(!unrolled.contains("for ("));
-    assert_eq!(unrolled.matches("stacksl_noise4(ssl_p)").count(), 3);
-    assert!(glsl("time fbm4.2").contains("for ("));
-    assert!(glsl(&"12 fbm4.2 ".repeat(8)).contains("for ("));
+fn any_number_of_octaves_gives_the_driver_one_sample_to_compile() {
+    for (text, count) in [("3 fbm4.2", ", 3)"), ("12 fbm4.2", ", 12)"), ("time fbm4.2", ", stacksl_octaves(")]
+    {
+        let lowered = glsl(text);
+        assert_eq!(lowered.matches("stacksl_raised4(ssl_p)").count(), 1, "{text}");
+        assert!(lowered.contains(count), "{lowered}");
+    }
 }
 
 #[test]
