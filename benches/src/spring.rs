@@ -178,7 +178,7 @@ impl<'a> Spring<'a> {
         Ok((time, made))
     }
 
-    /// Runs a frame of steps, and fails unless the particles moved and the last snapshot counted every one.
+    /// Runs a frame of steps, and fails unless the particles moved and the last snapshot fits them.
     pub fn check(&mut self, gpu: &mut Gpu, steps: u32) -> Result<()> {
         let age = self.particles.last_age(gpu)?;
         self.time(gpu, steps)?;
@@ -197,6 +197,7 @@ impl<'a> Spring<'a> {
             check_median(snapshot.percentile(0.5), count)?;
         }
         let Some(stats) = &self.stats else { return Ok(()) };
+        let mut first_shape = None;
         for channel in 0..stats.channels() {
             let snapshot = match self.variant {
                 Variant::UnreadStats => stats.read(gpu, channel)?,
@@ -212,8 +213,17 @@ impl<'a> Spring<'a> {
                 found == wanted,
                 "channel {channel}: (step, finite, dropped) is {found:?}, not {wanted:?}"
             );
-            if channel == 0 {
+            if channel == 0 || matches!(self.variant, Variant::ScatteredStats(_)) {
                 check_median(snapshot.quantile(0.5), values)?;
+            }
+            if let Variant::Stats(_) = self.variant {
+                // Each channel has the speeds times a factor of its own, so all have one shape.
+                let max = snapshot.max().unwrap_or(f64::NAN);
+                let shape = [snapshot.min(), snapshot.mean()].map(|figure| figure.unwrap_or(f64::NAN) / max);
+                let first = *first_shape.get_or_insert(shape);
+                let is_alike =
+                    shape.iter().zip(first).all(|(own, first)| (own - first).abs() <= 1e-5 * first);
+                ensure!(is_alike, "channel {channel}: min and mean over max are {shape:?}, not {first:?}");
             }
         }
         Ok(())

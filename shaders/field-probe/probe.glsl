@@ -54,12 +54,8 @@ void fieldProbeImplExtremes(FieldWords bank, uint at, uint type, uint bits, bool
     uint key = type == FIELD_PROBE_FLOAT ? fieldKey(bits) : type == FIELD_PROBE_INT ? bits ^ 0x80000000u : bits;
     // These may be stale, which only costs atomics that were not needed.
     uint knownLow = bank.word[at + FIELD_PROBE_MIN], knownHigh = bank.word[at + FIELD_PROBE_MAX];
-    if (FIELD_COUNT(finite && (~key > knownLow || key > knownHigh)) == 0u) return;
-    uint low = FIELD_MAX(finite ? ~key : 0u), high = FIELD_MAX(finite ? key : 0u);
-    if (FIELD_LEADS()) {
-        atomicMax(bank.word[at + FIELD_PROBE_MIN], low);
-        atomicMax(bank.word[at + FIELD_PROBE_MAX], high);
-    }
+    if (finite && ~key > knownLow) atomicMax(bank.word[at + FIELD_PROBE_MIN], ~key);
+    if (finite && key > knownHigh) atomicMax(bank.word[at + FIELD_PROBE_MAX], key);
 }
 
 // Values are judged by their bits, so no optimiser can assume a NaN away or flush a denormal.
@@ -85,15 +81,15 @@ void fieldProbeImpl(uvec2 address, uint type, uint lanes, uvec4 bits) {
         bool invalid = accepted && !finite;
         uint zeros = FIELD_COUNT(finite && size == 0u), outside = FIELD_COUNT(!inRange);
         uint nans = FIELD_COUNT(invalid && size > 0x7f800000u), infs = FIELD_COUNT(invalid && size == 0x7f800000u);
-        uint mismatches = FIELD_COUNT(inRange && !accepted), culprit = FIELD_MAX(invalid ? ~ordinal : 0u);
+        uint mismatches = FIELD_COUNT(inRange && !accepted);
         if (FIELD_LEADS()) {
             fieldAdd64(bank, line + FIELD_PROBE_ZERO, zeros);
             fieldAdd64(bank, line + FIELD_PROBE_NAN, nans);
             fieldAdd64(bank, line + FIELD_PROBE_INF, infs);
             fieldAdd64(bank, line + FIELD_PROBE_OUTSIDE, outside);
             fieldAdd64(bank, line + FIELD_PROBE_MISMATCH, mismatches);
-            if (culprit != 0u) atomicMax(bank.word[line + FIELD_PROBE_CULPRIT], culprit);
         }
+        if (invalid && ~ordinal > bank.word[line + FIELD_PROBE_CULPRIT]) atomicMax(bank.word[line + FIELD_PROBE_CULPRIT], ~ordinal);
     }
 
     uint finites = FIELD_COUNT(finite), ticket = 0u;

@@ -4,7 +4,8 @@
 #include "_sums.glsl"
 
 void countFour(uvec4 bits, bvec4 valid) {
-    [[unroll]] for (int i = 0; i < 4; i++) if (valid[i]) atomicAdd(bins[zeroBin + binFromZero(bits[i])], 1u);
+    // No value lies past the extremes unless memory was damaged, but a write past `bins` could end the device.
+    [[unroll]] for (int i = 0; i < 4; i++) if (valid[i]) atomicAdd(bins[uint(zeroBin + binFromZero(bits[i])) % BINS], 1u);
     addToSums(scaled(mix(uvec4(0u), bits, valid), exponent));
 }
 

@@ -10,20 +10,18 @@ layout(std430, buffer_reference, buffer_reference_align = 4) coherent volatile b
 
 // Only compute shaders are sure to have subgroups; elsewhere each lane acts alone. That also keeps a helper
 // invocation, whose writes are dropped, from ever acting for others.
+// Use no subgroup arithmetic: with NVIDIA's driver 580, subgroupMax in a loop can give garbage.
 #ifdef GL_COMPUTE_SHADER
-#extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require
 #define FIELD_LEADS() subgroupElect()
 #define FIELD_FROM_LEADER(v) subgroupBroadcastFirst(v)
 #define FIELD_COUNT(b) subgroupBallotBitCount(subgroupBallot(b))
 #define FIELD_COUNT_BEFORE(b) subgroupBallotExclusiveBitCount(subgroupBallot(b))
-#define FIELD_MAX(v) subgroupMax(v)
 #else
 #define FIELD_LEADS() true
 #define FIELD_FROM_LEADER(v) (v)
 #define FIELD_COUNT(b) uint(b)
 #define FIELD_COUNT_BEFORE(b) 0u
-#define FIELD_MAX(v) (v)
 #endif
 
 #if defined(GL_COMPUTE_SHADER)

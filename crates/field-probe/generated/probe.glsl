@@ -14,20 +14,18 @@ layout(std430, buffer_reference, buffer_reference_align = 4) coherent volatile b
 
 // Only compute shaders are sure to have subgroups; elsewhere each lane acts alone. That also keeps a helper
 // invocation, whose writes are dropped, from ever acting for others.
+// Use no subgroup arithmetic: with NVIDIA's driver 580, subgroupMax in a loop can give garbage.
 #ifdef GL_COMPUTE_SHADER
-#extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require
 #define FIELD_LEADS() subgroupElect()
 #define FIELD_FROM_LEADER(v) subgroupBroadcastFirst(v)
 #define FIELD_COUNT(b) subgroupBallotBitCount(subgroupBallot(b))
 #define FIELD_COUNT_BEFORE(b) subgroupBallotExclusiveBitCount(subgroupBallot(b))
-#define FIELD_MAX(v) subgroupMax(v)
 #else
 #define FIELD_LEADS() true
 #define FIELD_FROM_LEADER(v) (v)
 #define FIELD_COUNT(b) uint(b)
 #define FIELD_COUNT_BEFORE(b) 0u
-#define FIELD_MAX(v) (v)
 #endif
 
 #if defined(GL_COMPUTE_SHADER)
@@ -142,12 +140,8 @@ void fieldProbeImplExtremes(FieldWords bank, uint at, uint type, uint bits, bool
     uint key = type == FIELD_PROBE_FLOAT ? fieldKey(bits) : type == FIELD_PROBE_INT ? bits ^ 0x80000000u : bits;
     // These may be stale, which only costs atomics that were not needed.
     uint knownLow = bank.word[at + FIELD_PROBE_MIN], knownHigh = bank.word[at + FIELD_PROBE_MAX];
-    if (FIELD_COUNT(finite && (~key > knownLow || key > knownHigh)) == 0u) return;
-    uint low = FIELD_MAX(finite ? ~key : 0u), high = FIELD_MAX(finite ? key : 0u);
-    if (FIELD_LEADS()) {
-        atomicMax(bank.word[at + FIELD_PROBE_MIN], low);
-        atomicMax(bank.word[at + FIELD_PROBE_MAX], high);
-    }
+    if (finite && ~key > knownLow) atomicMax(bank.word[at + FIELD_PROBE_MIN], ~key);
+    if (finite && key > knownHigh) atomicMax(bank.word[at + FIELD_PROBE_MAX], key);
 }
 
 // Values are judged by their bits, so no optimiser can assume a NaN away or flush a denormal.
@@ -173,15 +167,15 @@ void fieldProbeImpl(uvec2 address, uint type, uint lanes, uvec4 bits) {
         bool invalid = accepted && !finite;
         uint zeros = FIELD_COUNT(finite && size == 0u), outside = FIELD_COUNT(!inRange);
         uint nans = FIELD_COUNT(invalid && size > 0x7f800000u), infs = FIELD_COUNT(invalid && size == 0x7f800000u);
-        uint mismatches = FIELD_COUNT(inRange && !accepted), culprit = FIELD_MAX(invalid ? ~ordinal : 0u);
+        uint mismatches = FIELD_COUNT(inRange && !accepted);
         if (FIELD_LEADS()) {
             fieldAdd64(bank, line + FIELD_PROBE_ZERO, zeros);
             fieldAdd64(bank, line + FIELD_PROBE_NAN, nans);
             fieldAdd64(bank, line + FIELD_PROBE_INF, infs);
             fieldAdd64(bank, line + FIELD_PROBE_OUTSIDE, outside);
             fieldAdd64(bank, line + FIELD_PROBE_MISMATCH, mismatches);
-            if (culprit != 0u) atomicMax(bank.word[line + FIELD_PROBE_CULPRIT], culprit);
         }
+        if (invalid && ~ordinal > bank.word[line + FIELD_PROBE_CULPRIT]) atomicMax(bank.word[line + FIELD_PROBE_CULPRIT], ~ordinal);
     }
 
     uint finites = FIELD_COUNT(finite), ticket = 0u;

@@ -49,8 +49,7 @@ impl ProbeBuilder {
     pub fn build(self, memory: &impl AsRef<Memory>) -> Result<Probe> {
         let (Self { name, samples, enabled, ordinals }, memory) = (self, memory.as_ref());
         field_core::check_instrument_name(&name)?;
-        let operations = SubgroupFeatureFlags::ARITHMETIC | SubgroupFeatureFlags::BALLOT;
-        memory.device().require_subgroups(operations, ShaderStageFlags::COMPUTE, &name)?;
+        memory.device().require_subgroups(SubgroupFeatureFlags::BALLOT, ShaderStageFlags::COMPUTE, &name)?;
         let storage = storage(memory, &name, samples)?;
         let recording = Recording::new(memory, name, Settings { enabled, ordinals, storage })?;
         Ok(Probe(Arc::new(Handle { recording, latest: Mutex::default(), thread: Mutex::default() })))

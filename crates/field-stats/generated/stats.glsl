@@ -16,20 +16,18 @@ layout(std430, buffer_reference, buffer_reference_align = 4) coherent volatile b
 
 // Only compute shaders are sure to have subgroups; elsewhere each lane acts alone. That also keeps a helper
 // invocation, whose writes are dropped, from ever acting for others.
+// Use no subgroup arithmetic: with NVIDIA's driver 580, subgroupMax in a loop can give garbage.
 #ifdef GL_COMPUTE_SHADER
-#extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require
 #define FIELD_LEADS() subgroupElect()
 #define FIELD_FROM_LEADER(v) subgroupBroadcastFirst(v)
 #define FIELD_COUNT(b) subgroupBallotBitCount(subgroupBallot(b))
 #define FIELD_COUNT_BEFORE(b) subgroupBallotExclusiveBitCount(subgroupBallot(b))
-#define FIELD_MAX(v) subgroupMax(v)
 #else
 #define FIELD_LEADS() true
 #define FIELD_FROM_LEADER(v) (v)
 #define FIELD_COUNT(b) uint(b)
 #define FIELD_COUNT_BEFORE(b) 0u
-#define FIELD_MAX(v) (v)
 #endif
 
 #if defined(GL_COMPUTE_SHADER)
@@ -154,16 +152,19 @@ uint fieldStatsImplReserve(FieldStatsPool pool, uint channel, uint shard, uint c
 #ifdef GL_COMPUTE_SHADER
 #extension GL_KHR_shader_subgroup_shuffle : require
 
-// Takes the lanes of the lowest channel that is still pending, and gives them their ballot and extremes.
-void fieldStatsImplPeers(uint channel, uvec2 keys, inout bool pending, inout uvec4 peers, inout uvec2 extremes) {
-    bool mine = channel == subgroupMin(pending ? channel : 0xffffffffu);
-    uvec4 ballot = subgroupBallot(mine);
-    uvec2 highest = subgroupMax(mine ? keys : uvec2(0u));
-    if (mine) {
-        pending = false;
-        peers = ballot;
-        extremes = highest;
-    }
+// The ballot of the lanes that name this lane's channel.
+uvec4 fieldStatsImplPeers(uint channel) {
+    uvec4 pending = subgroupBallot(true), peers = pending;
+    if (FIELD_COUNT(channel != FIELD_FROM_LEADER(channel)) == 0u) return peers;
+    do {
+        // The first lane always joins, so the loop ends whatever the shuffle gives.
+        uint first = subgroupBallotFindLSB(pending), firstChannel = subgroupShuffle(channel, first);
+        bool joins = channel == firstChannel || first == gl_SubgroupInvocationID;
+        uvec4 joined = subgroupBallot(joins);
+        if (joins) peers = joined;
+        pending &= ~joined;
+    } while (pending != uvec4(0u));
+    return peers;
 }
 #endif
 
@@ -176,16 +177,11 @@ void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
     bool valid = size < 0x7f800000u && channel < pool.channels;
     channel = min(channel, pool.channels);
     uint shard = fieldShard(FIELD_ORDINAL(), 4u), line = fieldStatsImplLine(channel, shard);
-    uvec2 keys = valid ? uvec2(~fieldKey(bits), fieldKey(bits)) : uvec2(0u), extremes = keys;
+    // These may be stale, which only costs an atomic that was not needed.
+    uvec2 known = uvec2(counters.word[line + FIELD_STATS_MIN], counters.word[line + FIELD_STATS_MAX]);
 
 #ifdef GL_COMPUTE_SHADER
-    bool pending = true;
-    uvec4 peers = uvec4(0u);
-    fieldStatsImplPeers(channel, keys, pending, peers, extremes);
-    if (FIELD_COUNT(pending) != 0u) {
-        do fieldStatsImplPeers(channel, keys, pending, peers, extremes); while (FIELD_COUNT(pending) != 0u);
-    }
-    uvec4 partial = peers & subgroupBallot(valid);
+    uvec4 peers = fieldStatsImplPeers(channel), partial = peers & subgroupBallot(valid);
     uint count = subgroupBallotBitCount(partial), rank = subgroupBallotExclusiveBitCount(partial);
     uint invalid = subgroupBallotBitCount(peers) - count, zeros = subgroupBallotBitCount(partial & subgroupBallot(size == 0u));
     uint leader = subgroupBallotFindLSB(peers);
@@ -198,11 +194,7 @@ void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
     uint place = FIELD_STATS_NO_ROOM;
     if (leads) {
         if (count != 0u) {
-            // These may be stale, which only costs an atomic that was not needed.
-            uvec2 known = uvec2(counters.word[line + FIELD_STATS_MIN], counters.word[line + FIELD_STATS_MAX]);
             place = fieldStatsImplReserve(pool, channel, shard, count);
-            if (extremes.x > known.x) atomicMax(counters.word[line + FIELD_STATS_MIN], extremes.x);
-            if (extremes.y > known.y) atomicMax(counters.word[line + FIELD_STATS_MAX], extremes.y);
             if (place == FIELD_STATS_NO_ROOM) {
                 fieldAdd64(counters, line + FIELD_STATS_DROPPED_PARTIALS, 1u);
                 fieldAdd64(counters, line + FIELD_STATS_DROPPED_VALUES, count);
@@ -215,7 +207,10 @@ void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
 #ifdef GL_COMPUTE_SHADER
     place = subgroupShuffle(place, leader);
 #endif
-    if (valid && place <= pool.pageCount * pool.pageRoom - count) FieldWords(pool.values).word[place + rank] = bits;
+    if (!valid) return;
+    if (place <= pool.pageCount * pool.pageRoom - count) FieldWords(pool.values).word[place + rank] = bits;
+    if (~fieldKey(bits) > known.x) atomicMax(counters.word[line + FIELD_STATS_MIN], ~fieldKey(bits));
+    if (fieldKey(bits) > known.y) atomicMax(counters.word[line + FIELD_STATS_MAX], fieldKey(bits));
 }
 // Reads a channel's sketch. src/digest.rs gives the same answers.
 //

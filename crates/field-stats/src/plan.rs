@@ -18,8 +18,9 @@ impl Plan {
         if !is_cpu {
             // Each workgroup ends by adding 4,096 bins to its row's, so more of them than fill the card only cost.
             let most = (528 / channels).clamp(16, 264);
-            let wanted = (values >> 12).min(32).max(values >> 13);
-            Self { groups: wanted.clamp(1, most.into()) as u32, patience: PATIENCE, dispatches: 2 }
+            // A small step waits on latency, and is quickest with a workgroup for each part-filled tile.
+            let wanted = (values >> 9).clamp(16, 64).max(values >> 13);
+            Self { groups: wanted.min(most.into()) as u32, patience: PATIENCE, dispatches: 2 }
         } else if values <= 1 << 20 {
             Self { groups: (values >> 16).clamp(1, 4) as u32, patience: 1, dispatches: 2 }
         } else {

@@ -76,8 +76,7 @@ impl StatsBuilder {
                 return Err(Error::Invalid(format!("{name} can have {rule}, not {given}")));
             }
         }
-        let operations =
-            SubgroupFeatureFlags::ARITHMETIC | SubgroupFeatureFlags::BALLOT | SubgroupFeatureFlags::SHUFFLE;
+        let operations = SubgroupFeatureFlags::BALLOT | SubgroupFeatureFlags::SHUFFLE;
         memory.device().require_subgroups(operations, ShaderStageFlags::COMPUTE, &name)?;
         Ok(Stats {
             recording: Recording::new(memory, name, shape, max_partials, accumulate)?,

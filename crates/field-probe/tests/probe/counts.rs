@@ -51,6 +51,19 @@ fn extremes_are_exact_for_negatives_and_integers() -> Result<()> {
 }
 
 #[test]
+fn extremes_and_the_first_nan_are_exact_from_a_loop() -> Result<()> {
+    let body = "for (uint k = 0; k < 64; k++) {
+        float x = (i * 7919 + 13) % 10007 + 0.5 * k;
+        fieldProbe(vec3(x, -x, i % 1000 == 777 && k == 40 ? NAN : k));
+    }";
+    let seen = once(&mut TestGpu::new(), 10_007, body)?;
+    assert_eq!(seen.exact_min(), [0.0, -10_037.5, 0.0]);
+    assert_eq!(seen.exact_max(), [10_037.5, 0.0, 63.0]);
+    assert_eq!((seen.nan_count(), seen.first_non_finite().map(|first| first.invocation)), (10, Some(777)));
+    Ok(())
+}
+
+#[test]
 fn every_type_keeps_its_components() -> Result<()> {
     let mut gpu = TestGpu::new();
     for (prefix, sign) in [("", -1.0), ("i", -1.0), ("u", 1.0)] {

@@ -3,6 +3,7 @@
 mod accuracy;
 mod cases;
 mod feedback;
+mod loops;
 mod recording;
 mod totals;
 
