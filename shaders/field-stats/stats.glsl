@@ -89,16 +89,15 @@ layout(constant_id = FIELD_STATS_CONSTANT_ID + 1) const uint FIELD_STATS_OWN_NAM
 
 #ifndef FIELD_STATS_READER
 // Every value passes through here, so that reflection can count the calls.
-void FIELD_STATS_OWN_NAME(_value)(uint channel, float value) { fieldStatsImplRecord(FIELD_STATS_ADDRESS, channel, value); }
-void FIELD_STATS_OWN_NAME(Record)(uint channel, float value) { FIELD_STATS_OWN_NAME(_value)(channel, value); }
-void FIELD_STATS_OWN_NAME(Record)(int channel, float value) { FIELD_STATS_OWN_NAME(_value)(uint(channel), value); }
-// Written out: as a loop behind a subgroup-wide test, these calls hang an H100 with driver 580.
+float FIELD_STATS_OWN_NAME(_value)(float value) { return value; }
+void FIELD_STATS_OWN_NAME(Record)(uint channel, float value) {
+    fieldStatsImplRecord(FIELD_STATS_ADDRESS, channel, FIELD_STATS_OWN_NAME(_value)(value));
+}
+void FIELD_STATS_OWN_NAME(Record)(int channel, float value) { FIELD_STATS_OWN_NAME(Record)(uint(channel), value); }
 void FIELD_STATS_OWN_NAME(RecordVec4)(uint firstChannel, vec4 value) {
-    uint first = min(firstChannel, 0xfffffff0u);
-    FIELD_STATS_OWN_NAME(_value)(first, value.x);
-    FIELD_STATS_OWN_NAME(_value)(first + 1u, value.y);
-    FIELD_STATS_OWN_NAME(_value)(first + 2u, value.z);
-    FIELD_STATS_OWN_NAME(_value)(first + 3u, value.w);
+    fieldStatsImplRecord4(FIELD_STATS_ADDRESS, firstChannel, vec4(
+        FIELD_STATS_OWN_NAME(_value)(value.x), FIELD_STATS_OWN_NAME(_value)(value.y),
+        FIELD_STATS_OWN_NAME(_value)(value.z), FIELD_STATS_OWN_NAME(_value)(value.w)));
 }
 #endif
 
