@@ -69,6 +69,7 @@ impl Session {
         for (index, stage) in ["lowering", "glslang", "reflection and the driver"].into_iter().enumerate() {
             let times: Vec<_> = stages.iter().map(|times| times[index]).collect();
             Figure::new(LATENCY, format!("of the median: {stage}"), median(&times), "ms").send();
+            Figure::new(LATENCY, format!("of the first: {stage}"), times[0], "ms").send();
         }
         Ok(())
     }
