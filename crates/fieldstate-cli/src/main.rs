@@ -1,4 +1,5 @@
 #![doc = include_str!("../README.md")]
+#![cfg_attr(not(feature = "window"), allow(dead_code, reason = "some of the runner serves only the window"))]
 
 mod args;
 mod commands;
@@ -9,6 +10,7 @@ mod output;
 mod runner;
 mod scene;
 mod terminal;
+#[cfg_attr(not(feature = "window"), path = "windowless.rs")]
 mod windowed;
 
 use std::process::ExitCode;

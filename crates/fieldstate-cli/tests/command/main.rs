@@ -11,5 +11,5 @@ mod pools;
 mod sandbox;
 mod stack;
 mod stored;
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", feature = "window"))]
 mod window;

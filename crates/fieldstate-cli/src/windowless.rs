@@ -1,0 +1,14 @@
+//! Takes the place of `windowed` in a build without the feature `window`.
+
+use anyhow::Result;
+use field_frame::Gpu;
+
+use crate::args::Run;
+use crate::output::Record;
+use crate::runner::Runner;
+use crate::terminal;
+
+pub(crate) fn run(_: &mut Runner, _: &mut Gpu, _: &Run) -> Result<Option<(Record, Result<()>)>> {
+    terminal::say("This command was built without its `window` feature, so this run is headless.");
+    Ok(None)
+}
