@@ -59,6 +59,15 @@ pub(crate) const X_SERVER: Need = Need {
     elsewhere: "these are needed only on Linux",
 };
 
+pub(crate) const COMPOSITOR: Need = Need {
+    what: "sway, for the window's tests on Wayland",
+    is_met: || !cfg!(target_os = "linux") || ["sway", "swaymsg"].into_iter().all(is_on_path),
+    debian: "sway",
+    fedora: "sway",
+    arch: "sway",
+    elsewhere: "this is needed only on Linux",
+};
+
 pub(crate) const PYTHON: Need = Need {
     what: "Python with venv",
     is_met: || command("python3", "-c").arg("import ensurepip, venv").works(),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use field_frame::Gpu;
 
 use crate::process::Run;
-use crate::system::{self, DRIVER, SPIRV_TOOLS, VALIDATION, X_SERVER};
+use crate::system::{self, COMPOSITOR, DRIVER, SPIRV_TOOLS, VALIDATION, X_SERVER};
 use crate::workspace::Workspace;
 
 /// Both runs select the same packages and features, so the second builds nothing.
@@ -17,7 +17,7 @@ const SKIP_DRAWS: &str = "-- --skip draw --skip stages::";
 const LAVAPIPE: &str = "llvmpipe";
 
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {
-    system::require(&[DRIVER, VALIDATION, SPIRV_TOOLS, X_SERVER])?;
+    system::require(&[DRIVER, VALIDATION, SPIRV_TOOLS, X_SERVER, COMPOSITOR])?;
     let default = Gpu::new()?.device().properties().clone();
     eprintln!("Testing on {}, with subgroups of {}.", default.name, default.subgroup_size);
     workspace.cargo(TEST).run()?;

@@ -6,8 +6,12 @@ mod gpu;
 mod interposer;
 mod plain;
 mod turn;
+#[cfg(target_os = "linux")]
+mod wayland;
 
 pub use desktop::{Desktop, wait_until};
 pub use gpu::{TestGpu, kernel};
 pub use interposer::{Card, Fault, Interposer};
 pub use plain::PlainAsh;
+#[cfg(target_os = "linux")]
+pub use wayland::Compositor;
