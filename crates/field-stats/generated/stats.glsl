@@ -152,12 +152,19 @@ uint fieldStatsImplReserve(FieldStatsPool pool, uint channel, uint shard, uint c
 #ifdef GL_COMPUTE_SHADER
 #extension GL_KHR_shader_subgroup_shuffle : require
 
+// The lowest lane in a mask. AMD's compiler in Mesa 22.3 fails on subgroupBallotFindLSB of a mask that differs by lane.
+uint fieldStatsImplFirst(uvec4 lanes) {
+    // An empty word gives all ones, and so loses.
+    uvec4 firsts = uvec4(findLSB(lanes)) | uvec4(0u, 32u, 64u, 96u);
+    return min(min(firsts.x, firsts.y), min(firsts.z, firsts.w));
+}
+
 uvec4 fieldStatsImplPeers(uint channel) {
     uvec4 pending = subgroupBallot(true), peers = pending;
     if (FIELD_COUNT(channel != FIELD_FROM_LEADER(channel)) == 0u) return peers;
     do {
         // The first lane always joins, so the loop ends whatever the shuffle gives.
-        uint first = subgroupBallotFindLSB(pending), firstChannel = subgroupShuffle(channel, first);
+        uint first = fieldStatsImplFirst(pending), firstChannel = subgroupShuffle(channel, first);
         bool joins = channel == firstChannel || first == gl_SubgroupInvocationID;
         uvec4 joined = subgroupBallot(joins);
         if (joins) peers = joined;
@@ -169,7 +176,7 @@ uvec4 fieldStatsImplPeers(uint channel) {
 // How many peers there are, and how many of them come before this lane.
 uvec2 fieldStatsImplCountAndRank(uvec4 peers) { return uvec2(subgroupBallotBitCount(peers), subgroupBallotExclusiveBitCount(peers)); }
 uvec4 fieldStatsImplWhere(uvec4 peers, bool holds) { return peers & subgroupBallot(holds); }
-uint fieldStatsImplFromFirst(uvec4 peers, uint value) { return subgroupShuffle(value, subgroupBallotFindLSB(peers)); }
+uint fieldStatsImplFromFirst(uvec4 peers, uint value) { return subgroupShuffle(value, fieldStatsImplFirst(peers)); }
 #else
 uvec4 fieldStatsImplPeers(uint channel) { return uvec4(1u); }
 uvec2 fieldStatsImplCountAndRank(uvec4 peers) { return uvec2(peers.x, 0u); }
