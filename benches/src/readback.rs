@@ -27,14 +27,16 @@ const POLICIES: [Policy; 6] = [
 /// A way to read.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Path {
-    /// A copy out of host-cached mapped memory, which no read can beat.
+    /// A copy out of host-cached mapped memory, on one thread.
     Memcpy,
     /// A copy out of mapped device-local memory.
     Naive,
     /// `read_into` the caller's slice.
     Blocking(Policy),
-    /// `read_async` in a frame of its own, until `poll` has returned a new `Vec`.
+    /// `read_async` in a frame of its own, until `poll_into` has filled the caller's slice.
     Async(Policy),
+    /// The same, until `poll` has returned a new `Vec`.
+    AsyncVec,
     /// The part of that for which the frame's thread is busy: recording and submitting.
     AsyncRequest,
 }
@@ -43,7 +45,7 @@ impl Path {
     /// Every one, the baseline first.
     pub fn all() -> impl Iterator<Item = Self> {
         let reads = POLICIES.map(Self::Blocking).into_iter().chain(POLICIES.map(Self::Async));
-        [Self::Memcpy, Self::Naive].into_iter().chain(reads).chain([Self::AsyncRequest])
+        [Self::Memcpy, Self::Naive].into_iter().chain(reads).chain([Self::AsyncVec, Self::AsyncRequest])
     }
 }
 
@@ -54,6 +56,7 @@ impl fmt::Display for Path {
             Self::Naive => write!(f, "naive mapped read (scaled past 1 MiB)"),
             Self::Blocking(policy) => write!(f, "{policy:?}, blocking"),
             Self::Async(policy) => write!(f, "{policy:?}, asynchronous"),
+            Self::AsyncVec => write!(f, "asynchronous, into a new Vec"),
             Self::AsyncRequest => write!(f, "asynchronous, the request alone"),
         }
     }
@@ -94,7 +97,7 @@ impl<'a> Reader<'a> {
             Path::Memcpy => Source::Mapped(Mapped::new(gpu.device(), Flags::HOST_CACHED, kept)?),
             Path::Naive => Source::Mapped(Mapped::new(gpu.device(), Flags::DEVICE_LOCAL, kept)?),
             Path::Blocking(policy) | Path::Async(policy) => buffer(policy)?,
-            Path::AsyncRequest => buffer(Policy::Hosted)?,
+            Path::AsyncVec | Path::AsyncRequest => buffer(Policy::Hosted)?,
         };
         Ok(Self { path, source, data, out: vec![0; kept.len()] })
     }
@@ -117,10 +120,14 @@ impl<'a> Reader<'a> {
                 frame.submit()?;
                 let requested = start.elapsed();
                 gpu.wait()?;
-                let arrived = read.poll()?.context("the read did not arrive")?;
-                let time = if path == Path::AsyncRequest { requested } else { start.elapsed() };
-                self.out = arrived;
-                Ok(time)
+                if path == Path::AsyncVec {
+                    let arrived = read.poll()?.context("the read did not arrive")?;
+                    let time = start.elapsed();
+                    self.out = arrived;
+                    return Ok(time);
+                }
+                ensure!(read.poll_into(&mut self.out)?, "the read did not arrive");
+                Ok(if path == Path::AsyncRequest { requested } else { start.elapsed() })
             }
         }
     }

@@ -8,6 +8,7 @@ use ash::vk;
 use field_core::{Device, Error, Result};
 use vk_mem::Alloc;
 
+use crate::copy::copy;
 use crate::policy::{self, Placement, Purpose, Request};
 
 /// Enough for any `buffer_reference_align` in use, and for a cache line.
@@ -17,6 +18,7 @@ const ALIGNMENT: u64 = 256;
 pub(crate) struct Heaps {
     allocator: vk_mem::Allocator,
     table: vk::PhysicalDeviceMemoryProperties,
+    is_integrated: bool,
     used: [AtomicU64; vk::MAX_MEMORY_HEAPS],
     pub(crate) live: AtomicU64,
     pub(crate) made: AtomicU64,
@@ -44,6 +46,7 @@ impl Heaps {
         Ok(Self {
             allocator,
             table,
+            is_integrated: device.properties().kind == vk::PhysicalDeviceType::INTEGRATED_GPU,
             used: Default::default(),
             live: AtomicU64::new(0),
             made: AtomicU64::new(0),
@@ -52,6 +55,10 @@ impl Heaps {
 
     pub(crate) fn bytes(&self) -> u64 {
         self.used.iter().map(|heap| heap.load(Relaxed)).sum()
+    }
+
+    pub(crate) fn state_capacity(&self) -> u64 {
+        policy::state_capacity(&self.table, self.is_integrated)
     }
 
     fn heap_use(&self, placement: Placement) -> &AtomicU64 {
@@ -79,7 +86,13 @@ impl Heaps {
         needs: vk::MemoryRequirements,
     ) -> Result<Allocation> {
         let heap_use = &self.used.each_ref().map(|heap| heap.load(Relaxed));
-        let request = Request { purpose, bytes: needs.size, allowed_types: needs.memory_type_bits, heap_use };
+        let request = Request {
+            purpose,
+            bytes: needs.size,
+            allowed_types: needs.memory_type_bits,
+            heap_use,
+            is_integrated: self.is_integrated,
+        };
         for placement in policy::candidates(&self.table, &request) {
             let mut info = vk_mem::AllocationCreateInfo {
                 memory_type_bits: 1 << placement.memory_type,
@@ -234,7 +247,7 @@ impl Block {
     pub(crate) unsafe fn load(&self, offset: u64, out: &mut [u8]) -> Result<()> {
         let (start, _) = self.fresh(offset, out.len())?;
         // SAFETY: the range is mapped, and the caller says that it is at rest.
-        unsafe { start.copy_to_nonoverlapping(out.as_mut_ptr(), out.len()) };
+        copy(unsafe { std::slice::from_raw_parts(start, out.len()) }, out);
         Ok(())
     }
 }

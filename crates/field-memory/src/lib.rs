@@ -3,6 +3,7 @@
 mod block;
 mod buffer;
 mod builder;
+mod copy;
 mod image;
 mod memory;
 mod policy;

@@ -91,6 +91,12 @@ impl Memory {
         Ok(())
     }
 
+    /// The bytes of all the memory that state can be put in, used or not: the device's own, and on an integrated GPU
+    /// the system's too. Buffers that together need more cannot fit, leaving aside those of `stream_reads`.
+    pub fn state_capacity(&self) -> u64 {
+        self.0.heaps.state_capacity()
+    }
+
     /// The counters.
     pub fn usage(&self) -> Usage {
         let Shared { heaps, bytes_written, bytes_read, .. } = &*self.0;

@@ -65,9 +65,19 @@ pub(crate) struct Request<'a> {
     pub(crate) allowed_types: u32,
     /// What we already hold in each heap.
     pub(crate) heap_use: &'a [u64],
+    /// Whether the device's own memory is a part of the host's.
+    pub(crate) is_integrated: bool,
 }
 
-/// The types to try, best first. State never falls back to system memory, where it runs some 80 times slower.
+/// The size of all the heaps that [`candidates`] may put state in.
+pub(crate) fn state_capacity(table: &vk::PhysicalDeviceMemoryProperties, is_integrated: bool) -> u64 {
+    let heaps = table.memory_heaps_as_slice().iter();
+    let usable = heaps.filter(|heap| is_integrated || heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+    usable.fold(0, |total, heap| total.saturating_add(heap.size))
+}
+
+/// The types to try, best first. On a card, state never falls back to system memory, where it runs some 80 times
+/// slower. An integrated GPU may call only a few hundred MiB its own, but the rest is the same memory.
 pub(crate) fn candidates(
     table: &vk::PhysicalDeviceMemoryProperties,
     request: &Request<'_>,
@@ -98,7 +108,7 @@ pub(crate) fn candidates(
     let (local, visible, cached) = (Flags::DEVICE_LOCAL, Flags::HOST_VISIBLE, Flags::HOST_CACHED);
     let has_cached =
         table.memory_types_as_slice().iter().any(|kind| kind.property_flags.contains(visible | cached));
-    match request.purpose {
+    let mut found = match request.purpose {
         Purpose::Device => pick(local, visible, "device-local, as only shaders touch it directly"),
         Purpose::Shared => {
             let staged =
@@ -116,7 +126,15 @@ pub(crate) fn candidates(
         Purpose::Download if has_cached => pick(visible | cached, local, "host-cached, as the CPU reads it"),
         Purpose::Download => pick(visible, local, "host-visible, as the device has no host-cached memory"),
         Purpose::Upload => pick(visible, local, "host-visible, as the CPU fills it for a copy"),
+    };
+    if request.is_integrated && matches!(request.purpose, Purpose::Device | Purpose::Shared) {
+        let required = if request.purpose == Purpose::Shared { visible } else { Flags::empty() };
+        // A GPU has to watch the CPU's caches for cached memory, which slows it.
+        let system =
+            pick(required, cached, "system memory, which an integrated GPU shares, as its own part is full");
+        found.extend(system.into_iter().filter(|place| !place.flags.contains(local)));
     }
+    found
 }
 
 #[cfg(test)]
@@ -151,7 +169,8 @@ mod tests {
         used: [u64; 3],
     ) -> Vec<u32> {
         let heap_use = &used.map(|mib| mib * MIB);
-        let request = Request { purpose, bytes: mib * MIB, allowed_types: !0, heap_use };
+        let request =
+            Request { purpose, bytes: mib * MIB, allowed_types: !0, heap_use, is_integrated: false };
         candidates(table, &request).iter().map(|place| place.memory_type).collect()
     }
 
@@ -174,6 +193,27 @@ mod tests {
         assert_eq!(order(&card, Purpose::Shared, 100, [0; 3]), [2, 0]);
         assert_eq!(order(&card, Purpose::Shared, 100, [0, 0, 100]), [0]);
         assert_eq!(order(&card, Purpose::Shared, 200, [0; 3]), [0]);
+    }
+
+    #[test]
+    fn an_integrated_gpu_goes_on_into_system_memory() {
+        let types = [(L, 0), (V | C | K, 1), (V | C, 1), (L | V | C, 2)];
+        let apu = table(&[(256, true), (7_000, false), (256, true)], &types);
+        let order = |purpose, mib: u64| {
+            let request = Request {
+                purpose,
+                bytes: mib * MIB,
+                allowed_types: !0,
+                heap_use: &[0; 3],
+                is_integrated: true,
+            };
+            candidates(&apu, &request).iter().map(|place| place.memory_type).collect::<Vec<_>>()
+        };
+        assert_eq!(order(Purpose::Device, 256), [0, 3, 2, 1]);
+        assert_eq!(order(Purpose::Device, 257), [2, 1]);
+        assert_eq!(order(Purpose::Shared, 256), [3, 0, 2, 1]);
+        assert_eq!(order(Purpose::Shared, 7_001), []);
+        assert_eq!([false, true].map(|it| state_capacity(&apu, it)), [512 * MIB, 7_512 * MIB]);
     }
 
     #[test]

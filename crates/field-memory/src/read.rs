@@ -96,23 +96,70 @@ impl<T: Pod> Readback<T> {
         self.step
     }
 
+    /// The number of elements that were asked for.
+    pub fn len(&self) -> usize {
+        self.bytes / size_of::<T>()
+    }
+
+    /// Whether no elements were asked for.
+    pub fn is_empty(&self) -> bool {
+        self.bytes == 0
+    }
+
     /// The elements if they have arrived, without waiting. It fails if the device did first.
+    ///
+    /// A large new `Vec` costs several times the copy, so prefer [`poll_into`](Self::poll_into) for those.
     pub fn poll(&self) -> Result<Option<Vec<T>>> {
-        if self.device.finished_tick() < self.tick && self.device.poll()? < self.tick {
-            return Ok(None);
+        self.has_arrived()?.then(|| self.to_vec()).transpose()
+    }
+
+    /// Fills `out` if the elements have arrived, and says whether they had. It never waits for the device.
+    ///
+    /// `out` must have exactly [`len`](Self::len) elements. Until they arrive it is left as it is.
+    pub fn poll_into(&self, out: &mut [T]) -> Result<bool> {
+        self.check_room(out)?;
+        let has_arrived = self.has_arrived()?;
+        if has_arrived {
+            self.copy_out(bytemuck::cast_slice_mut(out))?;
         }
-        let mut elements = zeroed(self.bytes)?;
-        self.copy_out(bytemuck::cast_slice_mut(&mut elements))?;
-        Ok(Some(elements))
+        Ok(has_arrived)
     }
 
     /// Waits for the elements.
     pub fn wait(self, queue: &mut (impl Submit + ?Sized)) -> Result<Vec<T>> {
-        if let Some(elements) = self.poll()? {
-            return Ok(elements);
+        self.wait_for_arrival(queue)?;
+        self.to_vec()
+    }
+
+    /// Waits for the elements, and fills `out`, which must have exactly [`len`](Self::len) of them.
+    pub fn wait_into(&self, queue: &mut (impl Submit + ?Sized), out: &mut [T]) -> Result<()> {
+        self.check_room(out)?;
+        self.wait_for_arrival(queue)?;
+        self.copy_out(bytemuck::cast_slice_mut(out))
+    }
+
+    fn has_arrived(&self) -> Result<bool> {
+        Ok(self.device.finished_tick() >= self.tick || self.device.poll()? >= self.tick)
+    }
+
+    fn wait_for_arrival(&self, queue: &mut (impl Submit + ?Sized)) -> Result<()> {
+        if self.has_arrived()? {
+            return Ok(());
         }
-        run(queue, |recorder| self.device.require_same(recorder.device(), "this read"))?;
-        self.poll()?.ok_or_else(did_not_wait)
+        run(queue, |recorder| self.device.require_same(recorder.device(), "this read"))
+    }
+
+    fn check_room(&self, out: &[T]) -> Result<()> {
+        if out.len() == self.len() {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!("a read of {} elements cannot fill a slice of {}", self.len(), out.len())))
+    }
+
+    fn to_vec(&self) -> Result<Vec<T>> {
+        let mut elements = zeroed(self.bytes)?;
+        self.copy_out(bytemuck::cast_slice_mut(&mut elements))?;
+        Ok(elements)
     }
 
     fn copy_out(&self, out: &mut [u8]) -> Result<()> {

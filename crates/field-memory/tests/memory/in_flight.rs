@@ -31,6 +31,30 @@ fn each_frame_sees_its_own_write_and_each_read_has_its_step() -> Result<()> {
 }
 
 #[test]
+fn an_asynchronous_read_fills_a_slice_once_it_has_arrived() -> Result<()> {
+    let mut gpu = TestGpu::new();
+    // One word more than a staging block holds, and no period that divides the block.
+    let data = &Vec::from_iter(1..=1021_u32).repeat(16_433)[..(16 << 20) + 2];
+    let buffer = gpu.buffer("data").write_once(data)?;
+    for range in [7..7, 5..1005, 1..data.len()] {
+        let mut out = vec![0; range.len()];
+        let frame = gpu.frame()?;
+        let read = buffer.read_async(frame.recorder(), range.clone())?;
+        assert!(!read.poll_into(&mut out)? && out == vec![0; read.len()]);
+        frame.submit()?;
+        read.wait_into(&mut gpu, &mut out)?;
+        assert!(out == data[range.clone()], "{range:?}");
+
+        let mut again = vec![0; range.len() + 1];
+        let message = read.poll_into(&mut again).unwrap_err().to_string();
+        assert!(message.contains(&format!("{} elements cannot fill a slice of {}", out.len(), again.len())));
+        assert!(read.wait_into(&mut gpu, &mut again).is_err());
+        assert!(read.poll_into(&mut again[1..])? && again[1..] == out);
+    }
+    Ok(())
+}
+
+#[test]
 fn streaming_writes_never_allocate() -> Result<()> {
     let mut gpu = TestGpu::new();
     let buffer = gpu.buffer("stream").stream_writes(&[0_u32; 1000])?;

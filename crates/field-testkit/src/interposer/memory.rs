@@ -24,6 +24,8 @@ pub enum Card {
     /// An integrated one whose cached memory is not coherent. The host gets a copy of that memory, and only a flush
     /// or an invalidation moves bytes between the two.
     NonCoherent,
+    /// An integrated GPU that calls only 64 MiB its own, beside 2 GiB of the host's.
+    Integrated,
 }
 
 impl Card {
@@ -39,6 +41,10 @@ impl Card {
             Self::NonCoherent => {
                 (vec![(2048 * MIB, true)], vec![(local, 0), (local | cached, 0), (local | coherent, 0)])
             }
+            Self::Integrated => (
+                vec![(64 * MIB, true), (2048 * MIB, false)],
+                vec![(local, 0), (coherent, 1), (local | coherent, 0), (coherent | cached, 1)],
+            ),
         }
     }
 }
