@@ -9,6 +9,11 @@ use parking_lot::Mutex;
 
 /// How long dropping waits for a device that has already been given up.
 const LAST_WAIT: Duration = Duration::from_secs(5);
+/// A wait is made in this many slices. The driver's clock runs on while the process is stopped or the machine
+/// sleeps, and this way such a pause uses up one slice, however long it is.
+const SLICES: u32 = 256;
+/// Drivers round a shorter wait up.
+const SHORTEST_SLICE: Duration = Duration::from_millis(1);
 
 pub(crate) struct Queue {
     /// Locked for each use, since a window shares it.
@@ -89,10 +94,16 @@ impl Queue {
     fn wait_for(&self, tick: u64, timeout: Duration) -> Result<()> {
         let (semaphores, values) = ([self.timeline], [tick]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-        let nanoseconds = timeout.as_nanos().try_into().unwrap_or(u64::MAX);
-        // SAFETY: the semaphore is alive.
-        unsafe { self.device.raw().wait_semaphores(&info, nanoseconds) }
-            .map_err(Error::vulkan("vkWaitSemaphores"))
+        let (slice, mut left) = ((timeout / SLICES).max(SHORTEST_SLICE), timeout);
+        loop {
+            let nanoseconds = slice.min(left).as_nanos().try_into().unwrap_or(u64::MAX);
+            left = left.saturating_sub(slice);
+            // SAFETY: the semaphore is alive.
+            match unsafe { self.device.raw().wait_semaphores(&info, nanoseconds) } {
+                Err(vk::Result::TIMEOUT) if !left.is_zero() => {}
+                outcome => return outcome.map_err(Error::vulkan("vkWaitSemaphores")),
+            }
+        }
     }
 }
 

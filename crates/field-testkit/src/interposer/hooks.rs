@@ -4,11 +4,12 @@ use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::time::Duration;
 
 use ash::vk::{self, Device, Handle};
 
-use super::STATE;
 use super::memory::{ATOM, Card};
+use super::{STATE, TIMEOUT};
 
 type Any = *const c_void;
 /// Any handle that is not dispatchable: they all have one representation.
@@ -127,6 +128,9 @@ hooks_with_objects! {
     };
     plain: vkWaitSemaphores(device: Device, info: *const vk::SemaphoreWaitInfo<'_>, timeout: u64) -> vk::Result = |real| {
         let admitted = admit("vkWaitSemaphores");
+        STATE.lock().pass_time(Duration::from_nanos(timeout));
+        // A real wait that timed out would be repeated, and the list of calls would differ from run to run.
+        let timeout = TIMEOUT.as_nanos() as u64;
         // A lost device has stopped working, so the real one must have too.
         if admitted == Err(vk::Result::ERROR_DEVICE_LOST) {
             let _ = real(device, info, timeout);
@@ -139,8 +143,10 @@ hooks_with_objects! {
 
     plain: vkGetPhysicalDeviceProperties(physical: Any, out: *mut vk::PhysicalDeviceProperties) = |real| {
         real(physical, out);
-        if STATE.lock().memories.card == Card::NonCoherent {
-            (*out).limits.non_coherent_atom_size = ATOM;
+        match STATE.lock().memories.card {
+            Card::NonCoherent => (*out).limits.non_coherent_atom_size = ATOM,
+            Card::Integrated => (*out).device_type = vk::PhysicalDeviceType::INTEGRATED_GPU,
+            _ => {}
         }
     };
     plain: vkGetPhysicalDeviceMemoryProperties(physical: Any, out: *mut vk::PhysicalDeviceMemoryProperties) = |real| {

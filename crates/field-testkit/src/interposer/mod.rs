@@ -5,6 +5,7 @@ mod memory;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use ash::vk;
 use field_core::Result;
@@ -20,6 +21,9 @@ static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
 /// A long run of flushes and invalidations is one loop, of which only this many calls can be failed.
 const CACHE_CALLS_IN_A_ROW: u32 = 4;
 
+/// How long a device waits before it gives up.
+const TIMEOUT: Duration = Duration::from_secs(300);
+
 /// What goes wrong with a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -27,7 +31,9 @@ pub enum Fault {
     OutOfMemory,
     /// It loses the device, and so does every later allocation, submit, wait and query.
     Lost,
-    /// A wait times out, but the work does end.
+    /// One call to wait times out, however long it asked for, as when the process was stopped during it.
+    Stopped,
+    /// Waits time out until the device is given up, but the work does end.
     Timeout,
     /// A wait times out, and so does every later one.
     Hang,
@@ -43,7 +49,7 @@ impl Fault {
         match self {
             Self::OutOfMemory => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
             Self::Lost => vk::Result::ERROR_DEVICE_LOST,
-            Self::Timeout | Self::Hang => vk::Result::TIMEOUT,
+            Self::Stopped | Self::Timeout | Self::Hang => vk::Result::TIMEOUT,
         }
     }
 
@@ -53,8 +59,8 @@ impl Fault {
             Self::Lost => {
                 ["vkAllocateMemory", "vkQueue", "vkWait", "vkGet"].iter().any(|it| call.starts_with(it))
             }
-            Self::Timeout => false,
-            Self::Hang => call == first,
+            Self::Stopped => false,
+            Self::Timeout | Self::Hang => call == first,
         }
     }
 }
@@ -68,6 +74,8 @@ struct State {
     planned: Option<(Fault, usize)>,
     struck: Option<(Fault, &'static str)>,
     is_healed: bool,
+    /// The time that waits have asked for since a `Fault::Timeout` struck.
+    timed_out: Duration,
     live: BTreeMap<&'static str, i64>,
     /// The highest value that the host has waited for.
     waited: u64,
@@ -104,6 +112,14 @@ impl State {
         }
     }
 
+    /// Ends a [`Fault::Timeout`] once it has lasted as long as a device waits.
+    fn pass_time(&mut self, time: Duration) {
+        if matches!(self.struck, Some((Fault::Timeout, _))) {
+            self.timed_out += time;
+            self.is_healed |= self.timed_out >= TIMEOUT;
+        }
+    }
+
     fn count(&mut self, kind: &'static str, change: i64) {
         *self.live.entry(kind).or_default() += change;
     }
@@ -128,7 +144,7 @@ impl Interposer {
     /// Opens the default device. Drop it, and all that was made on it, before opening another.
     pub fn open(&self) -> Result<Gpu> {
         STATE.lock().waited = 0;
-        Gpu::builder().entry(hooks::entry()).validation(&self.log).build()
+        Gpu::builder().entry(hooks::entry()).timeout(TIMEOUT).validation(&self.log).build()
     }
 
     /// The calls that can fail, among those made during `work`, in order.
@@ -142,6 +158,7 @@ impl Interposer {
     pub fn plan(&self, fault: Fault, before: usize) {
         let mut state = STATE.lock();
         (state.planned, state.struck, state.is_healed) = (Some((fault, before)), None, false);
+        state.timed_out = Duration::ZERO;
     }
 
     /// The planned fault and the call that it struck, once it has.

@@ -41,3 +41,21 @@ fn hosted_buffers_leave_half_of_a_small_window_and_then_are_staged() -> Result<(
     interposer.assert_clean();
     Ok(())
 }
+
+#[test]
+fn state_on_an_integrated_gpu_goes_on_into_system_memory() -> Result<()> {
+    let interposer = Interposer::new(Card::Integrated);
+    let mut gpu = interposer.open()?;
+    assert_eq!(gpu.memory().state_capacity(), (64 + 2048) * MIB as u64);
+    let own = gpu.buffer("own").zero_init::<u8>(40 * MIB)?;
+    let beyond = gpu.buffer("beyond").zero_init::<u8>(40 * MIB)?;
+    let hosted = gpu.buffer("hosted").hosted(&vec![0_u8; 40 * MIB])?;
+    for (buffer, is_local) in [(own, true), (beyond, false), (hosted, false)] {
+        assert_eq!(buffer.placement().flags.contains(Flags::DEVICE_LOCAL), is_local, "{buffer:?}");
+        buffer.write(40 * MIB - 1, &[8])?;
+        assert_eq!(buffer.read(&mut gpu, 40 * MIB - 2..)?, [0, 8]);
+    }
+    drop(gpu);
+    interposer.assert_clean();
+    Ok(())
+}

@@ -161,6 +161,22 @@ fn pool() {
 }
 
 #[test]
+fn a_wait_goes_on_after_the_process_was_stopped_but_not_for_ever() {
+    let interposer = Interposer::new(Card::Real);
+    for fault in [Fault::Stopped, Fault::Timeout] {
+        let gpu = interposer.open().unwrap();
+        interposer.plan(fault, 0);
+        let outcome = run(&interposer, gpu, scenarios::buffers);
+        assert_eq!(interposer.struck(), Some((fault, "vkWaitSemaphores")));
+        assert!(
+            matches!((fault, &outcome), (Fault::Stopped, Ok(())) | (Fault::Timeout, Err(Error::Timeout))),
+            "{outcome:?}"
+        );
+        interposer.assert_clean();
+    }
+}
+
+#[test]
 fn a_device_that_never_finishes_is_left_with_what_it_uses() {
     let interposer = Interposer::new(Card::Real);
     let gpu = interposer.open().unwrap();
