@@ -4,19 +4,19 @@
 // Adds its own index to each element of a buffer that may be longer than 4 GiB.
 layout(local_size_x = 256) in;
 
-layout(std430, buffer_reference) buffer Quads { uvec4 a[]; };
-layout(push_constant) uniform Push { Quads quads; uint count; bool byAddress; } pc;
+layout(std430, buffer_reference) buffer Quad { uvec4 value; };
+layout(push_constant) uniform Push { uvec2 quads; uint count; } pc;
 
 {% property "fieldIndex" %}
+
+const uint QUAD_BYTES = 16u;
 
 void main() {
     uint i = fieldIndex();
     if (i >= pc.count) return;
-    if (pc.byAddress) {
-        uvec2 base = uvec2(pc.quads);
-        uint carry, low = uaddCarry(base.x, i << 4, carry);
-        Quads(uvec2(low, base.y + (i >> 28) + carry)).a[0] += i;
-    } else {
-        pc.quads.a[i] += i;
-    }
+    // An array's index is only sure to reach 4 GiB, so the element's address is worked out in 64 bits.
+    uvec2 offset;
+    umulExtended(i, QUAD_BYTES, offset.y, offset.x);
+    uint carry, low = uaddCarry(pc.quads.x, offset.x, carry);
+    Quad(uvec2(low, pc.quads.y + offset.y + carry)).value += i;
 }

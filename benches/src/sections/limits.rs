@@ -87,38 +87,24 @@ fn long_buffer(gpu: &mut Gpu, count: u32) -> Result<()> {
     };
     let mut number = Kernel::glsl(shader!("benches/number.comp")).build(gpu)?;
     number.bind("quads", &buffer)?.bind("count", count)?;
-    let mut wrong_after = |gpu: &mut Gpu, by_address: bool, passes| {
-        number.bind("byAddress", by_address)?;
-        // SAFETY: the shader returns past the count. An offset that a driver cuts to 32 bits stays in the buffer.
-        gpu_time(gpu, |frame| Ok(unsafe { frame.dispatch(&mut number, Folded(count)) }?))?;
-        first_wrong(gpu, &buffer, passes)
-    };
-    let wrong = wrong_after(gpu, true, 1)?;
+    // SAFETY: the shader returns past the count.
+    gpu_time(gpu, |frame| Ok(unsafe { frame.dispatch(&mut number, Folded(count)) }?))?;
+    let wrong = first_wrong(gpu, &buffer)?;
     ensure!(wrong.is_none(), "element {wrong:?} is wrong");
     let last = count as usize - 1;
     buffer.write(last, &[UVec4::MAX])?;
     ensure!(buffer.read(gpu, last..)? == [UVec4::MAX], "a write to the last element was lost");
-    buffer.write(last, &[UVec4::splat(count - 1)])?;
     let bytes = buffer.bytes();
     Line::Note(format!("A buffer of {bytes} bytes is cleared, written and read to its last element.")).send();
-
-    let note = match wrong_after(gpu, false, 2)? {
-        None => "A shader's plain index reaches all of it.".into(),
-        Some(at) => format!(
-            "**A shader's plain index does not reach all of it** on this driver: element {at} is wrong."
-        ),
-    };
-    Line::Note(note).send();
     Ok(())
 }
 
-fn first_wrong(gpu: &mut Gpu, buffer: &Buffer<UVec4>, passes: u32) -> Result<Option<usize>> {
+fn first_wrong(gpu: &mut Gpu, buffer: &Buffer<UVec4>) -> Result<Option<usize>> {
     let mut room = vec![UVec4::ZERO; buffer.len().min(1 << 22)];
     for first in (0..buffer.len()).step_by(room.len()) {
         let len = room.len().min(buffer.len() - first);
         buffer.read_into(gpu, first, &mut room[..len])?;
-        let wrong =
-            (first..).zip(&room[..len]).find(|&(at, &found)| found != UVec4::splat(passes * at as u32));
+        let wrong = (first..).zip(&room[..len]).find(|&(at, &found)| found != UVec4::splat(at as u32));
         if let Some((at, _)) = wrong {
             return Ok(Some(at));
         }

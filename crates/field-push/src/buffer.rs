@@ -8,6 +8,9 @@ use ash::vk;
 
 use crate::types::{BufferLayout, Member, Type};
 
+/// Vulkan lets a driver work out the offset of an array's element in 32 bits.
+const INDEXED_BYTES: u64 = 1 << 32;
+
 /// A buffer to bind to a buffer reference or a storage block. Cloning one does not allocate.
 #[derive(Clone)]
 pub struct BufferRef {
@@ -77,6 +80,9 @@ impl BufferRef {
                 layout.name, layout.fixed_size, self.name, self.size
             ));
         }
+        if self.size > INDEXED_BYTES && layout.array.is_some() {
+            return Some(self.too_long(layout));
+        }
         let ours = self.stride?;
         // No one element type describes a header and an array together, so plain bytes or words stand in.
         let raw = matches!(ours, 1 | 4);
@@ -90,6 +96,15 @@ impl BufferRef {
             _ => return None,
         };
         (ours != theirs).then(|| self.wrong_stride(element, ours, theirs))
+    }
+
+    #[cold]
+    fn too_long(&self, layout: &BufferLayout) -> String {
+        format!(
+            "buffer `{}` has {} bytes, but an index into block `{}` is only sure to reach 4 GiB; split the buffer, \
+             or bind it to a `uint64_t` and work out each element's address",
+            self.name, self.size, layout.name
+        )
     }
 
     #[cold]

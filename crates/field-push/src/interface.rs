@@ -192,17 +192,23 @@ fn split_name(path: &str) -> (&str, &str) {
     path.split_at(path.find(['.', '[']).unwrap_or(path.len()))
 }
 
-/// The end of a message about an unknown name: the nearest one, or else all of them.
+/// The end of a message about an unknown name: the nearest one if it is much alike, or else all of them.
 pub(crate) fn did_you_mean<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
     let (known, name): (Vec<&str>, _) = (known.collect(), name.to_lowercase());
     let nearest = known.iter().map(|known| (strsim::osa_distance(&name, &known.to_lowercase()), known)).min();
     match nearest {
-        Some((distance, nearest)) if distance <= (name.len() / 3).max(1) => {
+        Some((distance, nearest)) if resembles(&name, nearest, distance) => {
             format!("; did you mean `{nearest}`?")
         }
         Some(_) => format!("; it has {}", list(known.into_iter())),
         None => "; it has none".to_owned(),
     }
+}
+
+/// At most one letter in three differs. That leaves nothing for names of two letters, so theirs may be swapped.
+fn resembles(name: &str, known: &str, distance: usize) -> bool {
+    let longest = name.chars().count().max(known.chars().count());
+    3 * distance <= longest || (distance == 1 && name.chars().rev().eq(known.to_lowercase().chars()))
 }
 
 pub(crate) fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {

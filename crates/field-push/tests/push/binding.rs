@@ -58,6 +58,40 @@ fn structs_and_arrays_whole_and_by_path() -> Result<()> {
 }
 
 #[test]
+fn only_a_name_that_is_much_alike_is_suggested() {
+    let mut b = push("float x; float dt; float threads; float gain;");
+    for (name, suggested) in
+        [("X", "x"), ("td", "dt"), ("dtt", "dt"), ("thraeds", "threads"), ("gains", "gain")]
+    {
+        assert_fails(b.bind(name, 0f32), &[&format!("did you mean `{suggested}`?")]);
+    }
+    for name in ["y", "", "dx", "repeat", "größe", "grün"] {
+        assert_fails(b.bind(name, 0f32), &["it has `x`, `dt`, `threads`, `gain`"]);
+    }
+}
+
+#[test]
+fn a_float_is_never_narrowed() {
+    let mut b = push("float single; float16_t tiny; vec2 pair;");
+    for value in [1e-50, 1e39, 1.0] {
+        assert_fails(b.bind("single", value), &["`single` is float", "f64"]);
+        assert_fails(b.bind("tiny", value as f32), &["`tiny` is float16_t", "f32"]);
+        assert_fails(b.bind("pair", glam::DVec2::splat(value)), &["`pair` is vec2", "DVec2"]);
+    }
+}
+
+#[test]
+fn an_array_takes_a_buffer_only_as_far_as_an_index_reaches() -> Result<()> {
+    let mut b = push("Points points; uint64_t address;");
+    let [most, over] = [1 << 28, (1 << 28) + 1].map(|len| buffer(256, len, 16));
+    b.bind("points", most)?.bind("address", &over)?;
+    assert_fails(b.bind("points", &over), &["4294967312 bytes", "4 GiB", "uint64_t"]);
+    b.bind_with("points", move |_| over.clone())?;
+    assert_fails(b.resolve(0), &["4 GiB"]);
+    Ok(())
+}
+
+#[test]
 fn mistakes_name_the_member() -> Result<()> {
     let mut b = bindings(SIM);
     b.set_slot_names(["force"]);

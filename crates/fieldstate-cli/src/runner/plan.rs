@@ -228,7 +228,7 @@ struct Noted {
 impl Buffers for Noted {
     fn at(&self, half: Half, _step: u64, seen_as: &Type) -> BufferRef {
         self.buffers.borrow_mut().push((half, seen_as.clone()));
-        BufferRef::new("", vk::Handle::from_raw(1), 1, u64::MAX)
+        BufferRef::new("", vk::Handle::from_raw(1), 1, 1 << 32)
     }
 
     fn note_integer_knob(&self, knob: usize, fitting: RangeInclusive<f64>) {
