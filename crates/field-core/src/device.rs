@@ -4,6 +4,7 @@ use std::sync::Arc;
 use ash::vk;
 use parking_lot::Mutex;
 
+use crate::properties::{Properties, read_properties};
 use crate::timeline::{Failure, Timeline};
 use crate::{Error, Recorder, Result};
 
@@ -16,33 +17,6 @@ pub trait Owner: Send + Sync {
     /// With the default, `None`, results arrive only when [`Device::finish`] is called.
     fn finished_tick(&self) -> Result<Option<u64>> {
         Ok(None)
-    }
-}
-
-/// What Fieldstate needs to know of a physical device.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Properties {
-    /// The driver's name for the device.
-    pub name: String,
-    /// Discrete, integrated, a CPU, and so on.
-    pub kind: vk::PhysicalDeviceType,
-    /// The Vulkan 1.0 limits.
-    pub limits: vk::PhysicalDeviceLimits,
-    /// The default number of lanes in a subgroup.
-    pub subgroup_size: u32,
-    /// The stages that have subgroup operations.
-    pub subgroup_stages: vk::ShaderStageFlags,
-    /// The subgroup operations that those stages have.
-    pub subgroup_operations: vk::SubgroupFeatureFlags,
-    /// The largest buffer, in bytes: the lesser of `maxMemoryAllocationSize` and `maxBufferSize`.
-    pub max_buffer_bytes: u64,
-}
-
-impl Properties {
-    /// Whether the device is a driver that runs on the CPU, such as lavapipe.
-    pub fn is_cpu(&self) -> bool {
-        self.kind == vk::PhysicalDeviceType::CPU
     }
 }
 
@@ -111,9 +85,14 @@ impl Device {
         &self.0.properties
     }
 
+    /// Whether the feature with this Vulkan name is enabled.
+    pub fn has_feature(&self, feature: &str) -> bool {
+        self.0.features.iter().any(|name| name == feature)
+    }
+
     /// Fails, naming `user` and the feature, unless the feature with this Vulkan name is enabled.
     pub fn require_feature(&self, feature: &str, user: &str) -> Result<()> {
-        if self.0.features.iter().any(|name| name == feature) {
+        if self.has_feature(feature) {
             return Ok(());
         }
         let device = &self.properties().name;
@@ -259,45 +238,4 @@ impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Device").field(&self.properties().name).finish()
     }
-}
-
-/// What Fieldstate's own passes need and these limits do not give.
-#[doc(hidden)]
-pub fn lacking_limits(limits: &vk::PhysicalDeviceLimits) -> Option<&'static str> {
-    let threads = limits.max_compute_work_group_size[0].min(limits.max_compute_work_group_invocations);
-    (threads < 256 || limits.max_compute_shared_memory_size < 32 << 10)
-        .then_some("workgroups of 256 threads with 32 KiB of shared memory")
-}
-
-/// # Safety
-/// `physical` is one of `instance`'s, which asked for Vulkan 1.2 or later.
-unsafe fn read_properties(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Result<Properties> {
-    // SAFETY: the caller's promise.
-    let base = unsafe { instance.get_physical_device_properties(physical) };
-    let name = base.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
-    if base.api_version < vk::API_VERSION_1_2 {
-        return Err(Error::Unsupported(format!("{name} is older than Vulkan 1.2; update its driver")));
-    }
-    if let Some(lack) = lacking_limits(&base.limits) {
-        return Err(Error::Unsupported(format!("{name} lacks {lack}")));
-    }
-    let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
-    let mut maintenance4 = vk::PhysicalDeviceMaintenance4Properties::default();
-    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut v11);
-    if base.api_version >= vk::API_VERSION_1_3 {
-        all = all.push_next(&mut maintenance4);
-    }
-    // SAFETY: the chain holds only structures of the device's own version.
-    unsafe { instance.get_physical_device_properties2(physical, &mut all) };
-    let max_buffer_size =
-        if maintenance4.max_buffer_size == 0 { u64::MAX } else { maintenance4.max_buffer_size };
-    Ok(Properties {
-        name,
-        kind: base.device_type,
-        limits: base.limits,
-        subgroup_size: v11.subgroup_size,
-        subgroup_stages: v11.subgroup_supported_stages,
-        subgroup_operations: v11.subgroup_supported_operations,
-        max_buffer_bytes: v11.max_memory_allocation_size.min(max_buffer_size),
-    })
 }

@@ -1,17 +1,22 @@
 #![doc = include_str!("../README.md")]
 
+mod adapt;
 pub mod card;
 mod device;
 mod error;
 mod instrument;
 mod pipeline;
 mod population;
+mod properties;
 mod recorder;
+#[doc(hidden)]
+pub mod spirv;
 mod timeline;
 
-pub use device::{Device, Owner, Properties, lacking_limits};
+pub use device::{Device, Owner};
 pub use error::{Error, Result};
 pub use instrument::{Instrument, Pass, check_instrument_name};
 pub use pipeline::{ComputePipeline, specialization};
 pub use population::Population;
+pub use properties::{Properties, lacking_limits};
 pub use recorder::{Recorder, Submit, Work};

@@ -16,7 +16,7 @@ pub struct ComputePipeline {
 }
 
 impl ComputePipeline {
-    /// Builds the pipeline, with `constants` as (id, value) pairs.
+    /// Builds the pipeline, with `constants` as (id, value) pairs. The code goes through [`Device::adapt_spirv`].
     ///
     /// # Safety
     /// `spirv` is a valid compute shader for this device. Its entry point is `main`, it has no descriptors, and
@@ -24,7 +24,7 @@ impl ComputePipeline {
     pub unsafe fn new(device: &Device, spirv: &[u8], constants: &[(u32, u32)]) -> Result<Self> {
         let words =
             ash::util::read_spv(&mut Cursor::new(spirv)).map_err(|error| Error::Shader(error.to_string()))?;
-        let raw = device.raw();
+        let (words, raw) = (device.adapt_spirv(&words), device.raw());
         let range =
             [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE).size(PUSH_BYTES)];
         let layout_info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&range);
