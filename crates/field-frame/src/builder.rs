@@ -1,12 +1,11 @@
-use std::ffi::CStr;
 use std::time::Duration;
 
-use ash::{khr, vk};
+use ash::vk;
 use field_core::{Device, Error, Owner, Result};
 
 use crate::Gpu;
 use crate::choice::{self, Candidate, DeviceReport};
-use crate::features::{Features, REQUIRED};
+use crate::features::{Features, KNOWN, REQUIRED};
 use crate::instance::{Instance, ValidationLog};
 use crate::queue::Queue;
 
@@ -54,7 +53,8 @@ impl GpuBuilder {
         Self { frames_in_flight, ..self }
     }
 
-    /// How long any one wait may take before the device is given up; five minutes by default.
+    /// How long any one wait may take before the device is given up; five minutes by default. Time in which the
+    /// process is stopped, or the machine asleep, does not count.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
@@ -90,6 +90,13 @@ impl GpuBuilder {
         if let Some(name) = self.without.iter().find(|name| REQUIRED.contains(&name.as_str())) {
             return Err(Error::Invalid(format!("the feature {name} is required, and cannot be left off")));
         }
+        if let Some(name) = self.without.iter().find(|name| !KNOWN.contains(&name.as_str())) {
+            let optional: Vec<_> = KNOWN.iter().copied().filter(|known| !REQUIRED.contains(known)).collect();
+            return Err(Error::Invalid(format!(
+                "there is no feature {name:?} to leave off; the optional ones are {}",
+                optional.join(", ")
+            )));
+        }
         // The compiler's first run is slow, and so is opening a device, so the two overlap.
         #[cfg(feature = "glsl")]
         let warm_up = field_glsl::warm_up();
@@ -101,14 +108,7 @@ impl GpuBuilder {
             return Err(choice::none_fits(&reports));
         };
         // SAFETY: the device is this instance's, and passed the checks for Vulkan 1.3.
-        let mut features = unsafe { Features::wanted(&instance.raw, physical, &self.without) };
-        if let Some(name) = self.without.iter().find(|name| !features.known.contains(&name.as_str())) {
-            features.known.retain(|known| !REQUIRED.contains(known));
-            return Err(Error::Invalid(format!(
-                "there is no feature {name:?} to leave off; the optional ones are {}",
-                features.known.join(", ")
-            )));
-        }
+        let mut features = unsafe { Features::wanted(&instance, physical, &self.without) }?;
         let owner = DeviceOwner::new(instance, physical, family.0, &mut features)?;
         let (entry, instance) = (owner.instance.entry.clone(), owner.instance.raw.clone());
         let (raw, timeline) = (owner.raw.clone(), owner.timeline);
@@ -137,27 +137,14 @@ impl DeviceOwner {
         family: u32,
         features: &mut Features,
     ) -> Result<Self> {
-        // SAFETY: the device is this instance's.
-        let available = unsafe { instance.raw.enumerate_device_extension_properties(physical) };
-        let available = available.map_err(Error::vulkan("vkEnumerateDeviceExtensionProperties"))?;
-        let extensions: Vec<_> =
-            [instance.has_surfaces.then_some(khr::swapchain::NAME), Some(khr::portability_subset::NAME)]
-                .into_iter()
-                .flatten()
-                .filter(|&name| {
-                    available.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
-                })
-                .map(CStr::as_ptr)
-                .collect();
+        let extensions: Vec<_> = features.extensions.iter().map(|name| name.as_ptr()).collect();
+        let mut features = features.chain();
         let queues =
             [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
-            .enabled_features(&features.v10)
-            .push_next(&mut features.v11)
-            .push_next(&mut features.v12)
-            .push_next(&mut features.v13);
+            .push_next(&mut features);
         // SAFETY: the device has this family, these extensions and these features.
         let raw = unsafe { instance.raw.create_device(physical, &info, None) }
             .map_err(Error::vulkan("vkCreateDevice"))?;

@@ -74,7 +74,7 @@ fn family(
     // SAFETY: the device is this instance's, and both have Vulkan 1.3.
     let (features, families) = unsafe {
         (
-            Features::wanted(&instance.raw, physical, &[]),
+            Features::wanted(instance, physical, &[]).map_err(|error| error.to_string())?,
             instance.raw.get_physical_device_queue_family_properties(physical),
         )
     };

@@ -83,7 +83,7 @@ impl<'a> Frame<'a> {
         count: impl Into<DrawCount>,
     ) -> Result<()> {
         #[cfg(feature = "glsl")]
-        draw.take_edits(&self.gpu.steps, self.gpu.steps.phase)?;
+        draw.take_edits(&self.gpu.steps, self.gpu.steps.phase, None)?;
         let (device, pipeline) = (&draw.pipeline.layout.device, &draw.pipeline);
         device.require_same(self.gpu.device(), &draw.name)?;
         let resolved =
@@ -154,7 +154,7 @@ impl<'a> Frame<'a> {
     unsafe fn compute(&mut self, kernel: &mut Kernel, grid: &Grid, phase: Phase) -> Result<()> {
         let step = if phase == Phase::Step { self.step() } else { self.gpu.steps() };
         #[cfg(feature = "glsl")]
-        kernel.take_edits(&self.gpu.steps, phase)?;
+        kernel.take_edits(&self.gpu.steps, phase, Some(grid))?;
         let (device, pipeline) = (&kernel.pipeline.layout.device, &kernel.pipeline);
         device.require_same(self.gpu.device(), &kernel.name)?;
         let (launch, invocations) = grid.launch(&kernel.name, pipeline.group, device)?;
@@ -190,6 +190,8 @@ impl<'a> Frame<'a> {
             }
         }
         self.gpu.slot().stopwatch.lap(&self.recorder, &kernel.name);
+        #[cfg(feature = "glsl")]
+        kernel.note_dispatch(grid);
         Ok(())
     }
 

@@ -64,6 +64,15 @@ enum Size {
     Indirect(Indirect),
 }
 
+/// The most that a kernel has been dispatched for, in the sizes whose workgroups depend on its local size.
+#[cfg(feature = "glsl")]
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Demand {
+    threads: [i128; 3],
+    folded: i128,
+    living: Option<u32>,
+}
+
 /// A size that has been checked against the device.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Launch {
@@ -117,6 +126,46 @@ impl Grid {
     }
 }
 
+#[cfg(feature = "glsl")]
+impl Demand {
+    pub(crate) fn note(&mut self, grid: &Grid) {
+        match &grid.0 {
+            Size::Threads(threads) => {
+                self.threads = [0, 1, 2].map(|axis| self.threads[axis].max(threads[axis]))
+            }
+            Size::Folded(threads) => self.folded = self.folded.max(*threads),
+            Size::Living(population) => self.living = self.living.max(Some(population.most())),
+            Size::Groups(_) | Size::Indirect(_) => {}
+        }
+    }
+
+    /// Fails unless all of those dispatches can be made with this local size too.
+    pub(crate) fn check(&self, group: [u32; 3], device: &Device) -> Result<()> {
+        let most = device.properties().limits.max_compute_work_group_count;
+        groups(&Size::Threads(self.threads), group, most)
+            .and(groups(&Size::Folded(self.folded), group, most))
+            .and(self.living.map_or(Ok(0), |bodies| living_groups(bodies, group, most[0])))
+            .map(drop)
+            .map_err(|cause| {
+                Error::Invalid(format!("its dispatch does not fit the local size {group:?}: {cause}"))
+            })
+    }
+}
+
+fn living_groups(bodies: u32, group: [u32; 3], most: u32) -> Result<u32, String> {
+    if group[1..] != [1, 1] {
+        return Err(format!("a pass over the living needs a local size along x alone, not {group:?}"));
+    }
+    if bodies.div_ceil(group[0]) > most {
+        return Err(format!(
+            "{bodies} bodies need more than this device's {most} workgroups (maxComputeWorkGroupCount). \
+             Use a local size of at least {}",
+            bodies.div_ceil(most)
+        ));
+    }
+    Ok(bodies.div_ceil(group[0]))
+}
+
 fn groups(size: &Size, group: [u32; 3], most: [u32; 3]) -> Result<[u32; 3], String> {
     let cover = |threads: i128, by: i128| if threads <= 0 { threads } else { (threads + by - 1) / by };
     let counts = match *size {
@@ -130,19 +179,7 @@ fn groups(size: &Size, group: [u32; 3], most: [u32; 3]) -> Result<[u32; 3], Stri
             let rows = cover(total, most[0].into()).max(1);
             [cover(total, rows), rows, 1]
         }
-        Size::Living(_) if group[1..] != [1, 1] => {
-            return Err(format!("a pass over the living needs a local size along x alone, not {group:?}"));
-        }
-        Size::Living(ref population) if population.most().div_ceil(group[0]) > most[0] => {
-            return Err(format!(
-                "{} bodies need more than this device's {} workgroups (maxComputeWorkGroupCount). \
-                 Use a local size of at least {}",
-                population.most(),
-                most[0],
-                population.most().div_ceil(most[0])
-            ));
-        }
-        Size::Living(ref population) => [population.most().div_ceil(group[0]).into(), 1, 1],
+        Size::Living(ref population) => [living_groups(population.most(), group, most[0])?.into(), 1, 1],
         Size::Indirect(_) => [0; 3],
     };
     for ((axis, count), most) in ["x", "y", "z"].into_iter().zip(counts).zip(most) {

@@ -47,8 +47,7 @@ pub(crate) struct Instance {
 
 impl Instance {
     pub(crate) fn new(entry: Option<ash::Entry>, log: Option<ValidationLog>) -> Result<Self> {
-        // SAFETY: this loads the system's Vulkan loader, which `Instance` keeps loaded while it is in use.
-        let entry = entry.map_or_else(|| unsafe { ash::Entry::load() }, Ok).map_err(|error| {
+        let entry = entry.map_or_else(crate::loader::load, Ok).map_err(|error| {
             Error::Unsupported(format!("the Vulkan loader could not be loaded ({error}). {INSTALL_A_DRIVER}"))
         })?;
         // SAFETY: the entry is loaded.
@@ -88,6 +87,17 @@ impl Instance {
         let mut instance = Self { raw, has_surfaces: has(khr::surface::NAME), messenger: None, log, entry };
         instance.listen()?;
         Ok(instance)
+    }
+
+    /// The version of Vulkan that the validation layer was made for, if the layer is on.
+    pub(crate) fn layer_version(&self) -> Option<u32> {
+        self.log.as_ref()?;
+        // SAFETY: the entry is loaded.
+        let layers = unsafe { self.entry.enumerate_instance_layer_properties() }.ok()?;
+        layers
+            .iter()
+            .find(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER))
+            .map(|layer| layer.spec_version)
     }
 
     fn listen(&mut self) -> Result<()> {

@@ -63,7 +63,7 @@ impl Layout {
             None => Ok(()),
             Some((block, buffer)) => Err(Error::Unsupported(format!(
                 "buffer {:?} has {} bytes, but storage block `{}` can reach only {most} on this device \
-                 (maxStorageBufferRange); pass it as a buffer reference",
+                 (maxStorageBufferRange); pass it as a buffer reference, which reaches 4 GiB",
                 buffer.name(),
                 buffer.size(),
                 block.name()

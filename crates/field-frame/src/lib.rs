@@ -6,16 +6,19 @@
 
 mod builder;
 mod choice;
+mod colour;
 mod features;
 mod frame;
 mod frame_slot;
 mod gpu;
 mod grid;
 mod instance;
+mod instruments;
 mod layout;
 mod linkage;
 #[cfg(feature = "glsl")]
 mod live;
+mod loader;
 mod pipeline;
 mod program;
 mod program_builder;

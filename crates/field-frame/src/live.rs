@@ -5,9 +5,10 @@ use field_glsl::Compiler;
 use field_push::Bindings;
 use field_slot::{Editor, Live, Shader, Slot, SlotSource};
 
+use crate::grid::Demand;
 use crate::pipeline::{Pipeline, Recipe};
 use crate::steps::{Joined, Phase, Steps};
-use crate::{Gpu, Program};
+use crate::{Gpu, Grid, Program};
 
 /// The specialization constants of instruments count up from here, two to each.
 const FIRST_INSTRUMENT_CONSTANT: u32 = 1000;
@@ -25,6 +26,7 @@ pub(crate) struct LivePart {
     live: Live<Built>,
     /// The step in which edits were last taken.
     polled_in: u64,
+    demand: Demand,
 }
 
 impl GlslOptions {
@@ -46,7 +48,7 @@ impl GlslOptions {
                 Ok((pipeline, bindings))
             })
             .map_err(advised)?;
-        Ok((LivePart { live, polled_in: 0 }, built))
+        Ok((LivePart { live, polled_in: 0, demand: Demand::default() }, built))
     }
 
     pub(crate) fn require_no_slots(&self, program: &str) -> Result<()> {
@@ -75,24 +77,41 @@ impl<K> Program<K> {
 
     /// The handle that lists the slots, reloads the shader and has its report. A program made from SPIR-V has none.
     ///
-    /// After a reload, bindings follow their names. One that they no longer fit is refused, and the report says why.
+    /// After a reload, bindings follow their names. One that they or the sizes of its dispatches no longer fit is
+    /// refused, and the report says why.
     pub fn editor(&self) -> Option<&Editor> {
         self.live.as_ref().map(|part| part.live.editor())
     }
 
     /// Takes a new pipeline or new numbers before a pass in `phase`, unless it has already run in that step.
-    pub(crate) fn take_edits(&mut self, steps: &Steps, phase: Phase) -> Result<()> {
+    /// `grid` is the size of the dispatch that follows. A pipeline that would make a pass fail is refused.
+    pub(crate) fn take_edits(&mut self, steps: &Steps, phase: Phase, grid: Option<&Grid>) -> Result<()> {
         let Some(part) = &mut self.live else { return Ok(()) };
         let (step, under_way) = steps.joined_by(phase);
         if under_way && part.polled_in == step {
             return Ok(());
         }
         part.live.poll(|(pipeline, bindings)| {
-            self.bindings.move_onto(bindings)?;
+            let (device, mut demand) = (&pipeline.layout.device, part.demand);
+            // A size that the old pipeline cannot run either is no fault of the edit.
+            if let Some(grid) =
+                grid.filter(|grid| grid.launch(&self.name, self.pipeline.group, device).is_ok())
+            {
+                demand.note(grid);
+            }
+            demand.check(pipeline.group, device)?;
+            self.bindings.move_onto_if(bindings, |moved| pipeline.layout.check(moved))?;
             self.pipeline = pipeline;
             Ok(())
         })?;
         part.polled_in = step;
         Ok(())
+    }
+
+    /// Remembers the size of a dispatch, which later edits must fit: a step may run the kernel at several.
+    pub(crate) fn note_dispatch(&mut self, grid: &Grid) {
+        if let Some(part) = &mut self.live {
+            part.demand.note(grid);
+        }
     }
 }

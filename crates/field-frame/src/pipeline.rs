@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use ash::vk::{self, ShaderStageFlags as Stage};
 use field_core::{Device, Error, Result};
-use field_push::{Bindings, Calls, Reflection};
+use field_push::{Bindings, Reflection};
 
 use crate::layout::Layout;
 use crate::steps::Joined;
-use crate::{Target, linkage, support};
+use crate::{Target, colour, instruments, linkage, support};
 
 /// How a draw's colour joins what is already there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,8 +88,7 @@ impl Recipe {
         if let [vertex, fragment] = &shaders[..] {
             linkage::check(device, &self.name, [vertex.io(), fragment.io()], self.topology)?;
         }
-        let instruments =
-            self.joined.iter().filter_map(|joined| self.join(joined, &shaders, &mut constants)).collect();
+        let instruments = instruments::join(self, &shaders, &mut constants)?;
         constants.sort_unstable();
         constants.dedup();
         if let Some(pair) = constants.windows(2).find(|pair| pair[0].0 == pair[1].0) {
@@ -98,7 +97,6 @@ impl Recipe {
                 "{name} gives two values to constant_id {id}; keep your own ids under 900"
             )));
         }
-        shaders.iter().try_for_each(|shader| support::check_instruments(&self.name, shader, &constants))?;
         let bindings = Bindings::new(&shaders)?;
         let layout = Layout::new(
             device,
@@ -111,38 +109,6 @@ impl Recipe {
         Ok((Pipeline { raw, layout, group, instruments }, bindings))
     }
 
-    /// Gives an instrument's address to the shaders that include it. Returns it if they need its passes.
-    fn join(
-        &self,
-        joined: &Joined,
-        shaders: &[Reflection],
-        constants: &mut Vec<(u32, u32)>,
-    ) -> Option<(Joined, Option<u32>)> {
-        let (name, address) = (&joined.name, joined.instrument.address());
-        let mut users = Vec::new();
-        for shader in shaders {
-            let before = constants.len();
-            for (half, value) in [("Low", address as u32), ("High", (address >> 32) as u32)] {
-                constants.extend(shader.constant_id(&format!("{name}_address{half}")).map(|id| (id, value)));
-            }
-            users.extend((constants.len() > before).then_some(shader));
-        }
-        if users.is_empty() {
-            return None;
-        }
-        let Some(function) = joined.instrument.counted_function() else {
-            return Some((joined.clone(), None));
-        };
-        let calls = users.iter().try_fold(0_u32, |sum, shader| match shader.calls(&function) {
-            // Once the instrument's functions are inlined, nothing shows whether or how often they were called.
-            _ if self.may_be_inlined && !shader.function_names().any(|it| it.starts_with(&**name)) => None,
-            Calls::Never => Some(sum),
-            Calls::AtMost(calls) => Some(sum.saturating_add(calls)),
-            _ => None,
-        });
-        Some((joined.clone(), calls))
-    }
-
     unsafe fn create(
         &self,
         layout: &Layout,
@@ -152,8 +118,13 @@ impl Recipe {
     ) -> Result<vk::Pipeline> {
         let raw = layout.device.raw();
         let mut modules = Modules(raw, Vec::new());
-        for words in code {
-            // SAFETY: the caller vouches for the code.
+        let mut code: Vec<_> = code.iter().map(|words| layout.device.adapt_spirv(words)).collect();
+        let gives_colour = match &mut code[..] {
+            [_, fragment] => colour::complete(fragment, shaders[1].entry_point()),
+            _ => false,
+        };
+        for words in &code {
+            // SAFETY: the caller vouches for the code, and our additions keep it valid.
             let module =
                 unsafe { raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None) };
             modules.1.push(module.map_err(Error::vulkan("vkCreateShaderModule"))?);
@@ -178,7 +149,8 @@ impl Recipe {
         let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
         let samples = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(vk::SampleCountFlags::TYPE_1);
-        let attachments = [self.blend.raw()];
+        // The default state writes no channel.
+        let attachments = [if gives_colour { self.blend.raw() } else { Default::default() }];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);

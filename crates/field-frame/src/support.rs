@@ -4,19 +4,16 @@ use ash::vk;
 use field_core::{Device, Error, Result};
 use field_push::{Need, Reflection};
 
+use crate::features;
+
 pub(crate) fn check(device: &Device, name: &str, shader: &Reflection) -> Result<()> {
-    for capability in shader.capabilities() {
-        let user = format!("{name} (for {})", capability.name());
-        match capability.need() {
-            Need::Nothing => {}
-            Need::Feature(feature) => device.require_feature(feature, &user)?,
-            Need::Subgroup(operations) => device.require_subgroups(operations, shader.stage(), &user)?,
-            _ => {
-                return Err(Error::Unsupported(format!(
-                    "{user} needs a Vulkan extension that Fieldstate does not enable"
-                )));
-            }
-        }
+    for requirement in shader.requirements() {
+        require(
+            device,
+            &format!("{name} (for {})", requirement.cause()),
+            requirement.need(),
+            shader.stage(),
+        )?;
     }
     if let Some(descriptor) = shader.other_descriptors().first() {
         return Err(Error::Unsupported(format!(
@@ -65,13 +62,24 @@ pub(crate) fn check_stage(name: &str, shader: &Reflection, wanted: vk::ShaderSta
     Err(Error::Shader(format!("{name} has a {:?} shader where a {wanted:?} one belongs", shader.stage())))
 }
 
-/// An instrument that was compiled in but not given would record to address zero.
-pub(crate) fn check_instruments(name: &str, shader: &Reflection, constants: &[(u32, u32)]) -> Result<()> {
-    let unset = shader.constant_ids().filter(|(_, id)| constants.iter().all(|(set, _)| set != id));
-    match unset.filter_map(|(constant, _)| constant.strip_suffix("_addressLow")).next() {
-        Some(instrument) => Err(Error::Invalid(format!(
-            "{name} includes the instrument {instrument}, but was not given it; pass it to `with`"
-        ))),
-        None => Ok(()),
-    }
+fn require(device: &Device, user: &str, need: Need, stage: vk::ShaderStageFlags) -> Result<()> {
+    let lacking = |what: &str, name: &str| {
+        let device = &device.properties().name;
+        format!(
+            "{user} needs the Vulkan {what} {name}, which {device} lacks; update the driver or choose another device"
+        )
+    };
+    Err(Error::Unsupported(match need {
+        Need::Nothing => return Ok(()),
+        Need::Subgroup(operations) => return device.require_subgroups(operations, stage, user),
+        Need::Feature(name) | Need::Extension(name) if !features::is_known(name) => {
+            format!("{user} needs {name}, which Fieldstate does not enable")
+        }
+        Need::Feature(name) => return device.require_feature(name, user),
+        Need::Extension(name) if device.has_feature(name) => return Ok(()),
+        Need::Extension(name) => lacking("extension", name),
+        Need::Property(name) if device.properties().has(name) => return Ok(()),
+        Need::Property(name) => lacking("property", name),
+        _ => format!("{user} needs a Vulkan extension that Fieldstate does not enable"),
+    }))
 }

@@ -141,13 +141,15 @@ impl Picture {
         &self.pixels
     }
 
-    /// The bytes of a PNG file.
+    /// The bytes of a PNG file. It is opaque, as a window shows the picture, whatever alpha the draws left.
     pub fn to_png(&self) -> Result<Vec<u8>> {
+        let opaque: Vec<_> =
+            self.pixels.iter().map(|&[red, green, blue, _]| [red, green, blue, u8::MAX]).collect();
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, self.size[0], self.size[1]);
         encoder.set_color(png::ColorType::Rgba);
         let encoded = encoder.write_header().and_then(|mut writer| {
-            writer.write_image_data(self.pixels.as_flattened())?;
+            writer.write_image_data(opaque.as_flattened())?;
             writer.finish()
         });
         encoded.map_err(|error| Error::Invalid(format!("the picture cannot be a PNG: {error}")))?;

@@ -12,9 +12,9 @@ mod value;
 pub use bindings::{Bindings, Resolved};
 pub use buffer::BufferRef;
 pub use field_core::{Error, Result};
-pub use reflect::{Calls, Capability, Descriptor, Need, PushBlock, Reflection, StorageBlock};
+pub use reflect::{Calls, Capability, Descriptor, Need, PushBlock, Reflection, Requirement, StorageBlock};
 #[doc(hidden)]
-pub use reflect::{StageIo, Varying};
+pub use reflect::{LostAddresses, StageIo, Varying};
 pub use target::Target;
 pub use types::{BufferLayout, Member, RuntimeArray, Scalar, Struct, Type};
 pub use value::Value;

@@ -2,7 +2,11 @@
 
 mod dispatch;
 mod draw;
+mod edits;
 mod linkage;
+mod modes;
+mod optimised;
+mod requirements;
 mod state;
 
 use field_core::Result;

@@ -2,7 +2,7 @@
 
 use field_core::{Error, Result};
 
-use super::{Bindings, Closure};
+use super::{Bindings, Closure, Resolved};
 use crate::buffer::BufferRef;
 use crate::interface::Place;
 use crate::target::Target;
@@ -54,7 +54,17 @@ impl Bindings {
     /// It is all or nothing. If a member's type or a buffer's stride no longer fits, or if these bindings are
     /// complete and the new ones would not be, this fails and nothing has changed. What `next` already has bound
     /// is kept, which is how to supply a new member. A binding whose member is gone comes back if the member does.
-    pub fn move_onto(&mut self, mut next: Self) -> Result<()> {
+    pub fn move_onto(&mut self, next: Self) -> Result<()> {
+        self.move_onto_if(next, |_| Ok(()))
+    }
+
+    /// As [`move_onto`](Self::move_onto), but `check` can still refuse. It sees the moved values, and for each
+    /// closure the buffers that it gave last.
+    pub fn move_onto_if(
+        &mut self,
+        mut next: Self,
+        check: impl FnOnce(&Resolved<'_>) -> Result<()>,
+    ) -> Result<()> {
         let mut parked = Parked::default();
         let mut moves = Vec::new();
         let closures =
@@ -68,6 +78,9 @@ impl Bindings {
             match check_closure(closure, &ty) {
                 Ok(()) => {
                     next.claim(&range);
+                    if live {
+                        self.carry_buffers(closure, &mut next)?;
+                    }
                     moves.push(Some((ty, range)));
                 }
                 Err(error) if live => return Err(error),
@@ -92,6 +105,7 @@ impl Bindings {
         if self.unbound == 0 {
             next.check_complete()?;
         }
+        check(&Resolved { store: &next.store, storage: &next.interface.storage })?;
 
         // Nothing can fail from here on, so the closures can be taken.
         for (closure, to) in self.closures.drain(..).chain(self.parked.closures.drain(..)).zip(moves) {
@@ -105,6 +119,21 @@ impl Bindings {
             next.interface.slots = std::mem::take(&mut self.interface.slots);
         }
         *self = Self { parked, ..next };
+        Ok(())
+    }
+
+    /// Writes the buffers that a closure gave last to their new places, as it is likely to give them again.
+    fn carry_buffers(&self, closure: &Closure, next: &mut Self) -> Result<()> {
+        let leaves = &self.leaves[self.leaves_in(&closure.range)];
+        for leaf in leaves.iter().filter(|leaf| leaf.can_hold_buffer()) {
+            // A storage block has several names, and only the closure's is sure to be left.
+            let path = if leaf.ty == closure.ty { &closure.path } else { &leaf.path };
+            if let (Some(buffer), Ok(place)) =
+                (&self.store.buffers[leaf.offset / 8], next.interface.locate(path))
+            {
+                buffer.write(Target::new(&mut next.store, path, place.ty, place.offset))?;
+            }
+        }
         Ok(())
     }
 

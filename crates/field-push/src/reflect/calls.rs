@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use rspirv::dr::Operand;
-use rspirv::spirv::Op;
+use rspirv::spirv::{Decoration, Op};
 
 use super::constants::Constants;
 use super::loops::{Body, CountedLoop};
-use super::module::{Module, word};
+use super::module::{Module, is_atomic, word};
 
 /// How often one invocation can reach a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +33,10 @@ struct Function {
     callees: Vec<Vec<usize>>,
     successors: Vec<Vec<usize>>,
     loops: Vec<CountedLoop>,
+    /// The `constant_id` of each specialization constant that it uses, alone or as the start of a vector.
+    constant_ids: HashSet<u32>,
+    /// Whether it has an atomic that combines values, as recording into any instrument does.
+    tallies: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +55,13 @@ impl CallGraph {
             let next = indices.len();
             indices.entry(id).or_insert(next);
         }
+        let constant_id = |id| module.decoration((id, None), Decoration::SpecId);
+        let scalars =
+            module.all(Op::SpecConstant).filter_map(|i| Some((i.result_id?, constant_id(i.result_id?)?)));
+        let vectors = module
+            .all(Op::SpecConstantComposite)
+            .filter_map(|i| Some((i.result_id?, constant_id(word(i, 0)?)?)));
+        let specialized: HashMap<u32, u32> = scalars.chain(vectors).collect();
         let mut functions = vec![Function::default(); indices.len()];
         for body in module.instructions.split_inclusive(|i| i.class.opcode == Op::FunctionEnd) {
             let Some(id) = body.iter().find(|i| i.class.opcode == Op::Function).and_then(|i| i.result_id)
@@ -62,11 +73,14 @@ impl CallGraph {
             }
             let labels = body.iter().filter(|i| i.class.opcode == Op::Label).filter_map(|i| i.result_id);
             let labels: HashMap<u32, usize> = labels.zip(0..).collect();
-            // glslang appends the parameter types: `force(vf4;`.
-            let name = module.name((id, None)).split('(').next().unwrap_or_default().to_owned();
-            let mut function = Function { name, ..Function::default() };
+            let mut function = Function { name: module.function_name(id).to_owned(), ..Function::default() };
             let blocks: Vec<_> = body.split(|i| i.class.opcode == Op::Label).skip(1).collect();
             for block in &blocks {
+                let used = block.iter().flat_map(|i| &i.operands).filter_map(Operand::id_ref_any);
+                function.constant_ids.extend(used.filter_map(|id| specialized.get(&id)));
+                function.tallies |= block.iter().map(|i| i.class.opcode).any(|op| {
+                    is_atomic(op) && !matches!(op, Op::AtomicLoad | Op::AtomicStore | Op::AtomicExchange)
+                });
                 let calls = block.iter().filter(|i| i.class.opcode == Op::FunctionCall);
                 function.callees.push(calls.filter_map(|i| indices.get(&word(i, 0)?).copied()).collect());
                 let targets = block
@@ -91,9 +105,43 @@ impl CallGraph {
         self.functions.iter().map(|function| function.name.as_str())
     }
 
+    /// As compiled, only an instrument's own functions use its address, and each that the shader calls to record
+    /// goes on to the counted one. Inlining breaks one rule or the other.
+    pub(super) fn hides_calls(&self, instrument: &str, counted: &str, address_id: u32) -> bool {
+        let is_own = |function: &Function| function.name.starts_with(instrument);
+        let tallies = self.reaching(|index| self.functions[index].tallies);
+        let records =
+            |index: usize| tallies[index] && self.functions[index].constant_ids.contains(&address_id);
+        let leads_to_record = self.reaching(records);
+        let leads_to_count = self.reaching(|index| self.functions[index].name == counted);
+        let is_uncounted = |&callee: &usize| {
+            is_own(&self.functions[callee]) && leads_to_record[callee] && !leads_to_count[callee]
+        };
+        let mut others = self.functions.iter().enumerate().filter(|(_, function)| !is_own(function));
+        !self.functions.iter().any(is_own)
+            || others.any(|(index, function)| {
+                records(index) || function.callees.iter().flatten().any(is_uncounted)
+            })
+    }
+
+    /// For each function that the entry point can reach, whether it is a goal or leads to one.
+    fn reaching(&self, is_goal: impl Fn(usize) -> bool) -> Vec<bool> {
+        let edges = self.edges();
+        let mut reaches = vec![false; edges.len()];
+        for group in components(&edges, 0) {
+            let leads = |&i: &usize| is_goal(i) || edges[i].iter().any(|&callee| reaches[callee]);
+            let any = group.iter().any(leads);
+            group.into_iter().for_each(|index| reaches[index] = any);
+        }
+        reaches
+    }
+
+    fn edges(&self) -> Vec<Vec<usize>> {
+        self.functions.iter().map(|function| function.callees.concat()).collect()
+    }
+
     pub(super) fn calls(&self, name: &str) -> Calls {
-        let edges: Vec<Vec<usize>> =
-            self.functions.iter().map(|function| function.callees.concat()).collect();
+        let edges = self.edges();
         // For each function, the calls to `name` that one call to it makes, itself included.
         let mut counts = vec![0; edges.len()];
         for group in components(&edges, 0) {

@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 
-use field_core::Result;
+use field_core::{Error, Result};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Op, StorageClass};
 
 use super::constants::Constants;
 use super::module::{Module, invalid, word};
+
+/// Drivers take a struct apart member by member, and a few lines of nested structs can have billions.
+const MAX_MEMBERS: u32 = 1 << 16;
 
 #[derive(Debug)]
 pub(super) enum Node {
@@ -55,6 +58,8 @@ pub(super) struct Graph {
 impl Graph {
     pub(super) fn new(module: &Module, constants: &Constants) -> Result<Self> {
         let mut graph = Self::default();
+        // For each struct or array, its members once all nested structs are written out.
+        let mut expanded = HashMap::new();
         for instruction in module.instructions.iter().filter(|i| i.class.opcode.is_type()) {
             let op = instruction.class.opcode;
             let Some(id) = instruction.result_id else {
@@ -64,6 +69,20 @@ impl Graph {
                 continue;
             };
             let node = graph.declare(instruction, constants).unwrap_or(Node::Opaque(op));
+            let members_of = |id: &u32| expanded.get(id).copied().unwrap_or(1);
+            let members = match &node {
+                Node::Struct { members } => members.iter().map(members_of).fold(0, u32::saturating_add),
+                Node::Array { element, .. } | Node::RuntimeArray { element } => members_of(element),
+                _ => 1,
+            };
+            if members > MAX_MEMBERS {
+                return Err(Error::Shader(format!(
+                    "struct `{}` is too intricate: with those of the structs inside it, it has over {MAX_MEMBERS} \
+                     members; use arrays",
+                    module.name((id, None))
+                )));
+            }
+            expanded.insert(id, members);
             if let Some(footprint) = graph.measure(&node) {
                 graph.footprints.insert(id, footprint);
             }
@@ -74,8 +93,12 @@ impl Graph {
         Ok(graph)
     }
 
+    pub(super) fn get(&self, id: u32) -> Option<&Node> {
+        self.nodes.get(&id)
+    }
+
     pub(super) fn node(&self, id: u32) -> Result<&Node> {
-        self.nodes.get(&id).ok_or_else(|| invalid(format_args!("%{id} is used as a type and is not one")))
+        self.get(id).ok_or_else(|| invalid(format_args!("%{id} is used as a type and is not one")))
     }
 
     /// Size and alignment in shared memory.

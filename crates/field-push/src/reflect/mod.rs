@@ -1,5 +1,6 @@
 //! What a SPIR-V module says about itself.
 
+mod addresses;
 mod blocks;
 mod calls;
 mod capability;
@@ -9,6 +10,7 @@ mod ffi;
 mod graph;
 mod loops;
 mod module;
+mod requirements;
 mod resources;
 mod stage_io;
 
@@ -17,12 +19,15 @@ use field_core::{Error, Result};
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op};
 
+pub use addresses::LostAddresses;
 use calls::CallGraph;
 pub use calls::Calls;
 pub use capability::{Capability, Need};
 use constants::Constants;
 use graph::{Graph, Node};
 use module::{Module, invalid, word};
+pub use requirements::Requirement;
+use requirements::Shader;
 pub use resources::{Descriptor, PushBlock, StorageBlock};
 pub use stage_io::{StageIo, Varying};
 
@@ -36,6 +41,8 @@ pub struct Reflection {
     storage: Vec<StorageBlock>,
     others: Vec<Descriptor>,
     capabilities: Vec<Capability>,
+    requirements: Vec<Requirement>,
+    lost_addresses: LostAddresses,
     shared_bytes: u64,
     constant_ids: Vec<(String, u32)>,
     call_graph: CallGraph,
@@ -45,7 +52,8 @@ pub struct Reflection {
 impl Reflection {
     /// Reflects the entry point called `main`, or else the first one. Specialization constants have their defaults.
     ///
-    /// Any words give a result or an [`Error::Shader`]. Success does not mean that the code is valid SPIR-V.
+    /// Any words give a result or an [`Error::Shader`]. What compilers let through and Vulkan forbids, such as a
+    /// 64-bit `bitCount`, is an error. Success does not mean that the code is valid SPIR-V.
     pub fn new(words: &[u32]) -> Result<Self> {
         Self::specialized(words, &[])
     }
@@ -76,6 +84,8 @@ impl Reflection {
             Operand::Capability(capability) => Some(Capability(*capability)),
             _ => None,
         });
+        let capabilities: Vec<_> = capabilities.collect();
+        let shader = Shader { module: &module, graph: &graph, constants: &constants, stage, entry };
         let mut ids: Vec<u32> = module.instructions.iter().filter_map(|i| i.result_id).collect();
         ids.sort_unstable();
         ids.dedup();
@@ -91,7 +101,9 @@ impl Reflection {
             push: variables.push,
             storage: variables.storage,
             others: variables.others,
-            capabilities: capabilities.collect(),
+            requirements: shader.requirements(&capabilities)?,
+            capabilities,
+            lost_addresses: LostAddresses::new(&module),
             shared_bytes,
             constant_ids: constant_ids.collect(),
             call_graph: CallGraph::new(&module, &constants, entry)
@@ -140,6 +152,11 @@ impl Reflection {
         &self.capabilities
     }
 
+    /// What it needs of a Vulkan 1.3 device, for its capabilities, extensions, execution modes and operations.
+    pub fn requirements(&self) -> &[Requirement] {
+        &self.requirements
+    }
+
     /// The bytes of `shared` variables, laid out as std430, which is how Vulkan counts them against its limit.
     pub fn shared_memory_bytes(&self) -> u64 {
         self.shared_bytes
@@ -164,10 +181,23 @@ impl Reflection {
         self.call_graph.calls(function_name)
     }
 
-    /// The GLSL names of the module's functions.
+    /// Whether the functions have kept their names.
     #[doc(hidden)]
-    pub fn function_names(&self) -> impl Iterator<Item = &str> {
-        self.call_graph.names()
+    pub fn has_names(&self) -> bool {
+        self.call_graph.names().any(|name| !name.is_empty())
+    }
+
+    /// Whether an optimiser may have inlined calls to `counted`, a function of the instrument whose address starts
+    /// at the constant `address_id`, so that [`calls`](Self::calls) gives too few.
+    #[doc(hidden)]
+    pub fn hides_calls(&self, instrument: &str, counted: &str, address_id: u32) -> bool {
+        self.call_graph.hides_calls(instrument, counted, address_id)
+    }
+
+    /// The addresses that cannot be given by name.
+    #[doc(hidden)]
+    pub fn lost_addresses(&self) -> &LostAddresses {
+        &self.lost_addresses
     }
 }
 

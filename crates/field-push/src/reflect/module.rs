@@ -11,6 +11,9 @@ use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
 use super::constants;
 
 const HEADER_WORDS: usize = 5;
+const NEWEST_VERSION: u32 = 0x0001_0600;
+/// An instruction has up to 65,535 words, and one that lists elements spends three on other things.
+const MOST_LISTED: u32 = 0xffff - 3;
 
 pub(super) fn invalid(why: impl Display) -> Error {
     Error::Shader(format!("the SPIR-V is not valid: {why}"))
@@ -40,6 +43,11 @@ impl Module {
     /// Empty if there is none.
     pub(super) fn name(&self, subject: Subject) -> &str {
         self.names.get(&subject).map_or("", String::as_str)
+    }
+
+    /// The name in GLSL. glslang appends the parameter types: `force(vf4;`.
+    pub(super) fn function_name(&self, id: u32) -> &str {
+        self.name((id, None)).split('(').next().unwrap_or_default()
     }
 
     /// The decoration's argument, or 0 for one that takes none.
@@ -97,6 +105,11 @@ pub(super) fn word(instruction: &Instruction, index: usize) -> Option<u32> {
     }
 }
 
+pub(super) fn is_atomic(op: Op) -> bool {
+    (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32))
+        || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+}
+
 /// The words that rspirv can be trusted with. It panics on an instruction that runs past the end, and on some
 /// operations inside `OpSpecConstantOp`, so those that we do not evaluate are left out.
 fn framed(words: &[u32]) -> Result<Vec<u32>> {
@@ -106,8 +119,13 @@ fn framed(words: &[u32]) -> Result<Vec<u32>> {
     if header[0] != MAGIC_NUMBER {
         return Err(invalid(format_args!("it starts with {:#010x}, not {MAGIC_NUMBER:#010x}", header[0])));
     }
-    let mut kept = header.to_vec();
+    if header[1] > NEWEST_VERSION {
+        let [_, major, minor, _] = header[1].to_be_bytes();
+        return Err(Error::Shader(format!("it is SPIR-V {major}.{minor}, and Vulkan takes up to 1.6")));
+    }
+    let (mut kept, mut arrays) = (header.to_vec(), ArrayLengths::default());
     while let Some(&first) = rest.first() {
+        arrays.check(rest)?;
         let (len, at) = (first as usize >> 16, words.len() - rest.len());
         let Some((instruction, after)) = rest.split_at_checked(len).filter(|_| len > 0) else {
             return Err(invalid(format_args!(
@@ -121,4 +139,33 @@ fn framed(words: &[u32]) -> Result<Vec<u32>> {
         rest = after;
     }
     Ok(kept)
+}
+
+/// Finds an array that lists more elements than one instruction holds. glslang writes it all the same, with a word
+/// count that has wrapped, so what follows would only look damaged.
+#[derive(Default)]
+struct ArrayLengths {
+    constants: HashMap<u32, u32>,
+    arrays: HashMap<u32, u32>,
+}
+
+impl ArrayLengths {
+    /// Looks at the instruction that `words` start with.
+    fn check(&mut self, words: &[u32]) -> Result<()> {
+        let &[first, a, b, c, ..] = words else { return Ok(()) };
+        match Op::from_u32(first & 0xffff) {
+            Some(Op::Constant) => _ = self.constants.insert(b, c),
+            Some(Op::TypeArray) => self.arrays.extend(self.constants.get(&c).map(|&len| (a, len))),
+            Some(Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct) => {
+                if let Some(len) = self.arrays.get(&a).filter(|&&len| len > MOST_LISTED) {
+                    return Err(Error::Shader(format!(
+                        "an array is written out with {len} elements, but SPIR-V can list at most {MOST_LISTED}; \
+                         put the table in a buffer"
+                    )));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
 }

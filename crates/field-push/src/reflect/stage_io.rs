@@ -8,7 +8,7 @@ use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 use super::constants::Constants;
 use super::graph::{Graph, Node};
-use super::module::{Module, word};
+use super::module::{Module, is_atomic, word};
 use crate::Scalar;
 
 /// More than any device has room for. It bounds the work on types that are huge or contain themselves.
@@ -94,7 +94,11 @@ impl StageIo {
                     if class == StorageClass::Input { &mut io.inputs } else { &mut io.outputs }
                         .append(&mut walk.found);
                 }
-                (Op::Variable, StorageClass::StorageBuffer) => {
+                // Before SPIR-V 1.3, a storage block was a uniform block with a decoration.
+                (Op::Variable, _)
+                    if class == StorageClass::StorageBuffer
+                        || module.decoration((pointee, None), Decoration::BufferBlock).is_some() =>
+                {
                     let is_writable = |subject| module.decoration(subject, Decoration::NonWritable).is_none();
                     io.writes_buffers |= is_writable((id, None))
                         && members.into_iter().any(|i| is_writable((pointee, Some(i))));
@@ -111,8 +115,7 @@ impl StageIo {
 }
 
 fn is_write(op: Op) -> bool {
-    matches!(op, Op::Store | Op::CopyMemory)
-        || (Op::AtomicStore as u32..=Op::AtomicXor as u32).contains(&(op as u32))
+    matches!(op, Op::Store | Op::CopyMemory) || (is_atomic(op) && op != Op::AtomicLoad)
 }
 
 struct Walk<'a> {

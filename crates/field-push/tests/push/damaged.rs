@@ -104,6 +104,40 @@ fn types_that_would_exhaust_the_c_code_are_refused() {
 }
 
 #[test]
+fn structs_that_double_at_each_level_are_refused_without_being_written_out() {
+    const TYPE_FLOAT: u32 = 22;
+    const TYPE_STRUCT: u32 = 30;
+    const FIRST_ID: u32 = 1000;
+    // glslang itself would not finish, so they are added by hand.
+    let empty = compile_for(SpirvVersion::default(), Stage::Compute, "");
+    let nested = |depth: u32| {
+        let structs = (FIRST_ID..FIRST_ID + depth).flat_map(|id| instruction(TYPE_STRUCT, &[id + 1, id, id]));
+        Reflection::new(
+            &[empty.clone(), instruction(TYPE_FLOAT, &[FIRST_ID, 32]), structs.collect()].concat(),
+        )
+    };
+    assert!(nested(16).is_ok());
+    for depth in [17, 30, 200] {
+        assert_fails(nested(depth), &["too intricate", "65536 members"]);
+    }
+}
+
+#[test]
+fn an_array_too_long_to_list_is_refused_as_that() {
+    let table = |len: usize| {
+        let glsl = format!(
+            "const int table[] = {{ {} 1 }}; layout(binding = 0) buffer B {{ int i; }}; void main() {{ i = table[i]; }}",
+            format!("{}\n", "0,".repeat(100)).repeat((len - 1) / 100) + &"0,".repeat((len - 1) % 100)
+        );
+        Reflection::new(&compile_for(SpirvVersion::default(), Stage::Compute, &glsl))
+    };
+    assert!(table(65_532).is_ok());
+    for len in [65_533, 70_000] {
+        assert_fails(table(len), &[&format!("{len} elements"), "at most 65532", "buffer"]);
+    }
+}
+
+#[test]
 fn a_module_without_names_binds_by_position() -> Result<()> {
     let glsl =
         "layout(push_constant) uniform P { uint a, b; } pc; layout(binding = 2) buffer B { uint v[]; } b;";

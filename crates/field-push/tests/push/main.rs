@@ -5,6 +5,7 @@ mod binding;
 mod damaged;
 mod reflection;
 mod reload;
+mod requirements;
 
 use ash::vk::{self, Handle};
 use field_glsl::{Compiler, Source, SpirvVersion, Stage};

@@ -1,0 +1,85 @@
+//! Joins instruments to the shaders that include them. Without its address, one would record to address zero.
+
+use field_core::{Error, Result};
+use field_push::{Calls, Reflection};
+
+use crate::pipeline::Recipe;
+use crate::steps::Joined;
+
+/// Adds the instruments' addresses to `constants`. Returns those that are included, each with its calls an invocation.
+pub(crate) fn join(
+    recipe: &Recipe,
+    shaders: &[Reflection],
+    constants: &mut Vec<(u32, u32)>,
+) -> Result<Vec<(Joined, Option<u32>)>> {
+    let (mut included, mut unseen) = (Vec::new(), None);
+    for joined in &recipe.joined {
+        let users: Vec<_> = shaders
+            .iter()
+            .filter_map(|shader| Some((shader, give_address(joined, shader, constants)?)))
+            .collect();
+        if users.is_empty() {
+            unseen = Some(&joined.name);
+        } else {
+            included.push((joined.clone(), calls(joined, &users, recipe.may_be_inlined)));
+        }
+    }
+    shaders.iter().try_for_each(|shader| check_addresses(&recipe.name, shader, constants))?;
+    match unseen {
+        Some(instrument) if !shaders.iter().all(Reflection::has_names) => Err(Error::Shader(format!(
+            "{} was stripped of its names, so the instrument {instrument} cannot be found in it; {KEEP_NAMES}",
+            recipe.name
+        ))),
+        _ => Ok(included),
+    }
+}
+
+const KEEP_NAMES: &str =
+    "keep the names, or give the halves of the instrument's address to `constant` as well";
+
+/// Returns the id of the address's first constant, if the shader includes the instrument.
+fn give_address(joined: &Joined, shader: &Reflection, constants: &mut Vec<(u32, u32)>) -> Option<u32> {
+    let address = joined.instrument.address();
+    let (low, high) = (address as u32, (address >> 32) as u32);
+    let [low_id, high_id] =
+        ["Low", "High"].map(|half| shader.constant_id(&format!("{}_address{half}", joined.name)));
+    constants.extend(low_id.map(|id| (id, low)).into_iter().chain(high_id.map(|id| (id, high))));
+    let is_given = |&id: &u32| constants.contains(&(id, low)) && constants.contains(&(id + 1, high));
+    low_id.or(high_id).or_else(|| shader.lost_addresses().unnamed.iter().copied().find(is_given))
+}
+
+/// `None` if there is no telling. Each user comes with the id of the address's first constant.
+fn calls(joined: &Joined, users: &[(&Reflection, u32)], may_be_inlined: bool) -> Option<u32> {
+    let function = joined.instrument.counted_function()?;
+    users.iter().try_fold(0_u32, |sum, &(shader, address_id)| match shader.calls(&function) {
+        _ if may_be_inlined && shader.hides_calls(&joined.name, &function, address_id) => None,
+        Calls::Never => Some(sum),
+        Calls::AtMost(calls) => Some(sum.saturating_add(calls)),
+        _ => None,
+    })
+}
+
+fn check_addresses(name: &str, shader: &Reflection, constants: &[(u32, u32)]) -> Result<()> {
+    let is_unset = |id: u32| constants.iter().all(|&(set, _)| set != id);
+    let unset = shader.constant_ids().filter(|&(_, id)| is_unset(id));
+    if let Some(instrument) = unset.filter_map(|(constant, _)| constant.strip_suffix("_addressLow")).next() {
+        return Err(Error::Invalid(format!(
+            "{name} includes the instrument {instrument}, but was not given it; pass it to `with`"
+        )));
+    }
+    let lost = shader.lost_addresses();
+    if let Some(id) = lost.unnamed.iter().find(|&&id| is_unset(id) || is_unset(id + 1)) {
+        return Err(Error::Shader(format!(
+            "{name} was stripped of its names, and its constants {id} and {} look like an instrument's address but \
+             are not set; {KEEP_NAMES}",
+            id + 1
+        )));
+    }
+    match lost.frozen.first() {
+        Some(instrument) => Err(Error::Shader(format!(
+            "{name} has the address of the instrument {instrument} fixed at zero; optimise it without freezing its \
+             specialization constants"
+        ))),
+        None => Ok(()),
+    }
+}
