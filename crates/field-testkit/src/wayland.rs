@@ -32,7 +32,8 @@ impl Compositor {
         sway.arg("--unsupported-gpu").arg("--config").arg(&configuration).current_dir(folder.path());
         sway.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         sway.envs([("WLR_BACKENDS", "headless"), ("WLR_RENDERER", "pixman")]);
-        sway.env("XDG_RUNTIME_DIR", folder.path()).env("SWAYSOCK", folder.path().join("orders"));
+        sway.envs([("XDG_RUNTIME_DIR", folder.path()), ("HOME", folder.path())]);
+        sway.env("SWAYSOCK", folder.path().join("orders"));
         // It also refuses to run as root.
         if folder.path().metadata().expect("the folder exists").uid() == 0 {
             for path in [folder.path(), &configuration] {

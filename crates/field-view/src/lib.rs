@@ -1,18 +1,22 @@
 #![doc = include_str!("../README.md")]
 
-// `app` turns window events into frames of a `session`. That runs the `ui`, which edits `playback` and shows
-// `instruments`, then steps and draws the `simulation`, and hands it all to the `screen`.
+// `app` turns window events into frames of a `session`. That runs the `ui`, which edits `playback` and what is
+// `typed`, and shows `instruments`, then steps and draws the `simulation`, and hands it all to the `screen`.
 mod app;
+mod connection;
 mod history;
+mod input;
 mod instruments;
 mod knob;
 mod playback;
 mod screen;
 mod session;
 mod simulation;
+mod typed;
 mod ui;
 mod window;
 
 pub use knob::Knob;
 pub use simulation::Simulation;
+pub use typed::Unsaved;
 pub use window::Window;

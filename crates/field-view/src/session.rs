@@ -9,20 +9,22 @@ use field_frame::Gpu;
 use winit::event::WindowEvent;
 use winit::window::WindowId;
 
+use crate::input::Input;
 use crate::instruments::Instruments;
 use crate::playback::Playback;
 use crate::screen::{Painting, Screen};
-use crate::ui::{Interface, keys, theme};
-use crate::{Simulation, Window};
+use crate::ui::{Interface, theme};
+use crate::{Simulation, Unsaved, Window};
 
 pub(crate) struct Session {
     screen: Screen,
     interface: Interface,
     instruments: Instruments,
     playback: Playback,
-    input: egui_winit::State,
-    waiting_events: Vec<egui::Event>,
-    is_occluded: bool,
+    input: Input,
+    /// A panic leaves one of these set, if it came from there.
+    is_in_simulation: bool,
+    is_in_interface: bool,
     title: String,
     window: Arc<winit::window::Window>,
 }
@@ -31,15 +33,14 @@ impl Session {
     pub(crate) fn new(settings: Window, window: Arc<winit::window::Window>, gpu: &Gpu) -> Result<Self> {
         let context = egui::Context::default();
         theme::apply(&context);
-        let (viewport, scale) = (context.viewport_id(), window.scale_factor() as f32);
         Ok(Self {
             screen: Screen::new(gpu, window.clone())?,
             instruments: Instruments::new(&settings),
             playback: Playback::new(settings.steps_per_frame, settings.steps, settings.paused),
             interface: Interface::new(settings, gpu),
-            input: egui_winit::State::new(context, viewport, &*window, Some(scale), None, Some(2048)),
-            waiting_events: Vec::new(),
-            is_occluded: false,
+            input: Input::new(context, &window),
+            is_in_simulation: false,
+            is_in_interface: false,
             title: String::new(),
             window,
         })
@@ -53,12 +54,12 @@ impl Session {
         self.playback.is_paused
     }
 
+    pub(crate) fn is_in_simulation(&self) -> bool {
+        self.is_in_simulation
+    }
+
     pub(crate) fn take_event(&mut self, event: &WindowEvent) {
-        if let WindowEvent::Occluded(is_occluded) = *event {
-            self.is_occluded = is_occluded;
-        }
-        // Every frame is painted, so whether this event needs one does not matter.
-        let _ = self.input.on_window_event(&self.window, event);
+        self.input.add(&self.window, event);
     }
 
     pub(crate) fn frame<E: From<Error>>(
@@ -69,27 +70,29 @@ impl Session {
         let started = Instant::now();
         self.screen.require_own(gpu.device())?;
         self.instruments.update(gpu, &mut self.playback)?;
-        self.instruments.update_own(|| simulation.cards());
-        let is_visible = !self.is_occluded && self.screen.fit(gpu, self.window.inner_size().into())?;
+        self.instruments.update_own(|| flagged(&mut self.is_in_simulation, || simulation.cards()));
+        let is_visible = !self.input.is_occluded && self.screen.fit(gpu, self.input.window_size)?;
         let painting = if is_visible { Some(self.lay_out(gpu)?) } else { None };
         if std::mem::take(&mut self.playback.wants_reset) {
             gpu.wait()?;
             gpu.set_steps(0);
             self.instruments.reset()?;
-            simulation.reset(gpu)?;
+            flagged(&mut self.is_in_simulation, || simulation.reset(gpu))?;
         }
 
         let mut frame = gpu.frame()?;
         let steps = self.playback.take_steps();
         for _ in 0..steps {
             let step = frame.step();
-            simulation.step(&mut frame)?;
+            flagged(&mut self.is_in_simulation, || simulation.step(&mut frame))?;
             if frame.step() == step {
                 frame.end_step()?;
             }
         }
         // A hidden window draws too, as the draws may be what an instrument watches.
-        self.screen.draw(&mut frame, |frame, target| simulation.draw(frame, target))??;
+        self.screen.draw(&mut frame, |frame, target| {
+            flagged(&mut self.is_in_simulation, || simulation.draw(frame, target))
+        })??;
         match painting {
             Some(painting) => self.screen.present(frame, painting)?,
             None => frame.submit()?,
@@ -103,7 +106,8 @@ impl Session {
         }
         self.interface.timings.add(&timing, steps);
         self.retitle(gpu.steps());
-        let is_over = simulation.after_frame(gpu, &timing)?.is_break();
+        let is_over =
+            flagged(&mut self.is_in_simulation, || simulation.after_frame(gpu, &timing))?.is_break();
         Ok(if is_over || self.playback.is_finished() || self.interface.wants_close {
             ControlFlow::Break(())
         } else {
@@ -111,21 +115,41 @@ impl Session {
         })
     }
 
+    /// Hands the editors the keys that no frame has taken, and leaves a number that is being typed, which sets it.
+    pub(crate) fn finish_typing(&mut self, steps: u64) {
+        // egui cannot go on after a panic.
+        let mut is_last = self.is_in_interface;
+        while !is_last {
+            is_last = !self.input.has_events();
+            let mut output = self.input.context().run_ui(self.input.take(), |ui| {
+                if is_last {
+                    ui.memory_mut(egui::Memory::stop_text_input);
+                }
+                self.interface.show(ui, &mut self.playback, &mut self.instruments, steps);
+            });
+            output.textures_delta.clear();
+        }
+    }
+
+    pub(crate) fn unsaved(&self) -> Vec<Unsaved> {
+        self.interface.programs.drafts.unsaved()
+    }
+
     fn lay_out(&mut self, gpu: &Gpu) -> Result<Painting> {
-        let (context, mut input) = (self.input.egui_ctx().clone(), self.input.take_egui_input(&self.window));
-        self.waiting_events.append(&mut input.events);
-        input.events = keys::take_batch(&mut self.waiting_events);
+        let (context, input) = (self.input.context(), self.input.take());
         let mut picture = [1, 1];
-        let output = context.run_ui(input, |ui| {
-            picture = self.interface.show(ui, &mut self.playback, &mut self.instruments, gpu.steps());
+        let output = flagged(&mut self.is_in_interface, || {
+            context.run_ui(input, |ui| {
+                picture = self.interface.show(ui, &mut self.playback, &mut self.instruments, gpu.steps());
+            })
         });
-        self.input.handle_platform_output(&self.window, output.platform_output);
         let painting = Painting {
             primitives: context.tessellate(output.shapes, output.pixels_per_point),
             textures: output.textures_delta,
             pixels_per_point: output.pixels_per_point,
             background: theme::PANEL,
         };
+        self.input.answer(&self.window, output.platform_output);
         self.screen.resize_picture(gpu, picture)?;
         Ok(painting)
     }
@@ -144,4 +168,11 @@ impl Session {
             self.title = title;
         }
     }
+}
+
+fn flagged<T>(flag: &mut bool, call: impl FnOnce() -> T) -> T {
+    *flag = true;
+    let result = call();
+    *flag = false;
+    result
 }

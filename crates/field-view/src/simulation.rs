@@ -1,8 +1,11 @@
+use std::io::Write;
 use std::ops::ControlFlow;
 
 use field_core::Error;
 use field_core::card::Card;
 use field_frame::{Frame, Gpu, Target, Timing};
+
+use crate::Unsaved;
 
 /// What a [`Window`](crate::Window) runs. An error, of any type `E`, closes the window and is returned.
 pub trait Simulation<E = Error> {
@@ -29,5 +32,11 @@ pub trait Simulation<E = Error> {
     fn after_frame(&mut self, gpu: &mut Gpu, timing: &Timing) -> Result<ControlFlow<()>, E> {
         let _ = (gpu, timing);
         Ok(ControlFlow::Continue(()))
+    }
+
+    /// Gets each text that was typed into a slot and not saved, however the window closes. By default it is printed
+    /// on standard error.
+    fn keep_unsaved(&mut self, unsaved: &Unsaved) {
+        let _ = writeln!(std::io::stderr(), "{unsaved}");
     }
 }

@@ -83,7 +83,8 @@ impl Window {
     ///
     /// # Errors
     /// [`Error::Unsupported`], before the simulation is called at all, if there is no display or the device cannot
-    /// draw to it. Later, whatever the simulation or the device fails with.
+    /// draw to it. Later, whatever the simulation or the device fails with. A display that goes away and a panic in
+    /// the interface are errors too, and leave the simulation as it was after its last step.
     pub fn run<E: From<Error>>(self, gpu: &mut Gpu, simulation: &mut impl Simulation<E>) -> Result<(), E> {
         self.check()?;
         gpu.take_timing()?;

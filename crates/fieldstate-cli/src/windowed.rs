@@ -1,13 +1,13 @@
 //! The loop with a window: the scene's runner as a simulation of `field-view`.
 
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use field_core::card::Card;
 use field_frame::{Frame, Gpu, Target, Timing};
-use field_slot::Slot;
-use field_view::{Knob, Simulation, Window};
+use field_view::{Knob, Simulation, Unsaved, Window};
 
 use crate::args::Run;
 use crate::output::Record;
@@ -19,11 +19,9 @@ const RECORD_CARDS_EVERY: Duration = Duration::from_millis(100);
 struct Shown<'a> {
     runner: &'a mut Runner,
     /// In the order of the runner's.
-    knobs: Vec<Knob>,
+    sliders: Vec<Slider>,
     record: Record,
     has_started: bool,
-    /// Whether a step or a reset failed part-way.
-    is_torn: bool,
     /// The steps of the frame being recorded, and when the last one ended.
     steps: u64,
     last_frame: Option<Instant>,
@@ -31,19 +29,31 @@ struct Shown<'a> {
     cards_at: Option<Instant>,
 }
 
+struct Slider {
+    knob: Knob,
+    first_value: f64,
+    /// Whether the last value was refused. A drag can bring a new one with every frame.
+    is_refused: bool,
+}
+
 /// Returns `None`, having said why, if no window can be opened. Nothing has then been run.
 ///
-/// The inner error is one that left the simulation whole, so that its files can still be written.
+/// The inner error is whatever ended a window that had started, so that the caller can still write the files.
 pub(crate) fn run(runner: &mut Runner, gpu: &mut Gpu, options: &Run) -> Result<Option<(Record, Result<()>)>> {
     if !has_display() {
         terminal::say("There is no display, so this run is headless.");
         return Ok(None);
     }
     let knobs = runner.knobs().iter();
-    let knobs: Vec<_> = knobs
+    let sliders: Vec<_> = knobs
         .map(|knob| {
             let [low, high] = knob.spec.range.map(|end| knob.nearest(end));
-            Knob::new(&knob.spec.name, knob.get(), low..=high)
+            let first_value = knob.get();
+            Slider {
+                knob: Knob::new(&knob.spec.name, first_value, low..=high),
+                first_value,
+                is_refused: false,
+            }
         })
         .collect();
     let scene = runner.scene();
@@ -52,31 +62,27 @@ pub(crate) fn run(runner: &mut Runner, gpu: &mut Gpu, options: &Run) -> Result<O
     window = runner.instruments().probes().iter().fold(window, Window::probe);
     window = runner.instruments().stats().into_iter().fold(window, Window::stats);
     window = runner.editors().map(|(_, editor)| editor).fold(window, Window::editor);
-    window = knobs.iter().fold(window, Window::knob);
+    window = sliders.iter().map(|slider| &slider.knob).fold(window, Window::knob);
     window = options.steps.into_iter().fold(window, Window::steps);
 
     let cards_at = options.report.as_ref().map(|_| Instant::now());
     let mut shown = Shown {
         runner,
-        knobs,
+        sliders,
         record: Record::default(),
         has_started: false,
-        is_torn: false,
         steps: 0,
         last_frame: None,
         cards_at,
     };
-    let texts_before: Vec<_> = slots(shown.runner).map(|slot| slot.text()).collect();
-    let outcome = window.run(gpu, &mut shown);
-    show_unsaved_slots(shown.runner, &texts_before);
-    match outcome {
-        Err(error) if !shown.has_started => {
-            terminal::say(format_args!("There is no display to use, so this run is headless ({error:#})."));
-            return Ok(None);
-        }
-        Err(error) if shown.is_torn || gpu.device().check().is_err() => return Err(error),
-        _ => {}
+    let outcome = catch_unwind(AssertUnwindSafe(|| window.run(gpu, &mut shown)))
+        .unwrap_or_else(|_| Err(anyhow!("the run ended with the internal error above")));
+    if let (Err(error), false) = (&outcome, shown.has_started) {
+        terminal::say(format_args!("There is no display to use, so this run is headless ({error:#})."));
+        return Ok(None);
     }
+    shown.take_knobs();
+    shown.say_changed_knobs();
     if interrupt::requested() {
         terminal::say(format_args!("Interrupted after step {}", gpu.steps()));
     }
@@ -88,56 +94,79 @@ fn has_display() -> bool {
     cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-fn slots(runner: &Runner) -> impl Iterator<Item = Slot> {
-    runner.editors().flat_map(|(_, editor)| editor.slots())
+/// The option that gives a knob this value, as it is typed into a shell.
+fn knob_option(name: &str, value: f64) -> String {
+    let setting = format!("{name}={}", format!("{value:?}").trim_end_matches(".0"));
+    let needs_quotes = shlex::try_quote(name).is_ok_and(|quoted| quoted != name);
+    let quoted = shlex::try_quote(&setting).ok().filter(|_| needs_quotes);
+    // After a space, a leading hyphen would begin another option.
+    let joint = if name.starts_with('-') { '=' } else { ' ' };
+    format!("--knob{joint}{}", quoted.as_deref().unwrap_or(&setting))
 }
 
-/// Closing the window must not lose what was typed into it.
-fn show_unsaved_slots(runner: &Runner, texts_before: &[String]) {
-    for slot in slots(runner) {
-        let (text, saved) = (slot.text(), slot.path().and_then(|path| std::fs::read_to_string(path).ok()));
-        if !texts_before.contains(&text)
-            && saved.is_none_or(|saved| saved.trim_start_matches('\u{feff}') != text)
-        {
+impl Shown<'_> {
+    fn prepare(&mut self) {
+        self.has_started = true;
+        self.take_knobs();
+    }
+
+    /// A typed value can lie outside the slider, and beyond what the knob's members hold.
+    fn take_knobs(&mut self) {
+        for (bound, slider) in self.runner.knobs().iter().zip(&mut self.sliders) {
+            let value = slider.knob.get();
+            if value.to_bits() == bound.get().to_bits() {
+                continue;
+            }
+            let refusal = bound.set(value).err();
+            if let Some(why) = &refusal {
+                slider.knob.refuse(bound.get(), format_args!("{why:#}"));
+                if !slider.is_refused {
+                    terminal::say(format_args!("The edit was refused: {why:#}"));
+                }
+            }
+            slider.is_refused = refusal.is_some();
+        }
+    }
+
+    fn say_changed_knobs(&self) {
+        let options: Vec<_> = (self.runner.knobs().iter().zip(&self.sliders))
+            .filter(|(bound, slider)| bound.get() != slider.first_value)
+            .map(|(bound, _)| knob_option(&bound.spec.name, bound.get()))
+            .collect();
+        if !options.is_empty() {
             terminal::say(format_args!(
-                "The slot `{}` was edited and not saved. Its text:\n{text}\n",
-                slot.name()
+                "Knobs were changed. To run with their values: {}",
+                options.join(" ")
             ));
         }
     }
 }
 
-impl Shown<'_> {
-    fn prepare(&mut self) -> Result<()> {
-        self.has_started = true;
-        self.runner.knobs().iter().zip(&self.knobs).try_for_each(|(bound, slider)| {
-            // A typed value can lie outside the slider.
-            slider.set(bound.nearest(slider.get()));
-            bound.set(slider.get())
-        })
-    }
-}
-
 impl Simulation<anyhow::Error> for Shown<'_> {
     fn step(&mut self, frame: &mut Frame<'_>) -> Result<()> {
-        self.prepare()?;
+        self.prepare();
         self.steps += 1;
-        self.runner.step(frame).inspect_err(|_| self.is_torn = true)
+        self.runner.step(frame)
     }
 
     fn draw(&mut self, frame: &mut Frame<'_>, target: &mut Target) -> Result<()> {
-        self.prepare()?;
+        self.prepare();
         self.runner.draw(frame, target)
     }
 
     fn reset(&mut self, gpu: &mut Gpu) -> Result<()> {
-        self.prepare()?;
+        self.prepare();
         self.record = Record::default();
-        self.runner.start(gpu).inspect_err(|_| self.is_torn = true)
+        self.runner.start(gpu)
     }
 
     fn cards(&mut self) -> Vec<Card> {
         self.runner.instruments().latest_pool_cards()
+    }
+
+    fn keep_unsaved(&mut self, unsaved: &Unsaved) {
+        let program = self.runner.editors().nth(unsaved.editor).map(|(name, _)| name);
+        terminal::say(format_args!("{}: {unsaved}", program.unwrap_or_default()));
     }
 
     fn after_frame(&mut self, _: &mut Gpu, timing: &Timing) -> Result<ControlFlow<()>> {

@@ -8,9 +8,12 @@ use field_frame::Gpu;
 use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use winit::window::Window;
 
+use crate::connection;
+
 pub(super) struct Surface {
     pub(super) raw: vk::SurfaceKHR,
     pub(super) format: vk::SurfaceFormatKHR,
+    pub(super) present_mode: vk::PresentModeKHR,
     calls: khr::surface::Instance,
     device: Device,
     _window: Arc<Window>,
@@ -44,7 +47,14 @@ impl Surface {
             unsafe { ash_window::create_surface(gpu.entry(), device.instance(), display, handle, None) }
                 .map_err(Error::vulkan("vkCreateSurfaceKHR"))?;
         let calls = khr::surface::Instance::new(gpu.entry(), device.instance());
-        let mut this = Self { raw, format: Default::default(), calls, device, _window: window };
+        let mut this = Self {
+            raw,
+            format: Default::default(),
+            present_mode: vk::PresentModeKHR::FIFO,
+            calls,
+            device,
+            _window: window,
+        };
         let (physical, family) = (this.device.physical(), gpu.queue().1);
         // SAFETY: the surface and the physical device are of one instance, and the family is the device's.
         if unsafe { this.calls.get_physical_device_surface_support(physical, family, raw) } != Ok(true) {
@@ -52,15 +62,23 @@ impl Surface {
         }
         // SAFETY: the device supports the surface.
         let formats = unsafe { this.calls.get_physical_device_surface_formats(physical, raw) }
-            .map_err(Error::vulkan("vkGetPhysicalDeviceSurfaceFormatsKHR"))?;
+            .map_err(failed("vkGetPhysicalDeviceSurfaceFormatsKHR"))?;
         this.format = choose_format(&formats).ok_or_else(cannot_present)?;
+        // SAFETY: as above.
+        let modes = unsafe { this.calls.get_physical_device_surface_present_modes(physical, raw) }
+            .map_err(failed("vkGetPhysicalDeviceSurfacePresentModesKHR"))?;
+        // FIFO waits for the window to be shown, which on Wayland lasts as long as it is hidden. There MAILBOX is
+        // always offered. The clock paces the frames in either mode.
+        if modes.contains(&vk::PresentModeKHR::MAILBOX) {
+            this.present_mode = vk::PresentModeKHR::MAILBOX;
+        }
         Ok(this)
     }
 
     pub(super) fn capabilities(&self) -> Result<vk::SurfaceCapabilitiesKHR> {
         // SAFETY: the device supports the surface.
         unsafe { self.calls.get_physical_device_surface_capabilities(self.device.physical(), self.raw) }
-            .map_err(Error::vulkan("vkGetPhysicalDeviceSurfaceCapabilitiesKHR"))
+            .map_err(failed("vkGetPhysicalDeviceSurfaceCapabilitiesKHR"))
     }
 }
 
@@ -68,6 +86,14 @@ impl Drop for Surface {
     fn drop(&mut self) {
         // SAFETY: the swapchain that owns this surface has been destroyed.
         unsafe { self.calls.destroy_surface(self.raw, None) };
+    }
+}
+
+/// The error of a call that talks to the display.
+pub(super) fn failed(call: &'static str) -> impl Fn(vk::Result) -> Error {
+    move |result| match result {
+        vk::Result::ERROR_SURFACE_LOST_KHR => connection::lost(),
+        result => Error::vulkan(call)(result),
     }
 }
 

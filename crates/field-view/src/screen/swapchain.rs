@@ -9,7 +9,7 @@ use field_frame::{Frame, Gpu};
 use parking_lot::Mutex;
 
 use super::WHOLE;
-use super::surface::Surface;
+use super::surface::{Surface, failed};
 
 /// A hidden window may get no image at all, and the simulation must go on.
 const ACQUIRE_NANOSECONDS: u64 = 100_000_000;
@@ -21,6 +21,8 @@ pub(super) struct Swapchain {
     acquires: Vec<(vk::Semaphore, u64)>,
     /// The window size that the images were made for, or `None` once they are out of date.
     made_for: Option<[u32; 2]>,
+    /// Whether the last acquire got no image in time. The next then does not wait, so the steps keep their pace.
+    is_starved: bool,
     calls: khr::swapchain::Device,
     queue: Arc<Mutex<vk::Queue>>,
     device: Device,
@@ -51,6 +53,7 @@ impl Swapchain {
             images: Vec::new(),
             acquires: Vec::new(),
             made_for: None,
+            is_starved: false,
             calls: khr::swapchain::Device::new(device.instance(), device.raw()),
             queue: gpu.shared_queue(),
             device,
@@ -89,7 +92,7 @@ impl Swapchain {
             .pre_transform(capabilities.current_transform)
             // The lowest bit, which is OPAQUE where that is offered.
             .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(alphas & alphas.wrapping_neg()))
-            .present_mode(vk::PresentModeKHR::FIFO)
+            .present_mode(self.surface.present_mode)
             .clipped(true)
             .old_swapchain(self.raw);
         // SAFETY: all of this is within the capabilities, and the old swapchain, if any, is no longer in use.
@@ -101,7 +104,7 @@ impl Swapchain {
         if created == Err(vk::Result::ERROR_OUT_OF_DATE_KHR) {
             return Ok(false);
         }
-        self.raw = created.map_err(Error::vulkan("vkCreateSwapchainKHR"))?;
+        self.raw = created.map_err(failed("vkCreateSwapchainKHR"))?;
         // SAFETY: the swapchain is new.
         let images = unsafe { self.calls.get_swapchain_images(self.raw) };
         for raw in images.map_err(Error::vulkan("vkGetSwapchainImagesKHR"))? {
@@ -132,7 +135,7 @@ impl Swapchain {
         match presented {
             Ok(is_suboptimal) => self.doubt(is_suboptimal)?,
             Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => self.made_for = None,
-            Err(result) => return Err(Error::vulkan("vkQueuePresentKHR")(result)),
+            Err(result) => return Err(failed("vkQueuePresentKHR")(result)),
         }
         Ok(())
     }
@@ -149,20 +152,22 @@ impl Swapchain {
         }
         let place = free.unwrap_or(self.acquires.len() - 1);
         let semaphore = self.acquires[place].0;
+        let patience = if self.is_starved { 0 } else { ACQUIRE_NANOSECONDS };
         // SAFETY: the swapchain is current, none of its images is held, and nothing is pending on the semaphore.
-        match unsafe {
-            self.calls.acquire_next_image(self.raw, ACQUIRE_NANOSECONDS, semaphore, vk::Fence::null())
-        } {
+        let acquired =
+            unsafe { self.calls.acquire_next_image(self.raw, patience, semaphore, vk::Fence::null()) };
+        self.is_starved = matches!(acquired, Err(vk::Result::TIMEOUT | vk::Result::NOT_READY));
+        match acquired {
             Ok((index, _)) => {
                 self.acquires[place].1 = tick;
                 Ok(Some(Acquired { image: self.images[index as usize], index, ready: semaphore }))
             }
-            Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => Ok(None),
+            Err(_) if self.is_starved => Ok(None),
             Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => {
                 self.made_for = None;
                 Ok(None)
             }
-            Err(result) => Err(Error::vulkan("vkAcquireNextImageKHR")(result)),
+            Err(result) => Err(failed("vkAcquireNextImageKHR")(result)),
         }
     }
 

@@ -14,12 +14,6 @@ pub(crate) fn take_batch(waiting: &mut Vec<Event>) -> Vec<Event> {
     waiting.drain(..end).collect()
 }
 
-/// Whether Ctrl, or Command, and `key` were pressed. Unlike egui's shortcuts, every asker is told.
-pub(super) fn is_commanded(ui: &egui::Ui, wanted: Key) -> bool {
-    let is_it = |event: &Event| matches!(event, Event::Key { key, pressed: true, modifiers, .. } if *key == wanted && modifiers.command);
-    ui.input(|input| input.events.iter().any(is_it))
-}
-
 /// `None` if the event neither types nor moves the focus.
 fn moves_focus(event: &Event) -> Option<bool> {
     match event {

@@ -37,7 +37,7 @@ pub(crate) struct Interface {
     pub(crate) timings: Timings,
     pub(crate) wants_close: bool,
     device: String,
-    programs: Programs,
+    pub(crate) programs: Programs,
     cards: Vec<CardView>,
     shows_panels: bool,
 }
@@ -82,6 +82,10 @@ impl Interface {
             }
             side(Panel::right(("cards", room)), CARDS_WIDTH)
                 .show(ui, |ui| scrolled(ui, |ui| self.show_cards(ui, instruments)));
+        }
+        // After the editors, so that what was typed in this frame is saved too.
+        if ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::S)) {
+            self.programs.save(ui);
         }
         let centre = CentralPanel::no_frame().show(ui, |ui| {
             // On whole pixels, so that the picture is copied and never blurred.

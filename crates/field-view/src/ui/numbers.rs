@@ -3,10 +3,12 @@
 use std::ops::{Range, RangeInclusive};
 
 use egui::text::LayoutJob;
-use egui::{Align, DragValue, Label, Layout, Slider, SliderClamping, TextFormat, Ui, WidgetText, vec2};
-use field_slot::Slot;
+use egui::{
+    Align, DragValue, Label, Layout, RichText, Slider, SliderClamping, TextFormat, Ui, WidgetText, vec2,
+};
 
 use super::theme;
+use crate::typed::Draft;
 
 const VALUE_WIDTH: f32 = 64.0;
 
@@ -14,20 +16,21 @@ const VALUE_WIDTH: f32 = 64.0;
 pub(super) struct Numbers {
     /// They hold still during a drag, or the slider would run away from the pointer.
     ranges: Vec<RangeInclusive<f64>>,
+    /// The slot's text as the sliders left it. Any other needs new ranges.
+    text: String,
     /// The bytes of the number under the pointer.
     pub(super) pointed_at: Option<Range<usize>>,
+    refusal: Option<String>,
 }
 
 impl Numbers {
-    /// Makes the ranges fit the numbers again.
-    pub(super) fn forget_ranges(&mut self) {
-        self.ranges.clear();
-    }
-
-    /// Says whether it changed the slot, whose text is `text`.
-    pub(super) fn show(&mut self, ui: &mut Ui, slot: &Slot, text: &str) -> bool {
-        let (knobs, mut changed) = (slot.knobs(), false);
+    pub(super) fn show(&mut self, ui: &mut Ui, draft: &mut Draft) {
         self.pointed_at = None;
+        let Some(text) = draft.text_in_use() else { return };
+        if text != self.text {
+            *self = Self { text: text.to_owned(), ..Self::default() };
+        }
+        let knobs = draft.slot().knobs();
         if self.ranges.len() != knobs.len() {
             self.ranges = knobs.iter().map(|knob| range_around(knob.value().into())).collect();
         }
@@ -39,18 +42,25 @@ impl Numbers {
                 *range = range_around(value);
             }
             let (moved, is_pointed_at) =
-                slider(ui, label(text, knob.span().range()).into(), value, range.clone());
-            // A value too large for a float is refused, and the slider springs back.
-            changed |= moved.is_some_and(|value| slot.set_knob(index, value as f32).is_ok());
+                slider(ui, label(&self.text, knob.span().range()).into(), value, range.clone());
+            if let Some(value) = moved {
+                self.refusal = draft.set_number(index, value).err();
+            }
             if is_pointed_at {
                 self.pointed_at = Some(knob.span().range());
             }
         }
-        changed
+        draft.text_in_use().unwrap_or_default().clone_into(&mut self.text);
+        self.refusal.iter().for_each(|why| show_refusal(ui, why));
     }
 }
 
-/// A row of label, slider and number. Returns the new value, and whether the pointer is on the row.
+/// Says why a slider sprang back.
+pub(super) fn show_refusal(ui: &mut Ui, why: &str) {
+    ui.label(RichText::new(format!("refused: {why}")).font(theme::SMALL_CODE).color(theme::PINK));
+}
+
+/// A row of label, slider and number. Returns the new value, which need not be finite, and whether the pointer is on the row.
 pub(super) fn slider(
     ui: &mut Ui,
     label: WidgetText,
@@ -75,18 +85,24 @@ pub(super) fn slider(
         ui.spacing_mut().interact_size.y = 14.0;
         let slid = ui.add(Slider::new(&mut moved, range).clamping(SliderClamping::Never).show_value(false));
         let number = DragValue::new(&mut moved).speed(speed).custom_formatter(|value, _| short(value));
+        // The digits on show may be fewer than the value's, so a click that types nothing must not set them.
+        let number = number.custom_parser(|text| parse(text).filter(|_| text != short(value)));
         let typed = ui.add_sized([VALUE_WIDTH, height], number.update_while_editing(false));
         (slid.changed() || typed.changed(), slid.dragged() || typed.dragged())
     });
     let (changed, is_dragged) = row.inner;
-    (
-        (changed && moved.is_finite()).then_some(moved),
-        is_dragged || ui.rect_contains_pointer(row.response.rect),
-    )
+    (changed.then_some(moved), is_dragged || ui.rect_contains_pointer(row.response.rect))
 }
 
+/// Every digit of a number as long as a 32-bit integer, and seven of a longer one.
 fn short(value: f64) -> String {
-    format!("{:?}", value as f32)
+    let exact = format!("{value:?}");
+    let rounded = || format!("{:?}", format!("{value:.6e}").parse().unwrap_or(value));
+    if exact.len() <= "-2147483648.0".len() { exact } else { rounded() }
+}
+
+fn parse(text: &str) -> Option<f64> {
+    text.replace(char::is_whitespace, "").replace('\u{2212}', "-").parse().ok()
 }
 
 /// From zero to a round number of at least twice the size.
@@ -154,6 +170,12 @@ mod tests {
             let share = value / range_around(value).end();
             assert!((0.19..=0.5).contains(&share), "{value} is at {share}");
         }
+    }
+
+    #[test]
+    fn a_number_is_shown_as_itself_even_if_no_float_holds_it() {
+        let shown = [0.1, 0.1 + 0.2, f64::from(0.1_f32), 16_777_217.0, 1e39].map(short);
+        assert_eq!(shown, ["0.1", "0.3", "0.1", "16777217.0", "1e39"]);
     }
 
     #[test]

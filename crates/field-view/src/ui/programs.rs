@@ -1,49 +1,50 @@
 //! The left panel: the knobs, and an editor for each slot.
 
+use std::collections::HashSet;
+
 use egui::{Id, RichText, Ui};
-use field_slot::Editor;
+use field_slot::{Editor, Severity};
 
 use super::slot::SlotView;
 use super::{numbers, theme};
 use crate::Knob;
+use crate::typed::Drafts;
 
 /// More would cover the picture, and the first errors are the ones that matter.
 const MOST_RELOAD_LINES: usize = 8;
 
-pub(super) struct Programs {
+pub(crate) struct Programs {
+    pub(crate) drafts: Drafts,
+    /// One for each of the drafts.
+    views: Vec<SlotView>,
     knobs: Vec<Knob>,
-    editors: Vec<(Editor, Vec<SlotView>)>,
 }
 
 impl Programs {
     pub(super) fn new(knobs: Vec<Knob>, editors: Vec<Editor>) -> Self {
-        Self { knobs, editors: editors.into_iter().map(|editor| (editor, Vec::new())).collect() }
+        Self { drafts: Drafts::new(editors), views: Vec::new(), knobs }
     }
 
-    /// Follows reloads, which can add and remove slots.
     pub(super) fn refresh(&mut self) {
-        for (index, (editor, views)) in self.editors.iter_mut().enumerate() {
-            let mut old = std::mem::take(views);
-            for slot in editor.slots() {
-                views.push(match old.iter().position(|view| view.name() == slot.name()) {
-                    Some(place) => old.swap_remove(place),
-                    None => SlotView::new(Id::unique(("slot", index, slot.name())), slot),
-                });
-            }
-        }
+        self.drafts.refresh();
+        let new = self.views.len()..self.drafts.all.len();
+        self.views.extend(new.map(|index| SlotView::new(Id::unique(("slot", index)))));
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.knobs.is_empty() && self.editors.iter().all(|(_, views)| views.is_empty())
+        self.knobs.is_empty() && self.drafts.present.is_empty()
     }
 
     pub(super) fn focus_next(&mut self, ui: &Ui) {
-        let mut views: Vec<_> = self.editors.iter_mut().flat_map(|(_, views)| views).collect();
-        let next =
-            views.iter().position(|view| view.has_focus(ui)).map_or(0, |focused| (focused + 1) % views.len());
-        if let Some(view) = views.get_mut(next) {
-            view.focus(ui);
+        let (present, focused) = (&self.drafts.present, self.focused(ui));
+        let after = present.iter().skip_while(|&&index| Some(index) != focused).nth(1);
+        if let Some(&index) = after.or(present.first()) {
+            self.views[index].focus(ui, &self.drafts.all[index]);
         }
+    }
+
+    pub(super) fn save(&mut self, ui: &Ui) {
+        self.drafts.save_all(self.focused(ui));
     }
 
     pub(super) fn show(&mut self, ui: &mut Ui) {
@@ -53,24 +54,78 @@ impl Programs {
                 for knob in &self.knobs {
                     let label = RichText::new(knob.name()).monospace();
                     if let (Some(value), _) = numbers::slider(ui, label.into(), knob.get(), knob.range()) {
-                        knob.set(value);
+                        knob.enter(value);
                     }
                 }
+                // Below all the sliders, which would get new ids if a line came or went above them.
+                self.knobs.iter().filter_map(Knob::refusal).for_each(|why| numbers::show_refusal(ui, &why));
             });
         }
-        self.editors.iter_mut().flat_map(|(_, views)| views).for_each(|view| view.show(ui));
+        for &index in &self.drafts.present {
+            self.views[index].show(ui, &mut self.drafts.all[index]);
+        }
     }
 
     pub(super) fn show_failed_reloads(&self, ui: &mut Ui) {
-        for report in
-            self.editors.iter().map(|(editor, _)| editor.report()).filter(|report| report.has_errors())
-        {
+        for errors in failed_reloads(self.drafts.editors()) {
             theme::boxed(ui, theme::ALARM, |ui| {
                 theme::heading(ui, "The saved shader was refused; the last good one is running", |_| {});
-                for line in report.to_string().lines().take(MOST_RELOAD_LINES) {
+                for line in errors.lines().take(MOST_RELOAD_LINES) {
                     ui.label(RichText::new(line).monospace().color(theme::PINK));
                 }
             });
         }
+    }
+
+    fn focused(&self, ui: &Ui) -> Option<usize> {
+        self.drafts
+            .present
+            .iter()
+            .copied()
+            .find(|&index| self.views[index].has_focus(ui, &self.drafts.all[index]))
+    }
+}
+
+/// What each refused shader has to say, without what one that shares a file with it has said already.
+fn failed_reloads(editors: &[Editor]) -> Vec<String> {
+    let reports: Vec<_> = editors.iter().map(Editor::report).filter(|report| report.has_errors()).collect();
+    let (mut said, mut messages) = (HashSet::new(), Vec::new());
+    for report in &reports {
+        let new = (report.diagnostics().iter())
+            .filter(|found| said.insert((found.file(), found.line(), found.message())));
+        let new: Vec<_> = new.collect();
+        if new.iter().any(|found| found.severity() == Severity::Error) {
+            messages.push(new.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+        }
+    }
+    messages
+}
+
+#[cfg(test)]
+mod tests {
+    use field_frame::Draw;
+    use field_testkit::TestGpu;
+
+    use super::*;
+
+    #[test]
+    fn an_error_in_a_shared_fragment_shader_is_shown_once_and_names_only_that_file() {
+        let (gpu, folder) = (TestGpu::new(), tempfile::tempdir().unwrap());
+        let write = |name: &str, body: &str| {
+            let path = folder.path().join(name);
+            std::fs::write(&path, format!("#version 450\nvoid main() {{ {body} }}")).unwrap();
+            path
+        };
+        let draws = ["a.vert", "b.vert"].map(|name| {
+            Draw::glsl_files(write(name, "gl_Position = vec4(0);"), write("c.frag", "")).build(&gpu).unwrap()
+        });
+        write("c.frag", "oops;");
+        let editors = draws.each_ref().map(|draw| draw.editor().unwrap().clone());
+        for editor in &editors {
+            editor.reload();
+            editor.wait().unwrap_err();
+        }
+        let [message] = &failed_reloads(&editors)[..] else { panic!("not one message") };
+        assert!(message.contains("c.frag:2") && !message.contains(".vert"), "{message}");
     }
 }

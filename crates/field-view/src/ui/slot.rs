@@ -1,14 +1,15 @@
 //! One slot: its text, bound at every keystroke, with the report and the sliders below.
 
-use std::path::Path;
+use std::ops::Range;
 
 use egui::text_edit::TextEditOutput;
-use egui::{Align2, Color32, Id, Key, Margin, RichText, TextBuffer, TextEdit, Ui, vec2};
-use field_slot::{Language, Report, Severity, Slot, SlotSource};
+use egui::{Align2, Color32, Id, Margin, RichText, TextBuffer, TextEdit, Ui, vec2};
+use field_slot::{Language, Report, Severity};
 
 use super::highlight::{self, Mark};
 use super::numbers::Numbers;
-use super::{keys, theme, timings};
+use super::{theme, timings};
+use crate::typed::{Draft, language_of, name_of};
 
 const MOST_DIAGNOSTICS: usize = 6;
 /// With room for line numbers.
@@ -16,101 +17,52 @@ const MARGIN: Margin = Margin { left: 30, right: 8, top: 8, bottom: 8 };
 
 pub(super) struct SlotView {
     id: Id,
-    slot: Slot,
-    /// As this view last saw or set it.
-    text: String,
-    /// What was typed in the language that is not on show.
-    other_text: Option<(Language, String)>,
-    is_edited: bool,
-    save_failure: Option<String>,
     wants_scroll: bool,
     numbers: Numbers,
 }
 
 impl SlotView {
-    pub(super) fn new(id: Id, slot: Slot) -> Self {
-        let (text, numbers) = (slot.text(), Numbers::default());
-        Self {
-            id,
-            slot,
-            text,
-            other_text: None,
-            is_edited: false,
-            save_failure: None,
-            wants_scroll: false,
-            numbers,
-        }
+    pub(super) fn new(id: Id) -> Self {
+        Self { id, wants_scroll: false, numbers: Numbers::default() }
     }
 
-    pub(super) fn name(&self) -> &str {
-        self.slot.name()
+    pub(super) fn has_focus(&self, ui: &Ui, draft: &Draft) -> bool {
+        ui.memory(|memory| memory.has_focus(self.text_id(draft)))
     }
 
-    pub(super) fn has_focus(&self, ui: &Ui) -> bool {
-        ui.memory(|memory| memory.has_focus(self.id))
-    }
-
-    pub(super) fn focus(&mut self, ui: &Ui) {
-        ui.memory_mut(|memory| memory.request_focus(self.id));
+    pub(super) fn focus(&mut self, ui: &Ui, draft: &Draft) {
+        ui.memory_mut(|memory| memory.request_focus(self.text_id(draft)));
         self.wants_scroll = true;
     }
 
-    pub(super) fn show(&mut self, ui: &mut Ui) {
-        let (text, report) = (self.slot.text(), self.slot.report());
-        if text != self.text {
-            // Its file was saved, or the program set it.
-            (self.text, self.is_edited) = (text, false);
-            self.numbers.forget_ranges();
-        }
+    pub(super) fn show(&mut self, ui: &mut Ui, draft: &mut Draft) {
+        let report = draft.slot().report();
         let outline = if report.has_errors() { theme::ALARM } else { theme::LINE };
         ui.push_id(self.id, |ui| {
             theme::boxed(ui, outline, |ui| {
-                let name = self.name().to_owned();
-                theme::heading(ui, &name, |ui| self.show_buttons(ui));
-                self.show_text(ui, &report);
-                self.show_report(ui, &report);
-                if ui.push_id("numbers", |ui| self.numbers.show(ui, &self.slot, &self.text)).inner {
-                    (self.text, self.is_edited) = (self.slot.text(), true);
-                }
+                let name = draft.slot().name().to_owned();
+                theme::heading(ui, &name, |ui| show_buttons(ui, draft));
+                self.show_text(ui, draft, &report);
+                show_report(ui, draft, &report);
+                ui.push_id("numbers", |ui| self.numbers.show(ui, draft));
             });
         });
     }
 
-    fn show_buttons(&mut self, ui: &mut Ui) {
-        let language = self.slot.language();
-        ui.spacing_mut().item_spacing.x = 4.0;
-        for (offered, name) in [(Language::Glsl, "GLSL"), (Language::StackSl, "StackSL")] {
-            if ui.selectable_label(offered == language, RichText::new(name).small()).clicked()
-                && offered != language
-            {
-                let kept = self.other_text.replace((language, std::mem::take(&mut self.text)));
-                self.text = match kept {
-                    Some((kept_language, text)) if kept_language == offered => text,
-                    _ if offered == Language::Glsl => format!("return {}_in;", self.name()),
-                    _ => "input".into(),
-                };
-                self.bind(offered);
-            }
-        }
-        if let Some(path) = self.slot.path().filter(|path| self.is_edited && language_of(path) == language) {
-            let button = ui
-                .button(RichText::new("Save").small())
-                .on_hover_text(format!("To {}: Ctrl+S", path.display()));
-            if button.clicked() || keys::is_commanded(ui, Key::S) {
-                self.save_failure =
-                    save(&path, &self.text).err().map(|error| format!("{}: {error}", path.display()));
-                self.is_edited = self.save_failure.is_some();
-            }
-        }
+    /// One for each tab, or undoing would bring back the other language's text.
+    fn text_id(&self, draft: &Draft) -> Id {
+        self.id.with(name_of(draft.shown))
     }
 
-    fn show_text(&mut self, ui: &mut Ui, report: &Report) {
-        let (language, shown) = (self.slot.language(), self.text.clone());
-        let diagnostics = report.diagnostics().iter().filter(|_| report.text() == shown);
-        let marks: Vec<_> = diagnostics
-            .filter_map(|found| Some(Mark { bytes: found.range()?, colour: colour(found.severity()) }))
-            .chain(self.numbers.pointed_at.clone().map(|bytes| Mark { bytes, colour: theme::ORANGE }))
-            .collect();
+    fn show_text(&mut self, ui: &mut Ui, draft: &mut Draft, report: &Report) {
+        let (id, language, shown) = (self.text_id(draft), draft.shown, draft.text_mut().clone());
+        let marks: Vec<_> = draft.text_in_use().map_or(Vec::new(), |in_use| {
+            (report.diagnostics().iter().filter(|_| report.text() == in_use))
+                .filter_map(|found| Some((found.range()?, colour(found.severity()))))
+                .chain(self.numbers.pointed_at.clone().map(|bytes| (bytes, theme::ORANGE)))
+                .map(|(bytes, colour)| Mark { bytes: as_shown(in_use, bytes), colour })
+                .collect()
+        });
         let mut layouter = |ui: &Ui, text: &dyn TextBuffer, width: f32| {
             let marks = if text.as_str() == shown { &marks[..] } else { &[] };
             let mut job = highlight::layout(text.as_str(), language, marks);
@@ -118,7 +70,7 @@ impl SlotView {
             ui.fonts_mut(|fonts| fonts.layout_job(job))
         };
         let editor =
-            TextEdit::multiline(&mut self.text).id(self.id).code_editor().margin(MARGIN).desired_rows(4);
+            TextEdit::multiline(draft.text_mut()).id(id).code_editor().margin(MARGIN).desired_rows(4);
         let TextEditOutput { response, galley, galley_pos, .. } =
             editor.desired_width(f32::INFINITY).layouter(&mut layouter).show(ui);
         for (number, line) in (1..).zip(galley.rows.split_inclusive(|row| row.ends_with_newline)) {
@@ -137,50 +89,73 @@ impl SlotView {
             response.scroll_to_me(None);
         }
         if response.changed() {
-            self.bind(language);
+            draft.use_shown();
         }
     }
+}
 
-    fn bind(&mut self, language: Language) {
-        self.slot.set(SlotSource::text(language, &self.text));
-        self.numbers.forget_ranges();
-        self.is_edited = true;
+fn show_buttons(ui: &mut Ui, draft: &mut Draft) {
+    ui.spacing_mut().item_spacing.x = 4.0;
+    let small = |text| RichText::new(text).small();
+    for language in [Language::Glsl, Language::StackSl] {
+        if ui.selectable_label(language == draft.shown, small(name_of(language))).clicked() {
+            draft.shown = language;
+        }
     }
+    if let Some(path) = draft.file_to_save() {
+        let language = name_of(language_of(&path));
+        let hint = format!("The {language} text to {}: Ctrl+S", path.display());
+        if ui.button(small("Save")).on_hover_text(hint).clicked() {
+            draft.save();
+        }
+    }
+    if draft.text_in_use().is_none() && ui.button(small("Use")).on_hover_text("Run this text").clicked() {
+        draft.use_shown();
+    }
+}
 
-    fn show_report(&self, ui: &mut Ui, report: &Report) {
-        let timing = report.timing();
-        let (dot, status) = if self.slot.is_pending() {
-            (theme::ORANGE, "compiling".to_owned())
-        } else if report.has_errors() {
-            (theme::PINK, "refused; the last good program is running".to_owned())
-        } else if timing.total.is_zero() {
-            (theme::GREEN, "live".to_owned())
-        } else {
-            let how = if timing.compiling.is_zero() { ", with no compile" } else { "" };
-            (theme::GREEN, format!("live after {}{how}", timings::time(timing.total.as_secs_f64())))
-        };
-        // Always the same number of widgets, or the sliders below would get new ids during a drag.
-        ui.vertical(|ui| {
-            ui.horizontal(|ui| {
-                ui.label(RichText::new("●").font(theme::SMALL_CODE).color(dot));
-                ui.add(egui::Label::new(theme::note(status)).truncate());
-            });
-            let line = |text: String, colour| RichText::new(text).font(theme::SMALL_CODE).color(colour);
-            for found in report.diagnostics().iter().take(MOST_DIAGNOSTICS) {
-                let place = found.range().and(found.line()).map(|line| format!("line {line}: "));
-                let text = place.map_or(found.to_string(), |place| {
-                    format!("{place}{}: {}", found.severity(), found.message())
-                });
-                ui.label(line(text, colour(found.severity())));
-            }
-            if report.diagnostics().len() > MOST_DIAGNOSTICS {
-                ui.label(theme::note(format!("and {} more", report.diagnostics().len() - MOST_DIAGNOSTICS)));
-            }
-            if let Some(failure) = &self.save_failure {
-                ui.label(line(format!("not saved: {failure}"), theme::PINK));
-            }
+fn show_report(ui: &mut Ui, draft: &Draft, report: &Report) {
+    let (timing, is_in_use) = (report.timing(), draft.text_in_use().is_some());
+    let (dot, status) = if !is_in_use {
+        (theme::DIM, "not in use until you type here or press Use".to_owned())
+    } else if draft.slot().is_pending() {
+        (theme::ORANGE, "compiling".to_owned())
+    } else if report.has_errors() {
+        (theme::PINK, "refused; the last good program is running".to_owned())
+    } else if timing.total.is_zero() {
+        (theme::GREEN, "live".to_owned())
+    } else {
+        let how = if timing.compiling.is_zero() { ", with no compile" } else { "" };
+        (theme::GREEN, format!("live after {}{how}", timings::time(timing.total.as_secs_f64())))
+    };
+    let diagnostics = if is_in_use { report.diagnostics() } else { &[] };
+    // Always the same number of widgets, or the sliders below would get new ids during a drag.
+    ui.vertical(|ui| {
+        ui.horizontal(|ui| {
+            ui.label(RichText::new("●").font(theme::SMALL_CODE).color(dot));
+            ui.add(egui::Label::new(theme::note(status)).truncate());
         });
-    }
+        let line = |text: String, colour| RichText::new(text).font(theme::SMALL_CODE).color(colour);
+        for found in diagnostics.iter().take(MOST_DIAGNOSTICS) {
+            let place = found.range().and(found.line()).map(|line| format!("line {line}: "));
+            let text = place.map_or(found.to_string(), |place| {
+                format!("{place}{}: {}", found.severity(), found.message())
+            });
+            ui.label(line(text, colour(found.severity())));
+        }
+        if diagnostics.len() > MOST_DIAGNOSTICS {
+            ui.label(theme::note(format!("and {} more", diagnostics.len() - MOST_DIAGNOSTICS)));
+        }
+        if let Some(failure) = &draft.save_failure {
+            ui.label(line(format!("not saved: {failure}"), theme::PINK));
+        }
+    });
+}
+
+/// Where some bytes of the slot's text are in the editor, whose lines end in one byte.
+fn as_shown(text: &str, bytes: Range<usize>) -> Range<usize> {
+    let place = |at: usize| at - text.match_indices("\r\n").take_while(|&(found, _)| found < at).count();
+    place(bytes.start)..place(bytes.end)
 }
 
 fn colour(severity: Severity) -> Color32 {
@@ -189,29 +164,4 @@ fn colour(severity: Severity) -> Color32 {
         Severity::Problem | Severity::Warning => theme::ORANGE,
         _ => theme::FAINT,
     }
-}
-
-fn language_of(path: &Path) -> Language {
-    if path.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("glsl")) {
-        Language::Glsl
-    } else {
-        Language::StackSl
-    }
-}
-
-/// Replaces the file in one move, so that a full disk loses nothing. A link is followed, and permissions are kept.
-fn save(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    if path.metadata().is_ok_and(|old| old.permissions().readonly()) {
-        return Err(std::io::ErrorKind::PermissionDenied.into());
-    }
-    let mut name = path.clone().into_os_string();
-    name.push(format!(".{}.tmp", std::process::id()));
-    let saved = std::fs::write(&name, text).and_then(|()| {
-        if let Ok(old) = path.metadata() {
-            std::fs::set_permissions(&name, old.permissions())?;
-        }
-        std::fs::rename(&name, &path)
-    });
-    saved.inspect_err(|_| _ = std::fs::remove_file(&name))
 }

@@ -7,7 +7,7 @@ use field_core::{Error, Result};
 use field_frame::{Frame, Gpu, Kernel, Target, Threads, Timing};
 use field_probe::Probe;
 use field_testkit::kernel;
-use field_view::{Knob, Simulation};
+use field_view::{Knob, Simulation, Unsaved};
 
 pub(crate) const PICTURE_COLOUR: [u8; 3] = [51, 102, 204];
 pub(crate) const POISONED_INVOCATION: u32 = 137;
@@ -34,6 +34,8 @@ pub(crate) struct Seen {
     pub(crate) poisoned_step: Option<u64>,
     pub(crate) failing_step: Option<u64>,
     pub(crate) must_close: bool,
+    pub(crate) must_panic: bool,
+    pub(crate) unsaved: Vec<String>,
 }
 
 pub(crate) struct Counter {
@@ -62,6 +64,7 @@ impl Counter {
 impl Simulation for Counter {
     fn step(&mut self, frame: &mut Frame<'_>) -> Result<()> {
         let (seen, step) = (self.seen.lock().unwrap().clone(), Some(frame.step()));
+        assert!(!seen.must_panic, "a step that panics");
         if seen.failing_step == step {
             return Err(Error::Invalid("a step that fails".into()));
         }
@@ -82,6 +85,10 @@ impl Simulation for Counter {
         assert_eq!(gpu.steps(), 0);
         self.seen.lock().unwrap().resets += 1;
         Ok(())
+    }
+
+    fn keep_unsaved(&mut self, unsaved: &Unsaved) {
+        self.seen.lock().unwrap().unsaved.push(unsaved.text.clone());
     }
 
     fn after_frame(&mut self, gpu: &mut Gpu, timing: &Timing) -> Result<ControlFlow<()>> {

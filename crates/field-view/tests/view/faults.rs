@@ -11,6 +11,7 @@ use ash::vk;
 pub(crate) static ACQUIRE_FAULTS: Mutex<Vec<vk::Result>> = Mutex::new(Vec::new());
 pub(crate) static PRESENT_FAULTS: Mutex<Vec<vk::Result>> = Mutex::new(Vec::new());
 pub(crate) static IDLE_WAITS: AtomicU64 = AtomicU64::new(0);
+pub(crate) static ACQUIRES_THAT_DO_NOT_WAIT: AtomicU64 = AtomicU64::new(0);
 /// The presents and waits for idle that another thread's submission could have run into.
 pub(crate) static UNLOCKED_USES: AtomicU64 = AtomicU64::new(0);
 pub(crate) static QUEUE: OnceLock<Arc<parking_lot::Mutex<vk::Queue>>> = OnceLock::new();
@@ -69,6 +70,7 @@ unsafe extern "system" fn acquire(
     fence: vk::Fence,
     index: *mut u32,
 ) -> vk::Result {
+    ACQUIRES_THAT_DO_NOT_WAIT.fetch_add((timeout == 0).into(), Relaxed);
     let fault = ACQUIRE_FAULTS.lock().unwrap().pop();
     // SAFETY: as above.
     fault.unwrap_or_else(|| unsafe {

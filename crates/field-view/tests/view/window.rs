@@ -1,3 +1,4 @@
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -11,7 +12,9 @@ use field_testkit::{Desktop, TestGpu, wait_until};
 use field_view::{Knob, Window};
 
 use crate::counter::{Counter, PICTURE_COLOUR, POISONED_INVOCATION, Seen};
-use crate::faults::{self, ACQUIRE_FAULTS, IDLE_WAITS, PRESENT_FAULTS, QUEUE, UNLOCKED_USES};
+use crate::faults::{
+    self, ACQUIRE_FAULTS, ACQUIRES_THAT_DO_NOT_WAIT, IDLE_WAITS, PRESENT_FAULTS, QUEUE, UNLOCKED_USES,
+};
 
 const SCREEN: [u32; 2] = [1200, 640];
 /// Places in a window on that screen.
@@ -41,8 +44,7 @@ fn a_user_can_do_everything_with_no_validation_message() -> Result<()> {
         // SAFETY: this is the binary's only test, and it has started no thread yet.
         unsafe { std::env::set_var(name, value) };
     }
-    // The connection ends with its thread, and must do so first: Xlib ends a process whose server has gone.
-    std::thread::scope(|scope| scope.spawn(|| run_windows(desktop)).join().unwrap())
+    run_windows(desktop)
 }
 
 fn run_windows(desktop: &Desktop) -> Result<()> {
@@ -74,6 +76,8 @@ fn run_windows(desktop: &Desktop) -> Result<()> {
     })?;
 
     wait_until("the window has gone", || desktop.pixel(PICTURE) != PICTURE_COLOUR);
+    assert!(counter.seen.lock().unwrap().unsaved.is_empty());
+    a_panic_goes_on_once_typed_text_is_safe(desktop, &mut gpu, &mut counter)?;
 
     *counter.seen.lock().unwrap() = Seen::default();
     gpu.set_steps(5);
@@ -89,6 +93,31 @@ fn run_windows(desktop: &Desktop) -> Result<()> {
     std::mem::swap(&mut *gpu, counter.other_gpu.as_mut().unwrap());
     assert_eq!(error.to_string(), "the window was made on another device");
     assert_eq!(UNLOCKED_USES.load(Relaxed), 0);
+    Ok(())
+}
+
+fn a_panic_goes_on_once_typed_text_is_safe(
+    desktop: &Desktop,
+    gpu: &mut Gpu,
+    counter: &mut Counter,
+) -> Result<()> {
+    let (seen, slot) = (counter.seen.clone(), counter.kernel.slot("force")?);
+    let window = Window::new("panicking").editor(counter.kernel.editor());
+    let ended = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let typed = catch_unwind(AssertUnwindSafe(|| {
+                desktop.focus_window();
+                desktop.act("key ctrl+e ctrl+a");
+                desktop.type_text("oops");
+                wait_until("the text is bound", || slot.text() == "oops");
+            }));
+            seen.lock().unwrap().must_panic = true;
+            typed.unwrap();
+        });
+        catch_unwind(AssertUnwindSafe(|| window.run(gpu, counter)))
+    });
+    assert_eq!(ended.unwrap_err().downcast_ref(), Some(&"a step that panics"));
+    assert_eq!(seen.lock().unwrap().unsaved, ["oops"]);
     Ok(())
 }
 
@@ -163,6 +192,7 @@ impl User<'_> {
             assert_eq!(IDLE_WAITS.load(Relaxed) - waits, new_swapchains, "{fault}");
             assert_eq!(after.steps - before.steps, after.frames - before.frames, "{fault} cost a step");
         }
+        assert!(ACQUIRES_THAT_DO_NOT_WAIT.load(Relaxed) >= 3, "each timeout slowed the next frame too");
     }
 
     fn resizes_and_minimises(&self) {

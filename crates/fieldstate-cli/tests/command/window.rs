@@ -1,12 +1,18 @@
-//! `fieldstate run` with a window, on an X server of its own.
+//! `fieldstate run` with a window, on an X server or a Wayland compositor of its own.
 
-use std::process::{Child, Stdio};
+use std::ffi::OsStr;
+use std::process::{Child, Command, Stdio};
 
-use field_testkit::{Desktop, wait_until};
+use field_testkit::{Compositor, Desktop, wait_until};
 
 use crate::sandbox::{Outcome, Sandbox, shader};
 
 const SCREEN: [u32; 2] = [1200, 640];
+/// Places in a window on that screen.
+const KNOB_NUMBER: &str = "375 104";
+const KNOB_DIGITS: [u32; 2] = [375, 98];
+const GLSL_TAB: &str = "386 157";
+const SELECTION: [u8; 3] = [0x2b, 0x5c, 0xb0];
 
 const SCENE: &str = r#"
     buffers.sum = { type = "float", count = 64, init = [100] }
@@ -44,11 +50,22 @@ struct Running(Option<Child>);
 
 impl Running {
     fn start(sandbox: &Sandbox, desktop: &Desktop, options: &str) -> Self {
+        Self::start_with(sandbox, desktop.variables(), options)
+    }
+
+    fn start_with<const N: usize>(
+        sandbox: &Sandbox,
+        display: [(&str, impl AsRef<OsStr>); N],
+        options: &str,
+    ) -> Self {
         let line = format!("run scene.toml --json {options}");
         let mut command = sandbox.command(&line.split(' ').collect::<Vec<_>>());
-        Self(Some(
-            command.envs(desktop.variables()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(),
-        ))
+        Self(Some(command.envs(display).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()))
+    }
+
+    fn terminate(&self) {
+        let order = format!("kill {}", self.0.as_ref().unwrap().id());
+        assert!(Command::new("sh").args(["-c", &order]).status().unwrap().success());
     }
 
     fn end(mut self) -> Outcome {
@@ -118,7 +135,7 @@ fn what_is_done_in_the_window_reaches_the_files() {
 
     // A click at the far end of the knob's slider.
     desktop.act("mousemove 330 104 mousedown 1");
-    wait_until("the slider fills", || desktop.pixel([300, 104]) == [0x2b, 0x5c, 0xb0]);
+    wait_until("the slider fills", || desktop.pixel([300, 104]) == SELECTION);
     desktop.act("mouseup 1");
     press("period period", 2);
     desktop.act("key ctrl+e");
@@ -128,7 +145,97 @@ fn what_is_done_in_the_window_reaches_the_files() {
 
     let outcome = running.finish();
     assert_eq!(sandbox.array("sum.npy").1[..3], [100.0, 8.0, 16.0]);
-    assert!(outcome.stderr.contains("not saved") && outcome.stderr.contains("input o"), "{}", outcome.stderr);
+    assert!(
+        outcome.stderr.contains("not saved") && outcome.stderr.contains("input oops"),
+        "{}",
+        outcome.stderr
+    );
+    assert!(outcome.stderr.contains("--knob gain=4\n"), "{}", outcome.stderr);
+}
+
+#[test]
+fn the_state_and_all_that_was_typed_outlast_the_x_server() {
+    let (desktop, sandbox) = (Desktop::start(SCREEN), sandbox());
+    sandbox.edit("scene.toml", "{ stack = \"input\" }", "'force.stack'");
+    sandbox.edit("scene.toml", "knobs.gain", "knobs.'my gain'");
+    sandbox.edit("scene.toml", "\"gain\"", "'my gain', whole = 'my gain'");
+    sandbox.edit("sim.comp", "float gain;", "float gain; int whole;");
+    sandbox.write("force.stack", "input 2 *\r\n");
+    let running = Running::start(&sandbox, &desktop, "--paused --save sum=sum.npy");
+    let title = format!("getwindowname {}", desktop.focus_window());
+    let mut steps = 0;
+    // A step also shows that all before it has been taken in.
+    let mut step = || {
+        steps += 1;
+        desktop.act("key Escape period");
+        wait_until("it steps", || desktop.act(&title).contains(&format!("paused at step {steps} ")));
+    };
+    let click = |place: &str| desktop.act(&format!("mousemove {place} click 1"));
+    step();
+
+    for value in ["1e39", "inf", "nan", "1.75"] {
+        click(KNOB_NUMBER);
+        wait_until("the number is selected", || desktop.pixel(KNOB_DIGITS) == SELECTION);
+        desktop.type_text(value);
+        desktop.act("key Return");
+        step();
+    }
+    // Only a number changes, so the next step has it.
+    desktop.act("key ctrl+e ctrl+Home End Left Left 0");
+    click(GLSL_TAB);
+    step();
+    desktop.act("key ctrl+s");
+    wait_until("it is saved", || sandbox.text("force.stack") == "input 20 *\r\n");
+    desktop.act("key ctrl+e ctrl+a");
+    desktop.type_text("oops");
+    step();
+    drop(desktop);
+
+    let outcome = running.end();
+    outcome.failed_with(&["lost its display", "GLSL text:\noops\n", "--knob 'my gain=1.75'"]);
+    assert!(!outcome.stderr.contains("Xlib"), "{}", outcome.stderr);
+    assert_eq!(outcome.stderr.matches("refused").count(), 1, "{}", outcome.stderr);
+    assert_eq!(outcome.stderr.matches("not saved").count(), 1, "{}", outcome.stderr);
+    assert_eq!(sandbox.array("sum.npy").1[1], 4.0 * 2.0 + 1.75 * 2.0 + 2.0 * 1.75 * 20.0);
+}
+
+#[test]
+fn on_wayland_a_hidden_window_runs_on_and_every_ending_writes_the_files() {
+    let declarations = "layout(push_constant) uniform Step { Floats sum; } pc;\n\
+                        {% property \"fieldProbe\" %}\n{{ stack.auto.force }}";
+    let body =
+        "pc.sum.a[i] += force(vec4(0)).x; fieldProbe(pc.sum.a[i] < 20 ? 0 : uintBitsToFloat(0x7fc00000u));";
+    let scene = "buffers.sum = { type = 'float', count = 64 }\nprobes.fieldProbe = {}\n\
+                 [[passes]]\nshader = 'sim.comp'\nthreads = 64\nbind.sum = 'sum'\nslots.force = 'force.stack'";
+    let sandbox = Sandbox::with(scene, &shader(declarations, body));
+    // The window pauses at the NaN, which comes 20 steps after it was hidden.
+    let run_hidden = |compositor: &Compositor, output: &str| {
+        sandbox.write("force.stack", "0");
+        let running = Running::start_with(&sandbox, compositor.variables(), &format!("--save sum={output}"));
+        wait_until("a window opens", || compositor.has_window(" - Fieldstate"));
+        compositor.tell_window("move scratchpad");
+        sandbox.write("force.stack", "1");
+        wait_until("it has run while hidden", || compositor.has_window("paused at step"));
+        running
+    };
+    let compositor = Compositor::start();
+
+    let running = run_hidden(&compositor, "closed.npy");
+    compositor.tell_window("kill");
+    running.finish();
+    wait_until("the window has gone", || !compositor.has_window(" - Fieldstate"));
+
+    let running = run_hidden(&compositor, "terminated.npy");
+    running.terminate();
+    running.finish();
+    wait_until("the window has gone", || !compositor.has_window(" - Fieldstate"));
+
+    let running = run_hidden(&compositor, "lost.npy");
+    drop(compositor);
+    running.end().failed_with(&["lost its display"]);
+    for output in ["closed.npy", "terminated.npy", "lost.npy"] {
+        assert!(sandbox.array(output).1[0] >= 20.0, "{output}");
+    }
 }
 
 #[test]
