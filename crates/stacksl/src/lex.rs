@@ -126,9 +126,17 @@ impl Lexer<'_, '_> {
         (word, self.since(start))
     }
 
-    fn finite(&mut self, value: f32, word: &str, span: Span) -> (f32, Span) {
+    /// Reports a number that a float cannot hold.
+    fn checked(&mut self, value: f32, word: &str, span: Span) -> (f32, Span) {
+        let mut digits = word.chars().take_while(|c| !matches!(c, 'e' | 'E'));
         if value.is_infinite() {
             self.findings.error(span, || format!("{} is too large for a 32-bit float", quoted(word)));
+        } else if value == 0.0 && digits.any(|c| matches!(c, '1'..='9')) {
+            self.findings
+                .error(span, || format!("{} is too small for a 32-bit float, and would be 0", quoted(word)));
+        } else if value.is_subnormal() {
+            let risk = "a 32-bit float loses digits there, and a device may take it for 0";
+            self.findings.warn(span, || format!("{} is nearer to 0 than 1.2e-38: {risk}", quoted(word)));
         }
         (value, span)
     }
@@ -136,7 +144,7 @@ impl Lexer<'_, '_> {
     fn word_or_number(&mut self) -> Token {
         let (word, span) = self.word(&[]);
         let kind = match number(&word) {
-            Some(value) => TokenKind::Literal(Literal::new(vec![self.finite(value, &word, span)])),
+            Some(value) => TokenKind::Literal(Literal::new(vec![self.checked(value, &word, span)])),
             None => TokenKind::Word(word),
         };
         Token { kind, span }
@@ -173,7 +181,7 @@ impl Lexer<'_, '_> {
                     let (word, span) = self.word(&[',', ']', '[']);
                     after_number = true;
                     if let Some(value) = number(&word) {
-                        parts.push(self.finite(value, &word, span));
+                        parts.push(self.checked(value, &word, span));
                     } else if fault.is_none() {
                         let advice = "build a vector of computed values with `vec2`, `vec3` or `vec4`";
                         fault = Some((span, format!("{} is not a number; {advice}", quoted(&word))));

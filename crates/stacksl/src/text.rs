@@ -64,14 +64,33 @@ pub(crate) fn did_you_mean<S: AsRef<str>>(typed: &str, candidates: impl IntoIter
         return String::new();
     }
     let typed = typed.to_lowercase();
-    let reach = typed.chars().count().div_ceil(3).min(3);
     let shared_start = |name: &str| name.chars().zip(typed.chars()).take_while(|(a, b)| a == b).count();
     candidates
         .into_iter()
         .take(MOST_CANDIDATES)
-        .filter(|name| name.as_ref().len().abs_diff(typed.len()) <= reach)
-        .map(|name| (strsim::osa_distance(&typed, &name.as_ref().to_lowercase()), name))
-        .filter(|(distance, _)| *distance <= reach && *distance < typed.chars().count())
-        .min_by_key(|(distance, name)| (*distance, Reverse(shared_start(name.as_ref()))))
+        .filter_map(|name| Some((edits_if_alike(&typed, name.as_ref())?, name)))
+        .min_by_key(|(edits, name)| (*edits, Reverse(shared_start(name.as_ref()))))
         .map_or_else(String::new, |(_, name)| format!("; did you mean {}?", quoted(name.as_ref())))
+}
+
+/// How many slips of the hand turn `name` into `typed`, if that is few enough for the two to look alike: one in
+/// three letters where they start alike, and otherwise one in five.
+fn edits_if_alike(typed: &str, name: &str) -> Option<usize> {
+    const MOST_EDITS: usize = 3;
+    if name.len().abs_diff(typed.len()) > MOST_EDITS {
+        return None;
+    }
+    let name = name.to_lowercase();
+    // All the members of a block start with its name, which makes none of them more alike.
+    let (mut typed, mut name) = (typed, name.as_str());
+    while let (Some((ours, typed_rest)), Some((theirs, name_rest))) =
+        (typed.split_once('.'), name.split_once('.'))
+        && ours == theirs
+    {
+        (typed, name) = (typed_rest, name_rest);
+    }
+    let letters = typed.chars().count().max(name.chars().count());
+    let letters_an_edit = if typed.chars().next() == name.chars().next() { 3 } else { 5 };
+    Some(strsim::osa_distance(typed, name))
+        .filter(|&edits| edits <= (letters / letters_an_edit).min(MOST_EDITS))
 }

@@ -1,5 +1,6 @@
 //! The GLSL that StackSL writes, run on a device and compared with StackSL's CPU evaluator.
 
+mod magnitudes;
 mod random_programs;
 mod shaders;
 mod words;

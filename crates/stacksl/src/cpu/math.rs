@@ -1,20 +1,25 @@
 use super::{Vec4, lanes2};
 
-/// Divisors and widths nearer to zero than this are replaced.
-const TINY: f32 = 1e-5;
-
-pub(crate) fn magnitude(a: f32) -> f32 {
-    a.abs().max(TINY)
-}
+/// What a divisor of zero becomes.
+const INSTEAD_OF_ZERO: f32 = 1e-5;
 
 pub(crate) fn divide(a: f32, b: f32) -> f32 {
-    a / if b.abs() < TINY { TINY } else { b }
+    a / if b == 0.0 { INSTEAD_OF_ZERO } else { b }
 }
 
 pub(crate) fn modulo(a: f32, b: f32) -> f32 {
-    let b = if b.abs() < TINY { 1.0 } else { b };
-    let rest = a - b * (a / b).floor();
-    if rest == b { 0.0 } else { rest }
+    if b.is_infinite() {
+        return f32::NAN;
+    }
+    let b = if b == 0.0 { 1.0 } else { b };
+    let rest = (a % b).abs();
+    let rest = if a.is_sign_negative() == b.is_sign_negative() { rest } else { b.abs() - rest };
+    // The subtraction can round up to a whole divisor.
+    if rest == b.abs() { 0.0 } else { rest.copysign(b) }
+}
+
+pub(crate) fn safe_power(a: f32, b: f32) -> f32 {
+    if a == 0.0 && b < 0.0 { INSTEAD_OF_ZERO } else { a.abs() }.powf(b)
 }
 
 pub(crate) fn atan2(y: f32, x: f32) -> f32 {
@@ -32,11 +37,12 @@ pub(crate) fn smooth(a: f32) -> f32 {
 }
 
 pub(crate) fn ramp(x: f32, lo: f32, hi: f32) -> f32 {
-    if lo == hi { mask(x >= lo) } else { saturate((x - lo) / (hi - lo)) }
+    let [x, lo, hi] = [x, lo, hi].map(f64::from);
+    if lo == hi { mask(x >= lo) } else { saturate(((x - lo) / (hi - lo)) as f32) }
 }
 
 pub(crate) fn pulse(x: f32, centre: f32, width: f32) -> f32 {
-    1.0 - smooth((x - centre).abs() / magnitude(width))
+    smooth(ramp(-(x - centre).abs(), -width.abs(), 0.0))
 }
 
 pub(crate) fn mask(condition: bool) -> f32 {
@@ -52,8 +58,18 @@ pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
+/// No float's square overflows or vanishes in a double.
+fn wide_length(a: &[f32]) -> f64 {
+    a.iter().map(|&lane| f64::from(lane) * f64::from(lane)).sum::<f64>().sqrt()
+}
+
 pub(crate) fn length(a: &[f32]) -> f32 {
-    dot(a, a).sqrt()
+    wide_length(a) as f32
+}
+
+pub(crate) fn normalize(a: Vec4) -> Vec4 {
+    let length = wide_length(&a);
+    a.map(|lane| (f64::from(lane) / length) as f32)
 }
 
 pub(crate) fn distance(operands: [Vec4; 4], lanes: usize) -> Vec4 {
@@ -61,12 +77,8 @@ pub(crate) fn distance(operands: [Vec4; 4], lanes: usize) -> Vec4 {
 }
 
 pub(crate) fn unit([x, y, z, _]: Vec4) -> Vec4 {
-    if [x, y, z].iter().all(|lane| lane.abs() < f32::MIN_POSITIVE) {
-        return [0.0; 4];
-    }
-    let [x, y, z] = [x, y, z].map(f64::from);
-    let length = (x * x + y * y + z * z).sqrt();
-    [x / length, y / length, z / length, 0.0].map(|lane| lane as f32)
+    let [x, y, z, _] = if [x, y, z] == [0.0; 3] { [0.0; 4] } else { normalize([x, y, z, 0.0]) };
+    [x, y, z, 0.0]
 }
 
 pub(crate) fn cross(a: Vec4, b: Vec4) -> Vec4 {
@@ -84,7 +96,7 @@ pub(crate) fn box_distance(c: Vec4, extent: Vec4) -> f32 {
 }
 
 pub(crate) fn smin(a: f32, b: f32, k: f32) -> f32 {
-    let width = magnitude(k);
-    let overlap = (width - (a - b).abs()).max(0.0) / width;
+    let width = k.abs();
+    let overlap = divide((width - (a - b).abs()).max(0.0), width);
     a.min(b) - 0.25 * width * overlap * overlap
 }

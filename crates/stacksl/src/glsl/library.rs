@@ -35,9 +35,9 @@ fn source(name: &str) -> Option<&'static str> {
 
 /// Gives parameters and variables a prefix, which keeps them out of reach of the user's macros.
 fn prefix_locals(line: &str) -> String {
-    const KEYWORDS: [&str; 14] = [
+    const KEYWORDS: [&str; 15] = [
         "return", "if", "for", "float", "int", "uint", "vec2", "vec3", "vec4", "uvec2", "uvec3", "uvec4",
-        "ivec3", "bvec4",
+        "ivec3", "bvec4", "precise",
     ];
     let (code, comment) = without_comment(line);
     let mut prefixed = String::new();

@@ -1,4 +1,5 @@
 use stacksl::Severity::{Error, Note, Problem, Warning};
+use stacksl::{Externals, MemberType::Components};
 
 use crate::{assert_error, eval, messages, report};
 
@@ -59,6 +60,28 @@ fn a_near_miss_gets_a_suggestion() {
     assert_error(">centre <center", "<center", "did you mean `centre`?");
     assert_error(":f", ":f", "need a space");
     assert_eq!(messages("quaternion", Error), ["unknown word `quaternion`"]);
+}
+
+#[test]
+fn a_word_that_resembles_none_gets_no_suggestion() {
+    for word in ["lerp", "push", "cube", "for", "div", "loop", "zq", "then", "else", "repeat", "wind", "%"] {
+        assert_eq!(messages(word, Error), [format!("unknown word `{word}`")]);
+    }
+    let block = Externals::block("params").member("dt", Components(1)).member("mass", Components(1));
+    let suggests = |text| stacksl::check(text, &block).to_string().contains("did you mean");
+    assert_eq!(
+        ["?params.k", "?params.gain", "?params.mas", "?parms.dt"].map(suggests),
+        [false, false, true, true]
+    );
+}
+
+#[test]
+fn a_number_that_a_float_cannot_hold_is_reported() {
+    assert_error("1e-46 *", "1e-46", "too small");
+    assert_error("[1, -0.07e-60]", "-0.07e-60", "too small");
+    assert_error("[1, -3.5e38]", "-3.5e38", "too large");
+    assert!(messages("1e-40 *", Warning)[0].contains("may take it for 0"));
+    assert!(report("[0e-99, -0.000E12, 1.1754944e-38, 3.4028235e38] *").is_clean());
 }
 
 #[test]
