@@ -13,7 +13,9 @@ const LOOP_CAPACITY: u64 = 1 << 24;
 const COUNTED_LOOP_CAPACITY: u64 = 1 << 26;
 /// So many calls an invocation always get room.
 const FEW_CALLS: u32 = 64;
-/// The widest subgroup that Vulkan allows.
+/// A driver may work out the offset from a buffer reference in 32 bits.
+const MOST_BYTES: u64 = 1 << 32;
+/// The widest subgroup that Vulkan allows, and the workgroup of `repack.comp`.
 pub(crate) const WIDEST_PARTIAL: u32 = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,11 +26,10 @@ pub(crate) struct Geometry {
 }
 
 impl Geometry {
-    /// Holds `capacity` values, or as many as `max_bytes` allows.
+    /// Holds `capacity` values, or as many as `max_bytes` and 4 GiB allow.
     pub(crate) fn new(channels: u32, capacity: u64, widest_partial: u32, max_bytes: u64) -> Self {
         let empty = Self { channels, page_room: 0, widest_partial };
-        // Shaders index the values with 32 bits.
-        let most = (max_bytes / 4).min(u32::MAX.into()) / u64::from(empty.page_count());
+        let most = max_bytes.min(MOST_BYTES) / 4 / u64::from(empty.page_count());
         let wanted = capacity.div_ceil(empty.sure_pages()).saturating_add(u64::from(widest_partial) + 3);
         Self { page_room: wanted.min(most - 4) as u32 & !3, ..empty }
     }
@@ -137,6 +138,16 @@ mod tests {
     #[test]
     fn a_pool_stays_within_the_largest_buffer() {
         assert!(Geometry::new(1, u64::MAX, 128, 1 << 30).value_words() * 4 <= 1 << 30);
-        assert!(Geometry::new(64, u64::MAX, 128, u64::MAX).value_words() < u32::MAX as usize);
+    }
+
+    #[test]
+    fn a_pool_grows_up_to_4_gib_and_no_further_whatever_the_device_allows() {
+        for channels in 1..=64 {
+            for capacity in [1 << 30, 1 << 32, u64::MAX] {
+                let bytes =
+                    4 * Geometry::new(channels, capacity, WIDEST_PARTIAL, u64::MAX).value_words() as u64;
+                assert!((4095 << 20..4096 << 20).contains(&bytes), "{bytes} bytes for {channels} channels");
+            }
+        }
     }
 }
