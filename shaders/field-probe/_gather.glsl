@@ -33,7 +33,7 @@ void summarise(uint t) {
             low = uaddCarry(low, lines[line + (t & ~1u)], carry);
             high += lines[line + (t | 1u)] + carry;
         }
-        bool isCounter = t >= FIELD_PROBE_FINITE && t < FIELD_PROBE_CULPRIT;
+        bool isCounter = t >= FIELD_PROBE_NON_ZERO && t < FIELD_PROBE_EXTREMES;
         merged[t] = !isCounter ? highest : t % 2u == 0u ? low : high;
         if (t != OUT_SAMPLE_COUNT) pc.snapshot.word[t] = merged[t];
     }
@@ -49,11 +49,11 @@ void summarise(uint t) {
 
 // A random permutation of 0..size. The last turn makes every result equally likely, even for tiny sizes.
 uint shuffle(uint i, uint size) {
-    uint bits = uint(findMSB(size - 1u | 1u)) + 1u, mask = (1u << bits) - 1u, fold = (bits + 1u) / 2u;
+    uint bits = uint(findMSB((size - 1u) | 1u)) + 1u, mask = (1u << bits) - 1u, fold = (bits + 1u) / 2u;
     uvec4 keys = uvec4(fieldScramble(pc.seed + 1u), fieldScramble(pc.seed + 2u), fieldScramble(pc.seed + 3u), fieldScramble(pc.seed));
     do {
         UNROLL for (uint turn = 0u; turn < 3u; turn++) {
-            i = (i * (keys[turn] >> 12 | 1u) + keys[turn]) & mask;
+            i = (i * ((keys[turn] >> 12) | 1u) + keys[turn]) & mask;
             i ^= i >> fold;
         }
     } while (i >= size);
@@ -62,7 +62,7 @@ uint shuffle(uint i, uint size) {
 
 // The sample is all the candidates of the top levels, and a random choice from the level that fills it.
 void drawSample(uint t, uint place) {
-    uint lanes = pc.bank.word[0] % 8u;
+    uint lanes = pc.bank.word[FIELD_PROBE_KIND] % 8u;
     uint inRun = 0u;
     UNROLL for (uint i = 0u; i < 8u; i++) {
         uint at = (t / FIELD_PROBE_LINE * 8u + i) * FIELD_PROBE_LINE + t % FIELD_PROBE_LINE;
@@ -99,7 +99,7 @@ void drawSample(uint t, uint place) {
     }
     uint from = ((level * FIELD_PROBE_CELLS + cell) * pc.cellRoom + index - before) * lanes;
     // Component by component, so that neighbouring threads write neighbouring words.
-    uvec4 value;
+    uvec4 value = uvec4(0u);
     [[unroll]] for (uint i = 0u; i < 4u; i++) if (i < lanes) value[i] = pc.candidates.word[from + i];
     [[unroll]] for (uint i = 0u; i < 4u; i++) if (i < lanes) pc.snapshot.word[OUT_SAMPLE + i * pc.samples + place] = value[i];
 }

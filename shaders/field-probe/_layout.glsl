@@ -1,22 +1,35 @@
 // The probe's memory, in words. src/layout.rs has the host's side.
 
-// What a step runs under. Only arm.comp writes it, between steps.
-layout(std430, buffer_reference) readonly buffer FieldProbeHeader {
-    uint enabled, seed, firstOrdinal, lastOrdinal;
-    uvec2 bank, candidates;
-    uint cellRoom, enough;
+// What a step runs under. Only arm.comp writes it, between steps. A call reads each half with one load.
+layout(std430, buffer_reference) readonly buffer FieldProbeHeader { uvec4 settings, sampling; };
+
+struct FieldProbeSettings {
+    // The step's bank, in words from the header, or 0 if the probe is off.
+    uint bank;
+    uint seed, firstOrdinal, lastOrdinal;
+};
+
+struct FieldProbeSampling {
+    uvec2 candidates;
+    // The candidates that a cell holds at each level.
+    uint cellRoom;
+    // The strides of calls that are sure to fill the sample.
+    uint enough;
 };
 
 // A bank holds one step's counters, and is all zeros when the step begins. Its first line has the winning
 // kind, and how many strides of finite calls the shards have finished.
 const uint FIELD_PROBE_PROGRESS = 1u, FIELD_PROBE_STRIDE = 256u;
-const uint FIELD_PROBE_LINE = 32u, FIELD_PROBE_SHARDS = 32u;
+const uint FIELD_PROBE_LINE = 32u, FIELD_PROBE_SHARD_BITS = 5u, FIELD_PROBE_SHARDS = 1u << FIELD_PROBE_SHARD_BITS;
 const uint FIELD_PROBE_SHARD_LINES = FIELD_PROBE_LINE;
-// In each shard's line. Counters take two words. Minima are stored inverted, so that all extremes are maxima.
-const uint FIELD_PROBE_KIND = 0u, FIELD_PROBE_FLOOR = 1u;
-const uint FIELD_PROBE_FINITE = 2u, FIELD_PROBE_ZERO = 4u, FIELD_PROBE_NAN = 6u, FIELD_PROBE_INF = 8u;
-const uint FIELD_PROBE_OUTSIDE = 10u, FIELD_PROBE_MISMATCH = 12u;
-const uint FIELD_PROBE_CULPRIT = 14u, FIELD_PROBE_MIN = 16u, FIELD_PROBE_MAX = 20u;
+// In each shard's line. Minima are stored inverted, so that all extremes are maxima. First come the words that every
+// call reads: the kind, the lowest level that is still stored, and the least ordinal with a NaN or an Inf.
+const uint FIELD_PROBE_KIND = 0u, FIELD_PROBE_FLOOR = 1u, FIELD_PROBE_CULPRIT = 2u;
+// Each call adds to just one of these counters, which take two words.
+const uint FIELD_PROBE_NON_ZERO = 4u, FIELD_PROBE_ZERO = 6u, FIELD_PROBE_NAN = 8u, FIELD_PROBE_INF = 10u;
+const uint FIELD_PROBE_OUTSIDE = 12u, FIELD_PROBE_MISMATCH = 14u;
+// The minimum and the maximum of each component in turn.
+const uint FIELD_PROBE_EXTREMES = 16u;
 
 // Candidates for the sample are kept by level, and within a level in cells. Cell c's line has its count at each level.
 const uint FIELD_PROBE_LEVELS = 28u, FIELD_PROBE_CELLS = 64u;

@@ -7,12 +7,12 @@ layout(local_size_x = 256) in;
 layout(std430, buffer_reference, buffer_reference_align = 16) writeonly buffer Quads { uvec4 quad[]; };
 
 layout(std430, push_constant) uniform Push {
-    uvec4 settings, addresses, sizes;
-    Quads header;
+    uvec4 settings, sampling;
+    Quads bank, header;
 } pc;
 
 void main() {
     uint i = gl_GlobalInvocationID.x;
-    if (i < FIELD_PROBE_BANK_WORDS / 4u) Quads(pc.addresses.xy).quad[i] = uvec4(0u);
-    if (i < 3u) pc.header.quad[i] = i == 0u ? pc.settings : i == 1u ? pc.addresses : pc.sizes;
+    if (i < FIELD_PROBE_BANK_WORDS / 4u) pc.bank.quad[i] = uvec4(0u);
+    if (i < 2u) pc.header.quad[i] = i == 0u ? pc.settings : pc.sampling;
 }

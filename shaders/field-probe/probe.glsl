@@ -8,109 +8,137 @@
 #define FIELD_PROBE_GLSL
 #include "_layout.glsl"
 
-// The kind that this step accepts: the first that any call in range offered.
-uint fieldProbeImplWinner(FieldWords bank, uint line, uint seen, uint kind, bool offers) {
-    if (seen != 0u || FIELD_COUNT(offers) == 0u) return seen;
-    uint winner = 0u;
-    if (FIELD_LEADS()) {
-        winner = atomicCompSwap(bank.word[0], 0u, kind);
-        if (winner == 0u) winner = kind;
-        atomicMax(bank.word[line + FIELD_PROBE_KIND], winner);
-    }
-    return FIELD_FROM_LEADER(winner);
+// Each call in a shader gets its own copy of all this, and lavapipe's time to compile grows with the square of a
+// shader's loads, atomics and ballots. So each of those is written once. There is no loop either, since lavapipe would
+// unroll it, or count its trips against those of the user's loops.
+
+layout(std430, buffer_reference, buffer_reference_align = 8) readonly buffer FieldProbePairs { uvec2 pair[]; };
+layout(std430, buffer_reference, buffer_reference_align = 16) coherent volatile buffer FieldProbeLiveQuads { uvec4 quad[]; };
+
+uint fieldProbeImplLine(uint bank, uint shard) {
+    return bank + FIELD_PROBE_SHARD_LINES + (shard % FIELD_PROBE_SHARDS) * FIELD_PROBE_LINE;
+}
+
+// The kind that this step accepts: the first that any call in range offered. The shard keeps a copy.
+uint fieldProbeImplWinner(FieldWords memory, uint bank, uint line, uint kind) {
+    uint earlier = atomicCompSwap(memory.word[bank + FIELD_PROBE_KIND], 0u, kind);
+    uint winner = earlier == 0u ? kind : earlier;
+    atomicMax(memory.word[line + FIELD_PROBE_KIND], winner);
+    return winner;
+}
+
+// The counter for an accepted value. It is judged by its bits, so no optimiser can assume a NaN away or flush a denormal.
+uint fieldProbeImplCounter(uint type, uvec4 bits) {
+    const uint infinite = 0x7f800000u;
+    uvec4 sizes = type == FIELD_PROBE_FLOAT ? bits & 0x7fffffffu : bits;
+    uint size = max(max(sizes.x, sizes.y), max(sizes.z, sizes.w));
+    uint ifFinite = size == 0u ? FIELD_PROBE_ZERO : FIELD_PROBE_NON_ZERO;
+    uint ifNot = size == infinite ? FIELD_PROBE_INF : FIELD_PROBE_NAN;
+    return type == FIELD_PROBE_FLOAT && size >= infinite ? ifNot : ifFinite;
+}
+
+// The lanes that add to the same counter. Three bits tell the counters apart, and each has at least one of them set.
+uvec4 fieldProbeImplPeers(uint counter) {
+    bvec3 has = notEqual(counter & uvec3(2u, 4u, 8u), uvec3(0u));
+    uvec4 twos = FIELD_LANES_WHERE(has.x), fours = FIELD_LANES_WHERE(has.y), eights = FIELD_LANES_WHERE(has.z);
+    return (twos | fours | eights) & mix(~twos, twos, has.xxxx) & mix(~fours, fours, has.yyyy) & mix(~eights, eights, has.zzzz);
+}
+
+void fieldProbeImplExtremes(uvec2 address, uint at, uint type, uint bits) {
+    uint key = type == FIELD_PROBE_FLOAT ? fieldKey(bits) : type == FIELD_PROBE_INT ? bits ^ 0x80000000u : bits;
+    // These may be stale, which only costs atomics that were not needed.
+    uvec2 known = FieldProbePairs(address).pair[at / 2u];
+    if (~key > known.x) atomicMax(FieldWords(address).word[at], ~key);
+    if (key > known.y) atomicMax(FieldWords(address).word[at + 1u], key);
 }
 
 // Each finite call draws a level, and each level is half as likely as the one below. The sample is taken from the
 // top levels down. Once there have been this many strides of calls, the levels under the result cannot be needed.
-uint fieldProbeImplFloor(FieldProbeHeader header, uint strides) {
-    int doublings = max(findMSB(strides) - findMSB(header.enough), 0);
-    return uint(clamp(doublings - int(strides >> doublings < header.enough), 0, int(FIELD_PROBE_LEVELS) - 1));
+uint fieldProbeImplFloor(uint enough, uint strides) {
+    int doublings = max(findMSB(strides) - findMSB(enough), 0);
+    return uint(clamp(doublings - int((strides >> doublings) < enough), 0, int(FIELD_PROBE_LEVELS) - 1));
 }
 
-// Counts a stride, and tells all the shards if that raises the floor.
-void fieldProbeImplProgress(FieldProbeHeader header) {
-    FieldWords bank = FieldWords(header.bank);
-    uint strides = atomicAdd(bank.word[FIELD_PROBE_PROGRESS], 1u) + 1u, lowestLevel = fieldProbeImplFloor(header, strides);
-    if (lowestLevel == fieldProbeImplFloor(header, strides - 1u)) return;
-    for (uint other = 0u; other < FIELD_PROBE_SHARDS; other++) {
-        atomicMax(bank.word[FIELD_PROBE_SHARD_LINES + other * FIELD_PROBE_LINE + FIELD_PROBE_FLOOR], lowestLevel);
-    }
-}
-
-void fieldProbeImplOffer(FieldProbeHeader header, uint random, uint level, uint lanes, uvec4 bits) {
-    FieldWords bank = FieldWords(header.bank);
-    uint cell = random % FIELD_PROBE_CELLS;
-    uint place = atomicAdd(bank.word[FIELD_PROBE_CELL_LINES + cell * FIELD_PROBE_LINE + level], 1u);
-    if (place >= header.cellRoom) return;
-    FieldWords candidates = FieldWords(header.candidates);
-    uint at = ((level * FIELD_PROBE_CELLS + cell) * header.cellRoom + place) * lanes;
+void fieldProbeImplOffer(FieldWords memory, uint bank, FieldProbeSampling sampling, uint cell, uint level, uint lanes, uvec4 bits) {
+    uint place = atomicAdd(memory.word[bank + FIELD_PROBE_CELL_LINES + cell * FIELD_PROBE_LINE + level], 1u);
+    if (place >= sampling.cellRoom) return;
+    FieldWords candidates = FieldWords(sampling.candidates);
+    uint at = ((level * FIELD_PROBE_CELLS + cell) * sampling.cellRoom + place) * lanes;
     candidates.word[at] = bits.x;
     if (lanes > 1u) candidates.word[at + 1u] = bits.y;
     if (lanes > 2u) candidates.word[at + 2u] = bits.z;
     if (lanes > 3u) candidates.word[at + 3u] = bits.w;
 }
 
-void fieldProbeImplExtremes(FieldWords bank, uint at, uint type, uint bits, bool finite) {
-    uint key = type == FIELD_PROBE_FLOAT ? fieldKey(bits) : type == FIELD_PROBE_INT ? bits ^ 0x80000000u : bits;
-    // These may be stale, which only costs atomics that were not needed.
-    uint knownLow = bank.word[at + FIELD_PROBE_MIN], knownHigh = bank.word[at + FIELD_PROBE_MAX];
-    if (finite && ~key > knownLow) atomicMax(bank.word[at + FIELD_PROBE_MIN], ~key);
-    if (finite && key > knownHigh) atomicMax(bank.word[at + FIELD_PROBE_MAX], key);
-}
-
-// Values are judged by their bits, so no optimiser can assume a NaN away or flush a denormal.
 void fieldProbeImpl(uvec2 address, uint type, uint lanes, uvec4 bits) {
     if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
-    FieldProbeHeader header = FieldProbeHeader(address);
-    if (header.enabled == 0u) return;
+    uvec4 loaded = FieldProbeHeader(address).settings;
+    FieldProbeSettings settings = FieldProbeSettings(loaded.x, loaded.y, loaded.z, loaded.w);
+    if (settings.bank == 0u) return;
+    loaded = FieldProbeHeader(address).sampling;
+    FieldProbeSampling sampling = FieldProbeSampling(loaded.xy, loaded.z, loaded.w);
 
-    uint ordinal = FIELD_ORDINAL(), shard = fieldShard(ordinal, 5u);
-    uint line = FIELD_PROBE_SHARD_LINES + shard * FIELD_PROBE_LINE;
-    FieldWords bank = FieldWords(header.bank);
-    uint seenKind = FieldLiveWords(header.bank).word[line + FIELD_PROBE_KIND];
-    uint lowestLevel = FieldLiveWords(header.bank).word[line + FIELD_PROBE_FLOOR];
+    FieldWords memory = FieldWords(address);
+    uint ordinal = FIELD_ORDINAL(), shard = fieldShard(ordinal, FIELD_PROBE_SHARD_BITS);
+    uint line = fieldProbeImplLine(settings.bank, shard);
+    uvec4 seen = FieldProbeLiveQuads(address).quad[line / 4u];
 
-    bool inRange = ordinal >= header.firstOrdinal && ordinal <= header.lastOrdinal;
-    uint winner = fieldProbeImplWinner(bank, line, FIELD_FROM_LEADER(seenKind), type + lanes, inRange);
-    bool accepted = inRange && winner == type + lanes;
-    uvec4 sizes = type == FIELD_PROBE_FLOAT ? bits & 0x7fffffffu : bits;
-    uint size = max(max(sizes.x, sizes.y), max(sizes.z, sizes.w));
-    bool finite = accepted && (type != FIELD_PROBE_FLOAT || size < 0x7f800000u);
+    bool inRange = all(lessThanEqual(uvec2(settings.firstOrdinal, ordinal), uvec2(ordinal, settings.lastOrdinal)));
+    uint counter = mix(FIELD_PROBE_OUTSIDE, fieldProbeImplCounter(type, bits), inRange);
+    uvec4 peers = fieldProbeImplPeers(counter);
+    uvec2 countAndRank = fieldCountAndRank(peers);
+    uint calls = countAndRank.x, rank = countAndRank.y;
+    bool leads = rank == 0u;
 
-    if (FIELD_COUNT(!finite || size == 0u) != 0u) {
-        bool invalid = accepted && !finite;
-        uint zeros = FIELD_COUNT(finite && size == 0u), outside = FIELD_COUNT(!inRange);
-        uint nans = FIELD_COUNT(invalid && size > 0x7f800000u), infs = FIELD_COUNT(invalid && size == 0x7f800000u);
-        uint mismatches = FIELD_COUNT(inRange && !accepted);
-        if (FIELD_LEADS()) {
-            fieldAdd64(bank, line + FIELD_PROBE_ZERO, zeros);
-            fieldAdd64(bank, line + FIELD_PROBE_NAN, nans);
-            fieldAdd64(bank, line + FIELD_PROBE_INF, infs);
-            fieldAdd64(bank, line + FIELD_PROBE_OUTSIDE, outside);
-            fieldAdd64(bank, line + FIELD_PROBE_MISMATCH, mismatches);
-        }
-        if (invalid && ~ordinal > bank.word[line + FIELD_PROBE_CULPRIT]) atomicMax(bank.word[line + FIELD_PROBE_CULPRIT], ~ordinal);
+    // A leader always learns the winner, so the counts are right even if its peers never hear from it.
+    uint kind = type + lanes, winner = seen[FIELD_PROBE_KIND];
+    if (leads && inRange && winner == 0u) winner = fieldProbeImplWinner(memory, settings.bank, line, kind);
+    bool hasLost = FIELD_LANES_WHERE(winner != 0u && winner != kind) != uvec4(0u);
+    if (inRange && hasLost) counter = FIELD_PROBE_MISMATCH;
+    uint ticket = 0u;
+    if (leads) ticket = atomicAdd(memory.word[line + counter], calls);
+
+    bool finite = counter <= FIELD_PROBE_ZERO, invalid = counter == FIELD_PROBE_NAN || counter == FIELD_PROBE_INF;
+    if (finite) {
+        uint at = line + FIELD_PROBE_EXTREMES;
+        fieldProbeImplExtremes(address, at, type, bits.x);
+        if (lanes > 1u) fieldProbeImplExtremes(address, at + 2u, type, bits.y);
+        if (lanes > 2u) fieldProbeImplExtremes(address, at + 4u, type, bits.z);
+        if (lanes > 3u) fieldProbeImplExtremes(address, at + 6u, type, bits.w);
     }
 
-    uint finites = FIELD_COUNT(finite), ticket = 0u;
-    if (finites == 0u) return;
-    if (FIELD_LEADS()) ticket = fieldAdd64(bank, line + FIELD_PROBE_FINITE, finites);
-    fieldProbeImplExtremes(bank, line, type, bits.x, finite);
-    if (lanes > 1u) fieldProbeImplExtremes(bank, line + 1u, type, bits.y, finite);
-    if (lanes > 2u) fieldProbeImplExtremes(bank, line + 2u, type, bits.z, finite);
-    if (lanes > 3u) fieldProbeImplExtremes(bank, line + 3u, type, bits.w, finite);
+    // A leader whose calls end a stride counts it. Once in 2^32 calls it carries instead, which only leaves the floor a
+    // little lower than it might be. The others' ticket of 0 does neither.
+    bool carries = ticket + calls < ticket, endsStride = ticket % FIELD_PROBE_STRIDE + calls >= FIELD_PROBE_STRIDE;
+    uint lowestLevel = 0u, risenLevel = 0u;
+    if (carries || (finite && endsStride)) {
+        uint strides = atomicAdd(memory.word[carries ? line + counter + 1u : settings.bank + FIELD_PROBE_PROGRESS], 1u);
+        if (!carries) lowestLevel = fieldProbeImplFloor(sampling.enough, strides + 1u);
+        if (lowestLevel > fieldProbeImplFloor(sampling.enough, strides)) risenLevel = lowestLevel;
+    }
 
-    if (FIELD_LEADS() && ticket % FIELD_PROBE_STRIDE + finites >= FIELD_PROBE_STRIDE) fieldProbeImplProgress(header);
-    ticket = FIELD_FROM_LEADER(ticket);
-    // Shard and ticket tell every call of a step apart, whoever makes it and however often.
-    uint random = fieldScramble(fieldScramble(ticket + FIELD_COUNT_BEFORE(finite) + header.seed) + shard * 0x9e3779b9u);
-    uint level = uint(31 - findMSB(random | 1u << 32u - FIELD_PROBE_LEVELS));
-    if (!finite || level < lowestLevel) return;
+    // A lane that has lost its leader makes up a ticket from its ordinal and its value.
+    uvec4 leader = peers & FIELD_LANES_WHERE(leads);
+    uvec2 heard = FIELD_FROM_FIRST_OF(leader, uvec2(ticket, risenLevel));
+    heard = mix(heard, uvec2(ordinal * 0x9e3779b1u + bits.x, 0u), bvec2(leader == uvec4(0u)));
+    ticket = heard.x + rank;
+
+    // A lane has at most one maximum to raise, as (word, value). A leader keeps its own shard's floor up to date, and
+    // when it is the first to see the floor rise, each of its peers tells one more shard.
+    uvec2 news = uvec2(fieldProbeImplLine(settings.bank, shard + rank) + FIELD_PROBE_FLOOR, heard.y);
+    if (lowestLevel > seen[FIELD_PROBE_FLOOR]) news.y = lowestLevel;
+    if (invalid && ~ordinal > seen[FIELD_PROBE_CULPRIT]) news = uvec2(line + FIELD_PROBE_CULPRIT, ~ordinal);
+    if (news.y != 0u) atomicMax(memory.word[news.x], news.y);
+
+    // Counter and ticket tell every call of a step apart, whoever makes it and however often.
+    uint random = fieldScramble(fieldScramble(ticket + settings.seed) + (line + counter) * 0x9e3779b9u);
+    uint level = uint(31 - findMSB(random | (1u << (32u - FIELD_PROBE_LEVELS))));
+    if (!finite || level < seen[FIELD_PROBE_FLOOR]) return;
     // In a step's first moments the floor rises fast, and a second look saves many atomics.
-    if (level < fieldProbeImplFloor(header, ticket / (FIELD_PROBE_STRIDE / FIELD_PROBE_SHARDS))) {
-        if (level < FieldLiveWords(header.bank).word[line + FIELD_PROBE_FLOOR]) return;
+    if (level < fieldProbeImplFloor(sampling.enough, ticket / (FIELD_PROBE_STRIDE / FIELD_PROBE_SHARDS))) {
+        if (level < FieldLiveWords(address).word[line + FIELD_PROBE_FLOOR]) return;
     }
-    fieldProbeImplOffer(header, random, level, lanes, bits);
+    fieldProbeImplOffer(memory, settings.bank, sampling, random % FIELD_PROBE_CELLS, level, lanes, bits);
 }
 #endif
 

@@ -50,8 +50,8 @@ void finishRound(uint roundNumber, uint pages) {
     if (isFirst) mergeCounters(counted);
     barrier();
     uint count = isFirst ? limbs[LIMBS] : figures[FIELD_STATS_KEPT];
-    if (narrowTargets(isFirst, max(count, 1u)) && count != 0u) needsRound = 1u;
-    if (hasSlot) hasSlots = 1u;
+    if (narrowTargets(isFirst, max(count, 1u)) && count != 0u) atomicOr(needsRound, 1u);
+    if (hasSlot) atomicOr(hasSlots, 1u);
     if (isFirst && t == THREADS - 1u) finishFigures(count);
     barrier();
     bool isSettled = needsRound == 0u;

@@ -11,17 +11,32 @@ layout(std430, buffer_reference, buffer_reference_align = 4) coherent volatile b
 // Only compute shaders are sure to have subgroups; elsewhere each lane acts alone. That also keeps a helper
 // invocation, whose writes are dropped, from ever acting for others.
 // Use no subgroup arithmetic: with NVIDIA's driver 580, subgroupMax in a loop can give garbage.
+//
+// Without maximal reconvergence, lanes that parted at a branch need not meet again. So a leader is chosen by the same
+// ballot that counts its peers, and whoever takes a value from a leader must cope with its absence.
 #ifdef GL_COMPUTE_SHADER
 #extension GL_KHR_shader_subgroup_ballot : require
-#define FIELD_LEADS() subgroupElect()
-#define FIELD_FROM_LEADER(v) subgroupBroadcastFirst(v)
-#define FIELD_COUNT(b) subgroupBallotBitCount(subgroupBallot(b))
-#define FIELD_COUNT_BEFORE(b) subgroupBallotExclusiveBitCount(subgroupBallot(b))
+#extension GL_KHR_shader_subgroup_shuffle : require
+#define FIELD_FROM_ONE(v) subgroupBroadcastFirst(v)
+#define FIELD_LANES_WHERE(b) subgroupBallot(b)
+
+// How many lanes a mask has, and how many of them come before this one.
+uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(subgroupBallotBitCount(lanes), subgroupBallotExclusiveBitCount(lanes)); }
+
+// The lowest lane in a mask, or all ones if it is empty. AMD's compiler in Mesa 22.3 fails on subgroupBallotFindLSB
+// of a mask that differs by lane.
+uint fieldFirstLane(uvec4 lanes) {
+    uvec4 firsts = uvec4(findLSB(lanes)) | uvec4(0u, 32u, 64u, 96u);
+    return min(min(firsts.x, firsts.y), min(firsts.z, firsts.w));
+}
+
+// The value that the first lane of a mask has. It is undefined if that lane is not here.
+#define FIELD_FROM_FIRST_OF(lanes, v) subgroupShuffle(v, fieldFirstLane(lanes))
 #else
-#define FIELD_LEADS() true
-#define FIELD_FROM_LEADER(v) (v)
-#define FIELD_COUNT(b) uint(b)
-#define FIELD_COUNT_BEFORE(b) 0u
+#define FIELD_FROM_ONE(v) (v)
+#define FIELD_LANES_WHERE(b) uvec4(b)
+uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(lanes.x, 0u); }
+#define FIELD_FROM_FIRST_OF(lanes, v) (v)
 #endif
 
 #if defined(GL_COMPUTE_SHADER)
@@ -29,7 +44,7 @@ uint fieldIndex();
 #define FIELD_ORDINAL() fieldIndex()
 #define FIELD_IS_HELPER() false
 #elif defined(GL_FRAGMENT_SHADER)
-#define FIELD_ORDINAL() (uint(gl_FragCoord.y) << 16 | uint(gl_FragCoord.x))
+#define FIELD_ORDINAL() ((uint(gl_FragCoord.y) << 16) | uint(gl_FragCoord.x))
 #define FIELD_IS_HELPER() gl_HelperInvocation
 #else
 #define FIELD_ORDINAL() uint(gl_VertexIndex)
@@ -49,13 +64,12 @@ uint fieldScramble(uint x) {
 }
 
 // Atomics on one cache line run one after another, so counters come in 2^bits copies. This picks the subgroup's.
-uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_LEADER((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
+uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_ONE((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
 
-// Adds to the 64-bit counter in words `at` and `at + 1`, and returns its low word from before.
-uint fieldAdd64(FieldWords words, uint at, uint amount) {
-    if (amount == 0u) return 0u;
+// Adds to the 64-bit counter in words `at` and `at + 1`.
+void fieldAdd64(FieldWords words, uint at, uint amount) {
+    if (amount == 0u) return;
     uint before = atomicAdd(words.word[at], amount);
     if (before + amount < before) atomicAdd(words.word[at + 1u], 1u);
-    return before;
 }
 #endif

@@ -15,17 +15,32 @@ layout(std430, buffer_reference, buffer_reference_align = 4) coherent volatile b
 // Only compute shaders are sure to have subgroups; elsewhere each lane acts alone. That also keeps a helper
 // invocation, whose writes are dropped, from ever acting for others.
 // Use no subgroup arithmetic: with NVIDIA's driver 580, subgroupMax in a loop can give garbage.
+//
+// Without maximal reconvergence, lanes that parted at a branch need not meet again. So a leader is chosen by the same
+// ballot that counts its peers, and whoever takes a value from a leader must cope with its absence.
 #ifdef GL_COMPUTE_SHADER
 #extension GL_KHR_shader_subgroup_ballot : require
-#define FIELD_LEADS() subgroupElect()
-#define FIELD_FROM_LEADER(v) subgroupBroadcastFirst(v)
-#define FIELD_COUNT(b) subgroupBallotBitCount(subgroupBallot(b))
-#define FIELD_COUNT_BEFORE(b) subgroupBallotExclusiveBitCount(subgroupBallot(b))
+#extension GL_KHR_shader_subgroup_shuffle : require
+#define FIELD_FROM_ONE(v) subgroupBroadcastFirst(v)
+#define FIELD_LANES_WHERE(b) subgroupBallot(b)
+
+// How many lanes a mask has, and how many of them come before this one.
+uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(subgroupBallotBitCount(lanes), subgroupBallotExclusiveBitCount(lanes)); }
+
+// The lowest lane in a mask, or all ones if it is empty. AMD's compiler in Mesa 22.3 fails on subgroupBallotFindLSB
+// of a mask that differs by lane.
+uint fieldFirstLane(uvec4 lanes) {
+    uvec4 firsts = uvec4(findLSB(lanes)) | uvec4(0u, 32u, 64u, 96u);
+    return min(min(firsts.x, firsts.y), min(firsts.z, firsts.w));
+}
+
+// The value that the first lane of a mask has. It is undefined if that lane is not here.
+#define FIELD_FROM_FIRST_OF(lanes, v) subgroupShuffle(v, fieldFirstLane(lanes))
 #else
-#define FIELD_LEADS() true
-#define FIELD_FROM_LEADER(v) (v)
-#define FIELD_COUNT(b) uint(b)
-#define FIELD_COUNT_BEFORE(b) 0u
+#define FIELD_FROM_ONE(v) (v)
+#define FIELD_LANES_WHERE(b) uvec4(b)
+uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(lanes.x, 0u); }
+#define FIELD_FROM_FIRST_OF(lanes, v) (v)
 #endif
 
 #if defined(GL_COMPUTE_SHADER)
@@ -33,7 +48,7 @@ uint fieldIndex();
 #define FIELD_ORDINAL() fieldIndex()
 #define FIELD_IS_HELPER() false
 #elif defined(GL_FRAGMENT_SHADER)
-#define FIELD_ORDINAL() (uint(gl_FragCoord.y) << 16 | uint(gl_FragCoord.x))
+#define FIELD_ORDINAL() ((uint(gl_FragCoord.y) << 16) | uint(gl_FragCoord.x))
 #define FIELD_IS_HELPER() gl_HelperInvocation
 #else
 #define FIELD_ORDINAL() uint(gl_VertexIndex)
@@ -53,14 +68,13 @@ uint fieldScramble(uint x) {
 }
 
 // Atomics on one cache line run one after another, so counters come in 2^bits copies. This picks the subgroup's.
-uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_LEADER((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
+uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_ONE((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
 
-// Adds to the 64-bit counter in words `at` and `at + 1`, and returns its low word from before.
-uint fieldAdd64(FieldWords words, uint at, uint amount) {
-    if (amount == 0u) return 0u;
+// Adds to the 64-bit counter in words `at` and `at + 1`.
+void fieldAdd64(FieldWords words, uint at, uint amount) {
+    if (amount == 0u) return;
     uint before = atomicAdd(words.word[at], amount);
     if (before + amount < before) atomicAdd(words.word[at + 1u], 1u);
-    return before;
 }
 #endif
 
@@ -68,23 +82,36 @@ uint fieldAdd64(FieldWords words, uint at, uint amount) {
 #define FIELD_PROBE_GLSL
 // The probe's memory, in words. src/layout.rs has the host's side.
 
-// What a step runs under. Only arm.comp writes it, between steps.
-layout(std430, buffer_reference) readonly buffer FieldProbeHeader {
-    uint enabled, seed, firstOrdinal, lastOrdinal;
-    uvec2 bank, candidates;
-    uint cellRoom, enough;
+// What a step runs under. Only arm.comp writes it, between steps. A call reads each half with one load.
+layout(std430, buffer_reference) readonly buffer FieldProbeHeader { uvec4 settings, sampling; };
+
+struct FieldProbeSettings {
+    // The step's bank, in words from the header, or 0 if the probe is off.
+    uint bank;
+    uint seed, firstOrdinal, lastOrdinal;
+};
+
+struct FieldProbeSampling {
+    uvec2 candidates;
+    // The candidates that a cell holds at each level.
+    uint cellRoom;
+    // The strides of calls that are sure to fill the sample.
+    uint enough;
 };
 
 // A bank holds one step's counters, and is all zeros when the step begins. Its first line has the winning
 // kind, and how many strides of finite calls the shards have finished.
 const uint FIELD_PROBE_PROGRESS = 1u, FIELD_PROBE_STRIDE = 256u;
-const uint FIELD_PROBE_LINE = 32u, FIELD_PROBE_SHARDS = 32u;
+const uint FIELD_PROBE_LINE = 32u, FIELD_PROBE_SHARD_BITS = 5u, FIELD_PROBE_SHARDS = 1u << FIELD_PROBE_SHARD_BITS;
 const uint FIELD_PROBE_SHARD_LINES = FIELD_PROBE_LINE;
-// In each shard's line. Counters take two words. Minima are stored inverted, so that all extremes are maxima.
-const uint FIELD_PROBE_KIND = 0u, FIELD_PROBE_FLOOR = 1u;
-const uint FIELD_PROBE_FINITE = 2u, FIELD_PROBE_ZERO = 4u, FIELD_PROBE_NAN = 6u, FIELD_PROBE_INF = 8u;
-const uint FIELD_PROBE_OUTSIDE = 10u, FIELD_PROBE_MISMATCH = 12u;
-const uint FIELD_PROBE_CULPRIT = 14u, FIELD_PROBE_MIN = 16u, FIELD_PROBE_MAX = 20u;
+// In each shard's line. Minima are stored inverted, so that all extremes are maxima. First come the words that every
+// call reads: the kind, the lowest level that is still stored, and the least ordinal with a NaN or an Inf.
+const uint FIELD_PROBE_KIND = 0u, FIELD_PROBE_FLOOR = 1u, FIELD_PROBE_CULPRIT = 2u;
+// Each call adds to just one of these counters, which take two words.
+const uint FIELD_PROBE_NON_ZERO = 4u, FIELD_PROBE_ZERO = 6u, FIELD_PROBE_NAN = 8u, FIELD_PROBE_INF = 10u;
+const uint FIELD_PROBE_OUTSIDE = 12u, FIELD_PROBE_MISMATCH = 14u;
+// The minimum and the maximum of each component in turn.
+const uint FIELD_PROBE_EXTREMES = 16u;
 
 // Candidates for the sample are kept by level, and within a level in cells. Cell c's line has its count at each level.
 const uint FIELD_PROBE_LEVELS = 28u, FIELD_PROBE_CELLS = 64u;
@@ -94,109 +121,137 @@ const uint FIELD_PROBE_BANK_WORDS = FIELD_PROBE_CELL_LINES + FIELD_PROBE_CELLS *
 // A kind is one of these plus the number of components.
 const uint FIELD_PROBE_FLOAT = 0u, FIELD_PROBE_INT = 8u, FIELD_PROBE_UINT = 16u;
 
-// The kind that this step accepts: the first that any call in range offered.
-uint fieldProbeImplWinner(FieldWords bank, uint line, uint seen, uint kind, bool offers) {
-    if (seen != 0u || FIELD_COUNT(offers) == 0u) return seen;
-    uint winner = 0u;
-    if (FIELD_LEADS()) {
-        winner = atomicCompSwap(bank.word[0], 0u, kind);
-        if (winner == 0u) winner = kind;
-        atomicMax(bank.word[line + FIELD_PROBE_KIND], winner);
-    }
-    return FIELD_FROM_LEADER(winner);
+// Each call in a shader gets its own copy of all this, and lavapipe's time to compile grows with the square of a
+// shader's loads, atomics and ballots. So each of those is written once. There is no loop either, since lavapipe would
+// unroll it, or count its trips against those of the user's loops.
+
+layout(std430, buffer_reference, buffer_reference_align = 8) readonly buffer FieldProbePairs { uvec2 pair[]; };
+layout(std430, buffer_reference, buffer_reference_align = 16) coherent volatile buffer FieldProbeLiveQuads { uvec4 quad[]; };
+
+uint fieldProbeImplLine(uint bank, uint shard) {
+    return bank + FIELD_PROBE_SHARD_LINES + (shard % FIELD_PROBE_SHARDS) * FIELD_PROBE_LINE;
+}
+
+// The kind that this step accepts: the first that any call in range offered. The shard keeps a copy.
+uint fieldProbeImplWinner(FieldWords memory, uint bank, uint line, uint kind) {
+    uint earlier = atomicCompSwap(memory.word[bank + FIELD_PROBE_KIND], 0u, kind);
+    uint winner = earlier == 0u ? kind : earlier;
+    atomicMax(memory.word[line + FIELD_PROBE_KIND], winner);
+    return winner;
+}
+
+// The counter for an accepted value. It is judged by its bits, so no optimiser can assume a NaN away or flush a denormal.
+uint fieldProbeImplCounter(uint type, uvec4 bits) {
+    const uint infinite = 0x7f800000u;
+    uvec4 sizes = type == FIELD_PROBE_FLOAT ? bits & 0x7fffffffu : bits;
+    uint size = max(max(sizes.x, sizes.y), max(sizes.z, sizes.w));
+    uint ifFinite = size == 0u ? FIELD_PROBE_ZERO : FIELD_PROBE_NON_ZERO;
+    uint ifNot = size == infinite ? FIELD_PROBE_INF : FIELD_PROBE_NAN;
+    return type == FIELD_PROBE_FLOAT && size >= infinite ? ifNot : ifFinite;
+}
+
+// The lanes that add to the same counter. Three bits tell the counters apart, and each has at least one of them set.
+uvec4 fieldProbeImplPeers(uint counter) {
+    bvec3 has = notEqual(counter & uvec3(2u, 4u, 8u), uvec3(0u));
+    uvec4 twos = FIELD_LANES_WHERE(has.x), fours = FIELD_LANES_WHERE(has.y), eights = FIELD_LANES_WHERE(has.z);
+    return (twos | fours | eights) & mix(~twos, twos, has.xxxx) & mix(~fours, fours, has.yyyy) & mix(~eights, eights, has.zzzz);
+}
+
+void fieldProbeImplExtremes(uvec2 address, uint at, uint type, uint bits) {
+    uint key = type == FIELD_PROBE_FLOAT ? fieldKey(bits) : type == FIELD_PROBE_INT ? bits ^ 0x80000000u : bits;
+    // These may be stale, which only costs atomics that were not needed.
+    uvec2 known = FieldProbePairs(address).pair[at / 2u];
+    if (~key > known.x) atomicMax(FieldWords(address).word[at], ~key);
+    if (key > known.y) atomicMax(FieldWords(address).word[at + 1u], key);
 }
 
 // Each finite call draws a level, and each level is half as likely as the one below. The sample is taken from the
 // top levels down. Once there have been this many strides of calls, the levels under the result cannot be needed.
-uint fieldProbeImplFloor(FieldProbeHeader header, uint strides) {
-    int doublings = max(findMSB(strides) - findMSB(header.enough), 0);
-    return uint(clamp(doublings - int(strides >> doublings < header.enough), 0, int(FIELD_PROBE_LEVELS) - 1));
+uint fieldProbeImplFloor(uint enough, uint strides) {
+    int doublings = max(findMSB(strides) - findMSB(enough), 0);
+    return uint(clamp(doublings - int((strides >> doublings) < enough), 0, int(FIELD_PROBE_LEVELS) - 1));
 }
 
-// Counts a stride, and tells all the shards if that raises the floor.
-void fieldProbeImplProgress(FieldProbeHeader header) {
-    FieldWords bank = FieldWords(header.bank);
-    uint strides = atomicAdd(bank.word[FIELD_PROBE_PROGRESS], 1u) + 1u, lowestLevel = fieldProbeImplFloor(header, strides);
-    if (lowestLevel == fieldProbeImplFloor(header, strides - 1u)) return;
-    for (uint other = 0u; other < FIELD_PROBE_SHARDS; other++) {
-        atomicMax(bank.word[FIELD_PROBE_SHARD_LINES + other * FIELD_PROBE_LINE + FIELD_PROBE_FLOOR], lowestLevel);
-    }
-}
-
-void fieldProbeImplOffer(FieldProbeHeader header, uint random, uint level, uint lanes, uvec4 bits) {
-    FieldWords bank = FieldWords(header.bank);
-    uint cell = random % FIELD_PROBE_CELLS;
-    uint place = atomicAdd(bank.word[FIELD_PROBE_CELL_LINES + cell * FIELD_PROBE_LINE + level], 1u);
-    if (place >= header.cellRoom) return;
-    FieldWords candidates = FieldWords(header.candidates);
-    uint at = ((level * FIELD_PROBE_CELLS + cell) * header.cellRoom + place) * lanes;
+void fieldProbeImplOffer(FieldWords memory, uint bank, FieldProbeSampling sampling, uint cell, uint level, uint lanes, uvec4 bits) {
+    uint place = atomicAdd(memory.word[bank + FIELD_PROBE_CELL_LINES + cell * FIELD_PROBE_LINE + level], 1u);
+    if (place >= sampling.cellRoom) return;
+    FieldWords candidates = FieldWords(sampling.candidates);
+    uint at = ((level * FIELD_PROBE_CELLS + cell) * sampling.cellRoom + place) * lanes;
     candidates.word[at] = bits.x;
     if (lanes > 1u) candidates.word[at + 1u] = bits.y;
     if (lanes > 2u) candidates.word[at + 2u] = bits.z;
     if (lanes > 3u) candidates.word[at + 3u] = bits.w;
 }
 
-void fieldProbeImplExtremes(FieldWords bank, uint at, uint type, uint bits, bool finite) {
-    uint key = type == FIELD_PROBE_FLOAT ? fieldKey(bits) : type == FIELD_PROBE_INT ? bits ^ 0x80000000u : bits;
-    // These may be stale, which only costs atomics that were not needed.
-    uint knownLow = bank.word[at + FIELD_PROBE_MIN], knownHigh = bank.word[at + FIELD_PROBE_MAX];
-    if (finite && ~key > knownLow) atomicMax(bank.word[at + FIELD_PROBE_MIN], ~key);
-    if (finite && key > knownHigh) atomicMax(bank.word[at + FIELD_PROBE_MAX], key);
-}
-
-// Values are judged by their bits, so no optimiser can assume a NaN away or flush a denormal.
 void fieldProbeImpl(uvec2 address, uint type, uint lanes, uvec4 bits) {
     if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
-    FieldProbeHeader header = FieldProbeHeader(address);
-    if (header.enabled == 0u) return;
+    uvec4 loaded = FieldProbeHeader(address).settings;
+    FieldProbeSettings settings = FieldProbeSettings(loaded.x, loaded.y, loaded.z, loaded.w);
+    if (settings.bank == 0u) return;
+    loaded = FieldProbeHeader(address).sampling;
+    FieldProbeSampling sampling = FieldProbeSampling(loaded.xy, loaded.z, loaded.w);
 
-    uint ordinal = FIELD_ORDINAL(), shard = fieldShard(ordinal, 5u);
-    uint line = FIELD_PROBE_SHARD_LINES + shard * FIELD_PROBE_LINE;
-    FieldWords bank = FieldWords(header.bank);
-    uint seenKind = FieldLiveWords(header.bank).word[line + FIELD_PROBE_KIND];
-    uint lowestLevel = FieldLiveWords(header.bank).word[line + FIELD_PROBE_FLOOR];
+    FieldWords memory = FieldWords(address);
+    uint ordinal = FIELD_ORDINAL(), shard = fieldShard(ordinal, FIELD_PROBE_SHARD_BITS);
+    uint line = fieldProbeImplLine(settings.bank, shard);
+    uvec4 seen = FieldProbeLiveQuads(address).quad[line / 4u];
 
-    bool inRange = ordinal >= header.firstOrdinal && ordinal <= header.lastOrdinal;
-    uint winner = fieldProbeImplWinner(bank, line, FIELD_FROM_LEADER(seenKind), type + lanes, inRange);
-    bool accepted = inRange && winner == type + lanes;
-    uvec4 sizes = type == FIELD_PROBE_FLOAT ? bits & 0x7fffffffu : bits;
-    uint size = max(max(sizes.x, sizes.y), max(sizes.z, sizes.w));
-    bool finite = accepted && (type != FIELD_PROBE_FLOAT || size < 0x7f800000u);
+    bool inRange = all(lessThanEqual(uvec2(settings.firstOrdinal, ordinal), uvec2(ordinal, settings.lastOrdinal)));
+    uint counter = mix(FIELD_PROBE_OUTSIDE, fieldProbeImplCounter(type, bits), inRange);
+    uvec4 peers = fieldProbeImplPeers(counter);
+    uvec2 countAndRank = fieldCountAndRank(peers);
+    uint calls = countAndRank.x, rank = countAndRank.y;
+    bool leads = rank == 0u;
 
-    if (FIELD_COUNT(!finite || size == 0u) != 0u) {
-        bool invalid = accepted && !finite;
-        uint zeros = FIELD_COUNT(finite && size == 0u), outside = FIELD_COUNT(!inRange);
-        uint nans = FIELD_COUNT(invalid && size > 0x7f800000u), infs = FIELD_COUNT(invalid && size == 0x7f800000u);
-        uint mismatches = FIELD_COUNT(inRange && !accepted);
-        if (FIELD_LEADS()) {
-            fieldAdd64(bank, line + FIELD_PROBE_ZERO, zeros);
-            fieldAdd64(bank, line + FIELD_PROBE_NAN, nans);
-            fieldAdd64(bank, line + FIELD_PROBE_INF, infs);
-            fieldAdd64(bank, line + FIELD_PROBE_OUTSIDE, outside);
-            fieldAdd64(bank, line + FIELD_PROBE_MISMATCH, mismatches);
-        }
-        if (invalid && ~ordinal > bank.word[line + FIELD_PROBE_CULPRIT]) atomicMax(bank.word[line + FIELD_PROBE_CULPRIT], ~ordinal);
+    // A leader always learns the winner, so the counts are right even if its peers never hear from it.
+    uint kind = type + lanes, winner = seen[FIELD_PROBE_KIND];
+    if (leads && inRange && winner == 0u) winner = fieldProbeImplWinner(memory, settings.bank, line, kind);
+    bool hasLost = FIELD_LANES_WHERE(winner != 0u && winner != kind) != uvec4(0u);
+    if (inRange && hasLost) counter = FIELD_PROBE_MISMATCH;
+    uint ticket = 0u;
+    if (leads) ticket = atomicAdd(memory.word[line + counter], calls);
+
+    bool finite = counter <= FIELD_PROBE_ZERO, invalid = counter == FIELD_PROBE_NAN || counter == FIELD_PROBE_INF;
+    if (finite) {
+        uint at = line + FIELD_PROBE_EXTREMES;
+        fieldProbeImplExtremes(address, at, type, bits.x);
+        if (lanes > 1u) fieldProbeImplExtremes(address, at + 2u, type, bits.y);
+        if (lanes > 2u) fieldProbeImplExtremes(address, at + 4u, type, bits.z);
+        if (lanes > 3u) fieldProbeImplExtremes(address, at + 6u, type, bits.w);
     }
 
-    uint finites = FIELD_COUNT(finite), ticket = 0u;
-    if (finites == 0u) return;
-    if (FIELD_LEADS()) ticket = fieldAdd64(bank, line + FIELD_PROBE_FINITE, finites);
-    fieldProbeImplExtremes(bank, line, type, bits.x, finite);
-    if (lanes > 1u) fieldProbeImplExtremes(bank, line + 1u, type, bits.y, finite);
-    if (lanes > 2u) fieldProbeImplExtremes(bank, line + 2u, type, bits.z, finite);
-    if (lanes > 3u) fieldProbeImplExtremes(bank, line + 3u, type, bits.w, finite);
+    // A leader whose calls end a stride counts it. Once in 2^32 calls it carries instead, which only leaves the floor a
+    // little lower than it might be. The others' ticket of 0 does neither.
+    bool carries = ticket + calls < ticket, endsStride = ticket % FIELD_PROBE_STRIDE + calls >= FIELD_PROBE_STRIDE;
+    uint lowestLevel = 0u, risenLevel = 0u;
+    if (carries || (finite && endsStride)) {
+        uint strides = atomicAdd(memory.word[carries ? line + counter + 1u : settings.bank + FIELD_PROBE_PROGRESS], 1u);
+        if (!carries) lowestLevel = fieldProbeImplFloor(sampling.enough, strides + 1u);
+        if (lowestLevel > fieldProbeImplFloor(sampling.enough, strides)) risenLevel = lowestLevel;
+    }
 
-    if (FIELD_LEADS() && ticket % FIELD_PROBE_STRIDE + finites >= FIELD_PROBE_STRIDE) fieldProbeImplProgress(header);
-    ticket = FIELD_FROM_LEADER(ticket);
-    // Shard and ticket tell every call of a step apart, whoever makes it and however often.
-    uint random = fieldScramble(fieldScramble(ticket + FIELD_COUNT_BEFORE(finite) + header.seed) + shard * 0x9e3779b9u);
-    uint level = uint(31 - findMSB(random | 1u << 32u - FIELD_PROBE_LEVELS));
-    if (!finite || level < lowestLevel) return;
+    // A lane that has lost its leader makes up a ticket from its ordinal and its value.
+    uvec4 leader = peers & FIELD_LANES_WHERE(leads);
+    uvec2 heard = FIELD_FROM_FIRST_OF(leader, uvec2(ticket, risenLevel));
+    heard = mix(heard, uvec2(ordinal * 0x9e3779b1u + bits.x, 0u), bvec2(leader == uvec4(0u)));
+    ticket = heard.x + rank;
+
+    // A lane has at most one maximum to raise, as (word, value). A leader keeps its own shard's floor up to date, and
+    // when it is the first to see the floor rise, each of its peers tells one more shard.
+    uvec2 news = uvec2(fieldProbeImplLine(settings.bank, shard + rank) + FIELD_PROBE_FLOOR, heard.y);
+    if (lowestLevel > seen[FIELD_PROBE_FLOOR]) news.y = lowestLevel;
+    if (invalid && ~ordinal > seen[FIELD_PROBE_CULPRIT]) news = uvec2(line + FIELD_PROBE_CULPRIT, ~ordinal);
+    if (news.y != 0u) atomicMax(memory.word[news.x], news.y);
+
+    // Counter and ticket tell every call of a step apart, whoever makes it and however often.
+    uint random = fieldScramble(fieldScramble(ticket + settings.seed) + (line + counter) * 0x9e3779b9u);
+    uint level = uint(31 - findMSB(random | (1u << (32u - FIELD_PROBE_LEVELS))));
+    if (!finite || level < seen[FIELD_PROBE_FLOOR]) return;
     // In a step's first moments the floor rises fast, and a second look saves many atomics.
-    if (level < fieldProbeImplFloor(header, ticket / (FIELD_PROBE_STRIDE / FIELD_PROBE_SHARDS))) {
-        if (level < FieldLiveWords(header.bank).word[line + FIELD_PROBE_FLOOR]) return;
+    if (level < fieldProbeImplFloor(sampling.enough, ticket / (FIELD_PROBE_STRIDE / FIELD_PROBE_SHARDS))) {
+        if (level < FieldLiveWords(address).word[line + FIELD_PROBE_FLOOR]) return;
     }
-    fieldProbeImplOffer(header, random, level, lanes, bits);
+    fieldProbeImplOffer(memory, settings.bank, sampling, random % FIELD_PROBE_CELLS, level, lanes, bits);
 }
 #endif
 

@@ -15,29 +15,30 @@ pub(crate) const ARM_GROUPS: u32 = (BANK_WORDS as u32).div_ceil(4 * GROUP_THREAD
 
 pub(crate) const KIND: usize = 0;
 pub(crate) const SAMPLE_COUNT: usize = 1;
-pub(crate) const FINITE: usize = 2;
-pub(crate) const ZERO: usize = 4;
-pub(crate) const NAN: usize = 6;
-pub(crate) const INF: usize = 8;
-pub(crate) const OUTSIDE: usize = 10;
-pub(crate) const MISMATCH: usize = 12;
+pub(crate) const NON_ZERO: usize = 4;
+pub(crate) const ZERO: usize = 6;
+pub(crate) const NAN: usize = 8;
+pub(crate) const INF: usize = 10;
+pub(crate) const OUTSIDE: usize = 12;
+pub(crate) const MISMATCH: usize = 14;
+/// Of the first component. The others' follow, two words apart.
 pub(crate) const MIN: usize = 16;
-pub(crate) const MAX: usize = 20;
+pub(crate) const MAX: usize = 17;
 pub(crate) const REMEMBERED: usize = 24;
 pub(crate) const SAMPLE: usize = 32;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(crate) struct Arm {
-    pub(crate) enabled: u32,
+    /// In words from the header, or 0 to turn the probe off.
+    pub(crate) bank_at: u32,
     pub(crate) seed: u32,
     pub(crate) first_ordinal: u32,
     pub(crate) last_ordinal: u32,
-    pub(crate) bank: u64,
     pub(crate) candidates: u64,
     pub(crate) cell_room: u32,
     pub(crate) enough: u32,
-    pub(crate) padding: u64,
+    pub(crate) bank: u64,
     pub(crate) header: u64,
 }
 
@@ -62,7 +63,7 @@ pub(crate) fn bank(index: u32) -> usize {
 
 /// The level that fills the sample holds about `samples` candidates at most. The chance that a cell's share of them
 /// is over this is under 1e-15.
-pub(crate) fn cell_room(samples: u32) -> u32 {
+pub(crate) const fn cell_room(samples: u32) -> u32 {
     let share = samples.div_ceil(CELLS);
     share + 9 * share.isqrt() + 32
 }
@@ -73,9 +74,12 @@ pub(crate) fn enough(samples: u32) -> u32 {
 }
 
 /// For one bank.
-pub(crate) fn candidate_words(samples: u32) -> usize {
+pub(crate) const fn candidate_words(samples: u32) -> usize {
     LEVELS * CELLS as usize * cell_room(samples) as usize * 4
 }
+
+// A driver may work out the offset from a buffer reference in 32 bits.
+const _: () = assert!(candidate_words(crate::Probe::MAX_SAMPLES) < 1 << 30);
 
 pub(crate) fn snapshot_words(samples: u32) -> usize {
     SAMPLE + 4 * samples as usize

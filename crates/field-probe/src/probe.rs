@@ -49,7 +49,8 @@ impl ProbeBuilder {
     pub fn build(self, memory: &impl AsRef<Memory>) -> Result<Probe> {
         let (Self { name, samples, enabled, ordinals }, memory) = (self, memory.as_ref());
         field_core::check_instrument_name(&name)?;
-        memory.device().require_subgroups(SubgroupFeatureFlags::BALLOT, ShaderStageFlags::COMPUTE, &name)?;
+        let operations = SubgroupFeatureFlags::BALLOT | SubgroupFeatureFlags::SHUFFLE;
+        memory.device().require_subgroups(operations, ShaderStageFlags::COMPUTE, &name)?;
         let storage = storage(memory, &name, samples)?;
         let recording = Recording::new(memory, name, Settings { enabled, ordinals, storage })?;
         Ok(Probe(Arc::new(Handle { recording, latest: Mutex::default(), thread: Mutex::default() })))
@@ -141,7 +142,7 @@ impl Probe {
         Ok(())
     }
 
-    /// Turns it on or off. While it is off a call reads one word, and no pass or copy is recorded.
+    /// Turns it on or off. While it is off a call makes one read, and no pass or copy is recorded.
     pub fn set_enabled(&self, enabled: bool) {
         self.0.recording.state.lock().wanted.enabled = enabled;
     }
@@ -284,7 +285,7 @@ mod tests {
                 .0
                 .recording
                 .state_buffer
-                .write(layout::bank(1) + shard * 32 + layout::FINITE, &[u32::MAX - 2])?;
+                .write(layout::bank(1) + shard * 32 + layout::NON_ZERO, &[u32::MAX - 2])?;
         }
         // SAFETY: as above.
         unsafe { frame.dispatch(&mut ones, Threads(6400)) }?;

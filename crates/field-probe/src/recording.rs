@@ -139,7 +139,7 @@ impl Recording {
         state.turn = state.turn.wrapping_add(1);
         let Settings { enabled, ordinals, storage } = &state.wanted;
         let push = Arm {
-            enabled: (*enabled).into(),
+            bank_at: if *enabled { layout::bank(state.turn) as u32 } else { 0 },
             seed: self.seed(state.turn),
             first_ordinal: *ordinals.start(),
             last_ordinal: *ordinals.end(),
@@ -147,7 +147,6 @@ impl Recording {
             candidates: storage.candidates(state.turn),
             cell_room: layout::cell_room(storage.samples),
             enough: layout::enough(storage.samples),
-            padding: 0,
             header: self.address(),
         };
         // SAFETY: `record_transfers` has checked the device, and each address is of a buffer with the layout's size

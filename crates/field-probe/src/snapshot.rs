@@ -48,11 +48,12 @@ impl ProbeSnapshot {
             0 | 1 => from_bits(key ^ 1 << 31),
             _ => from_bits(key),
         };
-        let finite_count = wide(at::FINITE);
+        let finite_count = wide(at::NON_ZERO).wrapping_add(wide(at::ZERO));
         let accepted_count = finite_count.wrapping_add(wide(at::NAN)).wrapping_add(wide(at::INF));
         let extremes = |at: usize, flip: u32| {
-            words[at..at + lanes]
+            words[at..at + 2 * lanes]
                 .iter()
+                .step_by(2)
                 .filter(|_| finite_count > 0)
                 .map(|key| from_key(key ^ flip))
                 .collect()
@@ -74,7 +75,7 @@ impl ProbeSnapshot {
             finite_count,
             nan_count: wide(at::NAN),
             inf_count: wide(at::INF),
-            non_zero_count: finite_count.wrapping_sub(wide(at::ZERO)),
+            non_zero_count: wide(at::NON_ZERO),
             type_mismatch_count: wide(at::MISMATCH),
             exact_min: extremes(at::MIN, !0),
             exact_max: extremes(at::MAX, 0),

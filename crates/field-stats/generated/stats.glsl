@@ -17,17 +17,32 @@ layout(std430, buffer_reference, buffer_reference_align = 4) coherent volatile b
 // Only compute shaders are sure to have subgroups; elsewhere each lane acts alone. That also keeps a helper
 // invocation, whose writes are dropped, from ever acting for others.
 // Use no subgroup arithmetic: with NVIDIA's driver 580, subgroupMax in a loop can give garbage.
+//
+// Without maximal reconvergence, lanes that parted at a branch need not meet again. So a leader is chosen by the same
+// ballot that counts its peers, and whoever takes a value from a leader must cope with its absence.
 #ifdef GL_COMPUTE_SHADER
 #extension GL_KHR_shader_subgroup_ballot : require
-#define FIELD_LEADS() subgroupElect()
-#define FIELD_FROM_LEADER(v) subgroupBroadcastFirst(v)
-#define FIELD_COUNT(b) subgroupBallotBitCount(subgroupBallot(b))
-#define FIELD_COUNT_BEFORE(b) subgroupBallotExclusiveBitCount(subgroupBallot(b))
+#extension GL_KHR_shader_subgroup_shuffle : require
+#define FIELD_FROM_ONE(v) subgroupBroadcastFirst(v)
+#define FIELD_LANES_WHERE(b) subgroupBallot(b)
+
+// How many lanes a mask has, and how many of them come before this one.
+uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(subgroupBallotBitCount(lanes), subgroupBallotExclusiveBitCount(lanes)); }
+
+// The lowest lane in a mask, or all ones if it is empty. AMD's compiler in Mesa 22.3 fails on subgroupBallotFindLSB
+// of a mask that differs by lane.
+uint fieldFirstLane(uvec4 lanes) {
+    uvec4 firsts = uvec4(findLSB(lanes)) | uvec4(0u, 32u, 64u, 96u);
+    return min(min(firsts.x, firsts.y), min(firsts.z, firsts.w));
+}
+
+// The value that the first lane of a mask has. It is undefined if that lane is not here.
+#define FIELD_FROM_FIRST_OF(lanes, v) subgroupShuffle(v, fieldFirstLane(lanes))
 #else
-#define FIELD_LEADS() true
-#define FIELD_FROM_LEADER(v) (v)
-#define FIELD_COUNT(b) uint(b)
-#define FIELD_COUNT_BEFORE(b) 0u
+#define FIELD_FROM_ONE(v) (v)
+#define FIELD_LANES_WHERE(b) uvec4(b)
+uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(lanes.x, 0u); }
+#define FIELD_FROM_FIRST_OF(lanes, v) (v)
 #endif
 
 #if defined(GL_COMPUTE_SHADER)
@@ -35,7 +50,7 @@ uint fieldIndex();
 #define FIELD_ORDINAL() fieldIndex()
 #define FIELD_IS_HELPER() false
 #elif defined(GL_FRAGMENT_SHADER)
-#define FIELD_ORDINAL() (uint(gl_FragCoord.y) << 16 | uint(gl_FragCoord.x))
+#define FIELD_ORDINAL() ((uint(gl_FragCoord.y) << 16) | uint(gl_FragCoord.x))
 #define FIELD_IS_HELPER() gl_HelperInvocation
 #else
 #define FIELD_ORDINAL() uint(gl_VertexIndex)
@@ -55,14 +70,13 @@ uint fieldScramble(uint x) {
 }
 
 // Atomics on one cache line run one after another, so counters come in 2^bits copies. This picks the subgroup's.
-uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_LEADER((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
+uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_ONE((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
 
-// Adds to the 64-bit counter in words `at` and `at + 1`, and returns its low word from before.
-uint fieldAdd64(FieldWords words, uint at, uint amount) {
-    if (amount == 0u) return 0u;
+// Adds to the 64-bit counter in words `at` and `at + 1`.
+void fieldAdd64(FieldWords words, uint at, uint amount) {
+    if (amount == 0u) return;
     uint before = atomicAdd(words.word[at], amount);
     if (before + amount < before) atomicAdd(words.word[at + 1u], 1u);
-    return before;
 }
 #endif
 
@@ -149,39 +163,24 @@ uint fieldStatsImplReserve(FieldStatsPool pool, uint channel, uint shard, uint c
     return place;
 }
 // Records values. The lanes that name the same channel are peers, and write their values side by side as one partial.
+// From the ballot that finds them to the one that counts their values there is no branch, at which they might part:
+// `&&`, `||` and `?:` have plain variables on their right.
 #ifdef GL_COMPUTE_SHADER
-#extension GL_KHR_shader_subgroup_shuffle : require
-
-// The lowest lane in a mask. AMD's compiler in Mesa 22.3 fails on subgroupBallotFindLSB of a mask that differs by lane.
-uint fieldStatsImplFirst(uvec4 lanes) {
-    // An empty word gives all ones, and so loses.
-    uvec4 firsts = uvec4(findLSB(lanes)) | uvec4(0u, 32u, 64u, 96u);
-    return min(min(firsts.x, firsts.y), min(firsts.z, firsts.w));
-}
-
 uvec4 fieldStatsImplPeers(uint channel) {
     uvec4 pending = subgroupBallot(true), peers = pending;
-    if (FIELD_COUNT(channel != FIELD_FROM_LEADER(channel)) == 0u) return peers;
+    if (subgroupBallot(channel != subgroupBroadcastFirst(channel)) == uvec4(0u)) return peers;
     do {
         // The first lane always joins, so the loop ends whatever the shuffle gives.
-        uint first = fieldStatsImplFirst(pending), firstChannel = subgroupShuffle(channel, first);
-        bool joins = channel == firstChannel || first == gl_SubgroupInvocationID;
+        uint first = fieldFirstLane(pending), firstChannel = subgroupShuffle(channel, first);
+        bool isFirst = first == gl_SubgroupInvocationID, joins = channel == firstChannel || isFirst;
         uvec4 joined = subgroupBallot(joins);
-        if (joins) peers = joined;
+        peers = mix(peers, joined, bvec4(joins));
         pending &= ~joined;
     } while (pending != uvec4(0u));
     return peers;
 }
-
-// How many peers there are, and how many of them come before this lane.
-uvec2 fieldStatsImplCountAndRank(uvec4 peers) { return uvec2(subgroupBallotBitCount(peers), subgroupBallotExclusiveBitCount(peers)); }
-uvec4 fieldStatsImplWhere(uvec4 peers, bool holds) { return peers & subgroupBallot(holds); }
-uint fieldStatsImplFromFirst(uvec4 peers, uint value) { return subgroupShuffle(value, fieldStatsImplFirst(peers)); }
 #else
 uvec4 fieldStatsImplPeers(uint channel) { return uvec4(1u); }
-uvec2 fieldStatsImplCountAndRank(uvec4 peers) { return uvec2(peers.x, 0u); }
-uvec4 fieldStatsImplWhere(uvec4 peers, bool holds) { return peers & uint(holds); }
-uint fieldStatsImplFromFirst(uvec4 peers, uint value) { return value; }
 #endif
 
 // Read from the header at the start of a call, so that the leader does not wait for it later.
@@ -205,15 +204,15 @@ struct FieldStatsValue {
 };
 
 FieldStatsValue fieldStatsImplWeigh(FieldStatsCall call, uvec4 peers, uint channel, float value) {
-    uint size = floatBitsToUint(value) & 0x7fffffffu, bits = size == 0u ? 0u : floatBitsToUint(value);
-    bool valid = size < 0x7f800000u && channel < call.pool.channels;
+    uint size = floatBitsToUint(value) & 0x7fffffffu, bits = mix(floatBitsToUint(value), 0u, size == 0u);
+    bool exists = channel < call.pool.channels, valid = size < 0x7f800000u && exists;
     channel = min(channel, call.pool.channels);
     uint line = fieldStatsImplLine(channel, call.shard);
     uvec2 known = uvec2(FieldWords(call.counters).word[line + FIELD_STATS_MIN], FieldWords(call.counters).word[line + FIELD_STATS_MAX]);
-    uvec4 finite = fieldStatsImplWhere(peers, valid);
-    uvec2 countAndRank = fieldStatsImplCountAndRank(finite);
-    uint invalid = fieldStatsImplCountAndRank(peers).x - countAndRank.x;
-    uint zeros = fieldStatsImplCountAndRank(fieldStatsImplWhere(finite, size == 0u)).x;
+    uvec4 finite = peers & FIELD_LANES_WHERE(valid);
+    uvec2 countAndRank = fieldCountAndRank(finite);
+    uint invalid = fieldCountAndRank(peers).x - countAndRank.x;
+    uint zeros = fieldCountAndRank(finite & FIELD_LANES_WHERE(size == 0u)).x;
     return FieldStatsValue(uvec4(channel, countAndRank.x, invalid, zeros), bits, countAndRank.y, valid, known);
 }
 
@@ -236,6 +235,7 @@ uint fieldStatsImplLead(FieldStatsCall call, uvec4 partial) {
 
 void fieldStatsImplKeep(FieldStatsCall call, FieldStatsValue value, uint place) {
     if (!value.valid) return;
+    // A lane whose leader has not come back to it has an undefined place, which must not lead out of the pool.
     if (place <= call.pool.pageCount * call.pool.pageRoom - value.partial.y) FieldWords(call.pool.values).word[place + value.rank] = value.bits;
     uint key = fieldKey(value.bits), line = fieldStatsImplLine(value.partial.x, call.shard);
     if (~key > value.known.x) atomicMax(FieldWords(call.counters).word[line + FIELD_STATS_MIN], ~key);
@@ -248,8 +248,8 @@ void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
     uint place = FIELD_STATS_NO_ROOM;
     uvec4 peers = fieldStatsImplPeers(min(channel, call.pool.channels));
     FieldStatsValue weighed = fieldStatsImplWeigh(call, peers, channel, value);
-    if (fieldStatsImplCountAndRank(peers).y == 0u) place = fieldStatsImplLead(call, weighed.partial);
-    fieldStatsImplKeep(call, weighed, fieldStatsImplFromFirst(peers, place));
+    if (fieldCountAndRank(peers).y == 0u) place = fieldStatsImplLead(call, weighed.partial);
+    fieldStatsImplKeep(call, weighed, FIELD_FROM_FIRST_OF(peers, place));
 }
 
 // Most of a call's time is its leader's wait for room, so the first four peers each lead one component.
@@ -262,7 +262,7 @@ void fieldStatsImplRecord4(uvec2 address, uint first, vec4 values) {
     FieldStatsValue y = fieldStatsImplWeigh(call, peers, first + 1u, values.y);
     FieldStatsValue z = fieldStatsImplWeigh(call, peers, first + 2u, values.z);
     FieldStatsValue w = fieldStatsImplWeigh(call, peers, first + 3u, values.w);
-    uvec2 countAndRank = fieldStatsImplCountAndRank(peers);
+    uvec2 countAndRank = fieldCountAndRank(peers);
     bvec4 leads = bvec4(false);
     for (uint i = countAndRank.y; i < 4u; i += countAndRank.x) {
         bvec4 isThis = equal(uvec4(i), uvec4(0u, 1u, 2u, 3u));
@@ -270,10 +270,10 @@ void fieldStatsImplRecord4(uvec2 address, uint first, vec4 values) {
         places = mix(places, uvec4(fieldStatsImplLead(call, partial)), isThis);
         leads = mix(leads, bvec4(true), isThis);
     }
-    places.x = fieldStatsImplFromFirst(peers, places.x);
-    places.y = fieldStatsImplFromFirst(fieldStatsImplWhere(peers, leads.y), places.y);
-    places.z = fieldStatsImplFromFirst(fieldStatsImplWhere(peers, leads.z), places.z);
-    places.w = fieldStatsImplFromFirst(fieldStatsImplWhere(peers, leads.w), places.w);
+    places.x = FIELD_FROM_FIRST_OF(peers, places.x);
+    places.y = FIELD_FROM_FIRST_OF(peers & FIELD_LANES_WHERE(leads.y), places.y);
+    places.z = FIELD_FROM_FIRST_OF(peers & FIELD_LANES_WHERE(leads.z), places.z);
+    places.w = FIELD_FROM_FIRST_OF(peers & FIELD_LANES_WHERE(leads.w), places.w);
     fieldStatsImplKeep(call, x, places.x);
     fieldStatsImplKeep(call, y, places.y);
     fieldStatsImplKeep(call, z, places.z);

@@ -4,6 +4,7 @@
 mod desktop;
 mod gpu;
 mod interposer;
+mod parted;
 mod plain;
 mod turn;
 #[cfg(target_os = "linux")]
@@ -12,6 +13,7 @@ mod wayland;
 pub use desktop::{Desktop, wait_until};
 pub use gpu::{TestGpu, kernel};
 pub use interposer::{Card, Fault, Interposer};
+pub use parted::PARTED_LANES;
 pub use plain::PlainAsh;
 #[cfg(target_os = "linux")]
 pub use wayland::Compositor;

@@ -31,6 +31,27 @@ fn nans_and_infs_are_counted_apart_and_stay_out_of_the_rest() -> Result<()> {
 }
 
 #[test]
+fn neighbours_that_add_to_different_counters_are_each_counted_once() -> Result<()> {
+    let mut gpu = TestGpu::new();
+    let probe = Probe::builder().samples(4096).ordinal_range(3..2990).build(&gpu)?;
+    // The first call settles the type, and the second has another.
+    let body = "fieldProbe(float[](i, 0.0, NAN, i, INF, -0.0, 0.0)[i % 7]); if (i % 5 == 0) fieldProbe(i);";
+    let mut kernel = probed(&gpu, &probe, 100, body)?;
+    let seen = step(&mut gpu, &probe, &mut kernel, Threads(3000))?;
+    let callers = |places: &'static [u32]| (3..2990).filter(move |i| places.contains(&(i % 7)));
+    let count = |places| callers(places).count() as u64;
+    assert_eq!(
+        [seen.non_zero_count(), seen.finite_count(), seen.nan_count(), seen.inf_count()],
+        [count(&[0, 3]), count(&[0, 1, 3, 5, 6]), count(&[2]), count(&[4])]
+    );
+    assert_eq!((seen.type_mismatch_count(), seen.invocation_count()), (597, 3600));
+    assert_eq!(seen.first_non_finite().map(|first| first.invocation), Some(4));
+    let sample: Vec<u32> = callers(&[1, 5, 6]).map(|_| 0).chain(callers(&[0, 3])).collect();
+    assert_eq!(sorted_sample(&seen), sample);
+    Ok(())
+}
+
+#[test]
 fn extremes_are_exact_for_negatives_and_integers() -> Result<()> {
     let mut gpu = TestGpu::new();
     for (threads, value, min, max, non_zero) in [

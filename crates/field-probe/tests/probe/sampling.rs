@@ -3,7 +3,7 @@
 use field_core::Result;
 use field_frame::Threads;
 use field_probe::Probe;
-use field_testkit::TestGpu;
+use field_testkit::{PARTED_LANES, TestGpu, kernel};
 
 use crate::{once, probed, sorted_sample, step};
 
@@ -46,6 +46,32 @@ fn the_sample_is_full_and_fair_however_the_population_jumps() -> Result<()> {
         assert_eq!(seen.finite_count(), u64::from(population));
         assert_fair(&sorted_sample(&seen), population.min(1000) as usize, population);
     }
+    Ok(())
+}
+
+#[test]
+fn zeros_get_their_share_of_the_sample() -> Result<()> {
+    let seen = once(&mut TestGpu::new(), 400_000, "fieldProbe(i % 4 == 0 ? i + 1 : 0);")?;
+    let sample = sorted_sample(&seen);
+    let zeros = sample.partition_point(|&value| value == 0);
+    // The standard deviation is 28.
+    assert!(sample.len() == 4096 && zeros.abs_diff(3072) < 180, "{zeros} zeros in {}", sample.len());
+    assert_fair(&sample[zeros..], 4096 - zeros, 400_000);
+    Ok(())
+}
+
+#[test]
+fn lanes_that_never_meet_their_leader_again_are_counted_and_sampled() -> Result<()> {
+    let mut gpu = TestGpu::new();
+    let probe = Probe::builder().samples(4096).build(&gpu)?;
+    let glsl = r#"{% property "fieldProbe" %}
+        layout(local_size_x = 100) in;
+        void main() { fieldProbe(gl_GlobalInvocationID.x); }"#;
+    let mut parted = kernel(&format!("{PARTED_LANES}{glsl}")).with(&probe).build(&gpu)?;
+    let seen = step(&mut gpu, &probe, &mut parted, Threads(100_000))?;
+    assert_eq!((seen.invocation_count(), seen.non_zero_count()), (100_000, 99_999));
+    assert_eq!((seen.finite_count(), seen.exact_max()), (100_000, &[99_999.0][..]));
+    assert_fair(&sorted_sample(&seen), 4096, 100_000);
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use field_core::Result;
 use field_frame::{Draw, Indirect, Kernel, Target, Threads, Vertices};
 use field_glsl::{Compiler, Source, Stage};
 use field_stats::Stats;
-use field_testkit::TestGpu;
+use field_testkit::{PARTED_LANES, TestGpu, kernel};
 
 use crate::{Truth, recording, run};
 
@@ -170,6 +170,21 @@ fn an_overflow_is_reported_and_leaves_counts_and_extremes_exact() -> Result<()> 
     run(&mut gpu, &mut kernel, 100, 1)?;
     let seen = stats.read(&mut gpu, 0)?;
     assert_eq!((seen.sum(), seen.dropped_partials()), (5050.0, 0));
+    Ok(())
+}
+
+#[test]
+fn lanes_that_never_meet_their_leader_again_keep_counts_and_extremes_exact() -> Result<()> {
+    let mut gpu = TestGpu::new();
+    let stats = Stats::builder().build(&gpu)?;
+    let glsl = r#"{% property "fieldStats" %}
+        layout(local_size_x = 100) in;
+        void main() { fieldStatsRecord(0, gl_GlobalInvocationID.x); }"#;
+    let mut parted = kernel(&format!("{PARTED_LANES}{glsl}")).with(&stats).build(&gpu)?;
+    // SAFETY: the shader touches only the stats.
+    unsafe { gpu.run(&mut parted, Threads(1000), 1) }?;
+    let seen = stats.read(&mut gpu, 0)?;
+    assert_eq!((seen.calls(), seen.non_zero_count(), seen.max()), (1000, 999, Some(999.0)));
     Ok(())
 }
 
