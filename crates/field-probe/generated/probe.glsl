@@ -125,7 +125,7 @@ const uint FIELD_PROBE_FLOAT = 0u, FIELD_PROBE_INT = 8u, FIELD_PROBE_UINT = 16u;
 // shader's loads, atomics and ballots. So each of those is written once. There is no loop either, since lavapipe would
 // unroll it, or count its trips against those of the user's loops.
 
-layout(std430, buffer_reference, buffer_reference_align = 8) readonly buffer FieldProbePairs { uvec2 pair[]; };
+layout(std430, buffer_reference, buffer_reference_align = 8) buffer FieldProbePairs { uvec2 pair[]; };
 layout(std430, buffer_reference, buffer_reference_align = 16) coherent volatile buffer FieldProbeLiveQuads { uvec4 quad[]; };
 
 uint fieldProbeImplLine(uint bank, uint shard) {
@@ -212,13 +212,6 @@ void fieldProbeImpl(uvec2 address, uint type, uint lanes, uvec4 bits) {
     if (leads) ticket = atomicAdd(memory.word[line + counter], calls);
 
     bool finite = counter <= FIELD_PROBE_ZERO, invalid = counter == FIELD_PROBE_NAN || counter == FIELD_PROBE_INF;
-    if (finite) {
-        uint at = line + FIELD_PROBE_EXTREMES;
-        fieldProbeImplExtremes(address, at, type, bits.x);
-        if (lanes > 1u) fieldProbeImplExtremes(address, at + 2u, type, bits.y);
-        if (lanes > 2u) fieldProbeImplExtremes(address, at + 4u, type, bits.z);
-        if (lanes > 3u) fieldProbeImplExtremes(address, at + 6u, type, bits.w);
-    }
 
     // A leader whose calls end a stride counts it. Once in 2^32 calls it carries instead, which only leaves the floor a
     // little lower than it might be. The others' ticket of 0 does neither.
@@ -242,6 +235,15 @@ void fieldProbeImpl(uvec2 address, uint type, uint lanes, uvec4 bits) {
     if (lowestLevel > seen[FIELD_PROBE_FLOOR]) news.y = lowestLevel;
     if (invalid && ~ordinal > seen[FIELD_PROBE_CULPRIT]) news = uvec2(line + FIELD_PROBE_CULPRIT, ~ordinal);
     if (news.y != 0u) atomicMax(memory.word[news.x], news.y);
+
+    // Only after the wait for the ticket, by when others have raised the extremes and fewer atomics are needed.
+    if (finite) {
+        uint at = line + FIELD_PROBE_EXTREMES;
+        fieldProbeImplExtremes(address, at, type, bits.x);
+        if (lanes > 1u) fieldProbeImplExtremes(address, at + 2u, type, bits.y);
+        if (lanes > 2u) fieldProbeImplExtremes(address, at + 4u, type, bits.z);
+        if (lanes > 3u) fieldProbeImplExtremes(address, at + 6u, type, bits.w);
+    }
 
     // Counter and ticket tell every call of a step apart, whoever makes it and however often.
     uint random = fieldScramble(fieldScramble(ticket + settings.seed) + (line + counter) * 0x9e3779b9u);
