@@ -1,9 +1,31 @@
 //! Finds the Vulkan loader.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use ash::vk;
 
 /// Loads the system's loader. The error is that of the first attempt, under the usual name.
 pub(crate) fn load() -> Result<ash::Entry, ash::LoadingError> {
+    static LOADS: AtomicU64 = AtomicU64::new(0);
+    let entry = find()?;
+    // Most programs open one device, and need not pay for this.
+    if cfg!(target_os = "linux") && LOADS.fetch_add(1, Relaxed) == 1 {
+        keep_drivers_loaded(&entry);
+    }
+    Ok(entry)
+}
+
+/// The drivers are unloaded with the last instance. NVIDIA's loses some of glibc's room for thread-local storage
+/// each time, and cannot be loaded a 32nd time. So one bare instance is kept until the process ends.
+fn keep_drivers_loaded(entry: &ash::Entry) {
+    // SAFETY: the default description is valid, and the instance is never used.
+    if unsafe { entry.create_instance(&vk::InstanceCreateInfo::default(), None) }.is_ok() {
+        std::mem::forget(entry.clone());
+    }
+}
+
+fn find() -> Result<ash::Entry, ash::LoadingError> {
     // SAFETY: these are Vulkan libraries, and an entry keeps its own loaded while it is in use.
     unsafe {
         ash::Entry::load().or_else(|error| {
