@@ -116,9 +116,15 @@ impl Array {
     }
 
     pub(crate) fn write_npy(&self, out: &mut dyn Write) -> io::Result<()> {
-        Header::write(out, &self.scalar.code(), &self.shape)?;
+        write_npy_header(out, self.scalar, &self.shape)?;
         out.write_all(&self.bytes)
     }
+}
+
+/// Begins a `.npy` file, for an array that is too large to hold in memory. Write its numbers next, little-endian, the
+/// last axis varying fastest.
+pub fn write_npy_header(out: &mut dyn Write, scalar: Scalar, shape: &[u64]) -> io::Result<()> {
+    Header::write(out, &scalar.code(), shape)
 }
 
 impl std::fmt::Debug for Array {

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use field_core::Submit;
 use field_memory::Buffer;
 
-use crate::{Array, Error, Identity, Result, Scalar, archive};
+use crate::{Array, CheckpointFile, CheckpointWriter, Error, Identity, Result, Scalar, write_atomically};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Entry {
@@ -16,7 +16,8 @@ pub(crate) enum Entry {
 /// A simulation at one step: named arrays, texts and bytes, and the [`Identity`] of what made them.
 ///
 /// All entries share one set of names, which are their keys in NumPy. Setting a name again replaces its entry.
-/// Names that start with `checkpoint/` are the file's own.
+/// Names that start with `checkpoint/` are the file's own. It is all in memory: for large arrays there are
+/// [`CheckpointWriter`] and [`CheckpointFile`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Checkpoint {
     pub(crate) identity: Identity,
@@ -32,12 +33,21 @@ impl Checkpoint {
 
     /// Reads a whole file and verifies its version and checksums. Compare [`identity`](Self::identity) next.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        archive::load(path.as_ref())
+        CheckpointFile::open(path)?.load()
     }
 
     /// Writes the file, atomically, under exactly this name.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        archive::save(self, path.as_ref())
+        write_atomically(path, |out| {
+            let mut writer = CheckpointWriter::new(out, &self.identity, self.step)?;
+            for (name, entry) in &self.entries {
+                match entry {
+                    Entry::Array(array) => writer.array(name, array)?,
+                    Entry::Text(text) => writer.text(name, text)?,
+                }
+            }
+            writer.finish()
+        })
     }
 
     /// What wrote this checkpoint.

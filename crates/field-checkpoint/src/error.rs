@@ -13,6 +13,16 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+    /// The new file is whole, but could not take its name, as when another program holds the old one open.
+    #[error("{}: {cause}; the new file is kept as {}", path.display(), kept.display())]
+    KeptElsewhere {
+        /// The name that it was to have.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+        /// The name that it has.
+        kept: PathBuf,
+    },
     /// The file is cut short, damaged, too new, or not what was asked for.
     #[error("{} {reason}", path.display())]
     Unreadable {
@@ -33,7 +43,7 @@ pub enum Error {
 }
 
 /// The result of this crate's calls.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The message, as a `main` that returns an error prints this form.
 impl std::fmt::Debug for Error {

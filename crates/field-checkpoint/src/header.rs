@@ -1,13 +1,18 @@
-//! The header of a `.npy` file. Only plain arrays are understood, so no general Python parser is needed, and no
-//! header can ask for unbounded time or memory.
+//! The header of a `.npy` file, which is a Python dictionary.
 
 use std::io::{self, Read, Write};
 
-const MAGIC: &[u8; 6] = b"\x93NUMPY";
+use py_literal::Value;
+
+use crate::Scalar;
+
+pub(crate) const MAGIC: &[u8; 6] = b"\x93NUMPY";
 const LONGEST: usize = 1 << 16;
+/// The parser recurses into brackets.
+const DEEPEST: i32 = 8;
 const ALIGNMENT: usize = 64;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Header {
     /// The type without its byte order, such as `f4` or `U12`.
     pub(crate) code: String,
@@ -64,31 +69,56 @@ impl Header {
         }
         let mut text = vec![0; length];
         fill(&mut text)?;
-        let text = String::from_utf8_lossy(&text).replace('"', "'").replace(char::is_whitespace, "");
-        if text.contains("'descr':[") {
-            return Err("holds a structured array: save one plain array of numbers".into());
+        let entries = dictionary(&String::from_utf8_lossy(&text)).unwrap_or_default();
+        let get = |key: &str| {
+            entries.iter().find(|(name, _)| name.as_string().is_some_and(|name| name == key)).map(|it| &it.1)
+        };
+        let axis = |axis: &Value| axis.as_integer()?.try_into().ok();
+        let shape = get("shape").and_then(Value::as_tuple).and_then(|axes| axes.iter().map(axis).collect());
+        match (get("descr"), get("fortran_order"), shape) {
+            (Some(Value::String(descr)), Some(&Value::Boolean(fortran_order)), Some(shape)) => Ok(Self {
+                code: descr.trim_start_matches(['<', '>', '|', '=']).to_owned(),
+                big_endian: descr.starts_with('>'),
+                fortran_order,
+                shape,
+                size: (start.len() + width + length) as u64,
+            }),
+            (Some(Value::List(_)), ..) => {
+                Err("holds a structured array: save one plain array of numbers".into())
+            }
+            _ => Err("is damaged: its header does not give a type, an order and a shape".into()),
         }
-        Self::parse(&text, (start.len() + width + length) as u64)
-            .ok_or_else(|| "is damaged: its header does not give a type, an order and a shape".into())
     }
 
-    fn parse(text: &str, size: u64) -> Option<Self> {
-        let between = |start: &str, end: char| Some(text.split_once(start)?.1.split_once(end)?.0);
-        let descr = between("'descr':'", '\'')?;
-        let order = text.split_once("'fortran_order':")?.1;
-        let fortran_order = order.starts_with("True");
-        if !fortran_order && !order.starts_with("False") {
-            return None;
-        }
-        let axes = between("'shape':(", ')')?.split_terminator(',');
-        // Python 2 wrote long integers as `3L`.
-        let shape = axes.map(|axis| axis.trim_end_matches('L').parse().ok()).collect::<Option<_>>()?;
-        let code = descr.trim_start_matches(['<', '>', '|', '=']).to_owned();
-        Some(Self { code, big_endian: descr.starts_with('>'), fortran_order, shape, size })
+    /// The type of its numbers. Booleans count as bytes.
+    pub(crate) fn scalar(&self) -> Result<Scalar, String> {
+        let code = if self.code == "b1" { "u1" } else { &self.code };
+        Scalar::from_code(code).ok_or_else(|| {
+            let what = match code.chars().next() {
+                Some('c') => "complex numbers",
+                Some('O') => "Python objects",
+                Some('U' | 'S') => "text",
+                _ => "values",
+            };
+            format!("holds {what} of type {code:?}: save integers or floats of up to 64 bits")
+        })
     }
 
     /// Bytes of data, or `None` if no file could hold them.
     pub(crate) fn data_size(&self, item_size: usize) -> Option<u64> {
         self.shape.iter().try_fold(item_size as u64, |size, &axis| size.checked_mul(axis))
+    }
+}
+
+fn dictionary(text: &str) -> Option<Vec<(Value, Value)>> {
+    text.chars().try_fold(0, |depth, c| match c {
+        '(' | '[' | '{' => (depth < DEEPEST).then_some(depth + 1),
+        ')' | ']' | '}' => Some((depth - 1).max(0)),
+        _ => Some(depth),
+    })?;
+    // Python 2 wrote long integers as `3L`.
+    match text.trim().replace("L,", ",").replace("L)", ")").parse() {
+        Ok(Value::Dict(entries)) => Some(entries),
+        _ => None,
     }
 }

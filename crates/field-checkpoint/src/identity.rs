@@ -1,12 +1,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::fingerprint::{of_characters, of_tokens};
 use crate::{Error, Result};
 
 /// What makes one simulation that simulation: named facts, compared one by one so that a refusal can say which
 /// differs. Leave out what may change between a checkpoint and its use, such as paths and slot texts.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct Identity {
     facts: BTreeMap<String, String>,
+    /// For the facts that are code, a hash of its tokens. The fact itself is a coarser hash, which misses some edits,
+    /// and decides only against a checkpoint that has no other.
+    tokens: BTreeMap<String, String>,
 }
 
 impl Identity {
@@ -18,7 +22,7 @@ impl Identity {
     /// Adds a fact, such as `with("buffer state", "40000 × vec4")`.
     #[must_use]
     pub fn with(mut self, name: &str, value: impl std::fmt::Display) -> Self {
-        let one_line = |text: &str| text.replace(char::is_control, " ");
+        self.tokens.remove(&one_line(name));
         self.facts.insert(one_line(name), one_line(&value.to_string()));
         self
     }
@@ -26,7 +30,20 @@ impl Identity {
     /// Adds a shader's code. Comments, spacing and line endings do not count.
     #[must_use]
     pub fn with_glsl(self, name: &str, source: &str) -> Self {
-        self.with(name, format_args!("code {:016x}", fnv1a(&significant_text(source))))
+        self.with_glsl_files(name, &[source])
+    }
+
+    /// Adds a shader's code from the texts of its files, its includes among them.
+    #[must_use]
+    pub fn with_glsl_files(self, name: &str, sources: &[&str]) -> Self {
+        let mut identity = self.with(name, format_args!("code {:016x}", of_characters(&sources.join("\n"))));
+        identity.tokens.insert(one_line(name), format!("code {:016x}", of_tokens(sources)));
+        identity
+    }
+
+    /// The text of a fact.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.facts.get(&one_line(name)).map(String::as_str)
     }
 
     /// Fails with [`Error::DifferentIdentity`] unless `now` has the same facts as this, the checkpoint's, identity.
@@ -35,7 +52,7 @@ impl Identity {
         let names: BTreeSet<_> = self.facts.keys().chain(now.facts.keys()).collect();
         let mut differences: Vec<String> = names
             .into_iter()
-            .filter_map(|name| match (self.facts.get(name), now.facts.get(name)) {
+            .filter_map(|name| match self.sides(now, name) {
                 (Some(then), Some(now)) if then == now => None,
                 (Some(then), Some(now)) => Some(format!("{name} was {then} and is now {now}")),
                 (Some(_), None) => Some(format!("{name} is only in the checkpoint")),
@@ -49,45 +66,38 @@ impl Identity {
         if differences.is_empty() { Ok(()) } else { Err(Error::DifferentIdentity(differences.join("; "))) }
     }
 
-    pub(crate) fn to_text(&self) -> String {
-        self.facts.iter().map(|(name, value)| format!("{name}\t{value}\n")).collect()
+    /// The finest form of a fact that both have.
+    fn sides<'a>(&'a self, other: &'a Self, name: &str) -> (Option<&'a String>, Option<&'a String>) {
+        match (self.tokens.get(name), other.tokens.get(name)) {
+            both @ (Some(_), Some(_)) => both,
+            _ => (self.facts.get(name), other.facts.get(name)),
+        }
     }
 
-    pub(crate) fn from_text(text: &str) -> Self {
-        text.lines()
-            .filter_map(|line| line.split_once('\t'))
-            .fold(Self::new(), |all, (name, value)| all.with(name, value))
+    /// The facts, and the hashes of tokens.
+    pub(crate) fn to_texts(&self) -> [String; 2] {
+        [&self.facts, &self.tokens]
+            .map(|all| all.iter().map(|(name, value)| format!("{name}\t{value}\n")).collect())
+    }
+
+    pub(crate) fn from_texts(texts: [&str; 2]) -> Self {
+        let [facts, tokens] = texts.map(|text| {
+            let pairs = text.lines().filter_map(|line| line.split_once('\t'));
+            pairs.map(|(name, value)| (one_line(name), one_line(value))).collect()
+        });
+        Self { facts, tokens }
     }
 }
 
-/// The source without comments, and with a space only where two words would otherwise join.
-fn significant_text(source: &str) -> String {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let mut kept = String::new();
-    let mut rest = source;
-    let mut after_gap = false;
-    while let Some(c) = rest.chars().next() {
-        let gap = if rest.starts_with("//") {
-            rest.find(['\n', '\r']).unwrap_or(rest.len())
-        } else if let Some(comment) = rest.strip_prefix("/*") {
-            comment.find("*/").map_or(rest.len(), |end| end + 4)
-        } else if c.is_whitespace() || c == '\u{feff}' {
-            c.len_utf8()
-        } else {
-            if after_gap && is_word(c) && kept.ends_with(is_word) {
-                kept.push(' ');
-            }
-            kept.push(c);
-            0
-        };
-        after_gap = gap > 0;
-        rest = &rest[gap.max(c.len_utf8())..];
+/// As [`check`](Identity::check) judges.
+impl PartialEq for Identity {
+    fn eq(&self, other: &Self) -> bool {
+        self.check(other).is_ok()
     }
-    kept
 }
 
-/// Stored in files, so it must never change, which rules out the standard library's hasher.
-fn fnv1a(text: &str) -> u64 {
-    text.bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+impl Eq for Identity {}
+
+fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

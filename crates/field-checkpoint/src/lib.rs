@@ -1,18 +1,28 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-mod archive;
 mod array;
-mod atomic;
 mod checkpoint;
+mod convert;
 mod error;
+mod fingerprint;
+mod format;
 mod header;
 mod identity;
+mod input;
 mod npy;
+mod output;
+mod partial;
+mod pieces;
+mod reader;
+mod writer;
 
-pub use array::{Array, Scalar};
-pub use atomic::write_atomically;
+pub use array::{Array, Scalar, write_npy_header};
 pub use checkpoint::Checkpoint;
+pub use convert::Underflow;
 pub use error::{Error, Result};
 pub use identity::Identity;
 pub use npy::NpyFile;
+pub use output::{Output, unused_name, write_atomically};
+pub use reader::CheckpointFile;
+pub use writer::CheckpointWriter;

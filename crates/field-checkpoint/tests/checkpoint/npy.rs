@@ -1,7 +1,7 @@
 use field_checkpoint::{Array, NpyFile, Scalar};
 
 /// A file as the format's specification lays it out.
-fn npy(descr: &str, fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
+pub(crate) fn npy(descr: &str, fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
     let order = if fortran { "True" } else { "False" };
     let header = format!("{{'descr': {descr}, 'fortran_order': {order}, 'shape': {shape}, }}");
     let header = format!("{header:117}\n");
@@ -78,6 +78,8 @@ fn other_files_are_refused_with_the_reason() {
         (npy("'<c8'", false, "(1,)", &[0; 8]), "complex"),
         (npy("'|O'", false, "(1,)", &[0; 8]), "Python objects"),
         (npy("[('x', '<f4')]", false, "(1,)", &[0; 4]), "structured"),
+        (npy("'<f4'", false, "(3,)", &[0; 13]), "longer than its header says"),
+        (npy("'<f4'", false, &format!("{}1{}", "(".repeat(9000), ",)".repeat(9000)), &[]), "damaged"),
         (b"1.0, 2.0, 3.0".into(), "not a .npy file"),
         (Vec::new(), "truncated"),
     ];
@@ -85,4 +87,28 @@ fn other_files_are_refused_with_the_reason() {
         let error = read::<f32>(&file, Scalar::F32).unwrap_err();
         assert!(error.contains(expected), "{error}");
     }
+}
+
+#[test]
+fn headers_are_read_as_python_reads_them() {
+    let one = 1_f32.to_le_bytes();
+    for (descr, shape) in [("\"<f4\"", "( 1 , )"), ("'<f4'", "(1L,)"), ("'<f4'", "(1L, 1L)"), ("'=f4'", "()")]
+    {
+        assert_eq!(read(&npy(descr, false, shape, &one), Scalar::F32), Ok(vec![1_f32]), "{descr} {shape}");
+    }
+}
+
+#[test]
+fn a_file_is_opened_once_and_one_that_is_written_over_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.npy");
+    let doubles = Array::new(Scalar::F64, &[1], 2_f64.to_le_bytes().into()).unwrap();
+    std::fs::write(&path, npy("'<f4'", false, "(1,)", &1_f32.to_le_bytes())).unwrap();
+    let opened = NpyFile::open(&path).unwrap();
+    doubles.save(&path).unwrap();
+    assert_eq!(opened.read(Scalar::F32).unwrap().bytes(), 1_f32.to_le_bytes());
+
+    let opened = NpyFile::open(&path).unwrap();
+    std::fs::write(&path, npy("'<i4'", false, "(2,)", &[0; 8])).unwrap();
+    assert!(opened.read(Scalar::F32).unwrap_err().to_string().contains("written again"));
 }
