@@ -11,12 +11,16 @@ pub(crate) struct CleanLine {
 enum State {
     Code,
     Quoted,
-    LineComment,
+    LineComment { is_utf8: bool },
     BlockComment { opened: u32 },
 }
 
-/// The lines that are not blank, or the line of a `/*` that is never closed.
-pub(crate) fn clean(text: &str) -> Result<Vec<CleanLine>, u32> {
+/// In Shift JIS, GBK and Big5, the second byte of a character can be that of a backslash.
+const SWALLOWS_CODE: &str = "this comment is not UTF-8 and ends in the byte of a backslash, which would make the next \
+                             line part of it; save the file as UTF-8 text";
+
+/// The lines that are not blank, or a line's number and what is wrong there.
+pub(crate) fn clean(text: &str) -> Result<Vec<CleanLine>, (u32, &'static str)> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut chars = text.chars().peekable();
     let mut lines = Vec::new();
@@ -26,6 +30,9 @@ pub(crate) fn clean(text: &str) -> Result<Vec<CleanLine>, u32> {
     while let Some(c) = chars.next() {
         let in_block = matches!(state, State::BlockComment { .. });
         if c == '\\' && !in_block && chars.next_if_eq(&'\n').is_some() {
+            if state == (State::LineComment { is_utf8: false }) && starts_with_code(chars.clone()) {
+                return Err((number, SWALLOWS_CODE));
+            }
             number += 1;
             continue;
         }
@@ -40,7 +47,9 @@ pub(crate) fn clean(text: &str) -> Result<Vec<CleanLine>, u32> {
             continue;
         }
         match state {
-            State::Code if c == '/' && chars.next_if_eq(&'/').is_some() => state = State::LineComment,
+            State::Code if c == '/' && chars.next_if_eq(&'/').is_some() => {
+                state = State::LineComment { is_utf8: true };
+            }
             State::Code if c == '/' && chars.next_if_eq(&'*').is_some() => {
                 state = State::BlockComment { opened: number };
                 push_plain(&mut line.text, ' ');
@@ -58,14 +67,22 @@ pub(crate) fn clean(text: &str) -> Result<Vec<CleanLine>, u32> {
                 }
             }
             State::BlockComment { .. } if c == '*' && chars.next_if_eq(&'/').is_some() => state = State::Code,
-            State::BlockComment { .. } | State::LineComment => {}
+            State::LineComment { .. } if c == char::REPLACEMENT_CHARACTER => {
+                state = State::LineComment { is_utf8: false };
+            }
+            State::BlockComment { .. } | State::LineComment { .. } => {}
         }
     }
     if let State::BlockComment { opened } = state {
-        return Err(opened);
+        return Err((opened, "this `/*` is never closed"));
     }
     lines.extend((!line.text.is_empty()).then_some(line));
     Ok(lines)
+}
+
+fn starts_with_code(rest: impl Iterator<Item = char>) -> bool {
+    let start: String = rest.take_while(|&c| c != '\n').skip_while(|c| c.is_whitespace()).take(2).collect();
+    !start.is_empty() && start != "//"
 }
 
 /// Drops indentation, and undoes what web pages and word processors do to code.

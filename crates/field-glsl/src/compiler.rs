@@ -53,6 +53,8 @@ pub struct Compiler {
     pub(crate) includes: BTreeMap<String, Source>,
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) version: SpirvVersion,
+    #[cfg(feature = "glslang")]
+    pub(crate) child: Option<crate::ChildCompiler>,
 }
 
 impl Default for Compiler {
@@ -63,6 +65,8 @@ impl Default for Compiler {
             includes: BTreeMap::new(),
             include_dirs: Vec::new(),
             version: SpirvVersion::default(),
+            #[cfg(feature = "glslang")]
+            child: None,
         };
         empty
             .property("fieldRandom", field_rng::GLSL)
@@ -105,6 +109,13 @@ impl Compiler {
     /// Chooses the SPIR-V version.
     pub fn spirv_version(mut self, version: SpirvVersion) -> Self {
         self.version = version;
+        self
+    }
+
+    /// Runs glslang in a child process, so that a crash or a hang in it is an error like any other.
+    #[cfg(feature = "glslang")]
+    pub fn in_child(mut self, child: crate::ChildCompiler) -> Self {
+        self.child = Some(child);
         self
     }
 

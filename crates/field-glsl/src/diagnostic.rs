@@ -114,7 +114,9 @@ pub(crate) fn known_names(unknown: &str, plural: &str, known: &[&str]) -> String
     let unknown: String = unknown.chars().take(256).collect::<String>().to_lowercase();
     let distances = known.iter().map(|name| (strsim::osa_distance(&unknown, &name.to_lowercase()), name));
     match distances.min() {
-        Some((distance, name)) if distance <= 2 => format!("did you mean \"{name}\"? All {list}"),
+        Some((distance, name)) if distance <= (unknown.len() / 3).min(2) => {
+            format!("did you mean \"{name}\"? All {list}")
+        }
         _ => list,
     }
 }

@@ -3,14 +3,15 @@
 //! Conditions are left to glslang, which knows the predefined macros. So whatever is included once gets a
 //! guard macro, and a fault inside an `#if` becomes an `#error` that counts only if that branch is taken.
 
-use std::collections::HashSet;
-use std::io::ErrorKind;
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::clean::{CleanLine, ascii, clean};
 use crate::diagnostic::known_names;
 use crate::directive::{Tag, directive, find_tag, include_guard, include_name};
-use crate::limits::{MAX_BYTES, MAX_DEPTH, MAX_INCLUDES};
+use crate::limits::{MAX_BYTES, MAX_DEPTH, MAX_INCLUDES, MAX_READ_BYTES};
 use crate::line::{Kind, Line, Origin};
 use crate::source::hash;
 use crate::{Compiler, Diagnostic, Error, FileRead, Source};
@@ -31,7 +32,9 @@ pub(crate) fn flatten(compiler: &Compiler, source: &Source) -> Result<Flat, Erro
         open: Vec::new(),
         settled: HashSet::new(),
         unit: hash(&source.name),
+        texts: HashMap::new(),
         includes: 0,
+        read_bytes: 0,
         bytes: 0,
         in_epilogue: false,
     };
@@ -56,13 +59,16 @@ struct Expander<'a> {
     settled: HashSet<u64>,
     /// Keeps the epilogue macros of a shader and of its slots apart.
     unit: u64,
+    /// Of the files read so far.
+    texts: HashMap<PathBuf, Arc<str>>,
     includes: usize,
+    read_bytes: usize,
     bytes: usize,
     in_epilogue: bool,
 }
 
 impl Expander<'_> {
-    fn emit(&mut self, at: &Origin, kind: Kind, text: impl Into<std::sync::Arc<str>>) {
+    fn emit(&mut self, at: &Origin, kind: Kind, text: impl Into<Arc<str>>) {
         let lines = if self.in_epilogue { &mut self.flat.epilogue } else { &mut self.flat.body };
         lines.push(at.line(kind, text));
     }
@@ -87,14 +93,15 @@ impl Expander<'_> {
         let from = from.unwrap_or(&start);
         let identity = match source.path() {
             Some(path) => hash(&path.canonicalize().as_deref().unwrap_or(path)),
-            None => hash(&(&source.name, text)),
+            // Hashing all of a text would make each repeated include cost as much as the first.
+            None => hash(&(&source.name, text.len(), &text.as_bytes()[..text.len().min(1024)])),
         };
         if self.settled.contains(&identity) {
             return Ok(());
         }
-        self.count(from, text.len())?;
-        let lines = clean(text)
-            .map_err(|line| Origin { line, ..start.clone() }.error("this `/*` is never closed".into()))?;
+        self.bytes += text.len();
+        self.check_limits(from)?;
+        let lines = clean(text).map_err(|(line, why)| Origin { line, ..start.clone() }.error(why.into()))?;
         let once = once || lines.iter().any(|line| directive(&line.text) == Some(("pragma", "once")));
         let guarded = include_guard(&lines).is_some();
         if let Some(first) = self.open.iter().position(|(open, _)| *open == identity) {
@@ -124,14 +131,12 @@ impl Expander<'_> {
         Ok(())
     }
 
-    fn count(&mut self, at: &Origin, bytes: usize) -> Step {
-        self.includes += 1;
-        self.bytes += bytes;
+    fn check_limits(&self, at: &Origin) -> Step {
         let message = if self.open.len() > MAX_DEPTH {
             format!("includes are nested deeper than the limit of {MAX_DEPTH}")
         } else if self.includes > MAX_INCLUDES {
             format!("there are more includes than the limit of {MAX_INCLUDES}")
-        } else if self.bytes > MAX_BYTES {
+        } else if self.bytes > MAX_BYTES || self.read_bytes > MAX_READ_BYTES {
             format!("with its includes the shader is larger than the limit of {} MiB", MAX_BYTES >> 20)
         } else {
             return Ok(());
@@ -241,9 +246,11 @@ impl Expander<'_> {
         let Some((name, look_beside)) = include_name(argument) else {
             return self.fault(at, conditional, "expected `#include \"file\"`".into());
         };
+        self.includes += 1;
+        self.check_limits(at)?;
         let mut places = self.candidates(from, name, look_beside);
         for source in &places {
-            match source.read(&mut self.flat.files) {
+            match self.read(source) {
                 Ok(text) => return self.file(source, &text, Some(at), false, conditional),
                 Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
                 Err(error) => {
@@ -251,7 +258,6 @@ impl Expander<'_> {
                 }
             }
         }
-        self.count(at, 0)?;
         places.extend(self.compiler.includes.values().cloned());
         let places: Vec<_> = places.iter().map(Source::name).collect();
         let message = if places.is_empty() {
@@ -260,6 +266,18 @@ impl Expander<'_> {
             format!("cannot find the include \"{name}\"; tried: {}", places.join(", "))
         };
         self.fault(at, conditional, message)
+    }
+
+    /// Reads each path once, so that every include of it gets the same text.
+    fn read(&mut self, source: &Source) -> io::Result<Arc<str>> {
+        let Some(path) = source.path() else { return source.read(&mut self.flat.files) };
+        if let Some(text) = self.texts.get(path) {
+            return Ok(text.clone());
+        }
+        let text = source.read(&mut self.flat.files)?;
+        self.read_bytes += text.len();
+        self.texts.insert(path.to_owned(), text.clone());
+        Ok(text)
     }
 
     fn candidates(&self, from: &Source, name: &str, look_beside: bool) -> Vec<Source> {

@@ -2,6 +2,10 @@
 #![cfg_attr(not(feature = "glslang"), doc = "The preprocessor of `field-glsl`, without glslang.")]
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "glslang")]
+mod backend;
+#[cfg(feature = "glslang")]
+mod child;
 mod clean;
 mod compiler;
 mod diagnostic;
@@ -15,6 +19,8 @@ mod source;
 #[cfg(feature = "glslang")]
 mod spirv;
 
+#[cfg(feature = "glslang")]
+pub use child::{ChildCompiler, serve_parent};
 pub use compiler::{Compiler, SpirvVersion, Stage};
 pub use diagnostic::{Diagnostic, Error, Severity};
 pub use expanded::Expanded;

@@ -7,12 +7,16 @@ use crate::directive::directive;
 use crate::line::{Kind, Line, is_identifier, tokens};
 
 pub(crate) const MAX_BYTES: usize = 4 << 20;
+/// A file that is included once can still be read under many spellings of its path.
+pub(crate) const MAX_READ_BYTES: usize = 8 * MAX_BYTES;
 pub(crate) const MAX_DEPTH: usize = 64;
 pub(crate) const MAX_INCLUDES: usize = 10_000;
 pub(crate) const MAX_SLOTS: usize = 32;
 /// glslang walks an expression by recursion.
 const MAX_OPERATORS: usize = 20_000;
 const MAX_TOKENS: u64 = 8_000_000;
+/// glslang and drivers visit a nested struct once for each path to it.
+const MAX_MEMBERS: u64 = 65_536;
 
 struct Macro<'a> {
     body: Vec<&'a str>,
@@ -111,6 +115,31 @@ pub(crate) fn check_size(lines: &[Line]) -> Result<(), Diagnostic> {
                 .origin
                 .error(format!("macros expand past the limit of {MAX_TOKENS} tokens here")));
         }
+    }
+    check_structs(lines)
+}
+
+/// Counts each struct's members, with those of the structs in it.
+fn check_structs(lines: &[Line]) -> Result<(), Diagnostic> {
+    let code = lines.iter().filter(|line| line.kind == Kind::Code);
+    let mut code = code.flat_map(|line| tokens(&line.text).map(move |token| (token, line)));
+    let mut sizes = HashMap::new();
+    while let Some((_, line)) = code.find(|(token, _)| *token == "struct") {
+        let Some((name, _)) = code.next() else { break };
+        let (mut members, mut each) = (0_u64, 1);
+        for (token, _) in code.by_ref().take_while(|(token, _)| *token != "}") {
+            match token {
+                "," => members += each,
+                ";" => members += std::mem::replace(&mut each, 1),
+                _ => each = sizes.get(token).copied().unwrap_or(each),
+            }
+        }
+        if members > MAX_MEMBERS {
+            let message =
+                format!("with its nested structs, `{name}` has more members than the limit of {MAX_MEMBERS}");
+            return Err(line.origin.error(message));
+        }
+        sizes.insert(name, members.max(1));
     }
     Ok(())
 }

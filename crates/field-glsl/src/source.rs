@@ -108,22 +108,14 @@ fn too_large() -> io::Error {
 
 fn read_text(path: &Path) -> io::Result<Arc<str>> {
     // Opening a named pipe would block, so ask first.
-    if !fs::metadata(path)?.is_file() {
+    let found = fs::metadata(path)?;
+    if !found.is_file() {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+    } else if found.len() > MAX_BYTES as u64 {
+        return Err(too_large());
     }
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_BYTES { Err(too_large()) } else { Ok(decode(&bytes).into()) }
-}
-
-/// Invalid bytes become U+FFFD, which is harmless in a comment and reported anywhere else.
-fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    }
+    // Invalid bytes become U+FFFD, which is harmless in a comment and reported anywhere else.
+    if bytes.len() > MAX_BYTES { Err(too_large()) } else { Ok(encoding_rs::UTF_8.decode(&bytes).0.into()) }
 }

@@ -1,16 +1,11 @@
-//! Runs glslang, and carries its messages back to the user's lines.
+//! Compiles an expanded shader, and carries glslang's messages back to the user's lines.
 
 use std::thread;
 
-use glslang::error::GlslangError;
-use glslang::{CompilerOptions, ShaderInput, ShaderSource, ShaderStage, Target, VulkanVersion};
-
+use crate::backend::{Job, Outcome};
 use crate::expanded::join;
 use crate::line::{Kind, Line};
-use crate::{Compiler, Diagnostic, Error, Expanded, FileRead, Severity, Source, SpirvVersion, Stage};
-
-/// glslang recurses over expressions. Only the pages that it touches are ever committed.
-const STACK_BYTES: usize = 256 << 20;
+use crate::{Compiler, Diagnostic, Error, Expanded, FileRead, Severity, Source, Stage};
 
 /// Properties whose functions a shader may call though the compiler has not been told of them.
 const DEFAULT_INSTRUMENTS: [&str; 2] = ["fieldProbe", "fieldStats"];
@@ -86,11 +81,13 @@ impl Expanded {
     /// If the GLSL is wrong, or holds raw instructions through `GL_EXT_spirv_intrinsics`.
     pub fn compile(&self, stage: Stage) -> Result<Compiled, Error> {
         let lines = self.lines()?;
-        let (text, version) = (join(&lines), self.compiler.version);
-        let worker = thread::Builder::new().name("glslang".into()).stack_size(STACK_BYTES);
-        let outcome =
-            worker.spawn(move || run(text, stage, version)).ok().and_then(|worker| worker.join().ok());
-        let (words, log) = outcome.unwrap_or_else(|| (None, "ERROR: glslang could not be run".into()));
+        let job = Job { text: join(&lines), stage, version: self.compiler.version };
+        let Outcome { words, log } = match &self.compiler.child {
+            Some(child) => {
+                child.run(&job).map_err(|why| self.error(Diagnostic::about_file(&self.name, why)))?
+            }
+            None => job.run(),
+        };
         let mut diagnostics: Vec<_> =
             log.lines().filter_map(|entry| self.diagnostic(entry, &lines)).collect();
         diagnostics.dedup();
@@ -165,38 +162,4 @@ impl Expanded {
 fn has_raw_instructions(words: &[u32]) -> bool {
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     (0..bytes.len()).step_by(4).any(|at| bytes[at..].starts_with(RAW_SPIRV.as_bytes()))
-}
-
-/// The words if it compiled, and the log either way.
-fn run(text: String, stage: Stage, version: SpirvVersion) -> (Option<Vec<u32>>, String) {
-    let Some(compiler) = glslang::Compiler::acquire() else {
-        return (None, "ERROR: glslang could not be initialised".into());
-    };
-    let (version, spirv_version) = match version {
-        SpirvVersion::V1_3 => (VulkanVersion::Vulkan1_1, glslang::SpirvVersion::SPIRV1_3),
-        SpirvVersion::V1_4 => (VulkanVersion::Vulkan1_2, glslang::SpirvVersion::SPIRV1_4),
-        SpirvVersion::V1_5 => (VulkanVersion::Vulkan1_2, glslang::SpirvVersion::SPIRV1_5),
-        SpirvVersion::V1_6 => (VulkanVersion::Vulkan1_3, glslang::SpirvVersion::SPIRV1_6),
-    };
-    let stage = match stage {
-        Stage::Compute => ShaderStage::Compute,
-        Stage::Vertex => ShaderStage::Vertex,
-        Stage::Fragment => ShaderStage::Fragment,
-    };
-    let options = CompilerOptions { target: Target::Vulkan { version, spirv_version }, ..Default::default() };
-    let source = ShaderSource::from(text);
-    let result = ShaderInput::new(&source, stage, &options, None::<&[(&str, Option<&str>)]>, None)
-        .and_then(|input| compiler.create_shader(input))
-        .and_then(|shader| Ok((shader.compile()?, shader.get_log())));
-    match result {
-        Ok((words, log)) => (Some(words), log),
-        Err(
-            GlslangError::PreprocessError(log) | GlslangError::ParseError(log) | GlslangError::LinkError(log),
-        ) => (None, log.log),
-        Err(GlslangError::InvalidProfile(..) | GlslangError::VersionUnsupported(..)) => (
-            None,
-            "ERROR: 0:1: Vulkan does not take this version or profile; use `#version 450` or `460`".into(),
-        ),
-        Err(other) => (None, format!("ERROR: {other}")),
-    }
 }

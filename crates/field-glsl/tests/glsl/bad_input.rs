@@ -42,6 +42,46 @@ fn stray_bytes_are_named_with_their_line() {
 }
 
 #[test]
+fn a_comment_in_another_encoding_cannot_swallow_code() {
+    let with = |comment: &[u8], next: &str| {
+        compile_bytes(
+            &[b"#version 450\nvoid main() {\n// ", comment, b"\r\n", next.as_bytes(), b"\n}"].concat(),
+        )
+    };
+    // One character in Shift JIS.
+    assert_fault(with(b"\x95\x5c", "int a = 4711;"), "user.comp", 3, "not UTF-8");
+    assert!(has_constant(&with(b"\x95\x5c", "  // more\nint a = 4711;").unwrap(), 4711));
+    assert!(has_constant(&with(b"\x95\x5c", "\nint a = 4711;").unwrap(), 4711));
+    assert!(has_constant(&with(b"\x95\x5c.", "int a = 4711;").unwrap(), 4711));
+    assert!(!has_constant(&with("größe \\".as_bytes(), "int a = 4711;").unwrap(), 4711));
+}
+
+#[test]
+fn a_file_that_is_included_once_is_not_read_without_end() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::create_dir(dir.path().join("d")).unwrap();
+    fs::write(dir.path().join("a"), format!("#pragma once\n//{}", "x".repeat(1 << 20))).unwrap();
+    let compiler = Compiler::new().include_dir(dir.path());
+    let shader = |includes: String| compile(&compiler, &format!("#version 450\n{includes}void main() {{}}"));
+    shader("#include \"a\"\n".repeat(100)).unwrap();
+    let spellings = (0..100).map(|n| format!("#include \"{}a\"\n", "d/../".repeat(n)));
+    assert!(shader(spellings.collect()).unwrap_err().to_string().contains("limit"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_child_that_dies_or_hangs_is_an_error() {
+    let error = |program: &str, script: &str, seconds| {
+        let limit = std::time::Duration::from_secs_f64(seconds);
+        let child = field_glsl::ChildCompiler::new(program, ["-c", script]).time_limit(limit);
+        compile(&Compiler::new().in_child(child), PLAIN).unwrap_err().to_string()
+    };
+    assert!(error("sh", "kill -SEGV $$", 600.0).starts_with("user.comp: error: glslang crashed"));
+    assert!(error("sh", "exec sleep 600", 0.1).contains("did not finish within the limit of 100ms"));
+    assert!(error("no-such-program", "", 600.0).contains("cannot start no-such-program"));
+}
+
+#[test]
 fn oversized_shaders_are_refused() {
     let doubling = (0..30).fold(Compiler::new().include("30", "int a;"), |compiler, n| {
         compiler.include(n.to_string(), format!("#include \"{0}\"\n#include \"{0}\"", n + 1))
@@ -49,7 +89,10 @@ fn oversized_shaders_are_refused() {
     let deep =
         (0..99).fold(Compiler::new(), |c, n| c.include(n.to_string(), format!("#include \"{}\"", n + 1)));
     let macros: String = (0..40).map(|n| format!("#define M{n} M{0} + M{0}\n", n + 1)).collect();
+    let structs: String = (0..40).map(|n| format!("struct S{} {{ S{n} a, b; }};\n", n + 1)).collect();
     for (compiler, text) in [
+        (Compiler::new(), format!("struct S0 {{ float x; }};\n{structs}")),
+        (Compiler::new().include("a", "#pragma once"), "#include \"a\"\n".repeat(10_001)),
         (doubling, "#include \"0\"".to_owned()),
         (deep, "#include \"0\"".into()),
         (Compiler::new(), " ".repeat(5 << 20)),
