@@ -62,6 +62,8 @@ pub(crate) struct Edit {
     pub(crate) origin: Source,
     /// Why there is no new text, if a file could not give any.
     pub(crate) fault: Option<String>,
+    /// Whether the slot starts from a file with nothing in it, which is more often a mistake than meant.
+    pub(crate) is_empty_file: bool,
     pub(crate) made: Instant,
     pub(crate) knobs: OnceLock<Vec<Knob>>,
 }
@@ -70,7 +72,8 @@ impl Edit {
     pub(crate) fn new(language: Language, text: impl Into<Arc<str>>, origin: Source) -> Self {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
         let (serial, made) = (SERIAL.fetch_add(1, Relaxed), Instant::now());
-        Self { serial, language, text: text.into(), origin, fault: None, made, knobs: OnceLock::new() }
+        let (text, knobs) = (text.into(), OnceLock::new());
+        Self { serial, language, text, origin, fault: None, is_empty_file: false, made, knobs }
     }
 
     pub(crate) fn blank(slot: &str) -> Self {

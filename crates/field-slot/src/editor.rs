@@ -33,6 +33,11 @@ impl Editor {
         Modules { build: self.0.state.lock().newest().clone(), constants: Vec::new() }
     }
 
+    /// The code of the pipeline in use. A newer one may be waiting for the next step, which can still refuse it.
+    pub fn modules_in_use(&self) -> Modules {
+        Modules { build: self.0.state.lock().running.clone(), constants: Vec::new() }
+    }
+
     /// The report of the last reload, or of the first compile. Each slot has its own.
     pub fn report(&self) -> Report {
         self.0.state.lock().report.clone()
@@ -41,7 +46,7 @@ impl Editor {
     /// Reads and compiles the shader's files again, as a save does when they are watched. It returns at once.
     pub fn reload(&self) {
         self.0.state.lock().reloads_asked += 1;
-        self.0.wake_worker();
+        crate::crew::wake();
     }
 
     /// Waits until no reload and no slot is being compiled, and returns the shader's [`report`](Self::report).

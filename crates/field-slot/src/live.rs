@@ -4,13 +4,13 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, OnceLock};
-use std::thread::{self, JoinHandle};
 
 use field_core::{Error, Result};
 use field_memory::{Buffer, Memory};
 use parking_lot::{Condvar, Mutex};
 
 use crate::build::Build;
+use crate::crew::{self, Membership};
 use crate::lower::{ADDRESS_IDS, TABLE_LEN};
 use crate::state::Shared;
 use crate::worker::Worker;
@@ -36,7 +36,7 @@ pub struct Live<P> {
     handover: Arc<Handover<P>>,
     /// What the buffer holds, bit for bit.
     uploaded: Vec<[u32; 4]>,
-    worker: Option<JoinHandle<()>>,
+    worker: Option<Membership>,
 }
 
 impl<P: Send + 'static> Live<P> {
@@ -58,23 +58,16 @@ impl<P: Send + 'static> Live<P> {
             catch_unwind(AssertUnwindSafe(|| make(build))).unwrap_or_else(panicked)
         });
 
-        let (sender, wake) = crossbeam_channel::bounded(1);
         let editor = Editor(Arc::new(Shared {
             state: Mutex::new(state),
             editing: Mutex::new(()),
             changed: true.into(),
             settled: Condvar::new(),
-            wake: sender,
         }));
         let mut live =
             Self { editor: editor.clone(), handover: handover.clone(), uploaded: Vec::new(), worker: None };
         live.poll(|_| Ok(()))?;
-        let worker = Worker { shader, editor, handover, make, wake, files, held_up: None };
-        // Drivers compile on the calling thread, and expect as much stack as a main thread has.
-        let thread =
-            thread::Builder::new().name("field-slot".into()).stack_size(64 << 20).spawn(|| worker.run());
-        live.worker =
-            Some(thread.map_err(|error| Error::OutOfMemory(format!("cannot start a thread: {error}")))?);
+        live.worker = Some(crew::join(Worker::new(shader, editor, handover, make, files))?);
         Ok((live, pipeline))
     }
 }
@@ -109,7 +102,7 @@ impl<P> Live<P> {
                 Ok(()) => state.running = build,
                 Err(why) => {
                     state.roll_back(&build, &why);
-                    shared.wake_worker();
+                    crew::wake();
                 }
             }
         }
@@ -140,11 +133,8 @@ impl<P> Handover<P> {
 impl<P> Drop for Live<P> {
     fn drop(&mut self) {
         self.editor.0.state.lock().closed = true;
-        self.editor.0.wake_worker();
-        // The thread uses the device, which its owner may destroy next.
-        if let Some(worker) = self.worker.take() {
-            let _ = worker.join();
-        }
+        // The worker uses the device, which its owner may destroy next.
+        self.worker = None;
     }
 }
 

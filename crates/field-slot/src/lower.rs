@@ -6,7 +6,7 @@ use field_glsl::Source;
 use stacksl::{Externals, Glsl, Program};
 
 use crate::edit::Edit;
-use crate::{Diagnostic, Language, Report};
+use crate::{Diagnostic, Language, Report, Severity};
 
 /// Each slot has this many vec4s of the shader's buffer of numbers.
 pub(crate) const TABLE_LEN: usize = 64;
@@ -36,9 +36,16 @@ pub(crate) fn lower(
     if let Some(fault) = &edit.fault {
         return Err(refuse(fault));
     }
-    if edit.language == Language::Glsl || edit.text.is_empty() {
+    if edit.language == Language::Glsl || edit.text.is_empty() || edit.is_empty_file {
         let code = edit.origin.with_text(&*edit.text);
-        return Ok(Lowered { edit: edit.clone(), code, stack: None, report: Report::about(edit, []) });
+        let why = format_args!(
+            "the file is empty, so the slot `{name}` returns zero; if that is meant, leave a comment in it"
+        );
+        let report = Report::about(
+            edit,
+            edit.is_empty_file.then(|| Diagnostic::about_file(Severity::Warning, file, why)),
+        );
+        return Ok(Lowered { edit: edit.clone(), code, stack: None, report });
     }
     let report = |report: &stacksl::Report| {
         Report::about(edit, report.diagnostics().iter().map(|found| Diagnostic::from_stacksl(found, file)))

@@ -109,17 +109,13 @@ impl fmt::Display for Report {
 impl Diagnostic {
     /// An error about the whole of `file`.
     pub(crate) fn error(file: &str, message: impl fmt::Display) -> Self {
+        Self::about_file(Severity::Error, file, message)
+    }
+
+    pub(crate) fn about_file(severity: Severity, file: &str, message: impl fmt::Display) -> Self {
         let message = printable(&message.to_string());
-        let shown = format!("{}: error: {message}", printable(file));
-        Self {
-            severity: Severity::Error,
-            message,
-            file: file.into(),
-            line: None,
-            column: None,
-            range: None,
-            shown,
-        }
+        let shown = format!("{}: {severity}: {message}", printable(file));
+        Self { severity, message, file: file.into(), line: None, column: None, range: None, shown }
     }
 
     pub(crate) fn from_stacksl(found: &stacksl::Diagnostic, file: &str) -> Self {

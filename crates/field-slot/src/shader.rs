@@ -11,7 +11,7 @@ use field_memory::Memory;
 use crate::bind::{Failure, Make, Notes, bind};
 use crate::stages::Stages;
 use crate::state::{SlotState, State};
-use crate::{Live, Modules, SlotSource, Timing};
+use crate::{Live, Modules, SlotSource};
 
 /// The stages of one pipeline, with what they are compiled with and the first text of their slots.
 #[derive(Clone, Debug)]
@@ -89,7 +89,8 @@ impl Shader {
             stages.slots.iter().map(|name| (name.clone(), SlotState::new(name))).collect();
         for (name, source) in &self.slots {
             let slot = slots.get_mut(name).ok_or_else(|| no_such_slot(&stages, name))?;
-            let (edit, read) = slot.wanted.next(source.clone());
+            let (mut edit, read) = slot.wanted.next(source.clone());
+            edit.is_empty_file = !read.is_empty() && edit.text.trim().is_empty();
             slot.want(Arc::new(edit), read);
         }
         let edits = slots.iter().map(|(name, slot)| (name.clone(), slot.wanted.clone())).collect();
@@ -105,9 +106,8 @@ impl Shader {
         let pipeline =
             bound.pipeline.ok_or_else(|| Error::Shader(format!("{} gave no pipeline", stages.name)))?;
         let mut state = State::new(bound.build, slots);
-        state
-            .report
-            .replace_with(state.running.shader_report(), Timing { total: start.elapsed(), ..notes.timing });
+        notes.timing.total = start.elapsed();
+        state.report.replace_with(state.running.shader_report(), notes.timing);
         state.settle(&edits, BTreeMap::new(), notes);
         Ok((state, pipeline, files))
     }

@@ -161,7 +161,7 @@ impl Slot {
             self.shared.announce();
         }
         drop(state);
-        self.shared.wake_worker();
+        crate::crew::wake();
     }
 }
 

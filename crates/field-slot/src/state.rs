@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Release};
 
-use crossbeam_channel::Sender;
 use field_glsl::FileRead;
 use parking_lot::{Condvar, Mutex};
 
@@ -23,15 +22,9 @@ pub(crate) struct Shared {
     /// Whether the next poll has anything to do.
     pub(crate) changed: AtomicBool,
     pub(crate) settled: Condvar,
-    pub(crate) wake: Sender<()>,
 }
 
 impl Shared {
-    pub(crate) fn wake_worker(&self) {
-        // A full channel means that it is about to wake anyway.
-        let _ = self.wake.try_send(());
-    }
-
     pub(crate) fn announce(&self) {
         self.changed.store(true, Release);
         self.settled.notify_all();
@@ -82,7 +75,10 @@ impl SlotState {
     }
 
     pub(crate) fn publish(&mut self, edit: &Edit, report: Report, timing: Timing) {
-        self.report.replace_with(report, Timing { total: edit.made.elapsed(), ..timing });
+        // An edit that was bound long ago is reported again after a reload, and then has the reload's time.
+        let is_new = self.reported != edit.serial;
+        let total = if is_new { edit.made.elapsed() } else { timing.total };
+        self.report.replace_with(report, Timing { total, ..timing });
         self.reported = edit.serial;
         self.is_settled = edit.serial == self.wanted.serial;
     }

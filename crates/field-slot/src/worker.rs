@@ -1,31 +1,33 @@
-//! The background thread: it watches files, and binds whatever is newest.
+//! One shader's background work: it watches files, and binds whatever is newest.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use crossbeam_channel::Receiver;
 use field_glsl::FileRead;
 
 use crate::bind::{Bound, Edits, Failure, Make, Notes, bind};
 use crate::build::Build;
+use crate::crew::Duty;
 use crate::edit::{Content, Edit};
 use crate::live::Handover;
 use crate::stages::Stages;
 use crate::state::State;
 use crate::watch::{PERIOD, Watch};
-use crate::{Diagnostic, Editor, Report, Shader, SlotSource, Timing};
+use crate::{Diagnostic, Editor, Report, Shader, SlotSource};
 
 pub(crate) struct Worker<P> {
-    pub(crate) shader: Shader,
-    pub(crate) editor: Editor,
-    pub(crate) handover: Arc<Handover<P>>,
-    pub(crate) make: Box<Make<'static, P>>,
-    pub(crate) wake: Receiver<()>,
+    shader: Shader,
+    editor: Editor,
+    handover: Arc<Handover<P>>,
+    make: Box<Make<'static, P>>,
     /// The shader's files as they were last read.
-    pub(crate) files: Vec<FileRead>,
-    /// A reloaded shader that only a slot's text holds up. Each edit of a slot tries it again.
-    pub(crate) held_up: Option<Arc<Stages>>,
+    files: Vec<FileRead>,
+    /// A reloaded shader that only a slot's text holds up. Each edit of a slot tries it again, until it is installed
+    /// or a newer one is read.
+    held_up: Option<Arc<Stages>>,
+    watches: Watches,
+    next_look: Instant,
 }
 
 /// What there is to do, as of one moment.
@@ -60,32 +62,43 @@ struct Watches {
     slots: BTreeMap<String, [Watch; 2]>,
 }
 
-impl<P> Worker<P> {
-    pub(crate) fn run(mut self) {
-        let mut watches = Watches::default();
-        let mut next_look = Instant::now() + PERIOD;
-        loop {
-            if Instant::now() >= next_look {
-                self.look_at_files(&mut watches);
-                next_look = Instant::now() + PERIOD;
+impl<P: Send> Duty for Worker<P> {
+    fn take_turn(&mut self) -> Option<Instant> {
+        if Instant::now() >= self.next_look {
+            self.look_at_files();
+            self.next_look = Instant::now() + PERIOD;
+        }
+        let state = self.editor.0.state.lock();
+        if state.closed {
+            return None;
+        }
+        let job = Job::next(&state);
+        let slots_have_files = state.slots.values().any(|slot| slot.followed.len() + slot.includes.len() > 0);
+        drop(state);
+        match job {
+            Some(job) => {
+                self.work(&job);
+                Some(Instant::now())
             }
-            let state = self.editor.0.state.lock();
-            if state.closed {
-                return;
-            }
-            let job = Job::next(&state);
-            let slots_have_files =
-                state.slots.values().any(|slot| slot.followed.len() + slot.includes.len() > 0);
-            drop(state);
-            match job {
-                Some(job) => self.work(&job),
-                None if slots_have_files || self.shader.watch => _ = self.wake.recv_deadline(next_look),
-                None => _ = self.wake.recv(),
-            }
+            None => (slots_have_files || self.shader.watch).then_some(self.next_look),
         }
     }
+}
 
-    fn look_at_files(&self, watches: &mut Watches) {
+impl<P> Worker<P> {
+    pub(crate) fn new(
+        shader: Shader,
+        editor: Editor,
+        handover: Arc<Handover<P>>,
+        make: Box<Make<'static, P>>,
+        files: Vec<FileRead>,
+    ) -> Self {
+        let (watches, next_look) = (Watches::default(), Instant::now() + PERIOD);
+        Self { shader, editor, handover, make, files, held_up: None, watches, next_look }
+    }
+
+    fn look_at_files(&mut self) {
+        let watches = &mut self.watches;
         if self.shader.watch && watches.shader.has_changed(&self.files) {
             self.editor.reload();
         }
@@ -148,13 +161,15 @@ impl<P> Worker<P> {
             return;
         }
         let mut superseded = None;
+        notes.timing.total = start.elapsed();
         if let Some(bound) = bound {
+            self.held_up.take_if(|held| Arc::ptr_eq(held, &bound.build.stages));
             state.install(bound.build, bound.pipeline.is_some());
             refused = bound.refused;
             superseded = bound.pipeline.and_then(|pipeline| self.handover.pipeline.lock().replace(pipeline));
         }
         if let Some(report) = shader_report {
-            state.report.replace_with(report, Timing { total: start.elapsed(), ..notes.timing });
+            state.report.replace_with(report, notes.timing);
         }
         state.reloads_done = job.reload.unwrap_or(state.reloads_done);
         state.settle(edits, refused, notes);
@@ -165,8 +180,9 @@ impl<P> Worker<P> {
 
     /// `None` if the shader has not changed.
     fn try_new_shader(&mut self, job: &Job, notes: &mut Notes) -> Option<Result<Bound<P>, Report>> {
-        let mut stages = self.held_up.take();
+        let mut stages = self.held_up.clone();
         if job.reload.is_some() {
+            self.held_up = None;
             let read;
             (read, self.files) = Stages::read(&self.shader);
             match read {
@@ -191,7 +207,7 @@ impl<P> Worker<P> {
 
 impl<P> Drop for Worker<P> {
     fn drop(&mut self) {
-        // However the thread ends, nobody may be left waiting for it.
+        // However its work ends, nobody may be left waiting for it.
         self.editor.0.state.lock().closed = true;
         self.editor.0.settled.notify_all();
     }

@@ -125,6 +125,25 @@ fn a_reload_waits_for_a_slot_that_reads_what_it_removes() {
 }
 
 #[test]
+fn a_reload_that_waits_outlasts_an_edit_that_the_device_refuses() {
+    let dir = folder(&[("sim.comp", SHADER)]);
+    let mut rig = Rig::with(Kernel::glsl_file(dir.path().join("sim.comp")).slot("force", "?pc.gain"));
+    assert_eq!(reload(&mut rig, &dir, &giving("10.0").replace("float gain;", "")), 0.5);
+    rig.force()
+        .set(SlotSource::glsl("shared vec4 huge[1 << 20];\nvec4 force(vec4 at) { return huge[int(at.x)]; }"));
+    rig.force().wait().unwrap_err();
+    assert_eq!(rig.bind("?pc.shift"), 17.0);
+}
+
+#[test]
+fn after_a_reload_a_slot_has_the_reloads_time() {
+    let dir = folder(&[("sim.comp", SHADER)]);
+    let mut rig = Rig::with(Kernel::glsl_file(dir.path().join("sim.comp")).slot("force", "1"));
+    assert_eq!(reload(&mut rig, &dir, &giving("1.0")), 2.0);
+    assert_eq!(rig.force().report().timing(), rig.kernel.editor().unwrap().report().timing());
+}
+
+#[test]
 fn slots_come_and_go_with_reloads_and_keep_their_text() {
     let without = SHADER.replace("{{ stack.auto.force }}", "#define force(at) vec4(0)");
     let dir = folder(&[("sim.comp", SHADER)]);
