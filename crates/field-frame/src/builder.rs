@@ -21,6 +21,8 @@ pub struct GpuBuilder {
     timeout: Duration,
     without: Vec<String>,
     entry: Option<ash::Entry>,
+    #[cfg(feature = "glsl")]
+    warms_up: bool,
 }
 
 impl GpuBuilder {
@@ -35,6 +37,8 @@ impl GpuBuilder {
             timeout: Duration::from_secs(300),
             without: Vec::new(),
             entry: None,
+            #[cfg(feature = "glsl")]
+            warms_up: true,
         }
     }
 
@@ -65,6 +69,12 @@ impl GpuBuilder {
     pub fn without_feature(mut self, name: impl Into<String>) -> Self {
         self.without.push(name.into());
         self
+    }
+
+    /// Does not start glslang while the device opens, for a program that compiles in a child process or not at all.
+    #[cfg(feature = "glsl")]
+    pub fn without_warm_up(self) -> Self {
+        Self { warms_up: false, ..self }
     }
 
     /// Uses this loader in place of the system's.
@@ -99,7 +109,7 @@ impl GpuBuilder {
         }
         // The compiler's first run is slow, and so is opening a device, so the two overlap.
         #[cfg(feature = "glsl")]
-        let warm_up = field_glsl::warm_up();
+        let warm_up = self.warms_up.then(field_glsl::warm_up);
         let instance = Instance::new(self.entry, self.validation)?;
         let candidates = choice::candidates(&instance)?;
         let reports = choice::judge(&candidates, self.device.as_deref());

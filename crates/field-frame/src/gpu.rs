@@ -54,8 +54,8 @@ impl Gpu {
     }
 
     #[cfg(feature = "glsl")]
-    pub(crate) fn keeping(self, warm_up: field_glsl::WarmUp) -> Self {
-        Self { _warm_up: Some(warm_up), ..self }
+    pub(crate) fn keeping(self, warm_up: Option<field_glsl::WarmUp>) -> Self {
+        Self { _warm_up: warm_up, ..self }
     }
 
     /// The device, with its name, limits and ash handles.

@@ -178,6 +178,10 @@ impl Instrument for Recording {
         self.this.upgrade().expect("a recording only ever exists inside its Arc")
     }
 
+    fn counted_function(&self) -> Option<String> {
+        Some(self.name.clone())
+    }
+
     fn before_pass(&self, recorder: &Recorder, _: Pass) -> Result<()> {
         let mut state = self.state.lock();
         if state.open_epoch.is_none() && state.armed.as_ref() != Some(&state.wanted) {
