@@ -3,8 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use field_push::Scalar;
 
+use crate::number;
 use crate::scene::built_in;
+
+pub(crate) const COMPILE_FOR_PARENT: &str = "compile-for-parent";
 
 /// Run a GPU simulation, see its numbers, and retype its force law while it runs
 #[derive(Debug, Parser)]
@@ -30,6 +34,9 @@ pub(crate) enum Command {
     Stack(Stack),
     /// List each device, and why it was chosen or turned down
     Devices,
+    /// How the command runs glslang in a child process
+    #[command(name = COMPILE_FOR_PARENT, hide = true)]
+    CompileForParent,
 }
 
 #[derive(Debug, Args)]
@@ -50,7 +57,7 @@ pub(crate) struct Run {
     /// Print the last step's figures as one JSON object
     #[arg(long)]
     pub(crate) json: bool,
-    /// The quantiles, from 0 to 1, to give for each stats channel
+    /// The quantiles, from 0 to 1, to print for each stats channel
     #[arg(long, value_name = "Q,Q,…", value_delimiter = ',', value_parser = quantile)]
     pub(crate) quantiles: Vec<f64>,
     /// Write a buffer at the end; can be repeated
@@ -109,20 +116,25 @@ fn built_in_scenes() -> String {
     format!("Built-in scenes: {}", built_in::names().collect::<Vec<_>>().join(", "))
 }
 
-fn number<T: std::str::FromStr>(text: &str) -> Result<T, String> {
-    text.trim().replace('\u{2212}', "-").parse().map_err(|_| format!("{text:?} is not a number"))
+fn real(text: &str) -> Result<f64, String> {
+    number::parse(&text.trim().replace('\u{2212}', "-")).map_err(|why| format!("{text:?} is {why}"))
+}
+
+fn float(text: &str) -> Result<f32, String> {
+    let real = real(text)?;
+    number::fit(real, Scalar::F32).map(|real| real as f32).map_err(|why| format!("{} is {why}", text.trim()))
 }
 
 /// Takes `1e6` and `1_000_000` too.
 fn steps(text: &str) -> Result<u64, String> {
     let text = text.replace('_', "");
     let whole = |real: &f64| real.fract() == 0.0 && (0.0..=1e15).contains(real);
-    let steps = number(&text).ok().or_else(|| number(&text).ok().filter(whole).map(|real| real as u64));
+    let steps = text.trim().parse().ok().or_else(|| real(&text).ok().filter(whole).map(|real| real as u64));
     steps.ok_or_else(|| "it needs a whole number, 0 or more".into())
 }
 
 fn quantile(text: &str) -> Result<f64, String> {
-    let share = number(text)?;
+    let share = real(text)?;
     if (0.0..=1.0).contains(&share) {
         Ok(share)
     } else {
@@ -138,13 +150,13 @@ fn save(text: &str) -> Result<(String, PathBuf), String> {
 }
 
 fn knob(text: &str) -> Result<(String, f64), String> {
-    let (name, value) = text.split_once('=').ok_or("it needs a name and a number, as in gain=2.5")?;
-    let value = Some(number::<f64>(value)?).filter(|&value| (value as f32).is_finite());
+    let (name, value) = text.rsplit_once('=').ok_or("it needs a name and a number, as in gain=2.5")?;
+    let value = Some(real(value)?).filter(|&value| (value as f32).is_finite());
     Ok((name.trim().into(), value.ok_or("it needs a finite number")?))
 }
 
 fn lanes(text: &str) -> Result<Vec<f32>, String> {
-    text.trim().trim_start_matches('[').trim_end_matches(']').split(',').map(number).collect()
+    text.trim().trim_start_matches('[').trim_end_matches(']').split(',').map(float).collect()
 }
 
 fn input(text: &str) -> Result<[f32; 4], String> {

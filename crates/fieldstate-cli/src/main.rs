@@ -6,7 +6,10 @@ mod commands;
 mod crash;
 mod headless;
 mod interrupt;
+mod number;
 mod output;
+mod progress;
+mod reloads;
 mod runner;
 mod scene;
 mod terminal;
@@ -18,13 +21,25 @@ use std::process::ExitCode;
 use args::Command;
 use clap::Parser;
 
+const WRONG_USAGE: u8 = 2;
+
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        // The message repeats the user's words, so it goes out as every other does.
+        Err(usage) if usage.use_stderr() => {
+            terminal::say(usage.render().to_string().trim_end());
+            return ExitCode::from(WRONG_USAGE);
+        }
+        Err(help) => help.exit(),
+    };
+    let outcome = match command {
         Command::Run(options) => commands::run::run(&options),
         Command::New { dir, from } => commands::new::run(&dir, &from),
         Command::Check { scene } => commands::check::run(&scene),
         Command::Stack(command) => commands::stack::run(&command),
         Command::Devices => commands::devices::run(),
+        Command::CompileForParent => field_slot::serve_parent(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -83,9 +83,6 @@ pub(crate) fn run(runner: &mut Runner, gpu: &mut Gpu, options: &Run) -> Result<O
     }
     shown.take_knobs();
     shown.say_changed_knobs();
-    if interrupt::requested() {
-        terminal::say(format_args!("Interrupted after step {}", gpu.steps()));
-    }
     Ok(Some((shown.record, outcome)))
 }
 

@@ -9,9 +9,9 @@ use crate::scene::Scene;
 use crate::terminal;
 
 pub(crate) fn run(scene: &Path) -> Result<()> {
-    let plan = Plan::new(Scene::load(scene)?.into())?;
+    let plan = Plan::new(Scene::load(scene, None)?.into(), super::compiler()?)?;
     for buffer in &plan.scene.buffers {
-        buffer.initial_bytes()?;
+        buffer.read_init(|_| Ok(()))?.iter().for_each(terminal::say);
     }
     plan.warnings.iter().for_each(terminal::say);
     terminal::result("ok")

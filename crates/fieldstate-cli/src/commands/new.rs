@@ -22,7 +22,7 @@ pub(crate) fn run(dir: &Path, from: &str) -> Result<()> {
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
     }
     let file = dir.join(SCENE_FILE).display().to_string();
-    let quote = if file.contains(' ') { "\"" } else { "" };
-    terminal::say(format_args!("Wrote the {from} scene. Run it with: fieldstate run {quote}{file}{quote}"));
+    let file = shlex::try_quote(&file)?;
+    terminal::say(format_args!("Wrote the {from} scene. Run it with: fieldstate run {file}"));
     Ok(())
 }

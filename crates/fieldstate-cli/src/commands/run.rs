@@ -1,33 +1,36 @@
-//! `fieldstate run`: everything that can fail is tried before the first step.
+//! `fieldstate run`. All that can fail is tried before the first step, and after it there is one way to the end.
 
-use std::path::Path;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Context, Result, anyhow};
-use field_checkpoint::Checkpoint;
+use field_checkpoint::CheckpointFile;
 use field_frame::Gpu;
 
 use crate::args::Run;
+use crate::output::{Outputs, Record};
 use crate::runner::{Plan, Runner};
 use crate::scene::Scene;
-use crate::{crash, headless, interrupt, output, terminal, windowed};
+use crate::{crash, headless, interrupt, terminal, windowed};
 
 pub(crate) fn run(options: &Run) -> Result<()> {
-    let plan = Plan::new(Scene::load(&options.scene)?.into())?;
-    output::check(options, &plan)?;
+    interrupt::outlive_file_size_limit()?;
+    let checkpoint = options.resume.as_ref().map(CheckpointFile::open).transpose();
+    let mut checkpoint = checkpoint.context("cannot resume")?;
+    let mut plan = Plan::new(Scene::load(&options.scene, checkpoint.as_ref())?.into(), super::compiler()?)?;
+    let mut outputs = Outputs::check(options, &plan)?;
     plan.warnings.iter().for_each(terminal::say);
-    let checkpoint =
-        options.resume.as_deref().map(|path| load(path, &plan, options.allow_changes)).transpose()?;
+    checkpoint.iter_mut().try_for_each(|checkpoint| plan.resume(checkpoint, options))?;
 
     let builder = options.device.iter().fold(Gpu::builder(), |builder, name| builder.device(name));
-    let mut gpu = builder.build()?;
+    let mut gpu = builder.without_warm_up().build()?;
     let mut runner = Runner::new(plan, &gpu)?;
-    let target = output::target(options, runner.scene(), &gpu)?;
+    outputs.prepare(&runner, &gpu)?;
     interrupt::listen()?;
     if gpu.device().properties().is_cpu() {
         crash::explain();
     }
-    if let Some(checkpoint) = checkpoint {
-        runner.resume(&checkpoint, options, &mut gpu)?;
+    if let Some(mut checkpoint) = checkpoint {
+        runner.resume(&mut checkpoint, options, &mut gpu)?;
     }
     for (name, value) in &options.knob {
         runner.knob(name).and_then(|knob| knob.set(*value)).context("--knob")?;
@@ -36,27 +39,24 @@ pub(crate) fn run(options: &Run) -> Result<()> {
         runner.start(&mut gpu)?;
     }
 
-    let shown = if options.headless { None } else { windowed::run(&mut runner, &mut gpu, options)? };
-    let (record, ending) = match shown {
-        Some(shown) => shown,
-        None => (headless::run(&mut runner, &mut gpu, options)?, Ok(())),
-    };
-    let written = output::write(options, &mut runner, &mut gpu, target, record);
-    match (ending, written) {
-        (Err(window), Err(files)) => Err(anyhow!("{window:#}\n{files:#}")),
+    let mut record = Record::default();
+    let simulated = catch_unwind(AssertUnwindSafe(|| simulate(&mut runner, &mut gpu, options, &mut record)));
+    let ending = simulated.unwrap_or_else(|_| Err(anyhow!("a fault in Fieldstate itself ended the run")));
+    if let Err(lost) = gpu.device().check() {
+        return ending.and(Err(lost.into()));
+    }
+    match (ending, outputs.write(&mut runner, &mut gpu, record)) {
+        (Err(ending), Err(files)) => Err(anyhow!("{ending:#}\n{files:#}")),
         (ending, written) => ending.and(written),
     }
 }
 
-fn load(path: &Path, plan: &Plan, allow_changes: bool) -> Result<Checkpoint> {
-    let checkpoint = Checkpoint::load(path).context("cannot resume")?;
-    match checkpoint.identity().check(&plan.identity()?) {
-        Ok(()) => {}
-        Err(changes) if allow_changes => terminal::say(format_args!("note: {changes}")),
-        Err(changes) => {
-            let advice = "If the buffers are the same and the changes are meant, add --allow-changes.";
-            return Err(anyhow!("cannot resume from {}: {changes}\n{advice}", path.display()));
+fn simulate(runner: &mut Runner, gpu: &mut Gpu, options: &Run, record: &mut Record) -> Result<()> {
+    match if options.headless { None } else { windowed::run(runner, gpu, options)? } {
+        Some((shown, ending)) => {
+            *record = shown;
+            ending
         }
+        None => headless::run(runner, gpu, options, record),
     }
-    Ok(checkpoint)
 }

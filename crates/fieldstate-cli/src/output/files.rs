@@ -2,24 +2,61 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use field_checkpoint::Output;
 
+use super::room::Room;
 use crate::args::Run;
 use crate::runner::Plan;
 use crate::scene::BufferSpec;
 
+/// Endings that promise a format. A file with any other ending, or with none, can hold what it likes.
+const FORMATS: &str = "png jpg jpeg gif bmp tif tiff webp avif exr hdr tga ppm svg mp4 m4v mov mkv webm avi mpg pdf html \
+                       htm md json csv tsv txt xlsx npy npz mat h5 hdf5 nc vtk parquet zip gz zst";
+
+/// A `.npy` header, and the least that a picture or a report takes.
+const SMALL_FILE_BYTES: u64 = 128;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
-    Array,
     Checkpoint,
-    Other,
+    Array,
+    Picture,
+    Report,
 }
 
-pub(crate) fn check(options: &Run, plan: &Plan) -> Result<()> {
-    let scene = &plan.scene;
-    for (buffer, _) in &options.save {
-        scene.buffer_index(buffer).context("--save")?;
+impl Kind {
+    /// Its option, and the endings of its format. A checkpoint goes by any name.
+    fn format(self) -> Option<(&'static str, &'static [&'static str])> {
+        match self {
+            Self::Checkpoint => None,
+            Self::Array => Some(("--save", &["npy"])),
+            Self::Picture => Some(("--png", &["png"])),
+            Self::Report => Some(("--report", &["html", "htm"])),
+        }
     }
+}
+
+/// An output whose name is sound.
+pub(super) struct Planned {
+    path: PathBuf,
+    output: Output,
+    bytes: u64,
+    /// Whether the file that it replaces gives up its room.
+    frees_old: bool,
+}
+
+pub(super) fn check_names(options: &Run, plan: &Plan) -> Result<Vec<Planned>> {
+    let scene = &plan.scene;
+    // In the order of writing.
+    let mut outputs =
+        Vec::from_iter(options.checkpoint.iter().map(|to| (to, Kind::Checkpoint, plan.checkpoint_bytes())));
+    for (buffer, path) in &options.save {
+        let buffer = &scene.buffers[scene.buffer_index(buffer).context("--save")?];
+        outputs.push((path, Kind::Array, SMALL_FILE_BYTES + buffer.count * buffer.element.size() as u64));
+    }
+    outputs.extend(options.png.iter().map(|path| (path, Kind::Picture, SMALL_FILE_BYTES)));
+    outputs.extend(options.report.iter().map(|path| (path, Kind::Report, SMALL_FILE_BYTES)));
     ensure!(
         options.png.is_none() || !scene.draws.is_empty(),
         "--png: {} has no [[draws]], so there is no picture",
@@ -30,44 +67,64 @@ pub(crate) fn check(options: &Run, plan: &Plan) -> Result<()> {
     // An output may replace an input of its own kind, to carry a state from run to run.
     let arrays = real_paths(scene.buffers.iter().filter_map(BufferSpec::init_file));
     let resumed = real_paths(options.resume.iter());
-    let outputs = (options.save.iter().map(|(_, path)| (path, Kind::Array)))
-        .chain(options.png.iter().chain(&options.report).map(|path| (path, Kind::Other)))
-        .chain(options.checkpoint.iter().map(|path| (path, Kind::Checkpoint)));
-    let mut taken = Vec::new();
-    for (path, kind) in outputs {
-        let Some(real) = real_path(path).with_context(|| format!("cannot write {}", path.display()))? else {
-            continue;
-        };
+    let (mut taken, mut planned) = (Vec::new(), Vec::new());
+    for (path, kind, bytes) in outputs {
+        let shown = path.display();
+        let output = Output::new(path).map_err(refused)?;
+        // A pipe or a device takes any number of writes.
+        if let Some(real) = output.file().map(Path::to_owned) {
+            ensure!(
+                !sources.contains(&real) && (kind == Kind::Array || !arrays.contains(&real)),
+                "{shown} is part of the scene, and would be overwritten"
+            );
+            ensure!(
+                kind == Kind::Checkpoint || !resumed.contains(&real),
+                "{shown} is the checkpoint to resume from, and would be overwritten"
+            );
+            ensure!(!taken.contains(&real), "{shown} is named for two outputs");
+            taken.push(real);
+        }
+        check_ending(path, kind)?;
+        let is_resumed = output.file().is_some_and(|real| resumed.iter().any(|resumed| resumed == real));
+        planned.push(Planned {
+            path: path.clone(),
+            output,
+            bytes,
+            frees_old: kind != Kind::Checkpoint || is_resumed,
+        });
+    }
+    Ok(planned)
+}
+
+pub(super) fn check_room(outputs: &[Planned]) -> Result<()> {
+    let mut room = Room::default();
+    for Planned { path, output, bytes, frees_old } in outputs {
+        if let Some(real) = output.file() {
+            room.take(real, *bytes, *frees_old)
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        output.rehearse(*bytes).map_err(refused)?;
+    }
+    Ok(())
+}
+
+fn refused(error: field_checkpoint::Error) -> anyhow::Error {
+    anyhow!("cannot write {error}")
+}
+
+fn check_ending(path: &Path, kind: Kind) -> Result<()> {
+    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if let Some((option, own)) = kind.format().filter(|_| FORMATS.split(' ').any(|format| format == ending)) {
         ensure!(
-            !sources.contains(&real) && (kind == Kind::Array || !arrays.contains(&real)),
-            "{} is part of the scene, and would be overwritten",
+            own.contains(&&*ending),
+            "{option} writes a .{} file and cannot write a .{ending} one, so {} would not be what its name says",
+            own[0],
             path.display()
         );
-        ensure!(
-            kind == Kind::Checkpoint || !resumed.contains(&real),
-            "{} is the checkpoint to resume from, and would be overwritten",
-            path.display()
-        );
-        ensure!(!taken.contains(&real), "{} is named for two outputs", path.display());
-        taken.push(real);
     }
     Ok(())
 }
 
 fn real_paths(paths: impl Iterator<Item = impl AsRef<Path>>) -> Vec<PathBuf> {
     paths.filter_map(|path| path.as_ref().canonicalize().ok()).collect()
-}
-
-/// `None` for a pipe or a device, which takes any number of writes.
-fn real_path(path: &Path) -> Result<Option<PathBuf>> {
-    if path.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
-        bail!("it is a folder");
-    } else if path.exists() && !path.is_file() {
-        return Ok(None);
-    }
-    let whole = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let (folder, name) = whole.parent().zip(whole.file_name()).context("it has no file name")?;
-    ensure!(folder.is_dir(), "there is no folder {}", folder.display());
-    tempfile::tempfile_in(folder)?;
-    Ok(Some(folder.canonicalize()?.join(name)))
 }

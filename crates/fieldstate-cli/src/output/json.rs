@@ -119,6 +119,19 @@ pub(super) fn describe(
     Ok(serde_json::to_string(&run)?)
 }
 
+/// What `--quantiles` prints without `--json`: a line for each channel and quantile.
+pub(super) fn quantile_lines(readings: &Readings<'_>, quantiles: &[f64]) -> Result<String> {
+    let channels = figures(&readings.newest, quantiles, |name| readings.is_of_last_step(name)).stats;
+    let mut lines = Vec::new();
+    for (number, channel) in channels.iter().enumerate() {
+        for (share, value) in quantiles.iter().zip(&channel.quantiles) {
+            let value = value.map_or(Ok("none".into()), |value| serde_json::to_string(&value))?;
+            lines.push(format!("channel {number}, quantile {share}: {value}"));
+        }
+    }
+    Ok(lines.join("\n"))
+}
+
 /// An instrument for which `is_current` fails took no part in the step, which so had no calls to it.
 fn figures<'a>(
     snapshots: &'a Snapshots,

@@ -1,106 +1,149 @@
 //! What a run leaves behind: a checkpoint, arrays, a picture, a report and JSON.
 
 mod charts;
+mod destination;
 mod files;
 mod history;
 mod json;
 mod record;
 mod report;
+mod room;
 
-use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::{Result, ensure};
-use field_checkpoint::write_atomically;
+use anyhow::{Result, anyhow, ensure};
 use field_frame::{Gpu, Target};
 
-pub(crate) use files::check;
 pub(crate) use record::Record;
 
+use self::destination::{Destination, Fill};
 use self::report::Report;
 use crate::args::Run;
-use crate::runner::Runner;
-use crate::scene::Scene;
+use crate::runner::{Plan, Runner};
 use crate::terminal;
 
-/// What the last picture will be drawn into, if one is wanted.
-pub(crate) fn target(options: &Run, scene: &Scene, gpu: &Gpu) -> Result<Option<Target>> {
-    let is_wanted = !scene.draws.is_empty() && (options.png.is_some() || options.report.is_some());
-    is_wanted.then(|| Target::new(gpu, scene.picture.size)).transpose().map_err(|error| {
-        match &scene.picture.place {
-            Some(place) => place.error(error),
-            None => error.into(),
-        }
-    })
-}
-
-/// Writes all that was asked for. One file that fails does not cost the others.
-pub(crate) fn write(
-    options: &Run,
-    runner: &mut Runner,
-    gpu: &mut Gpu,
+pub(crate) struct Outputs<'a> {
+    options: &'a Run,
+    planned: Vec<files::Planned>,
+    /// What the last picture is drawn into, if there is to be one.
     target: Option<Target>,
-    mut record: Record,
-) -> Result<()> {
-    let mut files = Tally::default();
-    // The state comes before the picture, so that asking for one cannot change it.
-    if let Some(path) = &options.checkpoint {
-        files.note(path, runner.capture(gpu).and_then(|checkpoint| Ok(checkpoint.save(path)?)));
-    }
-    for (buffer, path) in &options.save {
-        files.note(path, runner.read(buffer, gpu).and_then(|array| Ok(array.save(path)?)));
-    }
-    let png = target.map(|target| last_picture(runner, gpu, target)).transpose();
-    let png = png.unwrap_or_else(|error| {
-        files.fail(&error);
-        None
-    });
-    if let Some((path, png)) = options.png.as_ref().zip(png.as_ref()) {
-        files.note(path, write_bytes(path, png));
-    }
-
-    let readings = runner.instruments().read(gpu)?;
-    record.add_cards(readings.cards());
-    if let Some(path) = &options.report {
-        files.note(path, write_bytes(path, report(runner, gpu, png.as_deref(), &record).as_bytes()));
-    }
-    terminal::say_cards(&record.newest_cards());
-    terminal::say(summary(gpu.steps(), &record));
-    files.written.iter().for_each(|name| terminal::say(format_args!("Wrote {name}")));
-    if options.json {
-        terminal::result(json::describe(gpu, &record, &readings, &options.quantiles)?)?;
-    }
-    ensure!(files.failures.is_empty(), "{}", files.failures.join("\n"));
-    Ok(())
-}
-
-#[derive(Default)]
-struct Tally {
+    /// The checkpoint that the run starts from, as it was then.
+    resumed: Option<Stamp>,
     written: Vec<String>,
     failures: Vec<String>,
 }
 
-impl Tally {
-    fn note(&mut self, path: &Path, outcome: Result<()>) {
-        match outcome {
-            Ok(()) => self.written.push(path.display().to_string()),
-            Err(error) => self.fail(&error),
+type Stamp = (PathBuf, u64, SystemTime);
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    let found = path.metadata().ok()?;
+    Some((path.canonicalize().ok()?, found.len(), found.modified().ok()?))
+}
+
+impl<'a> Outputs<'a> {
+    /// Fails if an output has a name that cannot be written.
+    pub(crate) fn check(options: &'a Run, plan: &Plan) -> Result<Self> {
+        let planned = files::check_names(options, plan)?;
+        if !options.quantiles.is_empty() && plan.scene.stats.is_none() {
+            terminal::say(format_args!(
+                "warning: --quantiles: {} has no [stats], so there are none",
+                plan.scene.name
+            ));
+        }
+        let resumed = options.resume.as_deref().and_then(stamp);
+        Ok(Self { options, planned, target: None, resumed, written: Vec::new(), failures: Vec::new() })
+    }
+
+    /// Fails if there is no room for an output. The device's own limits have been met by now.
+    pub(crate) fn prepare(&mut self, runner: &Runner, gpu: &Gpu) -> Result<()> {
+        files::check_room(&self.planned)?;
+        // An instrument that only draws feed must have the same figures with and without `--png`.
+        let is_asked_for = self.options.png.is_some() || self.options.report.is_some();
+        if !runner.scene().draws.is_empty()
+            && (is_asked_for || runner.instruments().any_describes_the_picture())
+        {
+            self.target = Some(runner.new_target(gpu)?);
+        }
+        Ok(())
+    }
+
+    /// Writes all that was asked for. One output that fails does not cost the others.
+    pub(crate) fn write(mut self, runner: &mut Runner, gpu: &mut Gpu, record: Record) -> Result<()> {
+        // The state comes before the picture, so that asking for one cannot change it.
+        self.write_state(runner, gpu);
+        let described = self.describe(runner, gpu, record);
+        self.note(described);
+        self.written.iter().for_each(|name| terminal::say(format_args!("Wrote {name}")));
+        if runner.is_torn() {
+            self.failures.push("the last step did not finish, so the outputs hold a part of it".into());
+        }
+        ensure!(self.failures.is_empty(), "{}", self.failures.join("\n"));
+        Ok(())
+    }
+
+    fn write_state(&mut self, runner: &Runner, gpu: &mut Gpu) {
+        if let Some(path) = &self.options.checkpoint {
+            let is_continued =
+                runner.continues_checkpoint() && self.resumed.is_some() && self.resumed == stamp(path);
+            let to = Destination { path, usual_name: "checkpoint.npz", keeps_old: !is_continued };
+            self.put(&to, &mut |out| runner.write_checkpoint(gpu, out));
+        }
+        for (buffer, path) in &self.options.save {
+            let to = Destination { path, usual_name: "buffer.npy", keeps_old: false };
+            self.put(&to, &mut |out| runner.write_buffer(buffer, gpu, out));
         }
     }
 
-    fn fail(&mut self, error: &anyhow::Error) {
-        self.failures.push(format!("{error:#}"));
+    /// The picture, the report, the cards and the figures.
+    fn describe(&mut self, runner: &mut Runner, gpu: &mut Gpu, mut record: Record) -> Result<()> {
+        let options = self.options;
+        // A draw can spawn and kill too, and that belongs to no step.
+        let pools = runner.instruments().read_pools(gpu)?;
+        let png = self.target.take().map(|target| last_picture(runner, gpu, target)).transpose();
+        let png = self.note(png).flatten();
+        if let Some((path, png)) = options.png.as_ref().zip(png.as_ref()) {
+            self.put_bytes(path, "picture.png", png);
+        }
+
+        let mut readings = runner.instruments().read(gpu)?;
+        readings.newest.pools = pools;
+        record.add_cards(readings.cards());
+        if let Some(path) = &options.report {
+            self.put_bytes(path, "report.html", report(runner, gpu, png.as_deref(), &record).as_bytes());
+        }
+        terminal::say_cards(&record.newest_cards());
+        terminal::say(summary(gpu.steps(), &record));
+        let (text, name) = if options.json {
+            (json::describe(gpu, &record, &readings, &options.quantiles)?, "figures.json")
+        } else {
+            (json::quantile_lines(&readings, &options.quantiles)?, "quantiles.txt")
+        };
+        if text.is_empty() {
+            return Ok(());
+        }
+        terminal::result(&text).map_err(|error| {
+            destination::rescue(name.as_ref(), error, &mut |out| Ok(writeln!(out, "{text}")?))
+        })
+    }
+
+    fn put_bytes(&mut self, path: &Path, usual_name: &str, bytes: &[u8]) {
+        self.put(&Destination { path, usual_name, keeps_old: false }, &mut |out| Ok(out.write_all(bytes)?));
+    }
+
+    fn put(&mut self, to: &Destination<'_>, fill: &mut Fill<'_>) {
+        if self.note(to.write(fill)).is_some() {
+            self.written.push(to.path.display().to_string());
+        }
+    }
+
+    fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.failures.push(format!("{error:#}"))).ok()
     }
 }
 
-fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
-    Ok(write_atomically(path, |file| file.write_all(bytes))?)
-}
-
 fn last_picture(runner: &mut Runner, gpu: &mut Gpu, mut target: Target) -> Result<Vec<u8>> {
-    let mut frame = gpu.frame()?;
-    runner.draw(&mut frame, &mut target)?;
-    frame.submit()?;
+    runner.redraw(gpu, &mut target).map_err(|error| anyhow!("cannot draw the last picture: {error:#}"))?;
     Ok(target.read(gpu)?.to_png()?)
 }
 
@@ -123,7 +166,7 @@ fn report(runner: &Runner, gpu: &Gpu, png: Option<&[u8]>, record: &Record) -> St
     let mut facts = vec![
         ("device".to_owned(), gpu.device().properties().name.clone()),
         ("steps".to_owned(), gpu.steps().to_string()),
-        ("simulated time".to_owned(), (scene.clock.time(gpu.steps()) as f32).to_string()),
+        ("simulated time".to_owned(), (runner.time(gpu.steps()) as f32).to_string()),
     ];
     facts.extend(speed(record).map(|speed| ("speed".to_owned(), speed)));
     facts

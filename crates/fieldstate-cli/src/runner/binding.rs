@@ -7,6 +7,7 @@ use field_push::{BufferRef, Result, Scalar, Target, Type};
 use half::f16;
 
 use super::live::{Live, Number, Source};
+use crate::number;
 use crate::scene::{LIVE_VALUES, Node, Scene, Value, suggest};
 
 /// A knob is an `f64`, which holds every whole number up to this.
@@ -26,6 +27,9 @@ pub(super) trait Buffers {
 
     /// Hears of a knob that goes to an integer member, which holds only these values.
     fn note_integer_knob(&self, _knob: usize, _fitting: RangeInclusive<f64>) {}
+
+    /// Hears of a knob or a live value that goes to a float of this type.
+    fn note_float(&self, _source: Source, _scalar: Scalar) {}
 }
 
 #[derive(Debug)]
@@ -216,9 +220,18 @@ fn write_number(
         };
     }
     match scalar {
-        Scalar::F64 => real.write(to),
-        Scalar::F32 if (real as f32).is_finite() == real.is_finite() => (real as f32).write(to),
-        Scalar::F16 if f16::from_f64(real).is_finite() == real.is_finite() => f16::from_f64(real).write(to),
+        Scalar::F16 | Scalar::F32 | Scalar::F64 => {
+            if let Some((_, source)) = name {
+                buffers.note_float(source, scalar);
+            }
+            match (number::fit(real, scalar), scalar) {
+                (Err(why), _) if name.is_some() => refuse(to, &format!("; {real:?} is {why}")),
+                (Err(why), _) => refuse(to, &format!(", which is {why}")),
+                (Ok(held), Scalar::F16) => f16::from_f64(held).write(to),
+                (Ok(held), Scalar::F32) => (held as f32).write(to),
+                (Ok(held), _) => held.write(to),
+            }
+        }
         Scalar::I8 => integer!(i8),
         Scalar::U8 => integer!(u8),
         Scalar::I16 => integer!(i16),

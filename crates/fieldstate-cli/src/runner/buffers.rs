@@ -1,17 +1,22 @@
 //! A scene's buffers on the device.
 
+use std::io::Write;
+
 use anyhow::Result;
 use ash::vk;
-use field_checkpoint::{Array, Checkpoint};
-use field_core::{Recorder, Submit, Work};
+use field_checkpoint::{CheckpointFile, write_npy_header};
+use field_core::{Recorder, Work};
 use field_frame::Gpu;
 use field_memory::{Buffer, Policy};
 use field_pingpong::PingPong;
 use field_push::{BufferRef, Type};
 
 use super::binding::{Buffers, Half};
+use super::identity::buffer_fact;
 use super::stride::sole_array;
+use super::transfer::{Amend, Row, Upload, download};
 use crate::scene::{BufferSpec, LANE_SIZE};
+use crate::terminal;
 
 pub(super) struct Stored {
     /// The same buffer twice, unless it is a ping-pong.
@@ -38,11 +43,7 @@ pub(super) fn allocate(specs: &[BufferSpec], strides: &[u32], gpu: &Gpu) -> Resu
 
 fn check_room(specs: &[BufferSpec], strides: &[u32], gpu: &Gpu) -> Result<()> {
     let (device, mut total) = (gpu.device(), 0_u64);
-    // SAFETY: the physical device belongs to this instance.
-    let memory = unsafe { device.instance().get_physical_device_memory_properties(device.physical()) };
-    let heaps = memory.memory_heaps_as_slice().iter();
-    let own_heaps = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
-    let room: u64 = own_heaps.map(|heap| heap.size).sum();
+    let room = gpu.memory().state_capacity();
     let (device, largest) = (&device.properties().name, device.properties().max_buffer_bytes);
     for (spec, &stride) in specs.iter().zip(strides) {
         let (name, bytes) = (&spec.name, spec.count.saturating_mul(stride.into()));
@@ -66,7 +67,7 @@ fn check_room(specs: &[BufferSpec], strides: &[u32], gpu: &Gpu) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn size_text(bytes: u64) -> String {
+pub(crate) fn size_text(bytes: u64) -> String {
     format!("{bytes} bytes ({:.1} GiB)", bytes as f64 / f64::from(1 << 30))
 }
 
@@ -78,22 +79,15 @@ impl Stored {
     }
 
     /// Writes `init` over the first elements of both halves.
-    pub(super) fn write_initial(&self, spec: &BufferSpec) -> Result<()> {
-        let mut bytes = spec.initial_bytes()?;
-        if self.stride != spec.element.lanes {
-            let mut padded = vec![0; bytes.len() / spec.element.lanes * self.stride];
-            for (from, to) in
-                bytes.chunks_exact(spec.element.size()).zip(padded.chunks_exact_mut(self.stride * LANE_SIZE))
-            {
-                to[..from.len()].copy_from_slice(from);
-            }
-            bytes = padded;
-        }
-        let words: Vec<u32> = bytemuck::pod_collect_to_vec(&bytes);
-        for half in self.distinct().iter().filter(|_| !words.is_empty()) {
-            half.write(0, &words).map_err(|error| spec.place.error(error))?;
-        }
-        Ok(())
+    pub(super) fn write_initial(&self, spec: &BufferSpec, gpu: &mut Gpu) -> Result<()> {
+        let unchanged = &mut |_, _: &mut [u32]| {};
+        let mut upload = Upload::new(self.distinct(), self.row(spec.element.lanes), gpu, unchanged);
+        spec.read_init(|piece| upload.push(piece))?.iter().for_each(terminal::say);
+        upload.finish()
+    }
+
+    fn row(&self, in_file: usize) -> Row {
+        Row { on_device: self.stride, in_file }
     }
 
     pub(super) fn record_clear(&self, recorder: &Recorder) {
@@ -123,66 +117,74 @@ impl Stored {
         if previous { self.halves.read_at(step) } else { self.halves.written_at(step) }
     }
 
-    /// The newest half, without padding.
-    pub(super) fn read(&self, spec: &BufferSpec, gpu: &mut Gpu) -> Result<Array> {
-        let mut bytes = read_bytes(self.halves.newest_after(gpu.steps()), gpu)?;
-        if self.stride != spec.element.lanes {
-            let size = spec.element.size();
-            for index in 0..spec.count as usize {
-                let start = index * self.stride * LANE_SIZE;
-                bytes.copy_within(start..start + size, index * size);
-            }
-            bytes.truncate(spec.count as usize * size);
-        }
-        array(spec, spec.element.lanes, bytes)
+    /// The newest half as a `.npy` file, without padding.
+    pub(super) fn write_newest(&self, spec: &BufferSpec, gpu: &mut Gpu, out: &mut dyn Write) -> Result<()> {
+        write_npy(spec, self.halves.newest_after(gpu.steps()), self.row(spec.element.lanes), gpu, out)
     }
 
     /// Each half's name in a checkpoint. A step need not write every element, so the older half matters too.
-    fn named_halves(&self, spec: &BufferSpec, steps: u64) -> impl Iterator<Item = (String, &Buffer<u32>)> {
+    pub(super) fn named_halves(
+        &self,
+        spec: &BufferSpec,
+        steps: u64,
+    ) -> impl Iterator<Item = (String, &Buffer<u32>)> {
         let older =
             spec.ping_pong.then(|| (format!("{}.previous", spec.name), self.halves.written_at(steps)));
         std::iter::once((spec.name.clone(), self.halves.newest_after(steps))).chain(older)
     }
 
-    pub(super) fn capture(
+    /// One half as a checkpoint's entry, with its padding.
+    pub(super) fn write_half(
         &self,
         spec: &BufferSpec,
-        checkpoint: &mut Checkpoint,
+        half: &Buffer<u32>,
         gpu: &mut Gpu,
+        out: &mut dyn Write,
     ) -> Result<()> {
-        for (name, half) in self.named_halves(spec, checkpoint.step()) {
-            checkpoint.set_array(&name, array(spec, self.stride, read_bytes(half, gpu)?)?);
-        }
-        Ok(())
+        write_npy(spec, half, self.row(self.stride), gpu, out)
     }
 
-    pub(super) fn restore(&self, spec: &BufferSpec, checkpoint: &Checkpoint) -> Result<()> {
-        for (name, half) in self.named_halves(spec, checkpoint.step()) {
-            let (stored, wanted) = (checkpoint.array(&name)?, shape(spec, self.stride));
-            if (stored.scalar(), stored.shape()) != (spec.element.scalar, &wanted[..]) {
-                return Err(spec.place.error(format_args!(
-                    "`{name}` is {} {:?} in the checkpoint, but {} {wanted:?} here",
-                    stored.scalar(),
-                    stored.shape(),
-                    spec.element.scalar
-                )));
-            }
-            checkpoint.restore(&name, half)?;
+    pub(super) fn restore_half(
+        &self,
+        spec: &BufferSpec,
+        (name, half): (&str, &Buffer<u32>),
+        checkpoint: &mut CheckpointFile,
+        gpu: &mut Gpu,
+        amend: &mut Amend<'_>,
+    ) -> Result<()> {
+        let ((scalar, stored), wanted) = (checkpoint.layout(name)?, shape(spec, self.stride));
+        // In the same buffer, numbers of another type come from an edit with NumPy, and are converted.
+        let is_same_buffer = checkpoint.identity().get(&buffer_fact(&spec.name)) == Some(&spec.description());
+        if stored != wanted || (scalar != spec.element.scalar && !is_same_buffer) {
+            return Err(spec.place.error(format_args!(
+                "`{name}` is {scalar} {stored:?} in the checkpoint, but {} {wanted:?} here",
+                spec.element.scalar
+            )));
         }
-        Ok(())
+        let amend = &mut |first, words: &mut [u32]| amend(first, words);
+        let mut upload = Upload::new(std::slice::from_ref(half), self.row(self.stride), gpu, amend);
+        if let Some(underflow) =
+            checkpoint.read_in_pieces(name, spec.element.scalar, |piece| upload.push(piece))?
+        {
+            terminal::say(format_args!("warning: the checkpoint's `{name}` {underflow}"));
+        }
+        upload.finish()
     }
 }
 
-fn read_bytes(buffer: &Buffer<u32>, gpu: &mut impl Submit) -> Result<Vec<u8>> {
-    Ok(bytemuck::cast_slice(&buffer.read(gpu, ..)?).to_vec())
+fn write_npy(
+    spec: &BufferSpec,
+    buffer: &Buffer<u32>,
+    row: Row,
+    gpu: &mut Gpu,
+    out: &mut dyn Write,
+) -> Result<()> {
+    write_npy_header(out, spec.element.scalar, &shape(spec, row.in_file))?;
+    download(buffer, row, gpu, out)
 }
 
 fn shape(spec: &BufferSpec, lanes: usize) -> Vec<u64> {
     if lanes == 1 { vec![spec.count] } else { vec![spec.count, lanes as u64] }
-}
-
-fn array(spec: &BufferSpec, lanes: usize, bytes: Vec<u8>) -> Result<Array> {
-    Ok(Array::new(spec.element.scalar, &shape(spec, lanes), bytes)?)
 }
 
 impl Buffers for Vec<Stored> {

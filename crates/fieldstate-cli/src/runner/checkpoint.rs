@@ -1,113 +1,174 @@
 //! What a checkpoint of a scene holds, and under which names.
 
-use anyhow::{Context, Result, anyhow};
-use field_checkpoint::{Array, Checkpoint, Identity, Scalar};
-use field_frame::{Gpu, Kernel};
-use field_slot::{Editor, Language, Slot, SlotSource};
+use std::io::Write;
 
-use super::Runner;
-use super::identity::text_of;
+use anyhow::{Context, Result, anyhow, ensure};
+use field_checkpoint::{CheckpointFile, CheckpointWriter, Identity, Scalar};
+use field_frame::{Gpu, Kernel};
+use field_slot::Editor;
+
+use super::addresses::{Moved, Relocation};
+use super::clock::Clock;
+use super::{Plan, Runner};
 use crate::args::Run;
 use crate::terminal;
 
-const INCLUDES: &str = "includes";
-const LANGUAGES: [(Language, &str); 2] = [(Language::StackSl, "stack"), (Language::Glsl, "glsl")];
-
-fn slot_key(program: &str, slot: &Slot, extension: &str) -> String {
-    format!("slots/{program}/{}.{extension}", slot.name())
-}
+/// It is there only if the last step stopped between two of its passes.
+const UNFINISHED: &str = "run/unfinished-step";
+const ALLOW: &str = "add --allow-changes";
 
 fn knob_key(name: &str) -> String {
     format!("knobs/{}", name.escape_debug())
 }
 
-impl Runner {
-    /// All that the next step depends on.
-    pub(crate) fn capture(&self, gpu: &mut Gpu) -> Result<Checkpoint> {
-        // Shaders may have been reloaded since the start.
-        let running = self.kernels.iter().filter_map(Kernel::editor).map(Editor::modules);
-        let mut checkpoint = Checkpoint::new(self.plan.identity_with(running)?, gpu.steps());
-        for (buffer, spec) in self.world.buffers.iter().zip(&self.scene().buffers) {
-            buffer.capture(spec, &mut checkpoint, gpu)?;
+fn address_key(half: &str) -> String {
+    format!("addresses/{half}")
+}
+
+impl Plan {
+    /// About how large a checkpoint will be.
+    pub(crate) fn checkpoint_bytes(&self) -> u64 {
+        const SMALL_ENTRIES: u64 = 8 << 10;
+        const A_CHANNEL: u64 = 9 << 10;
+        let buffers = self.scene.buffers.iter().zip(&self.strides);
+        let buffers =
+            buffers.map(|(spec, &stride)| spec.count * u64::from(stride) * (1 + u64::from(spec.ping_pong)));
+        let pools = self.scene.pools.iter().map(|pool| 4 * u64::from(pool.capacity));
+        let stats = self.scene.stats.iter().map(|stats| A_CHANNEL * u64::from(stats.channels));
+        buffers.chain(pools).chain(stats).fold(SMALL_ENTRIES, u64::saturating_add)
+    }
+
+    /// The part of resuming that needs no device.
+    pub(crate) fn resume(&mut self, checkpoint: &mut CheckpointFile, options: &Run) -> Result<()> {
+        let identity = self.identity();
+        check_identity(checkpoint, &identity, options)?;
+        if let Err(changes) = checkpoint.identity().check(&identity) {
+            terminal::say(format_args!("note: {changes}"));
         }
-        for (program, editor) in self.editors() {
-            for slot in editor.slots() {
-                let (language, text) = slot.running();
-                let extension =
-                    LANGUAGES.iter().find(|known| known.0 == language).context("unknown slot language")?.1;
-                checkpoint.set_text(&slot_key(&program, &slot, extension), &text);
-                let includes = includes(editor, &slot);
-                if !includes.is_empty() {
-                    checkpoint.set_text(&slot_key(&program, &slot, INCLUDES), &includes);
+        ensure!(
+            options.allow_changes || !checkpoint.contains(UNFINISHED),
+            "cannot resume: an error stopped the checkpoint's last step part-way; to go on all the same, {ALLOW}"
+        );
+        self.clock =
+            Clock::resumed(checkpoint, self.clock.dt, options.allow_changes).context("cannot resume")?;
+        Ok(())
+    }
+}
+
+fn check_identity(checkpoint: &CheckpointFile, identity: &Identity, options: &Run) -> Result<()> {
+    match (checkpoint.identity().check(identity), &options.resume) {
+        (Err(changes), Some(path)) if !options.allow_changes => Err(anyhow!(
+            "cannot resume from {}: {changes}\nIf the buffers are the same and the changes are meant, {ALLOW}.",
+            path.display()
+        )),
+        _ => Ok(()),
+    }
+}
+
+impl Runner {
+    /// Of the shaders that have run. A saved one that no pass has taken yet, as a setup pass never does, is not among them.
+    fn identity(&self) -> Identity {
+        self.plan.identity_with(self.kernels.iter().filter_map(Kernel::editor).map(Editor::modules_in_use))
+    }
+
+    /// All that the next step depends on.
+    pub(crate) fn write_checkpoint(&self, gpu: &mut Gpu, out: &mut dyn Write) -> Result<()> {
+        let steps = gpu.steps();
+        let mut to = CheckpointWriter::new(out, &self.identity(), steps)?;
+        for (buffer, spec) in self.world.buffers.iter().zip(&self.scene().buffers) {
+            for (name, half) in buffer.named_halves(spec, steps) {
+                buffer.write_half(spec, half, gpu, to.entry(&name)?)?;
+                if self.plan.address_use.is_any() {
+                    to.numbers(&address_key(&name), Scalar::U64, &[], half.address().to_le_bytes().into())?;
                 }
             }
         }
+        self.save_slots(&mut to)?;
         for knob in self.knobs() {
-            let value = Array::new(Scalar::F64, &[], knob.get().to_le_bytes().into())?;
-            checkpoint.set_array(&knob_key(&knob.spec.name), value);
+            to.numbers(&knob_key(&knob.spec.name), Scalar::F64, &[], knob.get().to_le_bytes().into())?;
         }
-        self.instruments.capture(&mut checkpoint, gpu)?;
-        Ok(checkpoint)
+        self.world.live.clock().save(&mut to)?;
+        self.instruments.save(&mut to, gpu)?;
+        if self.is_torn {
+            to.text(UNFINISHED, "an error stopped the last step part-way")?;
+        }
+        Ok(to.finish()?)
     }
 
     /// Continues from a checkpoint, in place of [`start`](Self::start). Its knobs win over the scene's, and so do its
     /// slots unless changes are allowed.
-    pub(crate) fn resume(&mut self, checkpoint: &Checkpoint, options: &Run, gpu: &mut Gpu) -> Result<()> {
-        for (buffer, spec) in self.world.buffers.iter().zip(&self.scene().buffers) {
-            buffer.restore(spec, checkpoint)?;
-        }
-        for (program, editor) in self.editors() {
-            for slot in editor.slots() {
-                restore_slot(&program, editor, &slot, checkpoint, options.allow_changes)?;
-            }
-        }
+    pub(crate) fn resume(
+        &mut self,
+        checkpoint: &mut CheckpointFile,
+        options: &Run,
+        gpu: &mut Gpu,
+    ) -> Result<()> {
+        // The shaders have been read again since the plan was made.
+        check_identity(checkpoint, &self.identity(), options)?;
+        self.restore_buffers(checkpoint, options.allow_changes, gpu).context("cannot resume")?;
+        self.restore_slots(checkpoint, options.allow_changes)?;
         for knob in self.knobs() {
-            let (name, stated) = (&knob.spec.name, knob.get());
-            let is_given = options.knob.iter().any(|(given, _)| given == name);
-            let stored = checkpoint.bytes(&knob_key(name)).ok().and_then(|bytes| bytes.try_into().ok());
-            if let Some(value) = stored.map(f64::from_le_bytes).filter(|&value| value != stated && !is_given)
-            {
+            let (name, key, stated) = (&knob.spec.name, knob_key(&knob.spec.name), knob.get());
+            if !checkpoint.contains(&key) || options.knob.iter().any(|(given, _)| given == name) {
+                continue;
+            }
+            let value = checkpoint.number(&key).context("cannot resume")?;
+            knob.set(value).with_context(|| format!("cannot resume with the checkpoint's `{key}`"))?;
+            if value != stated {
                 terminal::say(format_args!(
                     "note: the knob `{name}` is {value} as in the checkpoint, not {stated}; --knob sets it"
                 ));
-                knob.set(value)?;
             }
         }
         gpu.set_steps(checkpoint.step());
-        self.instruments.restore(checkpoint, options.allow_changes)
+        self.instruments.restore(checkpoint, options.allow_changes).context("cannot resume")?;
+        self.is_resumed = true;
+        Ok(())
     }
-}
 
-fn includes(editor: &Editor, slot: &Slot) -> String {
-    text_of(&editor.modules().slot_files(slot.name()))
-}
-
-fn restore_slot(
-    program: &str,
-    editor: &Editor,
-    slot: &Slot,
-    checkpoint: &Checkpoint,
-    allow_changes: bool,
-) -> Result<()> {
-    let stored = |extension| checkpoint.text(&slot_key(program, slot, extension)).ok();
-    let Some((language, text)) = LANGUAGES.iter().find_map(|known| Some((known.0, stored(known.1)?))) else {
-        return Ok(());
-    };
-    let name = format!("the slot `{}` of {program}", slot.name());
-    let is_same = slot.running() == (language, text.to_owned());
-    if allow_changes {
-        if !is_same {
-            terminal::say(format_args!("note: {name} runs the scene's text. The checkpoint has:\n{text}\n"));
+    fn restore_buffers(
+        &self,
+        checkpoint: &mut CheckpointFile,
+        allow_changes: bool,
+        gpu: &mut Gpu,
+    ) -> Result<()> {
+        let steps = checkpoint.step();
+        let buffers = || self.world.buffers.iter().zip(&self.scene().buffers);
+        let mut moved = Vec::new();
+        for (name, half) in buffers().flat_map(|(buffer, spec)| buffer.named_halves(spec, steps)) {
+            if checkpoint.contains(&address_key(&name)) {
+                let start = checkpoint.whole_number(&address_key(&name))?;
+                moved.push(Moved {
+                    name,
+                    was: start..start.saturating_add(half.bytes()),
+                    now: half.address(),
+                });
+            }
         }
-        return Ok(());
-    } else if !is_same {
-        slot.set(SlotSource::text(language, text));
-        slot.wait().with_context(|| format!("the checkpoint's text for {name} cannot be set"))?;
-        terminal::say(format_args!(
-            "note: {name} runs the checkpoint's text; with --allow-changes it runs the scene's"
-        ));
+        for (index, (buffer, spec)) in buffers().enumerate() {
+            let mut passes = self.scene().passes.iter().zip(&self.plan.passes);
+            let is_set_up =
+                passes.any(|(pass, plan)| pass.once && (plan.binds(index, true) || plan.binds(index, false)));
+            for (name, half) in buffer.named_halves(spec, steps) {
+                let mut relocation = Relocation::new(&self.plan.address_use, index, &moved);
+                buffer.restore_half(spec, (&name, half), checkpoint, gpu, &mut |first, words| {
+                    relocation.amend(first, words);
+                })?;
+                let why = match relocation.stale {
+                    Some((offset, Some(target))) => format!(
+                        "at byte {offset}, `{name}` holds an address within `{target}`, which lies elsewhere in this run; \
+                         only an address that the buffer's block declares as a reference is moved along"
+                    ),
+                    // References that no setup pass can have stored are most likely stored again at each step.
+                    Some((offset, None)) if is_set_up => format!(
+                        "at byte {offset}, `{name}` holds an address, and the checkpoint does not say where it led"
+                    ),
+                    _ => continue,
+                };
+                ensure!(allow_changes, "{why}\nIf no shader follows it before storing it again, {ALLOW}.");
+                terminal::say(format_args!("warning: {why}"));
+            }
+        }
+        Ok(())
     }
-    let identity = |text: &str| Identity::new().with_glsl(&format!("what {name} includes"), text);
-    let checked = identity(stored(INCLUDES).unwrap_or_default()).check(&identity(&includes(editor, slot)));
-    checked.map_err(|changes| anyhow!("cannot resume: {changes}\nIf that is meant, add --allow-changes."))
 }

@@ -1,7 +1,7 @@
 //! A scene's probes, statistics and pools.
 
-use anyhow::Result;
-use field_checkpoint::{Array, Checkpoint, Scalar};
+use anyhow::{Context, Result};
+use field_checkpoint::{CheckpointFile, CheckpointWriter, Scalar};
 use field_core::Instrument;
 use field_core::card::Card;
 use field_frame::Gpu;
@@ -10,6 +10,7 @@ use field_slot::Compiler;
 use field_stats::{Stats, StatsBuilder, StatsSnapshot};
 
 use super::Plan;
+use super::plan::ProgramPlan;
 use super::pools::{PoolSnapshot, ScenePool};
 use crate::scene::{ProbeSpec, Scene, StatsSpec};
 use crate::terminal;
@@ -21,9 +22,8 @@ const FIRST_CONSTANT_ID: u32 = 1000;
 pub(crate) const STATS: &str = "fieldStats";
 const STATS_KEY: &str = "stats/state";
 
-/// A compiler with the scene's properties, for use without a device.
-pub(super) fn compiler(scene: &Scene) -> Result<Compiler> {
-    let mut compiler = Compiler::new();
+/// Adds the scene's properties, for use without a device.
+pub(super) fn with_properties(mut compiler: Compiler, scene: &Scene) -> Result<Compiler> {
     for (id, ProbeSpec { name, .. }) in (FIRST_CONSTANT_ID..).step_by(2).zip(&scene.probes) {
         compiler = compiler.property(name, Probe::glsl_for(name, id)?);
     }
@@ -41,9 +41,10 @@ pub(crate) struct Instruments {
     probes: Vec<Probe>,
     stats: Option<Stats>,
     pub(super) pools: Vec<ScenePool>,
-    /// The names of those that a step's passes record into.
+    /// The names of those that a step's passes, the setup passes and the draws record into.
     stepped: Vec<String>,
-    setup_records: bool,
+    set_up: Vec<String>,
+    drawn: Vec<String>,
     setup: Option<Snapshots>,
     accumulates: bool,
 }
@@ -88,20 +89,17 @@ impl Instruments {
                 spec.ordinal_range.into_iter().fold(builder, |builder, range| builder.ordinal_range(range));
             builder.build(gpu).map_err(|error| spec.place.error(error))
         });
-        let recorded_into = |once: bool| {
-            let passes = scene.passes.iter().zip(&plan.passes).filter(move |(pass, _)| pass.once == once);
-            let is_called = move |function: &str| passes.clone().any(|(_, plan)| plan.calls(function));
-            let stats =
-                ["fieldStatsRecord", "fieldStatsRecordVec4"].into_iter().any(&is_called).then_some(STATS);
-            let probes = scene.probes.iter().map(|probe| &*probe.name).filter(move |name| is_called(name));
-            probes.chain(stats).map(str::to_owned)
+        let passes = |once: bool| {
+            let passes = scene.passes.iter().zip(&plan.passes).filter(|(pass, _)| pass.once == once);
+            passes.map(|(_, plan)| plan).collect::<Vec<_>>()
         };
         Ok(Self {
             probes: probes.collect::<Result<_>>()?,
             stats: scene.stats.as_ref().map(|spec| build_stats(spec, gpu)).transpose()?,
             pools: scene.pools.iter().map(|spec| ScenePool::new(spec, gpu)).collect::<Result<_>>()?,
-            stepped: recorded_into(false).collect(),
-            setup_records: recorded_into(true).next().is_some(),
+            stepped: recorded_into(scene, &passes(false)),
+            set_up: recorded_into(scene, &passes(true)),
+            drawn: recorded_into(scene, &Vec::from_iter(&plan.draws)),
             setup: None,
             accumulates: scene.stats.as_ref().is_some_and(|spec| spec.accumulate),
         })
@@ -113,6 +111,21 @@ impl Instruments {
 
     pub(crate) fn stats(&self) -> Option<&Stats> {
         self.stats.as_ref()
+    }
+
+    /// Whether draws record into this instrument and steps do not.
+    pub(super) fn describes_the_picture(&self, name: &str) -> bool {
+        self.drawn.iter().any(|drawn| drawn == name) && !self.stepped.iter().any(|stepped| stepped == name)
+    }
+
+    pub(crate) fn any_describes_the_picture(&self) -> bool {
+        self.drawn.iter().any(|name| self.describes_the_picture(name))
+    }
+
+    /// Leaves what draws have just recorded out of the instruments that passes feed.
+    pub(super) fn discard_draws(&self) {
+        let is_fed = |name: &str| self.stepped.iter().chain(&self.set_up).any(|fed| fed == name);
+        self.all().filter(|instrument| is_fed(instrument.name())).for_each(Instrument::discard_step);
     }
 
     /// It never waits.
@@ -163,9 +176,13 @@ impl Instruments {
         Ok(Readings { newest, setup, outdated })
     }
 
+    pub(crate) fn read_pools(&self, gpu: &mut Gpu) -> Result<Vec<PoolSnapshot>> {
+        self.pools.iter().map(|pool| pool.read(gpu)).collect()
+    }
+
     fn snapshots(&self, gpu: &mut Gpu) -> Result<Snapshots> {
         Ok(Snapshots {
-            pools: self.pools.iter().map(|pool| pool.read(gpu)).collect::<Result<_>>()?,
+            pools: self.read_pools(gpu)?,
             stats: self
                 .channels()
                 .map(|(stats, channel)| stats.read(gpu, channel))
@@ -183,29 +200,30 @@ impl Instruments {
 
     /// Keeps what the setup passes recorded, before step 0 replaces it.
     pub(super) fn note_setup(&mut self, gpu: &mut Gpu) -> Result<()> {
-        self.setup = self.setup_records.then(|| self.snapshots(gpu)).transpose()?;
+        self.setup = (!self.set_up.is_empty()).then(|| self.snapshots(gpu)).transpose()?;
         Ok(())
     }
 
-    pub(super) fn capture(&self, checkpoint: &mut Checkpoint, gpu: &mut Gpu) -> Result<()> {
-        self.pools.iter().try_for_each(|pool| pool.capture(checkpoint, gpu))?;
+    pub(super) fn save(&self, to: &mut CheckpointWriter<'_>, gpu: &mut Gpu) -> Result<()> {
+        self.pools.iter().try_for_each(|pool| pool.save(to, gpu))?;
         if let Some(stats) = &self.stats {
-            checkpoint.set_bytes(STATS_KEY, stats.save(gpu)?);
+            to.bytes(STATS_KEY, stats.save(gpu)?)?;
         }
         for probe in &self.probes {
             if let Some(first) = probe.read(gpu)?.first_non_finite() {
                 let bytes = [first.step, first.invocation.into()].map(u64::to_le_bytes).concat();
-                checkpoint.set_array(&first_non_finite_key(probe), Array::new(Scalar::U64, &[2], bytes)?);
+                to.numbers(&first_non_finite_key(probe), Scalar::U64, &[2], bytes)?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn restore(&self, checkpoint: &Checkpoint, allow_changes: bool) -> Result<()> {
+    pub(super) fn restore(&self, checkpoint: &mut CheckpointFile, allow_changes: bool) -> Result<()> {
         self.pools.iter().try_for_each(|pool| pool.restore(checkpoint))?;
-        // They are missing only where the user has allowed a changed scene, and then they start afresh.
-        if let Some((stats, saved)) = self.stats.as_ref().zip(checkpoint.bytes(STATS_KEY).ok()) {
-            match stats.restore(saved) {
+        // Where the user has allowed a changed scene, they may be new, and then they start afresh.
+        if let Some(stats) = self.stats.as_ref().filter(|_| !allow_changes || checkpoint.contains(STATS_KEY))
+        {
+            match stats.restore(&checkpoint.bytes(STATS_KEY)?) {
                 Err(field_core::Error::Invalid(why)) if allow_changes => {
                     terminal::say(format_args!("note: {why}, so the statistics start afresh"));
                 }
@@ -213,17 +231,29 @@ impl Instruments {
             }
         }
         for probe in &self.probes {
-            if let &[step, invocation] =
-                checkpoint.bytes(&first_non_finite_key(probe)).unwrap_or_default().as_chunks().0
-            {
-                probe.restore_first_non_finite(
-                    u64::from_le_bytes(step),
-                    u64::from_le_bytes(invocation).try_into()?,
-                );
+            let key = first_non_finite_key(probe);
+            if checkpoint.contains(&key) {
+                let (step, invocation) = match bytemuck::pod_collect_to_vec::<u8, u64>(
+                    checkpoint.array(&key, Scalar::U64)?.bytes(),
+                )[..]
+                {
+                    [step, invocation] => u32::try_from(invocation).ok().map(|invocation| (step, invocation)),
+                    _ => None,
+                }
+                .with_context(|| format!("the checkpoint's `{key}` is not a step and an invocation"))?;
+                probe.restore_first_non_finite(step, invocation);
             }
         }
         Ok(())
     }
+}
+
+/// The names of the instruments that any of these programs records into.
+fn recorded_into(scene: &Scene, programs: &[&ProgramPlan]) -> Vec<String> {
+    let is_called = |function: &str| programs.iter().any(|program| program.calls(function));
+    let stats = ["fieldStatsRecord", "fieldStatsRecordVec4"].into_iter().any(is_called).then_some(STATS);
+    let probes = scene.probes.iter().map(|probe| &*probe.name).filter(|name| is_called(name));
+    probes.chain(stats).map(str::to_owned).collect()
 }
 
 fn build_stats(spec: &StatsSpec, gpu: &Gpu) -> Result<Stats> {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use anyhow::Result;
-use field_checkpoint::Checkpoint;
+use field_checkpoint::{CheckpointFile, CheckpointWriter};
 use field_core::card::Card;
 use field_core::{Instrument, Recorder};
 use field_frame::Gpu;
@@ -87,13 +87,12 @@ impl ScenePool {
         PoolSnapshot { name: self.pool.name().to_owned(), capacity: self.pool.capacity(), counters, step }
     }
 
-    pub(super) fn capture(&self, checkpoint: &mut Checkpoint, gpu: &mut Gpu) -> Result<()> {
-        checkpoint.set_bytes(&self.key(), self.pool.save(gpu)?);
-        Ok(())
+    pub(super) fn save(&self, to: &mut CheckpointWriter<'_>, gpu: &mut Gpu) -> Result<()> {
+        Ok(to.bytes(&self.key(), self.pool.save(gpu)?)?)
     }
 
-    pub(super) fn restore(&self, checkpoint: &Checkpoint) -> Result<()> {
-        Ok(self.pool.restore(checkpoint.bytes(&self.key())?)?)
+    pub(super) fn restore(&self, checkpoint: &mut CheckpointFile) -> Result<()> {
+        Ok(self.pool.restore(&checkpoint.bytes(&self.key())?)?)
     }
 
     fn key(&self) -> String {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use field_frame::{Draw, Folded, Gpu, Grid, Groups, Kernel, Living, Program, ProgramBuilder, Threads};
 use field_push::Target;
+use field_slot::Compiler;
 
 use super::binding::{Evaluated, Expression};
 use super::buffers::Stored;
 use super::instruments::Instruments;
 use super::live::Live;
-use super::plan::ProgramPlan;
+use super::plan::{Binding, ProgramPlan};
 use crate::scene::{DrawSpec, Inputs, PassSpec, Scene, Size};
 
 /// What bindings read.
@@ -38,6 +39,7 @@ pub(super) struct Maker<'a> {
     pub(super) scene: &'a Scene,
     pub(super) world: &'a Arc<World>,
     pub(super) instruments: &'a Instruments,
+    pub(super) compiler: &'a Compiler,
     pub(super) gpu: &'a Gpu,
 }
 
@@ -58,18 +60,19 @@ impl Maker<'_> {
         inputs: &Inputs,
         plan: &ProgramPlan,
     ) -> Result<Program<K>> {
-        let builder = self.instruments.all().fold(builder, ProgramBuilder::with);
+        let builder =
+            self.instruments.all().fold(builder.compiler(self.compiler.clone()), ProgramBuilder::with);
         let builder =
             inputs.slots.iter().fold(builder, |builder, slot| builder.slot(&slot.name, slot.to_source()));
         let mut program = builder.watch().build(self.gpu).map_err(|error| inputs.place.error(error))?;
-        for (entry, expression) in inputs.bind.iter().zip(&plan.expressions) {
+        for Binding { member, place, expression } in &plan.bindings {
             let bound = Bound { expression: expression.clone(), world: self.world.clone(), step: 0 };
             let outcome = if expression.varies(self.scene) {
-                program.bind_with(&entry.key, move |step| Bound { step, ..bound.clone() })
+                program.bind_with(member, move |step| Bound { step, ..bound.clone() })
             } else {
-                program.bind(&entry.key, bound)
+                program.bind(member, bound)
             };
-            outcome.map_err(|error| entry.place.error(error))?;
+            outcome.map_err(|error| place.error(error))?;
         }
         Ok(program)
     }

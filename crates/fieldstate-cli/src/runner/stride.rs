@@ -2,6 +2,8 @@
 //!
 //! Only three-lane elements have a choice: std430 puts them 16 bytes apart and scalar layout 12, so the shaders decide.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use field_checkpoint::Scalar as Stored;
 use field_push::{BufferLayout, Member, Scalar, Type};
@@ -21,9 +23,9 @@ pub(super) struct View {
 }
 
 impl View {
-    fn layout(&self) -> Option<&BufferLayout> {
+    pub(super) fn layout(&self) -> Option<&Arc<BufferLayout>> {
         match &self.ty {
-            Type::Reference { layout, .. } => layout.as_deref(),
+            Type::Reference { layout, .. } => layout.as_ref(),
             _ => None,
         }
     }

@@ -3,12 +3,13 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use anyhow::Result;
-use field_checkpoint::{NpyFile, Scalar};
+use anyhow::{Result, anyhow};
+use field_checkpoint::{CheckpointFile, NpyFile, Scalar};
 use field_memory::Policy;
 
 use super::files::Folder;
 use super::tree::{Node, Place, Value};
+use crate::number;
 
 /// Every lane of a scene's buffer is this many bytes.
 pub(crate) const LANE_SIZE: usize = 4;
@@ -68,6 +69,8 @@ enum Init {
     Listed(Vec<u8>),
     /// Loaded only once the device is known to have room.
     File(NpyFile, Place),
+    /// Why a file cannot be used, which a resumed run need not hear unless it is reset.
+    Unusable(String),
 }
 
 #[derive(Debug)]
@@ -83,7 +86,7 @@ pub(crate) struct BufferSpec {
 }
 
 impl BufferSpec {
-    pub(super) fn parse(node: &Node, folder: &Folder) -> Result<Self> {
+    pub(super) fn parse(node: &Node, folder: &Folder, resumed: Option<&CheckpointFile>) -> Result<Self> {
         let name = node.key.to_string();
         if name.is_empty() || name.contains(|c: char| c.is_control() || matches!(c, '.' | '=' | '/')) {
             return Err(node
@@ -94,24 +97,31 @@ impl BufferSpec {
         let element = fields.required("type")?.choice(&ELEMENTS)?;
         let policy = fields.optional("policy", |node| node.choice(&POLICIES))?.unwrap_or(Policy::Hosted);
         let stated = fields.optional("count", |node| node.whole(0..=u64::MAX))?;
-        let (init, given) =
-            fields.optional("init", |node| parse_init(node, element, stated, folder))?.unzip();
+        let init_node = fields.get("init");
+        if let Some(node) = init_node.filter(|_| policy == Policy::ZeroInit) {
+            let advice = "drop `init`, or use \"write-once\"";
+            return Err(node.place.error(format_args!("a \"zero-init\" buffer is never uploaded: {advice}")));
+        }
+        let parsed = init_node.map(|node| {
+            let (init, given) = parse_init(node, element, stated, folder)?;
+            match stated {
+                Some(count) if given > count => Err(node.place.error(format_args!(
+                    "`init` ({}) has {given} elements, but the `count` of `{name}` is {count}",
+                    node.value
+                ))),
+                _ => Ok((init, given)),
+            }
+        });
+        let stored_count = resumed.and_then(|checkpoint| checkpoint.layout(&name).ok()?.1.first().copied());
+        let (init, given) = match (parsed.transpose(), stored_count, init_node.map(|node| &node.value)) {
+            (Err(why), Some(count), Some(Value::Text(_))) => {
+                (Some(Init::Unusable(why.to_string())), Some(count))
+            }
+            (parsed, ..) => parsed?.unzip(),
+        };
         let count = stated.or(given).ok_or_else(|| {
             node.place.error(format_args!("the buffer `{name}` needs a `count`, or an `init` that gives it"))
         })?;
-        if let (Some(node), Some(given)) = (fields.get("init"), given) {
-            if given > count {
-                return Err(node.place.error(format_args!(
-                    "`init` ({}) has {given} elements, but the `count` of `{name}` is {count}",
-                    node.value
-                )));
-            } else if policy == Policy::ZeroInit {
-                let advice = "drop `init`, or use \"write-once\"";
-                return Err(node
-                    .place
-                    .error(format_args!("a \"zero-init\" buffer is never uploaded: {advice}")));
-            }
-        }
         let place = fields.get("count").or(fields.get("init")).unwrap_or(node).place.clone();
         let ping_pong = fields.optional("ping-pong", Node::flag)?.unwrap_or(false);
         Ok(Self { name, place, element, count, policy, ping_pong, init })
@@ -126,13 +136,17 @@ impl BufferSpec {
         if let Some(Init::File(file, _)) = &self.init { Some(file.path()) } else { None }
     }
 
-    /// The first elements, without padding. The rest are zero.
-    pub(crate) fn initial_bytes(&self) -> Result<Vec<u8>> {
+    /// Gives `take` the first elements in pieces, without padding. The rest are zero. It may return a warning.
+    pub(crate) fn read_init(&self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<Option<String>> {
         match &self.init {
-            None => Ok(Vec::new()),
-            Some(Init::Listed(bytes)) => Ok(bytes.clone()),
+            None => Ok(None),
+            Some(Init::Listed(bytes)) => take(bytes).map(|()| None),
+            Some(Init::Unusable(why)) => Err(anyhow!("{why}")),
             Some(Init::File(file, place)) => {
-                Ok(file.read(self.element.scalar).map_err(|error| place.error(error))?.into_bytes())
+                let underflow =
+                    file.read_in_pieces(self.element.scalar, take).map_err(|error| place.error(error))?;
+                Ok(underflow
+                    .map(|underflow| format!("warning: {place}: {} {underflow}", file.path().display())))
             }
         }
     }
@@ -194,7 +208,11 @@ fn lane_bytes(node: &Node, scalar: Scalar) -> Result<[u8; LANE_SIZE]> {
     Ok(match (scalar, &node.value) {
         (Scalar::I32, _) => node.whole(i32::MIN..=i32::MAX)?.to_le_bytes(),
         (Scalar::U32, _) => node.whole(0..=u32::MAX)?.to_le_bytes(),
-        (_, &Value::Real(real)) if !real.is_finite() => (real as f32).to_le_bytes(),
-        _ => (node.real().map_err(|_| node.expected("a number that fits a float"))? as f32).to_le_bytes(),
+        (_, value) => {
+            let real = value.real().ok_or_else(|| node.expected("a number that fits a float"))?;
+            let held = number::fit(real, field_push::Scalar::F32);
+            (held.map_err(|why| node.place.error(format_args!("{value} in `init` is {why}")))? as f32)
+                .to_le_bytes()
+        }
     })
 }

@@ -1,15 +1,19 @@
 //! Where a scene's files come from: a folder, or the binary itself.
 
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use field_slot::Source;
 
 use super::built_in::{self, BuiltIn};
-use super::tree::{Node, suggest};
+use super::suggest;
+use super::tree::Node;
 
 pub(crate) const SCENE_FILE: &str = "scene.toml";
+/// Of a scene file or a program, in bytes.
+const LARGEST_TEXT: u64 = 16 << 20;
 
 #[derive(Debug)]
 pub(super) enum Folder {
@@ -46,16 +50,12 @@ pub(super) fn find(scene: &Path) -> Result<Found> {
 
 /// Reads UTF-8 or UTF-16 with any line ending. Other encodings can only spoil a comment.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match &bytes[..] {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        utf8 => String::from_utf8_lossy(utf8).into_owned(),
-    };
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(LARGEST_TEXT + 1).read_to_end(&mut bytes));
+    let (shown, limit) = (path.display(), LARGEST_TEXT >> 20);
+    let length = read.with_context(|| format!("cannot read {shown}"))?;
+    ensure!(length as u64 <= LARGEST_TEXT, "cannot read {shown}: it is larger than the limit of {limit} MiB");
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 impl Folder {

@@ -7,11 +7,13 @@ mod instruments;
 mod picture;
 mod pool;
 mod program;
+mod suggest;
 mod tree;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use field_checkpoint::CheckpointFile;
 use field_pingpong::Clock;
 
 pub(crate) use buffer::{BufferSpec, LANE_SIZE};
@@ -20,10 +22,13 @@ pub(crate) use instruments::{ProbeSpec, StatsSpec};
 pub(crate) use picture::{DrawSpec, PictureSpec};
 pub(crate) use pool::PoolSpec;
 pub(crate) use program::{Inputs, PassSpec, Size};
-pub(crate) use tree::{Node, Place, Value, suggest};
+pub(crate) use suggest::suggest;
+pub(crate) use tree::{Node, Place, Value};
 
 /// The names that a binding can use besides those of buffers and knobs.
 pub(crate) const LIVE_VALUES: [&str; 6] = ["step", "time", "dt", "aspect", "width", "height"];
+
+pub(crate) const DEFAULT_DT: f64 = 1.0 / 60.0;
 
 #[derive(Debug)]
 pub(crate) struct Scene {
@@ -44,7 +49,9 @@ pub(crate) struct Scene {
 
 impl Scene {
     /// `scene` is a scene file, a folder that holds `scene.toml`, or a built-in scene's name.
-    pub(crate) fn load(scene: &Path) -> Result<Self> {
+    ///
+    /// A run that is `resumed` does not need the `init` files.
+    pub(crate) fn load(scene: &Path, resumed: Option<&CheckpointFile>) -> Result<Self> {
         let files::Found { name, text, folder } = files::find(scene)?;
         let root = tree::parse(&name, &text)?;
         let fields = root
@@ -62,8 +69,8 @@ impl Scene {
         Ok(Self {
             name: scene.display().to_string(),
             file: matches!(folder, files::Folder::Disk(_)).then(|| name.into()),
-            clock: clock.or(Clock::new(1.0 / 60.0).ok()).context("there is no timestep")?,
-            buffers: fields.each_entry("buffers", |node| BufferSpec::parse(node, &folder))?,
+            clock: clock.or(Clock::new(DEFAULT_DT).ok()).context("there is no timestep")?,
+            buffers: fields.each_entry("buffers", |node| BufferSpec::parse(node, &folder, resumed))?,
             probes,
             stats: fields.optional("stats", StatsSpec::parse)?,
             knobs: fields.each_entry("knobs", KnobSpec::parse)?,

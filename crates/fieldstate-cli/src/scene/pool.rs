@@ -3,8 +3,8 @@
 use anyhow::Result;
 use field_pool::Pool;
 
-use super::ProbeSpec;
-use super::tree::{Node, Place, suggest};
+use super::tree::{Node, Place};
+use super::{ProbeSpec, suggest};
 
 #[derive(Debug)]
 pub(crate) struct PoolSpec {

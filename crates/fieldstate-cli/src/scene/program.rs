@@ -112,7 +112,7 @@ pub(crate) struct SlotSpec {
     pub(crate) name: String,
     pub(crate) place: Place,
     language: Language,
-    pub(super) source: Source,
+    pub(crate) source: Source,
 }
 
 impl SlotSpec {

@@ -7,6 +7,9 @@ use anyhow::{Error, Result, anyhow};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::suggest;
+use crate::number;
+
 /// A line of a scene file.
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
@@ -98,10 +101,9 @@ impl Lines {
             DeValue::Integer(whole) => Value::Whole(
                 i128::from_str_radix(whole.as_str(), whole.radix()).map_err(|_| too_large(whole))?,
             ),
-            DeValue::Float(real) => match real.as_str().parse::<f64>() {
-                Ok(parsed) if !parsed.is_infinite() || real.as_str().contains("inf") => Value::Real(parsed),
-                _ => return Err(too_large(real)),
-            },
+            DeValue::Float(real) => Value::Real(
+                number::parse(real.as_str()).map_err(|why| place.error(format_args!("{real} is {why}")))?,
+            ),
             DeValue::Boolean(flag) => Value::Bool(*flag),
             DeValue::Datetime(_) => {
                 return Err(place.error(format_args!("`{key}` cannot be a date or a time")));
@@ -268,20 +270,5 @@ impl Display for Value {
             Self::List(items) => write!(f, "a list of {}", items.len()),
             Self::Table(_) => f.write_str("a table"),
         }
-    }
-}
-
-/// The end of a message about an unknown name: the nearest known one, then all of them.
-pub(crate) fn suggest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let known: Vec<&str> = known.into_iter().collect();
-    let unknown: String = unknown.to_lowercase().chars().take(64).collect();
-    let closeness = |name: &str| {
-        let name = name.to_lowercase();
-        strsim::normalized_damerau_levenshtein(&unknown, &name) + strsim::jaro_winkler(&unknown, &name)
-    };
-    match known.iter().max_by(|a, b| closeness(a).total_cmp(&closeness(b))) {
-        None => " (there are none)".to_owned(),
-        Some(only) if known.len() == 1 => format!("; did you mean `{only}`?"),
-        Some(nearest) => format!("; did you mean `{nearest}`? (known: {})", known.join(", ")),
     }
 }

@@ -125,6 +125,35 @@ fn wrong_usage_exits_with_2() {
 }
 
 #[test]
+fn messages_name_the_true_cause() {
+    let sandbox = sandbox();
+    sandbox.edit("scene.toml", "threads = 4", "threads = 4\nrepeat = 2");
+    let unlike = sandbox.line("check scene.toml");
+    unlike.failed_with(&["unknown key `repeat`", "threads"]);
+    assert!(!unlike.stderr.contains("did you mean"), "{}", unlike.stderr);
+
+    sandbox.write("scene.toml", SCENE.replace("{ stack = \"input\" }", "\"force.stack\""));
+    sandbox.write("force.stack", " \n");
+    sandbox.line("check scene.toml").said_once("force.stack: warning: the file is empty");
+    sandbox.write("force.stack", "# no force");
+    assert!(!sandbox.line("check scene.toml").succeeded().stderr.contains("the file is empty"));
+
+    sandbox.write("scene.toml", "draws = [{ vertex = \"a.vert\", fragment = \"b.frag\", vertices = 3 }]");
+    sandbox.write("a.vert", "#version 450\nvoid main() { gl_Position = vec4(0); }");
+    for fault in ["void main() { oops; }", "layout(binding = 0) uniform U { float x; }; void main() { x; }"] {
+        sandbox.write("b.frag", format!("#version 450\n{fault}"));
+        let outcome = sandbox.line("check scene.toml");
+        outcome.failed_with(&["scene.toml:1: b.frag"]);
+        assert!(!outcome.stderr.contains("a.vert"), "{}", outcome.stderr);
+    }
+
+    let mut coloured = sandbox.command(&["run", "--steps", "\x1b]0;title\x07\x1b[2J\r"]);
+    let usage = coloured.env("CLICOLOR_FORCE", "1").output().unwrap();
+    assert_eq!(usage.status.code(), Some(2));
+    assert!(!usage.stderr.iter().any(|byte| b"\x1b\x07\r".contains(byte)));
+}
+
+#[test]
 fn files_as_editors_save_them_give_the_same_result() {
     let sandbox = sandbox();
     let windows =

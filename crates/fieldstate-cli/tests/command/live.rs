@@ -1,62 +1,9 @@
 #![cfg(unix)]
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
-
 use field_checkpoint::Checkpoint;
 
-use crate::sandbox::{Outcome, Sandbox, shader};
-
-/// A run with no end, whose messages can be awaited.
-struct Running {
-    child: Child,
-    lines: Receiver<String>,
-    heard: String,
-}
-
-impl Running {
-    fn start(sandbox: &Sandbox, line: &str) -> Self {
-        let mut command = sandbox.command(&line.split(' ').collect::<Vec<_>>());
-        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
-        let (sender, lines) = mpsc::channel();
-        let stderr = BufReader::new(child.stderr.take().unwrap());
-        std::thread::spawn(move || {
-            stderr.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
-        Self { child, lines, heard: String::new() }
-    }
-
-    fn wait_for(&mut self, phrase: &str) {
-        // Progress is logged every few seconds, so this bounds the wait.
-        for _ in 0..500 {
-            let Ok(line) = self.lines.recv_timeout(Duration::from_secs(120)) else { break };
-            self.heard += &format!("{line}\n");
-            if line.contains(phrase) {
-                return;
-            }
-        }
-        panic!("no {phrase:?} in: {}", self.heard);
-    }
-
-    fn interrupt(&mut self) -> Outcome {
-        // SAFETY: the process is our child, and has not been waited for.
-        assert_eq!(unsafe { libc::kill(self.child.id() as i32, libc::SIGINT) }, 0);
-        let status = self.child.wait().unwrap().code();
-        Outcome::new(
-            status,
-            String::new(),
-            self.heard.clone() + &self.lines.iter().collect::<Vec<_>>().join("\n"),
-        )
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-    }
-}
+use crate::running::Running;
+use crate::sandbox::{Sandbox, shader};
 
 #[test]
 fn saved_files_reload_and_ctrl_c_writes_what_was_asked_for() {
@@ -112,4 +59,55 @@ fn a_shader_that_crashes_a_cpu_driver_is_named_as_the_likely_cause() {
     let has_lavapipe = sandbox.line("devices").stdout.contains("llvmpipe");
     let outcome = sandbox.line("run scene.toml --headless --steps 1 --device llvmpipe");
     outcome.failed_with(&[if has_lavapipe { "a shader went outside a buffer" } else { "llvmpipe" }]);
+}
+
+#[test]
+fn an_edit_that_crashes_glslang_is_reported_once_and_the_run_goes_on() {
+    let pass = r#"{ shader = "sim.comp", threads = 1, bind.cells = "cells" }"#;
+    let scene =
+        format!("buffers.cells = {{ type = \"float\", count = 1 }}\npasses = [{pass}, {pass}, {pass}]");
+    let declarations = "#extension GL_EXT_buffer_reference_uvec2 : require
+        layout(push_constant) uniform P { Floats cells; } pc;";
+    let sandbox = Sandbox::with(&scene, &shader(declarations, "if (i == 0u) pc.cells.a[0] = 1.0;"));
+    let mut running = Running::start(&sandbox, "run scene.toml --headless --save cells=out.npy");
+    running.wait_for("Running");
+    sandbox.edit("sim.comp", "1.0", "Floats(uvec2(64, 0)).a[0]");
+    running.wait_for("glslang crashed");
+    sandbox.line("check scene.toml").failed_with(&["sim.comp", "glslang crashed"]);
+    sandbox.edit("sim.comp", "Floats(uvec2(64, 0)).a[0]", "2.0");
+    (0..3).for_each(|_| running.wait_for("Reloaded the shader"));
+    let outcome = running.interrupt().succeeded();
+    assert_eq!(outcome.stderr.matches("glslang crashed").count(), 1, "{}", outcome.stderr);
+    assert!(sandbox.path("out.npy").exists());
+}
+
+#[test]
+fn a_checkpoint_names_the_setup_that_ran_and_not_one_saved_later() {
+    let sandbox = Sandbox::counter("");
+    sandbox.write("setup.comp", sandbox.text("sim.comp"));
+    let setup = r#"{ shader = "setup.comp", threads = 1, once = true, bind.cells = "cells" }, "#;
+    sandbox.edit("scene.toml", "passes = [", &format!("passes = [{setup}"));
+    let mut running = Running::start(&sandbox, "run scene.toml --headless --checkpoint run.npz");
+    running.wait_for("Running");
+    sandbox.edit("setup.comp", "1.0", "2.0");
+    running.wait_for("Reloaded the shader of pass1");
+    running.interrupt().succeeded();
+    let resume = "run scene.toml --headless --steps 0 --resume run.npz";
+    sandbox.line(resume).failed_with(&["the shader of pass 1"]);
+    sandbox.edit("setup.comp", "2.0", "1.0");
+    sandbox.line(resume).succeeded();
+}
+
+#[test]
+fn every_signal_that_asks_for_an_end_gets_an_answer_and_a_checkpoint() {
+    let sandbox = Sandbox::counter("");
+    for signal in [libc::SIGTERM, libc::SIGHUP, libc::SIGXCPU, libc::SIGUSR1, libc::SIGUSR2] {
+        let line = format!("run scene.toml --headless --checkpoint {signal}.npz --save cells=out.npy");
+        let mut running = Running::start(&sandbox, &line);
+        running.wait_for("Running");
+        running.signal(signal);
+        assert_eq!(running.outcome().succeeded().stderr.matches("Interrupted").count(), 1);
+        let steps = Checkpoint::load(sandbox.path(&format!("{signal}.npz"))).unwrap().step();
+        assert_eq!(sandbox.array("out.npy").1, [steps as f64]);
+    }
 }

@@ -25,6 +25,11 @@ pub(crate) fn shader(declarations: &str, body: &str) -> String {
     )
 }
 
+/// An array of one number, with no axes.
+pub(crate) fn scalar<T: bytemuck::Pod>(scalar: Scalar, value: T) -> Array {
+    Array::new(scalar, &[], bytemuck::bytes_of(&value).to_vec()).unwrap()
+}
+
 impl Sandbox {
     pub(crate) fn new() -> Self {
         Self(tempfile::Builder::new().prefix("my scene ").tempdir().unwrap())
@@ -35,6 +40,23 @@ impl Sandbox {
         let sandbox = Self::new();
         sandbox.write("scene.toml", scene);
         sandbox.write("sim.comp", shader);
+        sandbox
+    }
+
+    /// A scene whose one cell gains 1 at each step. `more` goes at the top of its file.
+    pub(crate) fn counter(more: &str) -> Self {
+        let scene = r#"buffers.cells = { type = "float", count = 1 }
+            passes = [{ shader = "sim.comp", threads = 1, bind.cells = "cells" }]"#;
+        let declarations = "layout(push_constant) uniform P { Floats cells; } pc;";
+        Self::with(&format!("{more}\n{scene}"), &shader(declarations, "if (i == 0u) pc.cells.a[0] += 1.0;"))
+    }
+
+    /// A scene that stores the member `x`, of this type, in its one cell. `more` goes at the top of its file.
+    pub(crate) fn storing(ty: &str, value: &str, more: &str) -> Self {
+        let sandbox = Self::counter(more);
+        sandbox.edit("scene.toml", "bind.cells", &format!("bind.x = {value}, bind.cells"));
+        sandbox.edit("sim.comp", "cells; }", &format!("cells; {ty} x; }}"));
+        sandbox.edit("sim.comp", "+= 1.0", "= float(pc.x)");
         sandbox
     }
 
@@ -91,6 +113,44 @@ impl Sandbox {
         self.call(&line.split(' ').collect::<Vec<_>>())
     }
 
+    /// Runs a script in which `run` is the command's headless run of `scene.toml`.
+    #[cfg(unix)]
+    pub(crate) fn script(&self, script: &str) -> Outcome {
+        let mut shell = Command::new("bash");
+        shell.arg("-c").arg(format!("run() {{ \"$0\" run scene.toml --headless \"$@\"; }}; {script}"));
+        shell
+            .arg(self.command(&[]).get_program())
+            .current_dir(self.0.path())
+            .env("FIELDSTATE_VALIDATION", "1");
+        shell.output().unwrap().into()
+    }
+
+    /// Runs `scene.toml`, which must succeed, and returns the numbers in `cells`.
+    pub(crate) fn cells(&self, options: &str) -> Vec<f64> {
+        self.run(&format!("{options} --save cells=cells.npy"));
+        self.array("cells.npy").1
+    }
+
+    /// Changes entries of a checkpoint, as a user can with NumPy.
+    pub(crate) fn edit_checkpoint(&self, name: &str, step: Option<u64>, entries: &[(&str, Array)]) {
+        let mut from = zip::ZipArchive::new(std::io::Cursor::new(self.read(name))).unwrap();
+        let mut to = zip::ZipWriter::new(fs::File::create(self.path(name)).unwrap());
+        let step = step.map(|step| ("checkpoint/step", scalar(Scalar::F64, step as f64)));
+        for index in 0..from.len() {
+            let mut member = from.by_index(index).unwrap();
+            let member_name = member.name().unwrap().into_owned();
+            to.start_file(&member_name, zip::write::SimpleFileOptions::default()).unwrap();
+            match entries.iter().chain(&step).find(|(key, _)| member_name == format!("{key}.npy")) {
+                Some((_, array)) => {
+                    field_checkpoint::write_npy_header(&mut to, array.scalar(), array.shape()).unwrap();
+                    std::io::copy(&mut array.bytes(), &mut to).unwrap()
+                }
+                None => std::io::copy(&mut member, &mut to).unwrap(),
+            };
+        }
+        to.finish().unwrap();
+    }
+
     /// Runs `scene.toml`, which must succeed, and returns the JSON.
     pub(crate) fn run(&self, options: &str) -> Value {
         self.line(&format!("run scene.toml --headless --json {options}")).succeeded().json()
@@ -115,6 +175,13 @@ impl Outcome {
     pub(crate) fn succeeded(self) -> Self {
         assert_eq!(self.status, Some(0), "{}", self.stderr);
         self
+    }
+
+    /// Exit status 0, with `phrase` on standard error exactly once.
+    #[track_caller]
+    pub(crate) fn said_once(self, phrase: &str) -> Self {
+        assert_eq!(self.stderr.matches(phrase).count(), 1, "{phrase:?} in: {}", self.stderr);
+        self.succeeded()
     }
 
     /// Exit status 1, with all of `phrases` on standard error.

@@ -28,3 +28,26 @@ fn a_scene_and_its_checkpoint_in_format_1_resume_whole() {
         json!({ "capacity": 4, "alive": 4, "births": 4, "deaths": 0, "refused": 1 })
     );
 }
+
+#[test]
+fn a_checkpoint_with_no_clock_and_no_facts_about_its_draws_resumes_in_a_changed_scene() {
+    let sandbox = Sandbox::new();
+    let scene = include_str!("stored/1-drawn/scene.toml");
+    sandbox.write("scene.toml", scene);
+    sandbox.write("sim.comp", include_bytes!("stored/1-drawn/sim.comp"));
+    sandbox.write("blocks.glsl", include_bytes!("stored/1-drawn/blocks.glsl"));
+    sandbox.write("dot.vert", include_bytes!("stored/1-drawn/dot.vert"));
+    sandbox.write("dot.frag", include_bytes!("stored/1-drawn/dot.frag"));
+    sandbox.write("run.npz", include_bytes!("stored/1-drawn/run.npz"));
+    std::fs::create_dir(sandbox.path("sub")).unwrap();
+
+    let mut lines: Vec<_> = scene.lines().collect();
+    let first_draw = lines.iter().position(|line| line.contains("vertex")).unwrap();
+    lines.swap(first_draw, first_draw + 1);
+    sandbox.write("scene.toml", lines.join("\n"));
+    assert_eq!(sandbox.cells("--resume run.npz --steps 6 --png out.png"), [10.5]);
+    assert_eq!(crate::built_in::pixels(sandbox.read("out.png")).1, [[255, 0, 0], [0, 0, 255]]);
+
+    sandbox.edit("scene.toml", "dt = 0.1", "dt = 0.25");
+    assert_eq!(sandbox.cells("--resume run.npz --allow-changes --steps 2"), [10.25]);
+}

@@ -158,8 +158,7 @@ fn the_state_and_all_that_was_typed_outlast_the_x_server() {
     let (desktop, sandbox) = (Desktop::start(SCREEN), sandbox());
     sandbox.edit("scene.toml", "{ stack = \"input\" }", "'force.stack'");
     sandbox.edit("scene.toml", "knobs.gain", "knobs.'my gain'");
-    sandbox.edit("scene.toml", "\"gain\"", "'my gain', whole = 'my gain'");
-    sandbox.edit("sim.comp", "float gain;", "float gain; int whole;");
+    sandbox.edit("scene.toml", "\"gain\"", "'my gain'");
     sandbox.write("force.stack", "input 2 *\r\n");
     let running = Running::start(&sandbox, &desktop, "--paused --save sum=sum.npy");
     let title = format!("getwindowname {}", desktop.focus_window());

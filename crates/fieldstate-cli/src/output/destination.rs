@@ -1,0 +1,66 @@
+//! The one way in which a run writes a file. What cannot go where it was meant to is kept somewhere else.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use field_checkpoint::{Error, Output, unused_name};
+
+use crate::terminal;
+
+/// Makes a file's contents, as often as it is asked to.
+pub(super) type Fill<'a> = dyn FnMut(&mut dyn Write) -> Result<()> + 'a;
+
+pub(super) struct Destination<'a> {
+    pub(super) path: &'a Path,
+    /// For a rescued copy, if `path` is a pipe or a device.
+    pub(super) usual_name: &'a str,
+    /// Whether a file that is there must not be lost.
+    pub(super) keeps_old: bool,
+}
+
+impl Destination<'_> {
+    pub(super) fn write(&self, fill: &mut Fill<'_>) -> Result<()> {
+        let output = Output::new(self.path);
+        let is_file = output.as_ref().map_or(true, |output| output.file().is_some());
+        let written = output.and_then(|output| {
+            if self.keeps_old {
+                output.write_keeping_old(|out| as_io(fill(out)))
+            } else {
+                output.write(|out| as_io(fill(out))).map(|()| None)
+            }
+        });
+        match written {
+            Ok(None) => Ok(()),
+            Ok(Some(old)) => {
+                let (path, old) = (self.path.display(), old.display());
+                terminal::say(format_args!(
+                    "note: this run does not continue the old {path}, which is now {old}"
+                ));
+                Ok(())
+            }
+            Err(kept @ Error::KeptElsewhere { .. }) => Err(anyhow!("cannot write {kept}")),
+            Err(error) => {
+                let name = self.path.file_name().filter(|_| is_file).unwrap_or(self.usual_name.as_ref());
+                Err(rescue(name.as_ref(), format_args!("cannot write {error}"), fill))
+            }
+        }
+    }
+}
+
+/// Writes the contents to the first folder that takes them, and returns `failure` with where that was.
+pub(super) fn rescue(name: &Path, failure: impl std::fmt::Display, fill: &mut Fill<'_>) -> anyhow::Error {
+    let folders = [std::env::current_dir().ok(), std::env::home_dir(), Some(std::env::temp_dir())];
+    let mut paths = folders.into_iter().flatten().map(|folder| unused_name(&folder.join(name), "rescued"));
+    let takes_it = |path: &PathBuf| Output::new(path).and_then(|to| to.write(|out| as_io(fill(out)))).is_ok();
+    match paths.find(takes_it) {
+        Some(path) => anyhow!("{failure:#}; it is kept as {}", path.display()),
+        None => {
+            anyhow!("{failure:#}; the current, the home and the temporary folder could not take it either")
+        }
+    }
+}
+
+fn as_io(outcome: Result<()>) -> io::Result<()> {
+    outcome.map_err(|error| error.downcast().unwrap_or_else(|other| io::Error::other(format!("{other:#}"))))
+}

@@ -1,0 +1,152 @@
+//! Addresses that shaders have stored in buffers. In a resumed run the buffers lie elsewhere, so one that a block
+//! declares as a reference is moved along, and one that is hidden among plain numbers is a reason to refuse.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use field_push::{BufferLayout, Member, Type};
+
+const ADDRESS_BYTES: u32 = 8;
+
+/// Where a scene's buffers can hold addresses.
+#[derive(Debug, Default)]
+pub(super) struct AddressUse {
+    /// By buffer: the blocks that it is seen as, of those that have references.
+    pub(super) blocks: Vec<Vec<Arc<BufferLayout>>>,
+    /// Whether a pass can get at an address's bits, and so store it anywhere. Without that, none is looked for, as
+    /// ordinary integers can look like one.
+    pub(super) is_exposed: bool,
+}
+
+impl AddressUse {
+    pub(super) fn is_any(&self) -> bool {
+        self.is_exposed || self.blocks.iter().any(|blocks| !blocks.is_empty())
+    }
+}
+
+/// One half of a buffer: where it was when the checkpoint was written, and where it starts now.
+pub(super) struct Moved {
+    pub(super) name: String,
+    pub(super) was: Range<u64>,
+    pub(super) now: u64,
+}
+
+/// Goes through the words of one buffer.
+pub(super) struct Relocation<'a> {
+    blocks: &'a [Arc<BufferLayout>],
+    is_exposed: bool,
+    moved: &'a [Moved],
+    last_word: u32,
+    /// The first address that could not be moved: its byte offset, and the buffer that it led to if that is known.
+    pub(super) stale: Option<(u64, Option<&'a str>)>,
+}
+
+impl<'a> Relocation<'a> {
+    pub(super) fn new(address_use: &'a AddressUse, buffer: usize, moved: &'a [Moved]) -> Self {
+        let (blocks, is_exposed) = (&address_use.blocks[buffer][..], address_use.is_exposed);
+        Self { blocks, is_exposed, moved, last_word: 0, stale: None }
+    }
+
+    /// `first` is the even index of the first word.
+    pub(super) fn amend(&mut self, first: usize, words: &mut [u32]) {
+        if self.blocks.is_empty() && !self.is_exposed {
+            return;
+        }
+        for high in 0..words.len() {
+            let low_word = std::mem::replace(&mut self.last_word, words[high]);
+            let address = u64::from(words[high]) << 32 | u64::from(low_word);
+            let Some(offset) =
+                (first + high).checked_sub(1).map(|low| 4 * low as u64).filter(|_| address != 0)
+            else {
+                continue;
+            };
+            let is_reference =
+                || high % 2 == 1 && self.blocks.iter().any(|block| has_reference_at(block, offset));
+            // An address just past the end of one buffer can be the start of the next.
+            let within = self.moved.iter().find(|moved| moved.was.contains(&address));
+            match within.or_else(|| self.moved.iter().find(|moved| moved.was.end == address)) {
+                Some(moved) if is_reference() => {
+                    let address = moved.now + (address - moved.was.start);
+                    [words[high - 1], words[high]] = [address as u32, (address >> 32) as u32];
+                }
+                Some(moved) if self.is_exposed && moved.now != moved.was.start => {
+                    self.stale = self.stale.or(Some((offset, Some(&moved.name))));
+                }
+                None if self.moved.is_empty() && is_reference() => {
+                    self.stale = self.stale.or(Some((offset, None)))
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+pub(super) fn has_references(block: &BufferLayout) -> bool {
+    fn within(ty: &Type) -> bool {
+        match ty {
+            Type::Reference { .. } => true,
+            Type::Array { element, .. } => within(element),
+            Type::Struct(fields) => fields.members().iter().any(|member| within(member.ty())),
+            _ => false,
+        }
+    }
+    block.members().iter().map(Member::ty).chain(block.array().map(|array| array.element())).any(within)
+}
+
+fn has_reference_at(block: &BufferLayout, offset: u64) -> bool {
+    match block.array().filter(|array| offset >= array.offset().into() && array.stride() >= ADDRESS_BYTES) {
+        Some(array) => {
+            is_reference_at(array.element(), (offset - u64::from(array.offset())) % u64::from(array.stride()))
+        }
+        None => member_has_reference_at(block.members(), offset),
+    }
+}
+
+fn member_has_reference_at(members: &[Member], offset: u64) -> bool {
+    members.iter().any(|member| {
+        offset.checked_sub(member.offset().into()).is_some_and(|within| is_reference_at(member.ty(), within))
+    })
+}
+
+fn is_reference_at(ty: &Type, offset: u64) -> bool {
+    match ty {
+        Type::Reference { .. } => offset == 0,
+        &Type::Array { ref element, len, stride, .. } => {
+            offset < u64::from(len) * u64::from(stride)
+                && is_reference_at(element, offset % u64::from(stride))
+        }
+        Type::Struct(fields) => member_has_reference_at(fields.members(), offset),
+        _ => false,
+    }
+}
+
+/// Whether a module turns a reference into a number, or into a reference of another type.
+pub(super) fn casts_references(spirv: &[u32]) -> bool {
+    const HEADER_WORDS: usize = 5;
+    const OP_TYPE_POINTER: u32 = 32;
+    const OP_CONVERT_PTR_TO_U: u32 = 117;
+    const OP_BITCAST: u32 = 124;
+    /// `OpFunctionParameter`, `OpFunctionCall`, `OpLoad`, `OpCompositeExtract`, `OpCopyObject`, `OpSelect`, `OpPhi`.
+    const CAN_GIVE_A_REFERENCE: [u32; 7] = [55, 57, 61, 81, 83, 169, 245];
+    const PHYSICAL_STORAGE_BUFFER: u32 = 5349;
+
+    let (mut types, mut references) = (HashSet::new(), HashSet::new());
+    let mut rest = spirv.get(HEADER_WORDS..).unwrap_or_default();
+    while let Some(&first) = rest.first()
+        && let Some((instruction, after)) = rest.split_at_checked((first as usize >> 16).max(1))
+    {
+        match (first & 0xffff, &instruction[1..]) {
+            (OP_TYPE_POINTER, &[id, PHYSICAL_STORAGE_BUFFER, _]) => _ = types.insert(id),
+            (OP_CONVERT_PTR_TO_U | OP_BITCAST, [_, _, operand]) if references.contains(operand) => {
+                return true;
+            }
+            (opcode, [ty, id, ..]) if CAN_GIVE_A_REFERENCE.contains(&opcode) && types.contains(ty) => {
+                references.insert(*id);
+            }
+            _ => {}
+        }
+        rest = after;
+    }
+    false
+}

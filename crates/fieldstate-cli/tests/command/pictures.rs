@@ -1,0 +1,59 @@
+//! Draws and instruments: no output changes another, or the state.
+
+use crate::sandbox::{Sandbox, shader};
+
+const SCENE: &str = r#"
+    probes.seen = {}
+    stats.accumulate = true
+    picture.size = [10, 10]
+    passes = [{ shader = "sim.comp", threads = 64, bind.step = "step" }]
+    draws = [{ vertex = "cover.vert", fragment = "paint.frag", vertices = 3 }]
+"#;
+const PROPERTIES: &str = "{% property \"fieldStats\" %}\n{% property \"seen\" %}";
+
+fn sandbox(pass: &str, draw: &str) -> Sandbox {
+    let declarations = format!("layout(push_constant) uniform P {{ uint step; }} pc;\n{PROPERTIES}");
+    let sandbox = Sandbox::with(SCENE, &shader(&declarations, pass));
+    let corner = "vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4.0 - 1.0";
+    sandbox
+        .write("cover.vert", format!("#version 450\nvoid main() {{ gl_Position = vec4({corner}, 0, 1); }}"));
+    let fragment = format!("#version 450\n{PROPERTIES}\nlayout(location = 0) out vec4 pixel;");
+    sandbox.write("paint.frag", format!("{fragment}\nvoid main() {{ pixel = vec4(1); {draw} }}"));
+    sandbox
+}
+
+#[test]
+fn an_instrument_that_passes_only_include_describes_the_draw() {
+    let sandbox = sandbox("", "seen(1.0); fieldStatsRecord(0, 1.0);");
+    for options in ["--steps 3 --png out.png", "--steps 3"] {
+        let json = sandbox.run(options);
+        assert_eq!([&json["probes"]["seen"]["invocation_count"], &json["stats"][0]["calls"]], [100, 100]);
+    }
+}
+
+#[test]
+fn a_picture_changes_neither_the_figures_nor_the_checkpoint() {
+    let sandbox = sandbox("fieldStatsRecord(0, 1.0);", "fieldStatsRecord(0, 1000.0);");
+    let plain = sandbox.run("--steps 3 --checkpoint plain.npz");
+    assert_eq!([&plain["stats"][0]["calls"], &plain["stats"][0]["mean"]], [192, 1]);
+    let resumed = sandbox.run("--steps 0 --resume plain.npz --png out.png --checkpoint drawn.npz");
+    assert_eq!(resumed["stats"], plain["stats"]);
+    assert!(sandbox.read("plain.npz") == sandbox.read("drawn.npz"));
+    assert_eq!(sandbox.run("--steps 0 --png out.png")["stats"][0]["calls"], 0);
+}
+
+#[test]
+fn a_smoothed_value_that_only_a_draw_asks_for_moves_at_every_step() {
+    let sandbox = sandbox(
+        "fieldStatsRecord(0, 10.0 * pc.step);",
+        "pixel.r = fieldStatsSmoothedMean(0, 0, 4.0) / 255.0;",
+    );
+    let share = 1.0 - 0.5_f64.powf(0.25);
+    let expected = (1..20).fold(0.0, |old, step| old + share * (10.0 * f64::from(step) - old));
+    sandbox.run("--steps 20 --png whole.png");
+    let red = crate::built_in::pixels(sandbox.read("whole.png")).1[0][0];
+    assert_eq!(f64::from(red), expected.round());
+    sandbox.run("--steps 9 --checkpoint run.npz");
+    sandbox.run("--steps 11 --resume run.npz --png resumed.png");
+    assert!(sandbox.read("whole.png") == sandbox.read("resumed.png"));
+}

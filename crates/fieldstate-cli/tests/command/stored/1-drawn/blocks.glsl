@@ -1,0 +1,3 @@
+#pragma once
+layout(binding = 0) buffer Cells { float time; } cells;
+layout(push_constant) uniform Step { float time; } pc;
