@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, anyhow};
 use field_checkpoint::{CheckpointFile, CheckpointWriter, Identity};
-use field_slot::{Editor, Language, Slot, SlotSource, Source};
+use field_slot::{Editor, FileRead, Language, Slot, SlotSource, Source};
 
 use super::Runner;
 use super::identity::texts_of;
@@ -140,8 +140,12 @@ fn code_hash(texts: &[String]) -> String {
     Identity::new().with_glsl("", &texts.join("\n")).get("").unwrap_or_default().to_owned()
 }
 
+/// A saved include that no pass has taken yet, as a setup pass never does, counts as it was.
 fn includes(editor: &Editor, slot: &Slot) -> String {
-    texts_of(&[], &editor.modules().slot_files(slot.name())).join("\n")
+    let [newest, in_use] =
+        [editor.modules(), editor.modules_in_use()].map(|modules| modules.slot_files(slot.name()));
+    let are_same_files = newest.iter().map(FileRead::path).eq(in_use.iter().map(FileRead::path));
+    texts_of(&[], if are_same_files { &in_use } else { &newest }).join("\n")
 }
 
 /// What a checkpoint has of one slot.

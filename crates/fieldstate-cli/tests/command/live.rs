@@ -84,17 +84,24 @@ fn an_edit_that_crashes_glslang_is_reported_once_and_the_run_goes_on() {
 #[test]
 fn a_checkpoint_names_the_setup_that_ran_and_not_one_saved_later() {
     let sandbox = Sandbox::counter("");
-    sandbox.write("setup.comp", sandbox.text("sim.comp"));
-    let setup = r#"{ shader = "setup.comp", threads = 1, once = true, bind.cells = "cells" }, "#;
+    sandbox.write("setup.comp", sandbox.text("sim.comp") + "{{ stack.auto.f }}");
+    sandbox.write("f.glsl", "#include \"body.glsl\"");
+    sandbox.write("body.glsl", "return vec4(1);");
+    let setup =
+        r#"{ shader = "setup.comp", threads = 1, once = true, bind.cells = "cells", slots.f = "f.glsl" }, "#;
     sandbox.edit("scene.toml", "passes = [", &format!("passes = [{setup}"));
     let mut running = Running::start(&sandbox, "run scene.toml --headless --checkpoint run.npz");
     running.wait_for("Running");
+    sandbox.write("body.glsl", "return vec4(2);");
+    running.wait_for("Reloaded the slot `f` of pass1");
     sandbox.edit("setup.comp", "1.0", "2.0");
     running.wait_for("Reloaded the shader of pass1");
     running.interrupt().succeeded();
     let resume = "run scene.toml --headless --steps 0 --resume run.npz";
     sandbox.line(resume).failed_with(&["the shader of pass 1"]);
     sandbox.edit("setup.comp", "2.0", "1.0");
+    sandbox.line(resume).failed_with(&["what the slot `f` of pass1 includes"]);
+    sandbox.write("body.glsl", "return vec4(1);");
     sandbox.line(resume).succeeded();
 }
 
