@@ -1,0 +1,6 @@
+//! Checks of all our shaders for what lavapipe tolerates and other drivers do not. None needs a GPU.
+
+mod amd;
+mod inventory;
+mod push_indices;
+mod uniformity;
