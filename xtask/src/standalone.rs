@@ -1,6 +1,6 @@
 //! `cargo xtask standalone`: uses the crates as others will, from a temporary folder outside the checkout.
 //!
-//! The builds use the workspace's lock file and target folder, so glslang is compiled only once more, for release.
+//! The builds use the workspace's lock file and target folder, so most of other people's code is already built.
 
 mod builds;
 mod origin;
@@ -20,6 +20,7 @@ use crate::workspace::Workspace;
 /// The crates that bring in no shader compiler and no window, whatever their features.
 const LIGHT: [&str; 4] = ["field-memory", "field-push", "field-probe", "field-stats"];
 const HEAVY: [&str; 3] = ["glslang", "winit", "egui"];
+const WINDOW: [&str; 2] = ["winit", "egui"];
 
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {
     system::require(&[DRIVER, GIT])?;
@@ -27,16 +28,22 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
     let crates = workspace.published_crates()?;
     let scratch = tempfile::Builder::new().prefix("fieldstate-").tempdir()?;
     let builds = Builds::new(workspace, &crates, scratch.path())?;
-    let origins = [Origin::git(workspace)?, Origin::packages(workspace, &crates, scratch.path())?];
-    for origin in &origins {
+    let git = Origin::git(workspace)?;
+    let packages = Origin::packages(workspace, &crates, scratch.path())?;
+    // Each origin and each profile is tried with the libraries, with the job and with the command.
+    for (origin, library_profile, command_profile) in
+        [(&packages, Profile::Debug, Profile::Release), (&git, Profile::Release, Profile::Debug)]
+    {
         let folder = scratch.path().join(origin.name());
         let user = User::new(workspace, origin, &builds, &crates, &folder)?;
-        for profile in [Profile::Debug, Profile::Release] {
-            eprintln!("Building each library alone, from {}, in {profile:?}.", origin.name());
-            user.build_each(profile)?;
-            expect_gpu_state(&folder, |png| user.job(profile).arg(png).read())?;
+        eprintln!("Using the crates from {}.", origin.name());
+        match origin {
+            Origin::Packages { .. } => user.check_each_alone(library_profile)?,
+            // A package's files and manifest are made from these, so a crate that works alone there does so here.
+            Origin::Git { .. } => user.check_together(library_profile)?,
         }
-        let installed = origin.install_command(&builds, &folder.join("installed"))?;
+        expect_gpu_state(&folder, |png| user.job(library_profile).arg(png).read())?;
+        let installed = origin.install_command(&builds, command_profile, &folder.join("installed"))?;
         expect_gpu_state(&folder, |png| {
             command(&installed, "run --headless --steps 600 --json --png")
                 .arg(png)
@@ -44,7 +51,7 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
                 .read()
         })?;
     }
-    eprintln!("Every crate works alone, from git and from its package.");
+    eprintln!("Every crate works alone from its package, and all work from git.");
     Ok(())
 }
 
@@ -73,5 +80,6 @@ fn trees(workspace: &Workspace) -> Result<()> {
         forbid(&format!("--package {name} --no-default-features"), &HEAVY)?;
     }
     forbid("--package fieldstate --no-default-features --features checkpoint,serde", &HEAVY)?;
-    forbid("--package fieldstate", &["winit", "egui"])
+    forbid("--package fieldstate", &WINDOW)?;
+    forbid("--package fieldstate-cli --no-default-features", &WINDOW)
 }

@@ -6,42 +6,47 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use super::user::JOB;
 use crate::workspace::{Crate, Workspace};
 
+/// The settings that our crates are compiled with. They are those of Cargo's own two profiles.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Profile {
     Debug,
     Release,
 }
 
-/// Our crates get Cargo's own two profiles. Other people's are not under test, so they get whatever is quickest: in
-/// debug the workspace's settings, with which glslang is already built, and in release no optimisation.
+/// Other people's crates are not under test, so they always get the workspace's settings, with which they are
+/// already built. That is why both of our profiles are variants of `dev`.
 pub(super) struct Builds {
-    config: PathBuf,
+    folder: PathBuf,
     target: PathBuf,
 }
 
 impl Builds {
     pub(super) fn new(workspace: &Workspace, crates: &[Crate], scratch: &Path) -> Result<Self> {
+        let builds = Self { folder: scratch.to_owned(), target: workspace.target.clone() };
         let manifest = fs::read_to_string(workspace.root.join("Cargo.toml"))?;
-        let dev = manifest.split("\n[").filter(|table| table.starts_with("profile.dev"));
-        let mut text: String = dev.map(|table| format!("[{table}\n")).collect();
-        text += "[profile.release.package.\"*\"]\nopt-level = 0\n";
-        for Crate { name, .. } in crates.iter().filter(|published| published.is_library) {
-            text += &format!("[profile.dev.package.{name}]\nopt-level = 0\n");
-            text += &format!("[profile.release.package.{name}]\nopt-level = 3\n");
+        for (profile, settings) in [
+            (Profile::Debug, "opt-level = 0"),
+            (Profile::Release, "opt-level = 3\ndebug-assertions = false\noverflow-checks = false"),
+        ] {
+            let dev = manifest.split("\n[").filter(|table| table.starts_with("profile.dev"));
+            let mut text: String = dev.map(|table| format!("[{table}\n")).collect();
+            for name in crates.iter().map(|published| &*published.name).chain([JOB]) {
+                text += &format!("[profile.dev.package.{name}]\ndebug = false\n{settings}\n");
+            }
+            fs::write(builds.config(profile), text).context("cannot write the profiles")?;
         }
-        let config = scratch.join("profiles.toml");
-        fs::write(&config, text).context("cannot write the profiles")?;
-        Ok(Self { config, target: workspace.target.clone() })
+        Ok(builds)
     }
 
     pub(super) fn configure(&self, cargo: &mut Command, profile: Profile) {
-        // Release has a folder of its own, so that a real release binary is never replaced by a slower one.
-        let (name, target) = match profile {
-            Profile::Debug => ("dev", self.target.clone()),
-            Profile::Release => ("release", self.target.join("standalone")),
-        };
-        cargo.args(["--profile", name, "--config"]).arg(&self.config).arg("--target-dir").arg(target);
+        cargo.args(["--profile", "dev", "--config"]).arg(self.config(profile));
+        cargo.arg("--target-dir").arg(&self.target);
+    }
+
+    fn config(&self, profile: Profile) -> PathBuf {
+        self.folder.join(format!("{profile:?}.toml"))
     }
 }

@@ -47,7 +47,7 @@ impl Origin {
     }
 
     pub(super) fn packages(workspace: &Workspace, crates: &[Crate], scratch: &Path) -> Result<Self> {
-        // We build them ourselves, each alone.
+        // We check them ourselves, each alone.
         let mut package = workspace.cargo("package --locked --allow-dirty --no-verify");
         package.arg("--target-dir").arg(&workspace.target);
         package.args(crates.iter().flat_map(|published| ["--package", &published.name])).run()?;
@@ -94,9 +94,9 @@ impl Origin {
     }
 
     /// Installs the `fieldstate` command under `root`, and returns its path.
-    pub(super) fn install_command(&self, builds: &Builds, root: &Path) -> Result<PathBuf> {
+    pub(super) fn install_command(&self, builds: &Builds, profile: Profile, root: &Path) -> Result<PathBuf> {
         let mut install = self.cargo("install --locked");
-        builds.configure(install.arg("--root").arg(root), Profile::Release);
+        builds.configure(install.arg("--root").arg(root), profile);
         match self {
             Self::Git { url, commit } => install.args(["--git", url, "--rev", commit, "fieldstate-cli"]),
             Self::Packages { folder, .. } => {

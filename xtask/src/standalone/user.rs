@@ -11,7 +11,7 @@ use super::origin::Origin;
 use crate::process::Run;
 use crate::workspace::{Crate, Workspace};
 
-const JOB: &str = "gpu-state-job";
+pub(super) const JOB: &str = "gpu-state-job";
 /// What the job takes from the facade's folder. It keeps the paths between them.
 const JOB_FOLDERS: [&str; 2] = ["examples/gpu_state", "generated/scenes/gpu-state"];
 
@@ -71,20 +71,26 @@ impl<'a> User<'a> {
         Ok(Self { origin, folder, builds, libraries })
     }
 
-    /// One build for each member, as Cargo joins the features of members that it builds together.
-    pub(super) fn build_each(&self, profile: Profile) -> Result<()> {
-        self.libraries.iter().try_for_each(|name| self.cargo("build", name, profile).run())
+    /// One run for each member, as Cargo joins the features of members that it compiles together.
+    pub(super) fn check_each_alone(&self, profile: Profile) -> Result<()> {
+        self.libraries
+            .iter()
+            .try_for_each(|name| self.cargo(&format!("check --package {name}"), profile).run())
+    }
+
+    pub(super) fn check_together(&self, profile: Profile) -> Result<()> {
+        self.cargo("check --workspace", profile).run()
     }
 
     /// The command that runs the job, short of its picture's path.
     pub(super) fn job(&self, profile: Profile) -> Command {
-        let mut command = self.cargo("run", JOB, profile);
+        let mut command = self.cargo(&format!("run --package {JOB}"), profile);
         command.arg("--");
         command
     }
 
-    fn cargo(&self, verb: &str, member: &str, profile: Profile) -> Command {
-        let mut command = self.origin.cargo(&format!("{verb} --package {member}"));
+    fn cargo(&self, words: &str, profile: Profile) -> Command {
+        let mut command = self.origin.cargo(words);
         self.builds.configure(command.current_dir(self.folder), profile);
         command
     }
