@@ -11,9 +11,9 @@ use crate::workspace::Workspace;
 
 pub(crate) fn run(workspace: &Workspace, options: &[OsString]) -> Result<()> {
     system::require(&[DRIVER])?;
-    // The dev profile reuses the glslang that this program was built with. The current folder stays the user's, so
-    // that their paths mean what they expect.
-    cargo("run --locked --package fieldstate-cli -- run gpu-state")
+    // The dev profile reuses the glslang that this program was built with, and a headless run needs no window. The
+    // current folder stays the user's, so that their paths mean what they expect.
+    cargo("run --locked --package fieldstate-cli --no-default-features -- run gpu-state")
         .args(with_defaults(options, &workspace.target.join("gpu-state.png")))
         .run()
 }

@@ -30,6 +30,7 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
         shaders::check(&workspace.root),
         clippy("--workspace --all-targets --all-features"),
         clippy("--package fieldstate --package field-glsl --no-default-features"),
+        clippy("--package fieldstate-cli --no-default-features"),
         workspace
             .cargo("doc --locked --workspace --all-features --no-deps")
             .env("RUSTDOCFLAGS", "-D warnings")
