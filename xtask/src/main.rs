@@ -1,12 +1,16 @@
 //! The workspace's build tasks.
 
 mod demo;
+mod drivers;
+mod jobs;
 mod lint;
 mod process;
 mod shaders;
 mod standalone;
+mod suites;
 mod system;
 mod test;
+mod windows;
 mod workspace;
 
 use std::ffi::OsString;
@@ -20,6 +24,8 @@ const USAGE: &str = "usage: cargo xtask <task>
 
   demo [OPTIONS]      run the gpu-state scene and write a PNG; OPTIONS go to `fieldstate run`
   test                run every test, then the subgroup suites at lavapipe's other widths
+  drivers [--all]     compile every shader for three AMD families, and run the core tests, or more, on SwiftShader
+  windows             check that everything compiles for Windows
   lint                rustfmt, clippy, rustdoc, generated files, ruff and mypy
   standalone          use each crate from outside the checkout, through git and from its package
   shaders [--check]   write crates/*/generated/ from shaders/, or fail if it is out of date";
@@ -40,6 +46,9 @@ fn dispatch(arguments: &[OsString]) -> Result<()> {
     match words.iter().map(AsRef::as_ref).collect::<Vec<&str>>()[..] {
         ["demo", ..] => demo::run(&workspace, &arguments[1..]),
         ["test"] => test::run(&workspace),
+        ["drivers"] => drivers::run(&workspace, drivers::CORE),
+        ["drivers", "--all"] => drivers::run(&workspace, drivers::ALL),
+        ["windows"] => windows::run(&workspace),
         ["lint"] => lint::run(&workspace),
         ["standalone"] => standalone::run(&workspace),
         ["shaders"] => shaders::write(&workspace.root),

@@ -1,6 +1,6 @@
 //! What the tasks need of the machine, and how to get it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -26,6 +26,15 @@ pub(crate) const DRIVER: Need = Need {
     fedora: "vulkan-loader mesa-vulkan-drivers",
     arch: "vulkan-icd-loader vulkan-swrast",
     elsewhere: "your GPU's driver, or on macOS the Vulkan SDK",
+};
+
+pub(crate) const RADV: Need = Need {
+    what: "Mesa's driver for AMD cards",
+    is_met: || radv_manifest().is_some(),
+    debian: "libvulkan1 mesa-vulkan-drivers",
+    fedora: "vulkan-loader mesa-vulkan-drivers",
+    arch: "vulkan-icd-loader vulkan-radeon",
+    elsewhere: "it exists only on Linux",
 };
 
 pub(crate) const VALIDATION: Need = Need {
@@ -86,6 +95,12 @@ pub(crate) const GIT: Need = Need {
     elsewhere: "git",
 };
 
+/// The file that leads the Vulkan loader to RADV.
+pub(crate) fn radv_manifest() -> Option<PathBuf> {
+    let names = [format!("radeon_icd.{}.json", std::env::consts::ARCH), "radeon_icd.json".into()];
+    names.into_iter().map(|name| Path::new("/usr/share/vulkan/icd.d").join(name)).find(|path| path.is_file())
+}
+
 /// Installs what is missing through apt, or where there is none, fails with the packages' names.
 pub(crate) fn require(needs: &[Need]) -> Result<()> {
     let missing: Vec<_> = needs.iter().filter(|need| !(need.is_met)()).collect();
@@ -95,7 +110,7 @@ pub(crate) fn require(needs: &[Need]) -> Result<()> {
     if !cfg!(target_os = "linux") || !is_on_path("apt-get") {
         bail!("{}", advice(&missing));
     }
-    let is_root = command("id", "-u").output().is_ok_and(|output| output.stdout.trim_ascii() == b"0");
+    let is_root = is_root();
     let mut install = apt(is_root, "install --yes --no-install-recommends");
     install.args(missing.iter().flat_map(|need| need.debian.split(' ')));
     eprintln!("This machine lacks {}.", names(&missing));
@@ -106,10 +121,7 @@ pub(crate) fn require(needs: &[Need]) -> Result<()> {
             install.trim_start_matches("sudo ")
         );
     }
-    // One unreachable source fails the update, though the others may have all that we need.
-    if let Err(error) = apt(is_root, "update").run() {
-        eprintln!("warning: {error:#}");
-    }
+    update_package_lists();
     install.run().with_context(|| format!("cannot install {}", names(&missing)))?;
     let left: Vec<_> = missing.into_iter().filter(|need| !(need.is_met)()).collect();
     ensure!(
@@ -118,6 +130,30 @@ pub(crate) fn require(needs: &[Need]) -> Result<()> {
         names(&left)
     );
     Ok(())
+}
+
+/// Unpacks a Debian package into `folder`, without installing it or what it depends on.
+pub(crate) fn unpack(package: &str, folder: &Path) -> Result<()> {
+    ensure!(is_on_path("apt-get"), "this machine has no apt");
+    let downloads = tempfile::tempdir()?;
+    let download = || command("apt-get", "download").arg(package).current_dir(&downloads).run();
+    download().or_else(|_| {
+        update_package_lists();
+        download()
+    })?;
+    let archive = downloads.path().read_dir()?.next().context("apt downloaded nothing")??;
+    command("dpkg-deb", "--extract").arg(archive.path()).arg(folder).run()
+}
+
+fn update_package_lists() {
+    // One unreachable source fails the update, though the others may have all that we need.
+    if let Err(error) = apt(is_root(), "update").run() {
+        eprintln!("warning: {error:#}");
+    }
+}
+
+fn is_root() -> bool {
+    command("id", "-u").output().is_ok_and(|output| output.stdout.trim_ascii() == b"0")
 }
 
 fn apt(is_root: bool, words: &str) -> Command {
@@ -146,7 +182,7 @@ fn advice(missing: &[&Need]) -> String {
     )
 }
 
-fn is_on_path(program: &str) -> bool {
+pub(crate) fn is_on_path(program: &str) -> bool {
     let file = Path::new(program).with_extension(std::env::consts::EXE_EXTENSION);
     std::env::var_os("PATH")
         .is_some_and(|path| std::env::split_paths(&path).any(|dir| dir.join(&file).is_file()))
