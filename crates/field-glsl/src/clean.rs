@@ -81,8 +81,13 @@ pub(crate) fn clean(text: &str) -> Result<Vec<CleanLine>, (u32, &'static str)> {
 }
 
 fn starts_with_code(rest: impl Iterator<Item = char>) -> bool {
-    let start: String = rest.take_while(|&c| c != '\n').skip_while(|c| c.is_whitespace()).take(2).collect();
-    !start.is_empty() && start != "//"
+    let line: String = rest.take_while(|&c| c != '\n').collect();
+    let line = line.trim();
+    let is_one_comment = line
+        .strip_prefix("/*")
+        .and_then(|rest| rest.split_once("*/"))
+        .is_some_and(|(_, after)| after.is_empty());
+    !line.is_empty() && !line.starts_with("//") && !is_one_comment
 }
 
 /// Drops indentation, and undoes what web pages and word processors do to code.

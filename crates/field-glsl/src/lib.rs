@@ -12,6 +12,8 @@ mod diagnostic;
 mod directive;
 mod expanded;
 mod expander;
+#[cfg(feature = "glslang")]
+mod inlined;
 mod limits;
 mod line;
 mod placement;

@@ -4,6 +4,7 @@ use std::thread;
 
 use crate::backend::{Job, Outcome};
 use crate::expanded::join;
+use crate::inlined::{self, MAX_INSTRUCTIONS};
 use crate::line::{Kind, Line};
 use crate::{Compiler, Diagnostic, Error, Expanded, FileRead, Severity, Source, Stage};
 
@@ -95,6 +96,11 @@ impl Expanded {
             let message = format!(
                 "it uses {RAW_SPIRV}, which cannot be checked; compile and validate it with other tools, and use \
                  the SPIR-V"
+            );
+            diagnostics.push(Diagnostic::about_file(&self.name, message));
+        } else if words.as_deref().is_some_and(|words| inlined::instructions(words) > MAX_INSTRUCTIONS) {
+            let message = format!(
+                "with its calls inlined, it has more instructions than the limit of {MAX_INSTRUCTIONS}"
             );
             diagnostics.push(Diagnostic::about_file(&self.name, message));
         } else if let Some(words) = words {

@@ -52,6 +52,8 @@ fn a_comment_in_another_encoding_cannot_swallow_code() {
     assert_fault(with(b"\x95\x5c", "int a = 4711;"), "user.comp", 3, "not UTF-8");
     assert!(has_constant(&with(b"\x95\x5c", "  // more\nint a = 4711;").unwrap(), 4711));
     assert!(has_constant(&with(b"\x95\x5c", "\nint a = 4711;").unwrap(), 4711));
+    assert!(has_constant(&with(b"\x95\x5c", "/* more */\nint a = 4711;").unwrap(), 4711));
+    assert_fault(with(b"\x95\x5c", "/* more */ int a = 4711;"), "user.comp", 3, "not UTF-8");
     assert!(has_constant(&with(b"\x95\x5c.", "int a = 4711;").unwrap(), 4711));
     assert!(!has_constant(&with("größe \\".as_bytes(), "int a = 4711;").unwrap(), 4711));
 }
@@ -90,7 +92,10 @@ fn oversized_shaders_are_refused() {
         (0..99).fold(Compiler::new(), |c, n| c.include(n.to_string(), format!("#include \"{}\"", n + 1)));
     let macros: String = (0..40).map(|n| format!("#define M{n} M{0} + M{0}\n", n + 1)).collect();
     let structs: String = (0..40).map(|n| format!("struct S{} {{ S{n} a, b; }};\n", n + 1)).collect();
+    let calls: String =
+        (0..24).map(|n| format!("int f{}(int x) {{ return f{n}(f{n}(x)); }}\n", n + 1)).collect();
     for (compiler, text) in [
+        (Compiler::new(), format!("int f0(int x) {{ return x; }}\n{calls}void main() {{ f24(1); }}")),
         (Compiler::new(), format!("struct S0 {{ float x; }};\n{structs}")),
         (Compiler::new().include("a", "#pragma once"), "#include \"a\"\n".repeat(10_001)),
         (doubling, "#include \"0\"".to_owned()),
