@@ -26,6 +26,8 @@ pub struct SlotSource(pub(crate) Content);
 pub(crate) enum Content {
     Text(Language, String),
     File(Source),
+    /// A text that stands in for the file until its next save.
+    StandIn(Source, Language, String),
 }
 
 impl SlotSource {
@@ -42,6 +44,17 @@ impl SlotSource {
     /// A `.stack` or `.glsl` file. The slot follows it from then on: each save sets the slot again.
     pub fn file(path: impl AsRef<Path>) -> Self {
         Self(Content::File(Source::file(path)))
+    }
+
+    /// This text in place of what the source gives now. A file is still followed from its next save on.
+    #[must_use]
+    pub fn starting_from(self, language: Language, text: impl Into<String>) -> Self {
+        match self.0 {
+            Content::Text(..) => Self::text(language, text),
+            Content::File(file) | Content::StandIn(file, ..) => {
+                Self(Content::StandIn(file, language, text.into()))
+            }
+        }
     }
 }
 
@@ -86,6 +99,10 @@ impl Edit {
         let file = match source.0 {
             Content::Text(language, text) => return (Self::new(language, text, self.origin.clone()), files),
             Content::File(file) => file,
+            Content::StandIn(file, language, text) => {
+                let _ = file.read(&mut files);
+                return (Self::new(language, text, file), files);
+            }
         };
         let extension = file.path().and_then(Path::extension).map(|name| name.to_ascii_lowercase());
         let language = match extension.as_ref().and_then(|name| name.to_str()) {

@@ -49,6 +49,11 @@ impl Editor {
         crate::crew::wake();
     }
 
+    /// Whether a reload or a slot is still being compiled.
+    pub fn is_pending(&self) -> bool {
+        !self.0.state.lock().is_settled()
+    }
+
     /// Waits until no reload and no slot is being compiled, and returns the shader's [`report`](Self::report).
     ///
     /// The owner of the pipeline can still refuse it at the next step, and the report then says why.

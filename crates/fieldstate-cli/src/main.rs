@@ -41,11 +41,10 @@ fn main() -> ExitCode {
         Command::Devices => commands::devices::run(),
         Command::CompileForParent => field_slot::serve_parent(),
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            terminal::say(format_args!("error: {error:#}"));
-            ExitCode::FAILURE
-        }
-    }
+    ExitCode::from(conclude(outcome))
+}
+
+/// Says what went wrong, and gives the exit status.
+fn conclude(outcome: anyhow::Result<()>) -> u8 {
+    outcome.inspect_err(|error| terminal::say(format_args!("error: {error:#}"))).is_err().into()
 }

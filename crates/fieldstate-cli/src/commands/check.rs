@@ -9,7 +9,7 @@ use crate::scene::Scene;
 use crate::terminal;
 
 pub(crate) fn run(scene: &Path) -> Result<()> {
-    let plan = Plan::new(Scene::load(scene, None)?.into(), super::compiler()?)?;
+    let plan = Plan::new(Scene::load(scene, None)?.into(), super::compiler()?, None)?;
     for buffer in &plan.scene.buffers {
         buffer.read_init(|_| Ok(()))?.iter().for_each(terminal::say);
     }

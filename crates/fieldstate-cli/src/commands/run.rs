@@ -16,7 +16,9 @@ pub(crate) fn run(options: &Run) -> Result<()> {
     interrupt::outlive_file_size_limit()?;
     let checkpoint = options.resume.as_ref().map(CheckpointFile::open).transpose();
     let mut checkpoint = checkpoint.context("cannot resume")?;
-    let mut plan = Plan::new(Scene::load(&options.scene, checkpoint.as_ref())?.into(), super::compiler()?)?;
+    let scene = Scene::load(&options.scene, checkpoint.as_ref())?;
+    let mut plan =
+        Plan::new(scene.into(), super::compiler()?, checkpoint.as_mut().filter(|_| !options.allow_changes))?;
     let mut outputs = Outputs::check(options, &plan)?;
     plan.warnings.iter().for_each(terminal::say);
     checkpoint.iter_mut().try_for_each(|checkpoint| plan.resume(checkpoint, options))?;
@@ -42,13 +44,18 @@ pub(crate) fn run(options: &Run) -> Result<()> {
     let mut record = Record::default();
     let simulated = catch_unwind(AssertUnwindSafe(|| simulate(&mut runner, &mut gpu, options, &mut record)));
     let ending = simulated.unwrap_or_else(|_| Err(anyhow!("a fault in Fieldstate itself ended the run")));
-    if let Err(lost) = gpu.device().check() {
-        return ending.and(Err(lost.into()));
+    let outcome = match gpu.device().check() {
+        Err(lost) => ending.and(Err(lost.into())),
+        Ok(()) => match (ending, outputs.write(&mut runner, &mut gpu, record)) {
+            (Err(ending), Err(files)) => Err(anyhow!("{ending:#}\n{files:#}")),
+            (ending, written) => ending.and(written),
+        },
+    };
+    if runner.editors().any(|(_, editor)| editor.is_pending()) {
+        // A driver can compile for minutes, and its exit handlers must not run while it does.
+        signal_hook::low_level::exit(crate::conclude(outcome).into());
     }
-    match (ending, outputs.write(&mut runner, &mut gpu, record)) {
-        (Err(ending), Err(files)) => Err(anyhow!("{ending:#}\n{files:#}")),
-        (ending, written) => ending.and(written),
-    }
+    outcome
 }
 
 fn simulate(runner: &mut Runner, gpu: &mut Gpu, options: &Run, record: &mut Record) -> Result<()> {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use field_checkpoint::{Error, Output, unused_name};
 
+use super::pipes;
 use crate::terminal;
 
 /// Makes a file's contents, as often as it is asked to.
@@ -21,6 +22,8 @@ pub(super) struct Destination<'a> {
 
 impl Destination<'_> {
     pub(super) fn write(&self, fill: &mut Fill<'_>) -> Result<()> {
+        let _held_open =
+            pipes::await_reader(self.path).map_err(|error| rescue(self.usual_name.as_ref(), error, fill))?;
         let output = Output::new(self.path);
         let is_file = output.as_ref().map_or(true, |output| output.file().is_some());
         let written = output.and_then(|output| {

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use field_checkpoint::Output;
 
+use super::pipes;
 use super::room::Room;
 use crate::args::Run;
 use crate::runner::Plan;
@@ -83,6 +84,9 @@ pub(super) fn check_names(options: &Run, plan: &Plan) -> Result<Vec<Planned>> {
             );
             ensure!(!taken.contains(&real), "{shown} is named for two outputs");
             taken.push(real);
+        }
+        if let Some(stream) = pipes::shared_stream(path, options.json || !options.quantiles.is_empty()) {
+            bail!("{shown} is also {stream}, and the two would be mixed");
         }
         check_ending(path, kind)?;
         let is_resumed = output.file().is_some_and(|real| resumed.iter().any(|resumed| resumed == real));

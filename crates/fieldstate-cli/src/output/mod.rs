@@ -5,6 +5,7 @@ mod destination;
 mod files;
 mod history;
 mod json;
+mod pipes;
 mod record;
 mod report;
 mod room;

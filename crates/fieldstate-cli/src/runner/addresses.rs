@@ -1,13 +1,14 @@
 //! Addresses that shaders have stored in buffers. In a resumed run the buffers lie elsewhere, so one that a block
 //! declares as a reference is moved along, and one that is hidden among plain numbers is a reason to refuse.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use field_push::{BufferLayout, Member, Type};
 
 const ADDRESS_BYTES: u32 = 8;
+/// Of the start of a buffer.
+const ALIGNMENT: u64 = 256;
 
 /// Where a scene's buffers can hold addresses.
 #[derive(Debug, Default)]
@@ -38,6 +39,7 @@ pub(super) struct Relocation<'a> {
     is_exposed: bool,
     moved: &'a [Moved],
     last_word: u32,
+    like: Option<u64>,
     /// The first address that could not be moved: its byte offset, and the buffer that it led to if that is known.
     pub(super) stale: Option<(u64, Option<&'a str>)>,
 }
@@ -45,7 +47,18 @@ pub(super) struct Relocation<'a> {
 impl<'a> Relocation<'a> {
     pub(super) fn new(address_use: &'a AddressUse, buffer: usize, moved: &'a [Moved]) -> Self {
         let (blocks, is_exposed) = (&address_use.blocks[buffer][..], address_use.is_exposed);
-        Self { blocks, is_exposed, moved, last_word: 0, stale: None }
+        Self { blocks, is_exposed, moved, last_word: 0, like: None, stale: None }
+    }
+
+    /// Where the checkpoint does not say where buffers lay, a number is taken for the start of one if it is as long as
+    /// this address and as round.
+    pub(super) fn suspect_numbers_like(&mut self, address: u64) {
+        self.like = Some(address);
+    }
+
+    fn looks_like_an_address(&self, number: u64) -> bool {
+        let is_as_long = |like: u64| like.leading_zeros() == number.leading_zeros();
+        number >> 32 != 0 && number.is_multiple_of(ALIGNMENT) && self.like.is_some_and(is_as_long)
     }
 
     /// `first` is the even index of the first word.
@@ -73,7 +86,7 @@ impl<'a> Relocation<'a> {
                 Some(moved) if self.is_exposed && moved.now != moved.was.start => {
                     self.stale = self.stale.or(Some((offset, Some(&moved.name))));
                 }
-                None if self.moved.is_empty() && is_reference() => {
+                None if self.moved.is_empty() && (is_reference() || self.looks_like_an_address(address)) => {
                     self.stale = self.stale.or(Some((offset, None)))
                 }
                 _ => {}
@@ -119,34 +132,4 @@ fn is_reference_at(ty: &Type, offset: u64) -> bool {
         Type::Struct(fields) => member_has_reference_at(fields.members(), offset),
         _ => false,
     }
-}
-
-/// Whether a module turns a reference into a number, or into a reference of another type.
-pub(super) fn casts_references(spirv: &[u32]) -> bool {
-    const HEADER_WORDS: usize = 5;
-    const OP_TYPE_POINTER: u32 = 32;
-    const OP_CONVERT_PTR_TO_U: u32 = 117;
-    const OP_BITCAST: u32 = 124;
-    /// `OpFunctionParameter`, `OpFunctionCall`, `OpLoad`, `OpCompositeExtract`, `OpCopyObject`, `OpSelect`, `OpPhi`.
-    const CAN_GIVE_A_REFERENCE: [u32; 7] = [55, 57, 61, 81, 83, 169, 245];
-    const PHYSICAL_STORAGE_BUFFER: u32 = 5349;
-
-    let (mut types, mut references) = (HashSet::new(), HashSet::new());
-    let mut rest = spirv.get(HEADER_WORDS..).unwrap_or_default();
-    while let Some(&first) = rest.first()
-        && let Some((instruction, after)) = rest.split_at_checked((first as usize >> 16).max(1))
-    {
-        match (first & 0xffff, &instruction[1..]) {
-            (OP_TYPE_POINTER, &[id, PHYSICAL_STORAGE_BUFFER, _]) => _ = types.insert(id),
-            (OP_CONVERT_PTR_TO_U | OP_BITCAST, [_, _, operand]) if references.contains(operand) => {
-                return true;
-            }
-            (opcode, [ty, id, ..]) if CAN_GIVE_A_REFERENCE.contains(&opcode) && types.contains(ty) => {
-                references.insert(*id);
-            }
-            _ => {}
-        }
-        rest = after;
-    }
-    false
 }

@@ -15,6 +15,8 @@ use crate::terminal;
 
 /// It is there only if the last step stopped between two of its passes.
 const UNFINISHED: &str = "run/unfinished-step";
+/// It is there only if the stats know which smoothed values the draws ask for.
+const ASKED: &str = "run/draws-have-asked";
 const ALLOW: &str = "add --allow-changes";
 
 fn knob_key(name: &str) -> String {
@@ -89,6 +91,9 @@ impl Runner {
         }
         self.world.live.clock().save(&mut to)?;
         self.instruments.save(&mut to, gpu)?;
+        if self.draws_had_asked && self.plan.draws_ask_for_smoothing() {
+            to.text(ASKED, "")?;
+        }
         if self.is_torn {
             to.text(UNFINISHED, "an error stopped the last step part-way")?;
         }
@@ -122,7 +127,7 @@ impl Runner {
         }
         gpu.set_steps(checkpoint.step());
         self.instruments.restore(checkpoint, options.allow_changes).context("cannot resume")?;
-        self.is_resumed = true;
+        (self.is_resumed, self.draws_had_asked) = (true, checkpoint.contains(ASKED));
         Ok(())
     }
 
@@ -146,11 +151,16 @@ impl Runner {
             }
         }
         for (index, (buffer, spec)) in buffers().enumerate() {
-            let mut passes = self.scene().passes.iter().zip(&self.plan.passes);
-            let is_set_up =
-                passes.any(|(pass, plan)| pass.once && (plan.binds(index, true) || plan.binds(index, false)));
+            let setups = self.scene().passes.iter().zip(&self.plan.passes).filter(|(pass, _)| pass.once);
+            let setups: Vec<_> = setups
+                .map(|(_, plan)| plan)
+                .filter(|plan| plan.binds(index, true) || plan.binds(index, false))
+                .collect();
             for (name, half) in buffer.named_halves(spec, steps) {
                 let mut relocation = Relocation::new(&self.plan.address_use, index, &moved);
+                if spec.element.scalar != Scalar::F32 && setups.iter().any(|plan| plan.exposes_addresses) {
+                    relocation.suspect_numbers_like(half.address());
+                }
                 buffer.restore_half(spec, (&name, half), checkpoint, gpu, &mut |first, words| {
                     relocation.amend(first, words);
                 })?;
@@ -159,8 +169,8 @@ impl Runner {
                         "at byte {offset}, `{name}` holds an address within `{target}`, which lies elsewhere in this run; \
                          only an address that the buffer's block declares as a reference is moved along"
                     ),
-                    // References that no setup pass can have stored are most likely stored again at each step.
-                    Some((offset, None)) if is_set_up => format!(
+                    // Addresses that no setup pass can have stored are most likely stored again at each step.
+                    Some((offset, None)) if !setups.is_empty() => format!(
                         "at byte {offset}, `{name}` holds an address, and the checkpoint does not say where it led"
                     ),
                     _ => continue,

@@ -122,9 +122,10 @@ impl Instruments {
         self.drawn.iter().any(|name| self.describes_the_picture(name))
     }
 
-    /// Leaves what draws have just recorded out of the instruments that passes feed.
-    pub(super) fn discard_draws(&self) {
-        let is_fed = |name: &str| self.stepped.iter().chain(&self.set_up).any(|fed| fed == name);
+    /// Leaves what draws have just recorded out of the instruments that the last passes fed, after so many steps.
+    pub(super) fn discard_draws(&self, steps: u64) {
+        let set_up = self.set_up.iter().filter(|_| steps == 0);
+        let is_fed = |name: &str| self.stepped.iter().chain(set_up.clone()).any(|fed| fed == name);
         self.all().filter(|instrument| is_fed(instrument.name())).for_each(Instrument::discard_step);
     }
 

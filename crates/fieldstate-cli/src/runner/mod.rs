@@ -6,6 +6,7 @@ mod binding;
 mod buffers;
 mod checkpoint;
 mod clock;
+mod effects;
 mod identity;
 mod instruments;
 mod live;
@@ -48,6 +49,8 @@ pub(crate) struct Runner {
     draws: Vec<Draw>,
     /// Whether the state comes from a checkpoint, and not from step 0.
     is_resumed: bool,
+    /// Whether the stats have heard which smoothed values the draws ask for.
+    draws_had_asked: bool,
     /// Whether there has been a step since the start or the checkpoint.
     has_stepped: bool,
     /// Whether a step or the setup has run only in part.
@@ -73,6 +76,7 @@ impl Runner {
             kernels,
             draws,
             is_resumed: false,
+            draws_had_asked: false,
             has_stepped: false,
             is_torn: false,
         })
@@ -197,12 +201,13 @@ impl Runner {
     /// Records the picture of the newest step.
     pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, target: &mut Target) -> Result<()> {
         self.world.live.set_picture_size(target.size());
+        self.draws_had_asked |= self.has_stepped;
         let drawn = self.record_draws(frame, target);
         // Passes see the scene's own size, so that a window cannot change what they compute.
         self.world.live.set_picture_size(self.plan.scene.picture.size);
         // A frame knows which instruments passes feed only once it has seen them run.
         if !self.has_stepped {
-            self.instruments.discard_draws();
+            self.instruments.discard_draws(frame.step());
         }
         drawn
     }

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use field_checkpoint::CheckpointFile;
 use field_push::{Calls, Reflection};
-use field_slot::{Compiler, Modules, Shader, Stage};
+use field_slot::{Compiler, Modules, Shader, SlotSource, Stage};
 
 use super::addresses::{self, AddressUse};
 use super::binding::{Expression, Half};
@@ -44,7 +45,9 @@ pub(super) struct ProgramPlan {
     pub(super) halves: Vec<Half>,
     /// Whether it can get at the bits of a buffer's address.
     pub(super) exposes_addresses: bool,
-    /// The names of the slots that the scene sets, with their texts.
+    /// What the slots start from.
+    pub(super) slots: Vec<(String, SlotSource)>,
+    /// The texts that the scene gives its slots.
     pub(super) slot_texts: Vec<(String, Arc<str>)>,
     pub(super) modules: Modules,
     pub(super) stages: Vec<Reflection>,
@@ -72,17 +75,23 @@ impl ProgramPlan {
 }
 
 impl Plan {
-    pub(crate) fn new(scene: Arc<Scene>, compiler: Compiler) -> Result<Self> {
+    /// Where a slot of the scene does not work, the text in `resumed` takes its place.
+    pub(crate) fn new(
+        scene: Arc<Scene>,
+        compiler: Compiler,
+        resumed: Option<&mut CheckpointFile>,
+    ) -> Result<Self> {
         let (limits, clock) = (Limits::none(&scene), Clock::new(scene.clock.dt()));
         let mut planner = Planner {
             scene: &scene,
+            resumed,
             compiler: instruments::with_properties(compiler.clone(), &scene)?,
             live: Live::new(&scene, clock, &limits),
             views: scene.buffers.iter().map(|_| Vec::new()).collect(),
             limits,
             warnings: Vec::new(),
         };
-        let passes = scene.passes.iter().map(|pass| {
+        let passes = (1..).zip(&scene.passes).map(|(number, pass)| {
             let threads = match pass.size {
                 Size::Threads(axes) => {
                     axes.iter().try_fold(1_u64, |product, &axis| product.checked_mul(axis.into()))
@@ -92,6 +101,7 @@ impl Plan {
                 Size::Groups(_) => None,
             };
             planner.program(
+                &format!("pass{number}"),
                 Shader::compute(pass.shader.clone()),
                 &[(Stage::Compute, &pass.shader)],
                 &pass.inputs,
@@ -99,9 +109,10 @@ impl Plan {
             )
         });
         let passes = passes.collect::<Result<Vec<_>>>()?;
-        let draws = scene.draws.iter().map(|draw| {
+        let draws = (1..).zip(&scene.draws).map(|(number, draw)| {
             let shader = Shader::graphics(draw.vertex.clone(), draw.fragment.clone());
             planner.program(
+                &format!("draw{number}"),
                 shader,
                 &[(Stage::Vertex, &draw.vertex), (Stage::Fragment, &draw.fragment)],
                 &draw.inputs,

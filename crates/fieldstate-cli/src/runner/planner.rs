@@ -6,18 +6,22 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use ash::vk;
+use field_checkpoint::CheckpointFile;
 use field_push::{Bindings, BufferRef, Reflection, Scalar, Type};
-use field_slot::{Compiler, Shader, Source as Text, Stage};
+use field_slot::{Compiler, Shader, SlotSource, Source as Text, Stage};
 
-use super::addresses;
 use super::binding::{Buffers, Evaluated, Expression, Half};
+use super::effects;
 use super::live::{Limits, Live, Source};
 use super::plan::{Binding, ProgramPlan};
+use super::slots::stored_text;
 use super::stride::View;
 use crate::scene::{Inputs, Node, Scene, Value};
 
 pub(super) struct Planner<'a> {
     pub(super) scene: &'a Scene,
+    /// One whose slot texts win over the scene's.
+    pub(super) resumed: Option<&'a mut CheckpointFile>,
     pub(super) compiler: Compiler,
     pub(super) live: Live,
     /// By buffer.
@@ -29,17 +33,37 @@ pub(super) struct Planner<'a> {
 impl Planner<'_> {
     pub(super) fn program(
         &mut self,
+        program: &str,
         shader: Shader,
         sources: &[(Stage, &Text)],
         inputs: &Inputs,
         threads: Option<u64>,
     ) -> Result<ProgramPlan> {
         let shader = shader.compiler(self.compiler.clone());
-        let filled = inputs
-            .slots
-            .iter()
-            .fold(shader.clone(), |shader, slot| shader.slot(&slot.name, slot.to_source()));
-        let modules = filled.check().map_err(|error| self.blame(&error, &shader, sources, inputs))?;
+        let check = |slots: &[(String, SlotSource)]| {
+            slots
+                .iter()
+                .fold(shader.clone(), |shader, (name, source)| shader.slot(name, source.clone()))
+                .check()
+        };
+        let mut slots: Vec<_> =
+            inputs.slots.iter().map(|slot| (slot.name.clone(), slot.to_source())).collect();
+        let modules = match check(&slots) {
+            Ok(modules) => modules,
+            Err(error) => {
+                let error = self.blame(&error, &shader, sources, inputs);
+                let Some(checkpoint) = self.resumed.as_deref_mut() else { return Err(error) };
+                for (name, source) in &mut slots {
+                    if let Some((language, text)) = stored_text(checkpoint, program, name)? {
+                        *source = source.clone().starting_from(language, text);
+                    }
+                }
+                let Ok(modules) = check(&slots) else { return Err(error) };
+                self.warnings
+                    .push(format!("warning: {error}\nThe slots of {program} run the checkpoint's texts."));
+                modules
+            }
+        };
         for report in modules.reports().filter(|report| !report.is_clean()).map(|report| report.to_string()) {
             // Passes can share a file.
             if !self.warnings.contains(&report) {
@@ -68,8 +92,9 @@ impl Planner<'_> {
         let mut plan = ProgramPlan {
             bindings: Vec::new(),
             halves: Vec::new(),
-            exposes_addresses: modules.stages().any(|(_, words)| addresses::casts_references(words)),
+            exposes_addresses: modules.stages().any(|(_, words)| effects::casts_references(words)),
             slot_texts: slot_texts.collect(),
+            slots,
             modules: modules.clone(),
             stages,
         };

@@ -63,7 +63,7 @@ impl Maker<'_> {
         let builder =
             self.instruments.all().fold(builder.compiler(self.compiler.clone()), ProgramBuilder::with);
         let builder =
-            inputs.slots.iter().fold(builder, |builder, slot| builder.slot(&slot.name, slot.to_source()));
+            plan.slots.iter().fold(builder, |builder, (name, source)| builder.slot(name, source.clone()));
         let mut program = builder.watch().build(self.gpu).map_err(|error| inputs.place.error(error))?;
         for Binding { member, place, expression } in &plan.bindings {
             let bound = Bound { expression: expression.clone(), world: self.world.clone(), step: 0 };

@@ -148,6 +148,14 @@ fn includes(editor: &Editor, slot: &Slot) -> String {
     texts_of(&[], if are_same_files { &in_use } else { &newest }).join("\n")
 }
 
+pub(super) fn stored_text(
+    checkpoint: &mut CheckpointFile,
+    program: &str,
+    slot: &str,
+) -> Result<Option<(Language, String)>> {
+    Ok(Stored::read(checkpoint, program, slot)?.map(|stored| (stored.language, stored.text)))
+}
+
 /// What a checkpoint has of one slot.
 struct Stored {
     language: Language,

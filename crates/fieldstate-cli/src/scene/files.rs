@@ -65,6 +65,11 @@ impl Folder {
         if path.exists() { path } else { folder.join(name.replace('\\', "/")) }
     }
 
+    /// As [`source`](Self::source), but a file need not be there.
+    pub(super) fn unchecked_source(&self, node: &Node) -> Result<Source> {
+        if let Self::Disk(_) = self { Ok(Source::file(self.path(node.text()?))) } else { self.source(node) }
+    }
+
     /// The shader or program that `node` names, which must be readable now.
     pub(super) fn source(&self, node: &Node) -> Result<Source> {
         let name = node.text()?;

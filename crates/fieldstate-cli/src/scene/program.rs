@@ -132,7 +132,8 @@ impl SlotSpec {
                 Some(extension) if extension.eq_ignore_ascii_case("glsl") => Language::Glsl,
                 _ => return Err(wrong()),
             };
-            (language, folder.source(node)?)
+            // A resumed run has the slot's text even without its file.
+            (language, folder.unchecked_source(node)?)
         } else {
             node.entries().map_err(|_| wrong())?;
             let fields = node.fields(&["stack", "glsl"])?;

@@ -27,6 +27,8 @@ fn what_cannot_be_written_is_found_before_the_first_step() {
         (&format!("run --checkpoint {}", "x".repeat(300)), "too long"),
         ("ulimit -f 100; run --checkpoint run.npz", "too large"),
         ("ulimit -f 100; run --save large=out.npy", "too large"),
+        ("run --json --checkpoint /dev/stdout > run.npz", "would be mixed"),
+        ("run --save cells=/dev/stderr", "would be mixed"),
         ("run --save cells=out.csv", "cannot write a .csv"),
         ("run --report out.PDF", "cannot write a .pdf"),
     ] {
@@ -64,6 +66,18 @@ fn what_fails_at_the_end_is_kept_elsewhere() {
 
     sandbox.script("run --steps 2 --json > /dev/full").failed_with(&["figures.rescued-1.json"]);
     assert!(sandbox.text("figures.rescued-1.json").contains("\"steps\":2"));
+}
+
+#[test]
+fn a_pipe_that_nobody_reads_holds_the_outputs_up_only_until_a_signal() {
+    let sandbox = Sandbox::counter("");
+    sandbox.script("mkfifo pipe; run --steps 3 --save cells=pipe & cat pipe > out.npy; wait $!").succeeded();
+    assert_eq!(sandbox.array("out.npy").1, [3.0]);
+    let mut running =
+        Running::start(&sandbox, "run . --headless --steps 2 --save cells=pipe --report out.html");
+    running.wait_for("Waiting for a program to read pipe");
+    running.interrupt().failed_with(&["no program reads the pipe", "buffer.rescued-1.npy", "Wrote out.html"]);
+    assert_eq!(sandbox.array("buffer.rescued-1.npy").1, [2.0]);
 }
 
 #[test]

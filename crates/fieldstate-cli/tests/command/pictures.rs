@@ -57,3 +57,51 @@ fn a_smoothed_value_that_only_a_draw_asks_for_moves_at_every_step() {
     sandbox.run("--steps 11 --resume run.npz --png resumed.png");
     assert!(sandbox.read("whole.png") == sandbox.read("resumed.png"));
 }
+
+#[test]
+fn draws_ask_from_the_first_step_whatever_the_frame_and_from_a_checkpoint_in_which_they_had_not() {
+    let smoothed = "pixel.r = fieldStatsSmoothedMean(0, 0, 1.0) / 255.0;";
+    let sandbox = sandbox("fieldStatsRecord(0, 16.0 * pc.step);", smoothed);
+    let red = |options: &str| {
+        sandbox.run(&format!("{options} --png out.png"));
+        crate::built_in::pixels(sandbox.read("out.png")).1[0][0]
+    };
+    sandbox.edit("scene.toml", "picture.size", "picture.steps-per-frame = 16\npicture.size");
+    // Half of the way from 0 to 16, and from there to 32.
+    assert_eq!(red("--steps 3"), 20);
+    sandbox.edit("paint.frag", smoothed, "/**/");
+    sandbox.run("--steps 9 --checkpoint run.npz");
+    sandbox.edit("paint.frag", "/**/", smoothed);
+    // From 128 to 144, and from there to 160.
+    assert_eq!(red("--steps 2 --resume run.npz"), 148);
+}
+
+#[test]
+fn a_draw_that_the_state_depends_on_runs_at_every_frame_and_across_a_checkpoint() {
+    let cells = "layout(binding = 0) buffer Cells { float sum; } cells;\n{%";
+    let (read, ask) =
+        ("if (i == 0u) cells.sum += fieldStatsRead(0).mean;", "fieldStatsSmoothedMean(0, 0, 4.0);");
+    let store = format!("if (gl_FragCoord.xy == vec2(0.5)) cells.sum += 2.0; {ask}");
+    for (pass, draw) in [(read, "fieldStatsRecord(0, 2.0);"), ("fieldStatsRecord(0, 1.0);", &store)] {
+        let sandbox = sandbox(pass, draw);
+        sandbox.edit(
+            "scene.toml",
+            "bind.step = \"step\" }",
+            "bind = { step = \"step\", cells = \"cells\" } }, SETUP",
+        );
+        sandbox.edit("scene.toml", "SETUP", "{ shader = \"setup.comp\", threads = 1, once = true }");
+        sandbox.edit(
+            "scene.toml",
+            "3 }]",
+            "3, bind.cells = \"cells\" }]\nbuffers.cells = { type = \"float\", count = 1 }",
+        );
+        sandbox.write("setup.comp", shader(PROPERTIES, "fieldStatsRecord(0, 0.0);"));
+        for file in ["sim.comp", "paint.frag"] {
+            sandbox.write(file, sandbox.text(file).replacen("{%", cells, 1));
+        }
+        // There is a draw between each two steps.
+        assert_eq!(sandbox.cells("--steps 10"), [18.0], "{draw}");
+        sandbox.run("--steps 5 --checkpoint run.npz");
+        assert_eq!(sandbox.cells("--steps 5 --resume run.npz"), [18.0], "{draw}");
+    }
+}

@@ -56,6 +56,22 @@ fn resuming_needs_no_init_file() {
     }
 }
 
+#[test]
+fn resuming_needs_no_working_slot_file() {
+    let sandbox = Sandbox::counter("");
+    sandbox.edit("scene.toml", "bind.cells", "slots.f = \"f.stack\", bind.cells");
+    sandbox.edit("sim.comp", "void main", "{{ stack.auto.f }}\nvoid main");
+    sandbox.edit("sim.comp", "1.0", "f(vec4(0)).x");
+    sandbox.write("f.stack", "5");
+    sandbox.run("--steps 1 --checkpoint run.npz");
+    sandbox.write("f.stack", "oops");
+    sandbox.line(RESUME).said_once("unknown word `oops`");
+    sandbox.line(&format!("{RESUME} --allow-changes")).failed_with(&["oops"]);
+    std::fs::remove_file(sandbox.path("f.stack")).unwrap();
+    assert_eq!(sandbox.cells("--steps 1 --resume run.npz"), [10.0]);
+    sandbox.line("check scene.toml").failed_with(&["scene.toml:3:", "f.stack", "cannot read"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_checkpoint_goes_out_through_a_pipe_and_comes_back_through_one() {
@@ -111,6 +127,21 @@ fn an_address_stored_as_numbers_is_refused_with_its_buffer() {
     let sandbox = table_of("uvec2");
     sandbox.line(RESUME).failed_with(&["at byte 24, `table` holds an address within `cells`"]);
     sandbox.line(&format!("{RESUME} --allow-changes")).said_once("warning: at byte 24");
+}
+
+#[test]
+fn an_address_is_refused_if_the_checkpoint_does_not_say_where_it_led() {
+    for ty in ["Floats", "uvec2"] {
+        let sandbox = table_of(ty);
+        sandbox.run("--steps 5 --checkpoint run.npz");
+        let stored = Checkpoint::load(sandbox.path("run.npz")).unwrap();
+        let mut bare = Checkpoint::new(stored.identity().clone(), stored.step());
+        for name in ["cells", "table"] {
+            bare.set_array(name, stored.array(name).unwrap().clone());
+        }
+        bare.save(sandbox.path("run.npz")).unwrap();
+        sandbox.line(RESUME).failed_with(&["at byte 24, `table` holds an address"]);
+    }
 }
 
 #[test]
