@@ -50,15 +50,15 @@ impl<'a> Relocation<'a> {
         Self { blocks, is_exposed, moved, last_word: 0, like: None, stale: None }
     }
 
-    /// Where the checkpoint does not say where buffers lay, a number is taken for the start of one if it is as long as
+    /// Where the checkpoint does not say where buffers lay, a number is taken for the start of one if it is about as long as
     /// this address and as round.
     pub(super) fn suspect_numbers_like(&mut self, address: u64) {
         self.like = Some(address);
     }
 
     fn looks_like_an_address(&self, number: u64) -> bool {
-        let is_as_long = |like: u64| like.leading_zeros() == number.leading_zeros();
-        number >> 32 != 0 && number.is_multiple_of(ALIGNMENT) && self.like.is_some_and(is_as_long)
+        let is_as_long = |like: u64| like.leading_zeros().abs_diff(number.leading_zeros()) <= 1;
+        number.is_multiple_of(ALIGNMENT) && self.like.is_some_and(is_as_long)
     }
 
     /// `first` is the even index of the first word.
