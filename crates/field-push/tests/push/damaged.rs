@@ -88,9 +88,11 @@ fn every_opcode_with_any_operand_count_is_survived() {
 fn types_that_would_exhaust_the_c_code_are_refused() {
     let nested = |depth: usize, members: &str| {
         let structs: String =
-            (1..=depth).map(|n| format!("struct S{n} {{ S{} {members}; }};", n - 1)).collect();
-        let glsl =
-            format!("struct S0 {{ float x; }}; {structs} layout(binding = 0) buffer B {{ S{depth} s; }};");
+            (1..=depth).map(|n| format!("STRUCT S{n} {{ S{} {members}; }};", n - 1)).collect();
+        // The macro takes them past the compiler's own limit, as SPIR-V from elsewhere would come.
+        let glsl = format!(
+            "\n#define STRUCT struct\nstruct S0 {{ float x; }}; {structs} layout(binding = 0) buffer B {{ S{depth} s; }};"
+        );
         Reflection::new(&compile_for(SpirvVersion::default(), Stage::Compute, &glsl))
     };
     assert_eq!(nested(20, "a").unwrap().storage_blocks()[0].layout().fixed_size(), 4);
