@@ -108,7 +108,7 @@ fn a_checkpoint_names_the_setup_that_ran_and_not_one_saved_later() {
 #[test]
 fn every_signal_that_asks_for_an_end_gets_an_answer_and_a_checkpoint() {
     let sandbox = Sandbox::counter("");
-    for signal in [libc::SIGTERM, libc::SIGHUP, libc::SIGXCPU, libc::SIGUSR1, libc::SIGUSR2] {
+    for signal in [libc::SIGTERM, libc::SIGHUP, libc::SIGXCPU, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM] {
         let line = format!("run scene.toml --headless --checkpoint {signal}.npz --save cells=out.npy");
         let mut running = Running::start(&sandbox, &line);
         running.wait_for("Running");
@@ -117,4 +117,15 @@ fn every_signal_that_asks_for_an_end_gets_an_answer_and_a_checkpoint() {
         let steps = Checkpoint::load(sandbox.path(&format!("{signal}.npz"))).unwrap().step();
         assert_eq!(sandbox.array("out.npy").1, [steps as f64]);
     }
+}
+
+#[test]
+fn a_run_under_nohup_outlives_its_terminal() {
+    let sandbox = Sandbox::counter("");
+    let mut running = Running::with_hang_up(&sandbox, "run scene.toml --headless", libc::SIG_IGN);
+    running.wait_for("Running");
+    running.signal(libc::SIGHUP);
+    sandbox.edit("sim.comp", "1.0", "2.0");
+    running.wait_for("Reloaded the shader");
+    running.interrupt().succeeded();
 }

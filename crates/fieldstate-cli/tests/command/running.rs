@@ -1,11 +1,15 @@
 #![cfg(unix)]
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 use crate::sandbox::{Outcome, Sandbox};
+
+/// A run that has not answered by then never will.
+const PATIENCE: Duration = Duration::from_secs(240);
 
 /// A run with no end, whose messages can be awaited.
 pub(crate) struct Running {
@@ -16,7 +20,19 @@ pub(crate) struct Running {
 
 impl Running {
     pub(crate) fn start(sandbox: &Sandbox, line: &str) -> Self {
+        Self::with_hang_up(sandbox, line, libc::SIG_DFL)
+    }
+
+    /// A child inherits an ignored SIGHUP, and these tests may themselves be under `nohup`.
+    pub(crate) fn with_hang_up(sandbox: &Sandbox, line: &str, action: libc::sighandler_t) -> Self {
         let mut command = sandbox.command(&line.split(' ').collect::<Vec<_>>());
+        // SAFETY: `signal` may be called between fork and exec.
+        unsafe {
+            command.pre_exec(move || {
+                libc::signal(libc::SIGHUP, action);
+                Ok(())
+            });
+        }
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let (sender, lines) = mpsc::channel();
         let stderr = BufReader::new(child.stderr.take().unwrap());
@@ -27,15 +43,23 @@ impl Running {
     }
 
     pub(crate) fn wait_for(&mut self, phrase: &str) {
-        // Progress is logged every few seconds, so this bounds the wait.
-        for _ in 0..500 {
-            let Ok(line) = self.lines.recv_timeout(Duration::from_secs(120)) else { break };
+        assert!(self.listen_until(|line| line.contains(phrase)), "no {phrase:?} in: {}", self.heard);
+    }
+
+    /// Whether such a line came before the run closed its standard error.
+    fn listen_until(&mut self, is_awaited: impl Fn(&str) -> bool) -> bool {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let line = match self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+                Ok(line) => line,
+                Err(RecvTimeoutError::Disconnected) => return false,
+                Err(RecvTimeoutError::Timeout) => panic!("the run is still going after: {}", self.heard),
+            };
             self.heard += &format!("{line}\n");
-            if line.contains(phrase) {
-                return;
+            if is_awaited(&line) {
+                return true;
             }
         }
-        panic!("no {phrase:?} in: {}", self.heard);
     }
 
     pub(crate) fn id(&self) -> u32 {
@@ -53,12 +77,8 @@ impl Running {
     }
 
     pub(crate) fn outcome(&mut self) -> Outcome {
-        let status = self.child.wait().unwrap().code();
-        Outcome::new(
-            status,
-            String::new(),
-            self.heard.clone() + &self.lines.iter().collect::<Vec<_>>().join("\n"),
-        )
+        self.listen_until(|_| false);
+        Outcome::new(self.child.wait().unwrap().code(), String::new(), self.heard.clone())
     }
 }
 
