@@ -29,6 +29,11 @@ pub trait Instrument: Send + Sync {
         None
     }
 
+    /// The GLSL function that every read of its results passes through, from which [`Pass::may_read`] is found.
+    fn reading_function(&self) -> Option<String> {
+        None
+    }
+
     /// Gets ready for a pass. Any number of passes make up a step.
     fn before_pass(&self, recorder: &Recorder, pass: Pass) -> Result<()>;
 
@@ -51,6 +56,7 @@ macro_rules! forward_instrument {
             device() -> &$crate::Device,
             share() -> ::std::sync::Arc<dyn $crate::Instrument>,
             counted_function() -> Option<String>,
+            reading_function() -> Option<String>,
             before_pass(recorder: &$crate::Recorder, pass: $crate::Pass) -> $crate::Result<()>,
             end_step(recorder: &$crate::Recorder) -> $crate::Result<()>,
             discard_step() -> (),
@@ -74,17 +80,24 @@ pub struct Pass {
     pub invocations: u64,
     /// The most calls that one invocation makes, or `None` if it calls from a loop.
     pub calls: Option<u32>,
+    /// Whether the shader may read the instrument's results. If not, it need not wait for the last step's.
+    pub may_read: bool,
 }
 
 impl Pass {
-    /// A pass in which each invocation records once.
+    /// A pass in which each invocation records once, and may read.
     pub fn new(invocations: u64) -> Self {
-        Self { invocations, calls: Some(1) }
+        Self { invocations, calls: Some(1), may_read: true }
     }
 
     /// The same pass with another number of calls an invocation.
     pub fn with_calls(self, calls: Option<u32>) -> Self {
         Self { calls, ..self }
+    }
+
+    /// The same pass, with a shader that may or may not read the instrument's results.
+    pub fn with_reads(self, may_read: bool) -> Self {
+        Self { may_read, ..self }
     }
 }
 

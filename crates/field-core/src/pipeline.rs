@@ -59,15 +59,54 @@ impl ComputePipeline {
     /// The recorder is this device's. `push` is the shader's whole push block, `groups` is within the device's
     /// limits, and with these the shader touches only live buffers, within their bounds.
     pub unsafe fn dispatch(&self, recorder: &Recorder, push: &[u8], groups: [u32; 3]) {
-        let (raw, commands) = (self.device.raw(), recorder.commands());
         recorder.unconditional_barrier(Work::Compute);
+        // SAFETY: the caller's promise, and the barrier leaves nothing to run beside.
+        unsafe { self.dispatch_beside(recorder, push, groups) };
+    }
+
+    /// Records a dispatch with no barrier, so that it runs beside the one just recorded.
+    ///
+    /// # Safety
+    /// As for [`dispatch`](Self::dispatch). Neither of the two writes anything that the other touches.
+    #[doc(hidden)]
+    pub unsafe fn dispatch_beside(&self, recorder: &Recorder, push: &[u8], groups: [u32; 3]) {
+        // SAFETY: the recorder is recording, and the caller answers for the rest.
+        unsafe {
+            self.bind(recorder, push);
+            self.device.raw().cmd_dispatch(recorder.commands(), groups[0], groups[1], groups[2]);
+        }
+    }
+
+    /// Like [`dispatch`](Self::dispatch), with the three group counts that `arguments` has at byte `offset`.
+    ///
+    /// # Safety
+    /// As for [`dispatch`](Self::dispatch). The buffer is this device's, and was made for indirect use.
+    #[doc(hidden)]
+    pub unsafe fn dispatch_indirect(
+        &self,
+        recorder: &Recorder,
+        push: &[u8],
+        arguments: vk::Buffer,
+        offset: u64,
+    ) {
+        recorder.unconditional_barrier(Work::IndirectCompute);
+        // SAFETY: the recorder is recording, and the caller answers for the rest.
+        unsafe {
+            self.bind(recorder, push);
+            self.device.raw().cmd_dispatch_indirect(recorder.commands(), arguments, offset);
+        }
+    }
+
+    /// # Safety
+    /// The recorder is this device's, and `push` is at most 128 bytes.
+    unsafe fn bind(&self, recorder: &Recorder, push: &[u8]) {
+        let (raw, commands) = (self.device.raw(), recorder.commands());
         // SAFETY: the recorder is recording, and the caller answers for the rest.
         unsafe {
             raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, self.pipeline);
             if !push.is_empty() {
                 raw.cmd_push_constants(commands, self.layout, vk::ShaderStageFlags::COMPUTE, 0, push);
             }
-            raw.cmd_dispatch(commands, groups[0], groups[1], groups[2]);
         }
     }
 

@@ -109,6 +109,12 @@ impl Recorder {
         self.is_aside.set(true);
     }
 
+    /// Makes the next pass wait for a dispatch that was set aside, whose results it needs after all.
+    #[doc(hidden)]
+    pub fn await_aside(&self) {
+        self.is_aside.set(false);
+    }
+
     /// Records the last barrier, which shows everything to the host and to later commands.
     pub fn end(self) {
         let access = Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ | Access::HOST_WRITE;

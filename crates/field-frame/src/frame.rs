@@ -204,10 +204,11 @@ impl<'a> Frame<'a> {
     }
 
     fn before_pass(&mut self, pipeline: &Pipeline, invocations: u64, is_dispatch: bool) -> Result<()> {
-        for (joined, calls) in &pipeline.instruments {
-            joined.instrument.before_pass(&self.recorder, Pass::new(invocations).with_calls(*calls))?;
+        for &(ref joined, Pass { calls, may_read, .. }) in &pipeline.instruments {
+            let pass = Pass::new(invocations).with_calls(calls).with_reads(may_read);
+            joined.instrument.before_pass(&self.recorder, pass)?;
             // A shader that includes an instrument and never calls it does not feed it.
-            self.gpu.steps.join(joined, is_dispatch && *calls != Some(0));
+            self.gpu.steps.join(joined, is_dispatch && calls != Some(0));
         }
         self.gpu.memory.record_transfers(&self.recorder)
     }

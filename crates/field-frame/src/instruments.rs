@@ -1,17 +1,19 @@
 //! Joins instruments to the shaders that include them. Without its address, one would record to address zero.
 
-use field_core::{Error, Result};
+use ash::vk::ShaderStageFlags;
+use field_core::{Error, Pass, Result};
 use field_push::{Calls, Reflection};
 
 use crate::pipeline::Recipe;
 use crate::steps::Joined;
 
-/// Adds the instruments' addresses to `constants`. Returns those that are included, each with its calls an invocation.
+/// Adds the instruments' addresses to `constants`. Returns those that are included, each with a pass of no invocations
+/// that says how the shaders use it.
 pub(crate) fn join(
     recipe: &Recipe,
     shaders: &[Reflection],
     constants: &mut Vec<(u32, u32)>,
-) -> Result<Vec<(Joined, Option<u32>)>> {
+) -> Result<Vec<(Joined, Pass)>> {
     let (mut included, mut unseen) = (Vec::new(), None);
     for joined in &recipe.joined {
         let users: Vec<_> = shaders
@@ -21,7 +23,8 @@ pub(crate) fn join(
         if users.is_empty() {
             unseen = Some(&joined.name);
         } else {
-            included.push((joined.clone(), calls(joined, &users, recipe.may_be_inlined)));
+            let pass = Pass::new(0).with_calls(calls(joined, &users, recipe.may_be_inlined));
+            included.push((joined.clone(), pass.with_reads(recipe.may_be_inlined || reads(joined, &users))));
         }
     }
     shaders.iter().try_for_each(|shader| check_addresses(&recipe.name, shader, constants))?;
@@ -54,9 +57,17 @@ fn calls(joined: &Joined, users: &[(&Reflection, u32)], may_be_inlined: bool) ->
     users.iter().try_fold(0_u32, |sum, &(shader, address_id)| match shader.calls(&function) {
         _ if may_be_inlined && shader.hides_calls(&joined.name, &function, address_id) => None,
         Calls::Never => Some(sum),
+        // Any number of fragments can fall on one pixel.
+        _ if shader.stage() == ShaderStageFlags::FRAGMENT => None,
         Calls::AtMost(calls) => Some(sum.saturating_add(calls)),
         _ => None,
     })
+}
+
+fn reads(joined: &Joined, users: &[(&Reflection, u32)]) -> bool {
+    let is_called =
+        |function: String| users.iter().any(|(shader, _)| shader.calls(&function) != Calls::Never);
+    joined.instrument.reading_function().is_none_or(is_called)
 }
 
 fn check_addresses(name: &str, shader: &Reflection, constants: &[(u32, u32)]) -> Result<()> {

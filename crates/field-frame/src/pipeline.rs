@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::sync::Arc;
 
 use ash::vk::{self, ShaderStageFlags as Stage};
-use field_core::{Device, Error, Result};
+use field_core::{Device, Error, Pass, Result};
 use field_push::{Bindings, Reflection};
 
 use crate::layout::Layout;
@@ -60,8 +60,8 @@ pub(crate) struct Pipeline {
     pub(crate) raw: vk::Pipeline,
     pub(crate) layout: Layout,
     pub(crate) group: [u32; 3],
-    /// The instruments that the shaders record into, each with its calls an invocation.
-    pub(crate) instruments: Vec<(Joined, Option<u32>)>,
+    /// The instruments that the shaders include, each with how they use it.
+    pub(crate) instruments: Vec<(Joined, Pass)>,
 }
 
 impl Recipe {

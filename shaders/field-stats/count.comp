@@ -1,2 +1,0 @@
-#version 450
-#include "_count.glsl"

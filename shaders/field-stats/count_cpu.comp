@@ -1,3 +1,0 @@
-#version 450
-#define FOR_CPU
-#include "_count.glsl"
