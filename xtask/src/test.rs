@@ -9,7 +9,7 @@ use crate::system::{self, COMPOSITOR, DRIVER, SPIRV_TOOLS, VALIDATION, X_SERVER}
 use crate::workspace::Workspace;
 
 /// `subgroups` checks that a width gives the size that we take it to.
-const SUBGROUP_SUITES: [&str; 4] = ["subgroups", "stats", "pool", "probe"];
+const SUBGROUP_SUITES: [&str; 5] = ["subgroups", "stats", "field_stats", "pool", "probe"];
 const LAVAPIPE: &str = "llvmpipe";
 
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {

@@ -3,7 +3,7 @@
 //
 // To include this with your own tools, do so after the local size, and first define FIELD_STATS_NAME (such as
 // fieldStats) and FIELD_STATS_CONSTANT_ID (it takes that specialization constant and the next). Define
-// FIELD_STATS_READER to leave recording out.
+// FIELD_STATS_READER to leave recording out. A copy of this text fits only the version of the crate that it came from.
 // What the probe and the stats share: lanes that act together, ordered keys, and counters that do not wrap.
 #ifndef FIELD_LANES_GLSL
 #define FIELD_LANES_GLSL
@@ -82,258 +82,117 @@ void fieldAdd64(FieldWords words, uint at, uint amount) {
 
 #ifndef FIELD_STATS_GLSL
 #define FIELD_STATS_GLSL
-// The stats' memory, in words. src/layout.rs has the host's side.
+// The stats' memory. src/layout.rs has the host's side, and docs/stats-internals.md the whole design.
 
-// A step's values wait in a pool of equal pages, each of which belongs to one channel. Where there is only one
-// channel, there is one page for each shard, and no need to look at owners or lists.
-struct FieldStatsPool {
-    uvec2 tables, values;
-    uint pageCount, pageRoom, channelSpacing, channels;
+// ---- What the calls of one step add up ----
+
+// Lanes combine their values in groups of at most this many, which is as many as a `uint` has bits to mark them.
+const uint FIELD_STATS_LANES = 32u;
+// Atomics on one cache line run one after another, so busy counters keep apart.
+const uint FIELD_STATS_LINE_WORDS = 32u;
+
+// A partial's sums count in units that suit its largest value. Two neighbouring float exponents make one scale.
+const uint FIELD_STATS_SCALES = 128u;
+// Each lane's term of a sum has this many bits and a sign, so that 32 of them fit in an `int`.
+const uint FIELD_STATS_TERM_BITS = 26u;
+
+// A stream has a row of counters for each scale. No value has scale 0, so that row holds the counts.
+const uint FIELD_STATS_ROW = 4u, FIELD_STATS_COUNTS_ROW = 0u;
+const uint FIELD_STATS_FINITE = 0u, FIELD_STATS_INVALID = 1u, FIELD_STATS_ZEROS = 2u;
+const uint FIELD_STATS_WHOLES = 0u, FIELD_STATS_FRACTIONS = 1u, FIELD_STATS_SQUARES_LOW = 2u, FIELD_STATS_SQUARES_HIGH = 3u;
+
+struct FieldStatsCounter { uint low, high; };
+
+// These only rise within a step, so a stale copy costs no more than an atomic that was not needed.
+struct FieldStatsNotices {
+    uint inverseLeast; // the least key, inverted so that zero means none
+    uint greatest;     // the greatest key
+    uint drawFloor;    // the draw's levels below this one have overflowed
+    uint hasGaps;      // whether a finite value could not be kept
 };
 
-layout(std430, buffer_reference) readonly buffer FieldStatsHeader {
-    FieldStatsPool pool;
-    uvec2 counters, results;
-    uint targets, stateSlots;
+// A channel is spread over several streams, its shards. The channel after the last takes the calls out of range.
+struct FieldStatsStream {
+    FieldStatsNotices notices;
+    uint inverseCulprit; // the lowest ordinal that gave a NaN or Inf, inverted
+    uint padding[FIELD_STATS_LINE_WORDS - 5u];
+    FieldStatsCounter counters[FIELD_STATS_SCALES * FIELD_STATS_ROW];
+};
+layout(std430, buffer_reference, buffer_reference_align = 16) buffer FieldStatsStreams { FieldStatsStream stream[]; };
+
+// Each level of the draw is half as likely as the one below, and is split into cells to spread its atomics.
+const uint FIELD_STATS_LEVELS = FIELD_STATS_LINE_WORDS, FIELD_STATS_CELLS = 16u;
+// A bin of the first round spans at most 23 bits of a key, and each later round resolves three or more.
+const uint FIELD_STATS_MOST_ROUNDS = 9u;
+
+struct FieldStatsChannelTally {
+    uint cellCounts[FIELD_STATS_CELLS * FIELD_STATS_LEVELS]; // by cell, then by level
+    uint claimedPages;
+    // The reduce pass's progress.
+    uint sharesDone;
+    uint sharesClaimed[FIELD_STATS_MOST_ROUNDS];
+    uint padding[FIELD_STATS_LINE_WORDS - 2u - FIELD_STATS_MOST_ROUNDS];
+    uint roundsDone; // on a line of its own, since waiting workgroups poll it
+    uint morePadding[FIELD_STATS_LINE_WORDS - 1u];
+};
+// The arguments of a round's two dispatches, where it has its own. They stay zero unless the round is needed.
+struct FieldStatsRoundGroups { uint count[3], settle[3]; };
+
+layout(std430, buffer_reference, buffer_reference_align = 16) coherent volatile buffer FieldStatsTallies {
+    FieldStatsRoundGroups roundGroups[FIELD_STATS_MOST_ROUNDS];
+    uint claimedPages; // by all channels
+    uint hasBadSlot;
+    uint padding[2u * FIELD_STATS_LINE_WORDS - 6u * FIELD_STATS_MOST_ROUNDS - 2u];
+    FieldStatsChannelTally channel[];
 };
 
-// Each channel has a line of counters for each shard, and so has the channel after the last, which takes the
-// calls that were out of range. Counters take two words, and the minimum is stored inverted.
-const uint FIELD_STATS_LINE = 32u, FIELD_STATS_SHARDS = 16u;
-const uint FIELD_STATS_MIN = 0u, FIELD_STATS_MAX = 1u, FIELD_STATS_INVALID = 2u, FIELD_STATS_ZERO = 4u;
-const uint FIELD_STATS_DROPPED_PARTIALS = 6u, FIELD_STATS_DROPPED_VALUES = 8u, FIELD_STATS_BAD_SLOT = 10u;
-uint fieldStatsImplLine(uint channel, uint shard) { return (channel * FIELD_STATS_SHARDS + shard) * FIELD_STATS_LINE; }
+// ---- Where the values of one step wait ----
 
-// The pool's tables: a cursor in a line like the counters', then each page's record, then each channel's page list.
-// A channel's list is as long as the word after its first cursor says. A page that is closed holds CLOSED - 1 values.
-const uint FIELD_STATS_OWNER = 0u, FIELD_STATS_FILL = 1u, FIELD_STATS_CLOSED = 2u, FIELD_STATS_PAGE_WORDS = FIELD_STATS_LINE;
-uint fieldStatsImplPage(FieldStatsPool pool, uint page) { return fieldStatsImplLine(pool.channels, 0u) + page * FIELD_STATS_PAGE_WORDS; }
-uint fieldStatsImplList(FieldStatsPool pool, uint channel) { return fieldStatsImplPage(pool, pool.pageCount) + channel * pool.pageCount; }
-uint fieldStatsImplListLength(uint channel) { return fieldStatsImplLine(channel, 0u) + 1u; }
+// One of the pages that all streams share.
+struct FieldStatsPageState {
+    uint owner;   // free, released, or the tag of the stream's page that it stands for
+    uint written; // counted only while it is borrowed
+};
+layout(std430, buffer_reference, buffer_reference_align = 8) coherent buffer FieldStatsPageStates { FieldStatsPageState page[]; };
 
-uint fieldStatsImplPageValues(FieldStatsPool pool, uint page) {
-    uint at = fieldStatsImplPage(pool, page);
-    uint fill = FieldWords(pool.tables).word[at + FIELD_STATS_FILL], closed = FieldWords(pool.tables).word[at + FIELD_STATS_CLOSED];
-    return closed != 0u ? closed - 1u : fill;
-}
+// An entry of the page table is twice the page's number, and one more if the page is borrowed.
+const uint FIELD_STATS_UNCLAIMED = 0u, FIELD_STATS_BORROWED = 1u, FIELD_STATS_NO_PAGE = 0xfffffffeu;
 
-// The results: each channel's figures and sketch, then the smoothing slots.
-const uint FIELD_STATS_KEPT = 0u, FIELD_STATS_EXPONENT = 1u, FIELD_STATS_LEAST = 2u, FIELD_STATS_GREATEST = 3u;
-const uint FIELD_STATS_MEAN = 4u, FIELD_STATS_VARIANCE = 5u;
-// The channel's counters from INVALID to DROPPED_VALUES; in channel 0, also those of the channel out of range.
-const uint FIELD_STATS_OWN = 4u, FIELD_STATS_STRAY = 12u;
-const uint FIELD_STATS_SUMS = 24u, FIELD_STATS_SKETCH = 32u;
-uint fieldStatsImplResult(uint targets, uint channel) { return channel * (FIELD_STATS_SKETCH + 4u * targets); }
-
-// Shaders ask for a slot, and the reduce pass moves its value.
-const uint FIELD_STATS_HAS_VALUE = 0u, FIELD_STATS_VALUE = 1u, FIELD_STATS_ASKED_CHANNEL = 2u, FIELD_STATS_ASKED_Q = 3u;
-const uint FIELD_STATS_ASKED_HALF_LIFE = 4u, FIELD_STATS_HAS_SEED = 5u, FIELD_STATS_SEED = 6u, FIELD_STATS_SLOT_WORDS = 8u;
-const float FIELD_STATS_Q_OF_MEAN = -1.0;
-// Finds room in the pool for a partial: the values that one subgroup gives one channel in one call.
-const uint FIELD_STATS_NO_ROOM = 0xffffffffu;
-
-uint fieldStatsImplTake(FieldStatsPool pool, uint page, uint count) {
-    uint at = fieldStatsImplPage(pool, page);
-    uint before = atomicAdd(FieldWords(pool.tables).word[at + FIELD_STATS_FILL], count);
-    if (before + count <= pool.pageRoom) return page * pool.pageRoom + before;
-    if (before <= pool.pageRoom) FieldWords(pool.tables).word[at + FIELD_STATS_CLOSED] = before + 1u;
-    // A closed page stays overfull, but its count must not run on until it wraps.
-    else atomicAdd(FieldWords(pool.tables).word[at + FIELD_STATS_FILL], -count);
-    return FIELD_STATS_NO_ROOM;
-}
-
-// Each channel and shard walks the pages from a home of its own, claiming free ones and passing those of others.
-// Racing subgroups walk the same way and so share a page, and nobody ever waits.
-uint fieldStatsImplReserve(FieldStatsPool pool, uint channel, uint shard, uint count) {
-    FieldWords tables = FieldWords(pool.tables);
-    uint line = fieldStatsImplLine(channel, shard), mask = pool.pageCount - 1u;
-    uint beforeHome = shard * (pool.pageCount / FIELD_STATS_SHARDS) + channel * pool.channelSpacing - 1u;
-    uint place = pool.channels == 1u ? fieldStatsImplTake(pool, shard, count) : FIELD_STATS_NO_ROOM;
-    if (place != FIELD_STATS_NO_ROOM) return place;
-    uint cursor = FieldLiveWords(pool.tables).word[line];
-    if (cursor - 1u < pool.pageCount) place = fieldStatsImplTake(pool, beforeHome + cursor & mask, count);
-    if (place != FIELD_STATS_NO_ROOM) return place;
-    while (place == FIELD_STATS_NO_ROOM && ++cursor <= pool.pageCount) {
-        uint page = beforeHome + cursor & mask;
-        uint owner = atomicCompSwap(tables.word[fieldStatsImplPage(pool, page) + FIELD_STATS_OWNER], 0u, channel + 1u);
-        if (owner == 0u || owner == channel + 1u) place = fieldStatsImplTake(pool, page, count);
-        if (owner == 0u) tables.word[fieldStatsImplList(pool, channel) + atomicAdd(tables.word[fieldStatsImplListLength(channel)], 1u)] = page;
-    }
-    atomicMax(tables.word[line], min(cursor, pool.pageCount + 1u));
-    return place;
-}
-// Records values. The lanes that name the same channel are peers, and write their values side by side as one partial.
-// From the ballot that finds them to the one that counts their values there is no branch, at which they might part:
-// `&&`, `||` and `?:` have plain variables on their right.
-#ifdef GL_COMPUTE_SHADER
-uvec4 fieldStatsImplPeers(uint channel) {
-    uvec4 pending = subgroupBallot(true), peers = pending;
-    if (subgroupBallot(channel != subgroupBroadcastFirst(channel)) == uvec4(0u)) return peers;
-    do {
-        // The first lane always joins, so the loop ends whatever the shuffle gives.
-        uint first = fieldFirstLane(pending), firstChannel = subgroupShuffle(channel, first);
-        bool isFirst = first == gl_SubgroupInvocationID, joins = channel == firstChannel || isFirst;
-        uvec4 joined = subgroupBallot(joins);
-        peers = mix(peers, joined, bvec4(joins));
-        pending &= ~joined;
-    } while (pending != uvec4(0u));
-    return peers;
-}
-#else
-uvec4 fieldStatsImplPeers(uint channel) { return uvec4(1u); }
-#endif
-
-// Read from the header at the start of a call, so that the leader does not wait for it later.
-struct FieldStatsCall {
-    FieldStatsPool pool;
-    uvec2 counters;
-    uint shard;
+// All the memory that a step writes. The reduce pass can read one bank while the next step writes another.
+struct FieldStatsBank {
+    uvec2 streams;    // FieldStatsStreams
+    uint seed;        // of the step and the pass
+    uint channels;
+    uint shardBits;   // a channel has 2^shardBits streams
+    uint drawRate;    // a call enters the draw if its hash is below this
+    uvec2 tallies;    // FieldStatsTallies
+    uvec2 pages;      // the kept values, as keys
+    uint pageBits;    // a page holds 2^pageBits values
+    uint homePages;   // a stream's first pages are its own; it claims later ones from the shared pages
+    uvec2 pageTable;  // an entry for each page of each stream
+    uint streamPages; // the most pages that one stream can have
+    uint sharedPages;
+    uvec2 pageStates; // FieldStatsPageStates
+    uint keep;
+    uint drawWords;   // each channel's part of `draws`
+    uvec2 draws;      // the drawn values, as keys
 };
 
-FieldStatsCall fieldStatsImplBegin(uvec2 address) {
-    return FieldStatsCall(FieldStatsHeader(address).pool, FieldStatsHeader(address).counters, fieldShard(FIELD_ORDINAL(), 4u));
-}
+// One level's place within a channel's part of the draws.
+struct FieldStatsRung { uint first, cellRoom; };
 
-struct FieldStatsValue {
-    // The channel, and how many of the peers' values are finite, invalid and zero.
-    uvec4 partial;
-    uint bits, rank;
-    bool valid;
-    // The extremes so far. They may be stale, which only costs an atomic that was not needed.
-    uvec2 known;
+// The one address that shaders are given. Only the bank changes from pass to pass.
+layout(std430, buffer_reference, buffer_reference_align = 16) readonly restrict buffer FieldStatsHeader {
+    FieldStatsBank bank;
+    uvec2 results;   // a FieldStatsResult for each channel, and then FieldStatsSlots
+    uint targets;    // the entries in a sketch
+    uint stateSlots;
+    uvec2 scratch;   // the reduce pass's own
+    FieldStatsRung ladder[FIELD_STATS_LEVELS];
+    uint targetShares[]; // where the lower half of the targets lie, in units of 2^-32 of all values
 };
 
-FieldStatsValue fieldStatsImplWeigh(FieldStatsCall call, uvec4 peers, uint channel, float value) {
-    uint size = floatBitsToUint(value) & 0x7fffffffu, bits = mix(floatBitsToUint(value), 0u, size == 0u);
-    bool exists = channel < call.pool.channels, valid = size < 0x7f800000u && exists;
-    channel = min(channel, call.pool.channels);
-    uint line = fieldStatsImplLine(channel, call.shard);
-    uvec2 known = uvec2(FieldWords(call.counters).word[line + FIELD_STATS_MIN], FieldWords(call.counters).word[line + FIELD_STATS_MAX]);
-    uvec4 finite = peers & FIELD_LANES_WHERE(valid);
-    uvec2 countAndRank = fieldCountAndRank(finite);
-    uint invalid = fieldCountAndRank(peers).x - countAndRank.x;
-    uint zeros = fieldCountAndRank(finite & FIELD_LANES_WHERE(size == 0u)).x;
-    return FieldStatsValue(uvec4(channel, countAndRank.x, invalid, zeros), bits, countAndRank.y, valid, known);
-}
-
-// One of the peers does this for all: it counts the partial, and returns its place in the pool.
-uint fieldStatsImplLead(FieldStatsCall call, uvec4 partial) {
-    FieldWords counters = FieldWords(call.counters);
-    uint channel = partial.x, count = partial.y, line = fieldStatsImplLine(channel, call.shard), place = FIELD_STATS_NO_ROOM;
-    if (count != 0u) {
-        place = fieldStatsImplReserve(call.pool, channel, call.shard, count);
-        if (place == FIELD_STATS_NO_ROOM) {
-            fieldAdd64(counters, line + FIELD_STATS_DROPPED_PARTIALS, 1u);
-            fieldAdd64(counters, line + FIELD_STATS_DROPPED_VALUES, count);
-            fieldAdd64(counters, fieldStatsImplLine(call.pool.channels, call.shard) + FIELD_STATS_DROPPED_VALUES, count);
-        }
-    }
-    fieldAdd64(counters, line + FIELD_STATS_INVALID, partial.z);
-    fieldAdd64(counters, line + FIELD_STATS_ZERO, partial.w);
-    return place;
-}
-
-void fieldStatsImplKeep(FieldStatsCall call, FieldStatsValue value, uint place) {
-    if (!value.valid) return;
-    // A lane whose leader has not come back to it has an undefined place, which must not lead out of the pool.
-    if (place <= call.pool.pageCount * call.pool.pageRoom - value.partial.y) FieldWords(call.pool.values).word[place + value.rank] = value.bits;
-    uint key = fieldKey(value.bits), line = fieldStatsImplLine(value.partial.x, call.shard);
-    if (~key > value.known.x) atomicMax(FieldWords(call.counters).word[line + FIELD_STATS_MIN], ~key);
-    if (key > value.known.y) atomicMax(FieldWords(call.counters).word[line + FIELD_STATS_MAX], key);
-}
-
-void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
-    if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
-    FieldStatsCall call = fieldStatsImplBegin(address);
-    uint place = FIELD_STATS_NO_ROOM;
-    uvec4 peers = fieldStatsImplPeers(min(channel, call.pool.channels));
-    FieldStatsValue weighed = fieldStatsImplWeigh(call, peers, channel, value);
-    if (fieldCountAndRank(peers).y == 0u) place = fieldStatsImplLead(call, weighed.partial);
-    fieldStatsImplKeep(call, weighed, FIELD_FROM_FIRST_OF(peers, place));
-}
-
-// Most of a call's time is its leader's wait for room, so the first four peers each lead one component.
-void fieldStatsImplRecord4(uvec2 address, uint first, vec4 values) {
-    if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
-    FieldStatsCall call = fieldStatsImplBegin(address);
-    first = min(first, call.pool.channels);
-    uvec4 peers = fieldStatsImplPeers(first), places = uvec4(FIELD_STATS_NO_ROOM);
-    FieldStatsValue x = fieldStatsImplWeigh(call, peers, first, values.x);
-    FieldStatsValue y = fieldStatsImplWeigh(call, peers, first + 1u, values.y);
-    FieldStatsValue z = fieldStatsImplWeigh(call, peers, first + 2u, values.z);
-    FieldStatsValue w = fieldStatsImplWeigh(call, peers, first + 3u, values.w);
-    uvec2 countAndRank = fieldCountAndRank(peers);
-    bvec4 leads = bvec4(false);
-    for (uint i = countAndRank.y; i < 4u; i += countAndRank.x) {
-        bvec4 isThis = equal(uvec4(i), uvec4(0u, 1u, 2u, 3u));
-        uvec4 partial = isThis.x ? x.partial : isThis.y ? y.partial : isThis.z ? z.partial : w.partial;
-        places = mix(places, uvec4(fieldStatsImplLead(call, partial)), isThis);
-        leads = mix(leads, bvec4(true), isThis);
-    }
-    places.x = FIELD_FROM_FIRST_OF(peers, places.x);
-    places.y = FIELD_FROM_FIRST_OF(peers & FIELD_LANES_WHERE(leads.y), places.y);
-    places.z = FIELD_FROM_FIRST_OF(peers & FIELD_LANES_WHERE(leads.z), places.z);
-    places.w = FIELD_FROM_FIRST_OF(peers & FIELD_LANES_WHERE(leads.w), places.w);
-    fieldStatsImplKeep(call, x, places.x);
-    fieldStatsImplKeep(call, y, places.y);
-    fieldStatsImplKeep(call, z, places.z);
-    fieldStatsImplKeep(call, w, places.w);
-}
-// Reads a channel's sketch. src/digest.rs gives the same answers.
-//
-// The sketch has an entry for each target rank: (lowest, highest, below, upTo) says that the sorted values from
-// index `below` to `upTo - 1` lie from `lowest` to `highest`. Everything between two known points is a straight line.
-#ifndef FIELD_STATS_RESULTS
-#define FIELD_STATS_RESULTS FieldWords
-#endif
-
-uvec4 fieldStatsImplEntry(FIELD_STATS_RESULTS results, uint at, uint index) {
-    at += FIELD_STATS_SKETCH + 4u * index;
-    return uvec4(results.word[at], results.word[at + 1u], results.word[at + 2u], results.word[at + 3u]);
-}
-
-// It never leaves a..b, and cannot overflow.
-float fieldStatsImplBetween(float a, float b, float share) {
-    precise float halfway = (0.5 * b - 0.5 * a) * share, between = a + halfway + halfway;
-    return share >= 1.0 ? b : clamp(between, min(a, b), max(a, b));
-}
-
-// The line that ends within entry `index` or else at its start, as (first value, last value, first index, last index).
-uvec4 fieldStatsImplLineAt(FIELD_STATS_RESULTS results, uint at, uint index, uvec4 entry, bool isWithin) {
-    if (isWithin) return uvec4(entry.xyz, entry.w - 1u);
-    if (index == 0u) return uvec4(results.word[at + FIELD_STATS_LEAST], entry.x, 0u, entry.z);
-    uvec4 before = fieldStatsImplEntry(results, at, index - 1u);
-    return uvec4(before.y, entry.x, before.w - 1u, entry.z);
-}
-
-float fieldStatsImplQuantile(FIELD_STATS_RESULTS results, uint at, uint targets, float q) {
-    uint kept = results.word[at + FIELD_STATS_KEPT], index = 0u;
-    if (kept == 0u || !(q > 0.0)) return uintBitsToFloat(results.word[at + FIELD_STATS_LEAST]);
-    if (q >= 1.0) return uintBitsToFloat(results.word[at + FIELD_STATS_GREATEST]);
-    float place = q * float(kept - 1u);
-    for (uint stride = targets / 2u; stride != 0u; stride /= 2u) {
-        if (float(results.word[at + FIELD_STATS_SKETCH + 4u * (index + stride) - 1u] - 1u) < place) index += stride;
-    }
-    uvec4 entry = fieldStatsImplEntry(results, at, index);
-    uvec4 line = fieldStatsImplLineAt(results, at, index, entry, place >= float(entry.z));
-    float share = (place - float(line.z)) / max(float(line.w - line.z), 1.0);
-    return fieldStatsImplBetween(uintBitsToFloat(line.x), uintBitsToFloat(line.y), share);
-}
-
-float fieldStatsImplCdf(FIELD_STATS_RESULTS results, uint at, uint targets, float value) {
-    uint kept = results.word[at + FIELD_STATS_KEPT], index = 0u;
-    if (kept == 0u || !(value >= uintBitsToFloat(results.word[at + FIELD_STATS_LEAST]))) return 0.0;
-    if (value >= uintBitsToFloat(results.word[at + FIELD_STATS_GREATEST])) return 1.0;
-    for (uint stride = targets / 2u; stride != 0u; stride /= 2u) {
-        if (uintBitsToFloat(results.word[at + FIELD_STATS_SKETCH + 4u * (index + stride) - 3u]) <= value) index += stride;
-    }
-    uvec4 entry = fieldStatsImplEntry(results, at, index);
-    uvec4 line = fieldStatsImplLineAt(results, at, index, entry, value >= uintBitsToFloat(entry.x));
-    // Scaled down, because a GPU may divide by more than 2^126 wrongly.
-    vec2 ends = 0.125 * uintBitsToFloat(line.xy);
-    float share = ends.y > ends.x ? max(0.125 * value - ends.x, 0.0) / (ends.y - ends.x) : 0.0;
-    return float(min(line.z + 1u + uint(share * float(line.w - line.z)), line.w)) / float(kept);
-}
+// ---- The results ----
 
 // All zeros for a channel that is empty or out of range. Counts stop at 2^32 - 1.
 struct FieldScalarStats {
@@ -341,64 +200,620 @@ struct FieldScalarStats {
     float min, max, mean, variance, standardDeviation, sum, sumSquares;
 };
 
-bool fieldStatsImplHas(uvec2 address, uint channel) {
-    return (address.x | address.y) != 0u && channel < FieldStatsHeader(address).pool.channels;
+struct FieldStatsFirstInvalid {
+    uvec2 step;
+    uint invocation;
+    uint epoch; // the rest counts only while this is the host's epoch, so clearing it takes no command
+};
+
+struct FieldStatsFigures {
+    FieldScalarStats forShaders;
+    uint exponent;   // the units of the two sums follow from it; see _figures.glsl
+    uint hasBadSlot;
+    uvec2 padding;
+    uvec4 sum, squares;
+    uvec2 finite, invalid, zeros, outOfRange;
+    uvec2 missedValues, missedPartials; // by the moments; only saved stats of format 1 have any
+    FieldStatsFirstInvalid firstInvalid;
+};
+
+// The sorted values from index `below` to `upTo - 1` lie from `lowest` to `highest`.
+struct FieldStatsEntry {
+    uint lowest, highest; // as floats' bits in the results, and as keys while the reduce pass works
+    uint below, upTo;
+};
+
+// The reduce pass reads what other threads have just written.
+#ifndef FIELD_STATS_COHERENT
+#define FIELD_STATS_COHERENT
+#endif
+layout(std430, buffer_reference, buffer_reference_align = 16) FIELD_STATS_COHERENT buffer FieldStatsResult {
+    FieldStatsFigures figures;
+    uint kept; // the values that the sketch was made from
+    uint padding[3];
+    FieldStatsEntry entries[];
+};
+const uint FIELD_STATS_BYTES_BEFORE_ENTRIES = 176u, FIELD_STATS_ENTRY_BYTES = 16u;
+
+// Shaders only say what a slot is to follow, and the reduce pass moves its value.
+struct FieldStatsSlot {
+    uint hasValue, value;
+    uint askedChannel; // counted from 1
+    uint askedQ, askedHalfLife;
+    uint hasSeed, seed; // what the first to ask were told
+    uint residue;       // what rounding has left out of `value`
+};
+layout(std430, buffer_reference, buffer_reference_align = 16) buffer FieldStatsSlots { FieldStatsSlot slot[]; };
+const float FIELD_STATS_Q_OF_MEAN = -1.0;
+
+// A channel's result. The slots begin where that of the channel after the last would.
+uvec2 fieldStatsImplResultAt(uvec2 results, uint targets, uint channel) {
+    uint offset = channel * (FIELD_STATS_BYTES_BEFORE_ENTRIES + targets * FIELD_STATS_ENTRY_BYTES);
+    uint low = results.x + offset;
+    return uvec2(low, results.y + uint(low < offset));
+}
+// One call: its lanes combine their values into a partial and add that up, and then the values are kept and drawn.
+// The lanes that act together: a subgroup, or each 32 lanes of a wider one. Outside compute shaders a lane is alone.
+#ifdef GL_COMPUTE_SHADER
+uint fieldStatsImplLane() { return gl_SubgroupInvocationID % FIELD_STATS_LANES; }
+
+uint fieldStatsImplLanesWhere(bool holds) {
+    uvec4 lanes = subgroupBallot(holds);
+    return gl_SubgroupSize <= FIELD_STATS_LANES ? lanes.x : lanes[gl_SubgroupInvocationID / FIELD_STATS_LANES];
 }
 
-uvec2 fieldStatsImplPlus(uvec2 a, uvec2 b) { return uvec2(a.x + b.x, a.y + b.y + uint(a.x + b.x < a.x)); }
-uint fieldStatsImplNarrow(uvec2 count) { return count.y != 0u ? 0xffffffffu : count.x; }
-uvec2 fieldStatsImplCounter(FieldWords results, uint at) {
-    return uvec2(results.word[at + FIELD_STATS_OWN], results.word[at + FIELD_STATS_OWN + 1u]);
+#define FIELD_STATS_FROM_LANE(value, lane) subgroupShuffle(value, gl_SubgroupInvocationID - fieldStatsImplLane() + (lane))
+#else
+uint fieldStatsImplLane() { return 0u; }
+uint fieldStatsImplLanesWhere(bool holds) { return uint(holds); }
+#define FIELD_STATS_FROM_LANE(value, lane) (value)
+#endif
+
+// How many of these lanes come before this one.
+uint fieldStatsImplRankIn(uint lanes) { return uint(bitCount(lanes & ((1u << fieldStatsImplLane()) - 1u))); }
+
+// Without maximal reconvergence, lanes that parted at a branch need not meet again after it.
+bool fieldStatsImplAreHere(uint lanes) { return (fieldStatsImplLanesWhere(true) & lanes) == lanes; }
+
+uint fieldStatsImplLanesAgreeing(bool holds) {
+    uint lanes = fieldStatsImplLanesWhere(holds);
+    return holds ? lanes : ~lanes;
+}
+
+// The lanes that name the same channel, which is from 0 to 64. `isShared` says that all do.
+uint fieldStatsImplPeers(uint channel, bool isShared) {
+    uint peers = fieldStatsImplLanesWhere(true);
+    if (fieldStatsImplLanesWhere(!isShared) != 0u) {
+        // A call has no loop on its common paths, since lavapipe counts the trips against those of the user's loops.
+        peers &= fieldStatsImplLanesAgreeing((channel & 1u) != 0u) & fieldStatsImplLanesAgreeing((channel & 2u) != 0u)
+            & fieldStatsImplLanesAgreeing((channel & 4u) != 0u) & fieldStatsImplLanesAgreeing((channel & 8u) != 0u)
+            & fieldStatsImplLanesAgreeing((channel & 16u) != 0u) & fieldStatsImplLanesAgreeing((channel & 32u) != 0u)
+            & fieldStatsImplLanesAgreeing((channel & 64u) != 0u);
+    }
+    return peers;
+}
+// Combines the values that peers give one channel in one call into a partial. Twin: src/twins/partial.rs.
+//
+// The sums are integers, so partials add up to the same bits in any order, and the reduce pass can centre them before
+// anything is rounded. It takes shuffles alone: NVIDIA's driver 580 can miscompile subgroup arithmetic in a loop.
+
+const uint FIELD_STATS_SIZE_BITS = 0x7fffffffu, FIELD_STATS_INFINITY = 0x7f800000u, FIELD_STATS_MANTISSA_BITS = 23u;
+// A term has room for two bits below the last of a value with the scale's top exponent.
+const uint FIELD_STATS_SPARE_BITS = FIELD_STATS_TERM_BITS - (FIELD_STATS_MANTISSA_BITS + 1u);
+// With this many peers, each can add one counter of the counts' row or of the sums' row.
+const uint FIELD_STATS_TEAM = 2u * FIELD_STATS_ROW;
+
+struct FieldStatsPartial {
+    uint finiteLanes, invalidLanes, zeroLanes;
+    uvec2 extremes; // the inverse of the least key, and the greatest key
+    uint scale;
+    // In the order of a row. Where the subgroup is whole, all four are the one sum that this lane has to add.
+    ivec4 sums;
+};
+
+uint fieldStatsImplExponent(uint size) { return max(size >> FIELD_STATS_MANTISSA_BITS, 1u); }
+
+// Apart from its top bit, the larger of these two words is the largest magnitude.
+uint fieldStatsImplScale(uvec2 extremes) {
+    return (fieldStatsImplExponent(max(extremes.x, extremes.y) & FIELD_STATS_SIZE_BITS) + 1u) / 2u;
+}
+
+// One finite value in a scale's units: its whole part, its fraction, and the two halves of its whole part's square.
+// The whole part is exact for all values over half of the largest, which is where a variance could cancel.
+ivec4 fieldStatsImplTerms(uint bits, uint scale) {
+    const int termMask = (1 << FIELD_STATS_TERM_BITS) - 1;
+    uint size = bits & FIELD_STATS_SIZE_BITS, exponent = fieldStatsImplExponent(size);
+    int magnitude = int((size - ((exponent - 1u) << FIELD_STATS_MANTISSA_BITS)) << FIELD_STATS_SPARE_BITS);
+    int mantissa = int(bits) < 0 ? -magnitude : magnitude;
+    uint drop = 2u * scale - exponent, dropInFraction = min(drop, FIELD_STATS_TERM_BITS);
+    int whole = mantissa >> min(drop, 31u);
+    int fraction = ((mantissa >> min(drop - dropInFraction, 31u)) << (FIELD_STATS_TERM_BITS - dropInFraction)) & termMask;
+    int high, low;
+    imulExtended(whole, whole, high, low);
+    return ivec4(whole, fraction, low & termMask, (high << (32u - FIELD_STATS_TERM_BITS)) | int(uint(low) >> FIELD_STATS_TERM_BITS));
+}
+
+#ifdef GL_COMPUTE_SHADER
+// A whole subgroup is a butterfly. At first lanes also divide the words between them, which saves most shuffles.
+uvec2 fieldStatsImplWholeExtremes(uvec2 own) {
+    bool isOdd = (fieldStatsImplLane() & 1u) != 0u;
+    uint extreme = max(isOdd ? own.y : own.x, subgroupShuffleXor(isOdd ? own.x : own.y, 1u));
+    extreme = max(extreme, subgroupShuffleXor(extreme, 2u));
+    extreme = max(extreme, subgroupShuffleXor(extreme, 4u));
+    if (gl_SubgroupSize > 8u) extreme = max(extreme, subgroupShuffleXor(extreme, 8u));
+    if (gl_SubgroupSize > 16u) extreme = max(extreme, subgroupShuffleXor(extreme, 16u));
+    uint other = subgroupShuffleXor(extreme, 1u);
+    return isOdd ? uvec2(other, extreme) : uvec2(extreme, other);
+}
+
+// Lane n gets sum n % 4.
+int fieldStatsImplWholeSum(ivec4 own) {
+    bool isOdd = (fieldStatsImplLane() & 1u) != 0u, takesSquares = (fieldStatsImplLane() & 2u) != 0u;
+    ivec2 pair = (takesSquares ? own.zw : own.xy) + subgroupShuffleXor(takesSquares ? own.xy : own.zw, 2u);
+    int sum = (isOdd ? pair.y : pair.x) + subgroupShuffleXor(isOdd ? pair.x : pair.y, 1u);
+    sum += subgroupShuffleXor(sum, 4u);
+    if (gl_SubgroupSize > 8u) sum += subgroupShuffleXor(sum, 8u);
+    if (gl_SubgroupSize > 16u) sum += subgroupShuffleXor(sum, 16u);
+    return sum;
+}
+
+// Any other set of peers joins blocks of 1, 2, 4… lanes in pairs. All the peers in a block hold the block's result, so
+// any one in the neighbouring block will do as a partner. Where there is none, this gives the lane itself.
+uint fieldStatsImplPartner(uint peers, uint blockLanes) {
+    uint neighbours = ((1u << blockLanes) - 1u) << ((fieldStatsImplLane() ^ blockLanes) & ~(blockLanes - 1u));
+    return (peers & neighbours) != 0u ? uint(findMSB(peers & neighbours)) : fieldStatsImplLane();
+}
+
+uvec2 fieldStatsImplJoin(uvec2 extremes, uint peers, uint blockLanes) {
+    if (gl_SubgroupSize <= blockLanes) return extremes;
+    return max(extremes, FIELD_STATS_FROM_LANE(extremes, fieldStatsImplPartner(peers, blockLanes)));
+}
+
+ivec4 fieldStatsImplJoin(ivec4 sums, uint peers, uint blockLanes) {
+    if (gl_SubgroupSize <= blockLanes) return sums;
+    uint partner = fieldStatsImplPartner(peers, blockLanes);
+    return sums + FIELD_STATS_FROM_LANE(sums, partner) * int(partner != fieldStatsImplLane());
+}
+
+#define FIELD_STATS_JOIN_ALL(figure, peers) \
+    figure = fieldStatsImplJoin(figure, peers, 1u); \
+    figure = fieldStatsImplJoin(figure, peers, 2u); \
+    figure = fieldStatsImplJoin(figure, peers, 4u); \
+    figure = fieldStatsImplJoin(figure, peers, 8u); \
+    figure = fieldStatsImplJoin(figure, peers, 16u)
+#else
+#define FIELD_STATS_JOIN_ALL(figure, peers)
+#endif
+
+// `bits` are zero where the value is not finite. All peers take the same way through this, so none can part.
+FieldStatsPartial fieldStatsImplCombine(uint peers, uint bits, bool isFinite) {
+    FieldStatsPartial partial;
+    partial.finiteLanes = peers & fieldStatsImplLanesWhere(isFinite);
+    partial.invalidLanes = peers & ~partial.finiteLanes;
+    partial.zeroLanes = partial.finiteLanes & fieldStatsImplLanesWhere(bits == 0u);
+    uint key = fieldKey(bits);
+    partial.extremes = isFinite ? uvec2(~key, key) : uvec2(0u);
+#ifdef GL_COMPUTE_SHADER
+    uint allLanes = ~0u >> (FIELD_STATS_LANES - min(gl_SubgroupSize, FIELD_STATS_LANES));
+    if (gl_SubgroupSize >= FIELD_STATS_TEAM && peers == allLanes) {
+        partial.extremes = fieldStatsImplWholeExtremes(partial.extremes);
+        partial.scale = fieldStatsImplScale(partial.extremes);
+        partial.sums = ivec4(fieldStatsImplWholeSum(fieldStatsImplTerms(bits, partial.scale)));
+        return partial;
+    }
+#endif
+    FIELD_STATS_JOIN_ALL(partial.extremes, peers);
+    partial.scale = fieldStatsImplScale(partial.extremes);
+    partial.sums = fieldStatsImplTerms(bits, partial.scale);
+    FIELD_STATS_JOIN_ALL(partial.sums, peers);
+    return partial;
+}
+// Adds a partial to its stream. No lane needs another here, so counts, extremes and moments are right on any driver.
+
+// An addition to a 64-bit counter, of which the low word is done. Its carry can wait, so that several atomics overlap.
+struct FieldStatsAddition {
+    uint counter;
+    int amount;
+    uint before;
+};
+
+FieldStatsAddition fieldStatsImplAdd(FieldStatsStreams streams, uint stream, uint counter, int amount) {
+    uint before = 0u;
+    if (amount != 0) before = atomicAdd(streams.stream[stream].counters[counter].low, uint(amount));
+    return FieldStatsAddition(counter, amount, before);
+}
+
+void fieldStatsImplCarry(FieldStatsStreams streams, uint stream, FieldStatsAddition addition) {
+    int carry = int(addition.before + uint(addition.amount) < addition.before) - int(addition.amount < 0);
+    if (carry != 0) atomicAdd(streams.stream[stream].counters[addition.counter].high, uint(carry));
+}
+
+// What the first of too few peers has to add after the finite count.
+void fieldStatsImplAddTheRest(FieldStatsStreams streams, uint stream, FieldStatsPartial partial) {
+    uint row = partial.scale * FIELD_STATS_ROW;
+    FieldStatsAddition invalid = fieldStatsImplAdd(streams, stream, FIELD_STATS_INVALID, bitCount(partial.invalidLanes));
+    FieldStatsAddition zeros = fieldStatsImplAdd(streams, stream, FIELD_STATS_ZEROS, bitCount(partial.zeroLanes));
+    FieldStatsAddition wholes = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_WHOLES, partial.sums.x);
+    FieldStatsAddition fractions = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_FRACTIONS, partial.sums.y);
+    FieldStatsAddition squaresLow = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_SQUARES_LOW, partial.sums.z);
+    FieldStatsAddition squaresHigh = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_SQUARES_HIGH, partial.sums.w);
+    fieldStatsImplCarry(streams, stream, invalid);
+    fieldStatsImplCarry(streams, stream, zeros);
+    fieldStatsImplCarry(streams, stream, wholes);
+    fieldStatsImplCarry(streams, stream, fractions);
+    fieldStatsImplCarry(streams, stream, squaresLow);
+    fieldStatsImplCarry(streams, stream, squaresHigh);
+}
+
+// The first four peers take the counts and the next four the sums, so that one instruction adds them all. The first
+// peer's addition is thus of the finite count, and what that stood at before is the partial's place in the stream.
+// The caller must carry the addition.
+FieldStatsAddition fieldStatsImplTally(FieldStatsStreams streams, uint stream, FieldStatsPartial partial, FieldStatsNotices seen) {
+    uint peers = partial.finiteLanes | partial.invalidLanes, rank = fieldStatsImplRankIn(peers), column = rank % FIELD_STATS_ROW;
+    bool hasTeam = uint(bitCount(peers)) >= FIELD_STATS_TEAM, addsSum = rank >= FIELD_STATS_ROW;
+    uint counted = uvec4(partial.finiteLanes, partial.invalidLanes, partial.zeroLanes, 0u)[column];
+    int amount = addsSum ? partial.sums[column] : bitCount(counted);
+    uint row = addsSum ? partial.scale : FIELD_STATS_COUNTS_ROW, adders = hasTeam ? FIELD_STATS_TEAM : 1u;
+    FieldStatsAddition own = fieldStatsImplAdd(streams, stream, row * FIELD_STATS_ROW + column, rank < adders ? amount : 0);
+    if (rank == 0u) {
+        if (partial.extremes.x > seen.inverseLeast) atomicMax(streams.stream[stream].notices.inverseLeast, partial.extremes.x);
+        if (partial.extremes.y > seen.greatest) atomicMax(streams.stream[stream].notices.greatest, partial.extremes.y);
+        if (!hasTeam) fieldStatsImplAddTheRest(streams, stream, partial);
+    }
+    return own;
+}
+
+void fieldStatsImplBlame(FieldStatsStreams streams, uint stream, uint ordinal) {
+    if (~ordinal > streams.stream[stream].inverseCulprit) atomicMax(streams.stream[stream].inverseCulprit, ~ordinal);
+}
+// Keeps a partial's values side by side in its stream's pages, for as long as the step may have no more than `keep`.
+//
+// One channel may need all of `keep`, and yet every channel is sure of its equal share. So a page beyond a channel's
+// share is only borrowed. Once the step is past `keep`, that channel will be a draw anyway, and others take its pages.
+
+const uint FIELD_STATS_FREE = 0u, FIELD_STATS_RELEASED = 0xffffffffu;
+// At least one shared page in 17 is there for the taking, so this many tries fail less than once in 10^13 claims.
+const uint FIELD_STATS_MOST_TRIES = 512u;
+
+uint fieldStatsImplStreamCount(FieldStatsHeader header) { return header.bank.channels << header.bank.shardBits; }
+uint fieldStatsImplFirstSharedPage(FieldStatsHeader header) { return header.bank.homePages * fieldStatsImplStreamCount(header); }
+
+// Finds a shared page for an entry of the page table, and returns the entry. All who race for one entry try the same
+// pages in the same order, so they end on the same page, and nobody waits.
+uint fieldStatsImplClaim(FieldStatsHeader header, uint channel, uint tableIndex) {
+    FieldStatsTallies tallies = FieldStatsTallies(header.bank.tallies);
+    FieldStatsPageStates states = FieldStatsPageStates(header.bank.pageStates);
+    // Each page that a stream claims follows a full one, so these counts of pages prove as many values.
+    uint keepPages = header.bank.keep >> header.bank.pageBits;
+    bool isPastKeep = tallies.claimedPages > keepPages;
+    bool borrows = tallies.channel[channel].claimedPages > keepPages / header.bank.channels;
+    if (isPastKeep && borrows) return FIELD_STATS_NO_PAGE;
+
+    uint firstShared = fieldStatsImplFirstSharedPage(header), tag = tableIndex;
+    // Streams that grow alike all get their first choice.
+    uint choice = tableIndex - firstShared, entry = FIELD_STATS_NO_PAGE;
+    for (uint tries = 1u; tries <= FIELD_STATS_MOST_TRIES && entry == FIELD_STATS_NO_PAGE; tries++) {
+        uint page = choice % header.bank.sharedPages;
+        uint owner = atomicCompSwap(states.page[page].owner, FIELD_STATS_FREE, tag);
+        if (isPastKeep && owner == FIELD_STATS_RELEASED) {
+            owner = atomicCompSwap(states.page[page].owner, FIELD_STATS_RELEASED, tag);
+            if (owner == FIELD_STATS_RELEASED) owner = tag;
+        }
+        if (owner == FIELD_STATS_FREE || owner == tag) entry = 2u * (firstShared + page) + (borrows ? FIELD_STATS_BORROWED : 0u);
+        choice = fieldScramble(fieldScramble(tag) + tries);
+    }
+    // Racers can differ on whether the step is past `keep`, so the table has the last word.
+    uint earlier = atomicCompSwap(FieldWords(header.bank.pageTable).word[tableIndex], FIELD_STATS_UNCLAIMED, entry);
+    if (earlier != FIELD_STATS_UNCLAIMED) return earlier;
+    atomicAdd(tallies.claimedPages, 1u);
+    atomicAdd(tallies.channel[channel].claimedPages, 1u);
+    return entry;
+}
+
+// The page table's entry for a stream's n-th page.
+uint fieldStatsImplFindPage(FieldStatsHeader header, uint stream, uint n) {
+    uint tableIndex = n * fieldStatsImplStreamCount(header) + stream;
+    if (n < header.bank.homePages) return 2u * tableIndex;
+    if (n >= header.bank.streamPages) return FIELD_STATS_NO_PAGE;
+    uint entry = FieldLiveWords(header.bank.pageTable).word[tableIndex];
+    return entry != FIELD_STATS_UNCLAIMED ? entry : fieldStatsImplClaim(header, stream >> header.bank.shardBits, tableIndex);
+}
+
+// A borrowed page can be taken only when it is full, so that no late write can land among its new owner's values.
+void fieldStatsImplNoteWritten(FieldStatsHeader header, uint page, uint values) {
+    FieldStatsPageStates states = FieldStatsPageStates(header.bank.pageStates);
+    uint sharedPage = page - fieldStatsImplFirstSharedPage(header);
+    if (atomicAdd(states.page[sharedPage].written, values) + values == (1u << header.bank.pageBits)) {
+        atomicExchange(states.page[sharedPage].owner, FIELD_STATS_RELEASED);
+    }
+}
+
+// All peers call this, and the first has the partial's place. It returns whether this lane's value, if any, was kept.
+bool fieldStatsImplKeep(FieldStatsHeader header, uint stream, uint peers, uint finiteLanes, uint firstPlace, uint key) {
+    uint lane = fieldStatsImplLane(), rank = fieldStatsImplRankIn(finiteLanes);
+    bool isFinite = ((finiteLanes >> lane) & 1u) != 0u;
+    bool hasPlace = fieldStatsImplAreHere(peers);
+    uint place = FIELD_STATS_FROM_LANE(firstPlace, uint(findLSB(peers))) + rank;
+    uint pageBits = header.bank.pageBits, pageValues = 1u << pageBits, within = place & (pageValues - 1u);
+
+    // A partial can run over into a second page. The first lane in each page finds it for those that follow.
+    bool leads = hasPlace && isFinite && (rank == 0u || within == 0u);
+    uint entry = FIELD_STATS_NO_PAGE;
+    if (leads) entry = fieldStatsImplFindPage(header, stream, place >> pageBits);
+    bool hasMet = fieldStatsImplAreHere(peers);
+    uint leaders = fieldStatsImplLanesWhere(leads) & peers & ((2u << lane) - 1u);
+    entry = FIELD_STATS_FROM_LANE(entry, leaders != 0u ? uint(findMSB(leaders)) : lane);
+
+    bool isKept = isFinite && hasPlace && hasMet && entry != FIELD_STATS_NO_PAGE;
+    bool isBorrowed = isKept && (entry & FIELD_STATS_BORROWED) != 0u;
+    FieldWords keys = FieldWords(header.bank.pages);
+    uint at = ((entry / 2u) << pageBits) + within;
+    if (isKept && !isBorrowed) keys.word[at] = key;
+    if (fieldStatsImplLanesWhere(isBorrowed) != 0u) {
+        // An atomic has landed once it has answered, and no word here is ever all ones. A fence would say the same, but
+        // lavapipe takes a fence for a barrier, and then ends a whole workgroup when one of its subgroups ends.
+        uint replaced = isBorrowed ? atomicExchange(keys.word[at], key) : 0u;
+        bool haveAllWritten = (fieldStatsImplLanesWhere(replaced != ~0u) & peers) == peers;
+        uint values = min(uint(bitCount(finiteLanes)) - rank, pageValues - within);
+        if (leads && isBorrowed && haveAllWritten) fieldStatsImplNoteWritten(header, entry / 2u, values);
+    }
+    return isKept || !isFinite;
+}
+// The uniform draw, which stands in for a channel's values when they cannot all be kept. Twin: src/twins/draw.rs.
+//
+// A call's hash alone decides its level and its cell. The reduce pass takes whole cells, from the rarest level down to
+// the first that overflowed. So the draw needs no guess at the count, and never depends on which call came first.
+
+// The calls that this invocation has made.
+uint fieldStatsImplCallsMade = 0u;
+
+// What tells this invocation from the others of its pass.
+uint fieldStatsImplIdentity(uint bits) {
+#if defined(GL_COMPUTE_SHADER)
+    return fieldScramble(FIELD_ORDINAL());
+#elif defined(GL_FRAGMENT_SHADER)
+    // Nothing but their depths and values tells the fragments of one pixel apart.
+    return fieldScramble(fieldScramble(fieldScramble(FIELD_ORDINAL()) + floatBitsToUint(gl_FragCoord.z)) + bits);
+#else
+    return fieldScramble(fieldScramble(FIELD_ORDINAL()) + uint(gl_InstanceIndex));
+#endif
+}
+
+uint fieldStatsImplNextHash(uint seed, uint bits) {
+    const uint goldenRatio = 0x9e3779b9u;
+    fieldStatsImplCallsMade++;
+    return fieldScramble((fieldStatsImplIdentity(bits) + fieldStatsImplCallsMade * goldenRatio) ^ seed);
+}
+
+// A hash has a level or a higher one if it is below the rate halved so many times.
+bool fieldStatsImplReaches(uint hash, uint rate, uint level) { return hash < (rate >> min(level, FIELD_STATS_LEVELS - 1u)); }
+
+// `hash` is below the draw's rate.
+void fieldStatsImplDraw(FieldStatsHeader header, uint stream, uint hash, uint key) {
+    uint rate = header.bank.drawRate, channel = stream >> header.bank.shardBits;
+    uint level = uint(findMSB(rate) - findMSB(hash | 1u)), cell = fieldScramble(hash) % FIELD_STATS_CELLS;
+    if (!fieldStatsImplReaches(hash, rate, level)) level--;
+    FieldStatsRung rung = header.ladder[level];
+    uint place = atomicAdd(FieldStatsTallies(header.bank.tallies).channel[channel].cellCounts[cell * FIELD_STATS_LEVELS + level], 1u);
+    if (place < rung.cellRoom) {
+        FieldWords(header.bank.draws).word[channel * header.bank.drawWords + rung.first + cell * rung.cellRoom + place] = key;
+    } else {
+        atomicMax(FieldStatsStreams(header.bank.streams).stream[stream].notices.drawFloor, level + 1u);
+    }
+}
+
+// Who records together, and where. The four values of a vector share this.
+struct FieldStatsCall {
+    FieldStatsHeader header;
+    FieldStatsStreams streams;
+    uint channel, shard, peers;
+};
+
+// One lane's value, on its way through the call.
+struct FieldStatsValue {
+    uint stream, hash, key;
+    bool isFinite;
+    FieldStatsNotices seen;
+    FieldStatsPartial partial;
+};
+
+// The shard follows the first lane's hash, which spreads even one subgroup's long loop evenly over the shards.
+FieldStatsCall fieldStatsImplBegin(FieldStatsHeader header, uint channel, uint hash) {
+    const uint mostShardBits = 4u;
+    channel = min(channel, header.bank.channels);
+    uint first = FIELD_FROM_ONE((channel << mostShardBits) | (hash & ((1u << header.bank.shardBits) - 1u)));
+    uint peers = fieldStatsImplPeers(channel, (first >> mostShardBits) == channel);
+    return FieldStatsCall(header, FieldStatsStreams(header.bank.streams), channel, first % (1u << mostShardBits), peers);
+}
+
+// A value is judged by its bits, so that no optimiser can assume a NaN away or flush a denormal.
+FieldStatsValue fieldStatsImplWeigh(FieldStatsCall call, uint component, uint hash, uint bits) {
+    uint channels = call.header.bank.channels, channel = min(call.channel + component, channels);
+    uint stream = (channel << call.header.bank.shardBits) + call.shard, size = bits & FIELD_STATS_SIZE_BITS;
+    bool isFinite = size < FIELD_STATS_INFINITY && channel < channels;
+    bits = isFinite && size != 0u ? bits : 0u;
+    FieldStatsNotices seen = call.streams.stream[stream].notices;
+    return FieldStatsValue(stream, hash, fieldKey(bits), isFinite, seen, fieldStatsImplCombine(call.peers, bits, isFinite));
+}
+
+FieldStatsAddition fieldStatsImplTally(FieldStatsCall call, FieldStatsValue value) {
+    return fieldStatsImplTally(call.streams, value.stream, value.partial, value.seen);
+}
+
+void fieldStatsImplFinish(FieldStatsCall call, FieldStatsValue value, FieldStatsAddition added) {
+    if (!value.isFinite) {
+        fieldStatsImplBlame(call.streams, value.stream, FIELD_ORDINAL());
+    } else if (fieldStatsImplReaches(value.hash, call.header.bank.drawRate, value.seen.drawFloor)) {
+        fieldStatsImplDraw(call.header, value.stream, value.hash, value.key);
+    }
+    fieldStatsImplCarry(call.streams, value.stream, added);
+    // After one gap the channel is a draw, and keeping more would be wasted.
+    if (value.seen.hasGaps != 0u) return;
+    bool isKept = fieldStatsImplKeep(call.header, value.stream, call.peers, value.partial.finiteLanes, added.before, value.key);
+    if (!isKept) atomicMax(call.streams.stream[value.stream].notices.hasGaps, 1u);
+}
+
+void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
+    if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
+    FieldStatsHeader header = FieldStatsHeader(address);
+    uint bits = floatBitsToUint(value), hash = fieldStatsImplNextHash(header.bank.seed, bits);
+    FieldStatsCall call = fieldStatsImplBegin(header, channel, hash);
+    FieldStatsValue weighed = fieldStatsImplWeigh(call, 0u, hash, bits);
+    fieldStatsImplFinish(call, weighed, fieldStatsImplTally(call, weighed));
+}
+
+// Much of a call's time is the wait for its atomics, so all four are sent before any is waited for.
+void fieldStatsImplRecord4(uvec2 address, uint first, vec4 values) {
+    if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
+    FieldStatsHeader header = FieldStatsHeader(address);
+    uvec4 bits = floatBitsToUint(values);
+    uint seed = header.bank.seed, firstHash = fieldStatsImplNextHash(seed, bits.x);
+    FieldStatsCall call = fieldStatsImplBegin(header, first, firstHash);
+    FieldStatsValue x = fieldStatsImplWeigh(call, 0u, firstHash, bits.x);
+    FieldStatsValue y = fieldStatsImplWeigh(call, 1u, fieldStatsImplNextHash(seed, bits.y), bits.y);
+    FieldStatsValue z = fieldStatsImplWeigh(call, 2u, fieldStatsImplNextHash(seed, bits.z), bits.z);
+    FieldStatsValue w = fieldStatsImplWeigh(call, 3u, fieldStatsImplNextHash(seed, bits.w), bits.w);
+    FieldStatsAddition addedX = fieldStatsImplTally(call, x), addedY = fieldStatsImplTally(call, y);
+    FieldStatsAddition addedZ = fieldStatsImplTally(call, z), addedW = fieldStatsImplTally(call, w);
+    fieldStatsImplFinish(call, x, addedX);
+    fieldStatsImplFinish(call, y, addedY);
+    fieldStatsImplFinish(call, z, addedZ);
+    fieldStatsImplFinish(call, w, addedW);
+}
+// What a shader can ask about the last step.
+// Reads a channel's sketch. src/digest.rs gives the same answers.
+//
+// The sketch has an entry for each target rank, and everything between two known points is a straight line.
+
+struct FieldStatsSketch {
+    FieldStatsResult result;
+    uint targets, kept;
+    float least, greatest;
+};
+
+// A stretch of the sorted values.
+struct FieldStatsLine {
+    float first, last;
+    uint firstIndex, lastIndex;
+};
+
+// It never leaves a..b, and cannot overflow. Equal ends pass untouched, even denormals that arithmetic might flush.
+float fieldStatsImplBetween(float a, float b, float share) {
+    if (share >= 1.0 || floatBitsToUint(a) == floatBitsToUint(b)) return b;
+    precise float halfway = (0.5 * b - 0.5 * a) * share, between = a + halfway + halfway;
+    return share > 0.0 ? clamp(between, min(a, b), max(a, b)) : a;
+}
+
+// The line within an entry, or else the one that leads up to it.
+FieldStatsLine fieldStatsImplLineAt(FieldStatsSketch sketch, uint index, FieldStatsEntry entry, bool isWithin) {
+    float lowest = uintBitsToFloat(entry.lowest);
+    if (isWithin) return FieldStatsLine(lowest, uintBitsToFloat(entry.highest), entry.below, entry.upTo - 1u);
+    if (index == 0u) return FieldStatsLine(sketch.least, lowest, 0u, entry.below);
+    FieldStatsEntry before = sketch.result.entries[index - 1u];
+    return FieldStatsLine(uintBitsToFloat(before.highest), lowest, before.upTo - 1u, entry.below);
+}
+
+float fieldStatsImplQuantile(FieldStatsSketch sketch, float q) {
+    if (!(q > 0.0)) return sketch.least;
+    if (q >= 1.0 || sketch.kept == 0u) return fieldStatsImplBetween(sketch.least, sketch.greatest, q);
+    float place = q * float(sketch.kept - 1u);
+    // The first entry that ends at or after the place.
+    uint index = 0u;
+    for (uint stride = 1u << findMSB(sketch.targets); stride != 0u; stride /= 2u) {
+        uint next = min(index + stride, sketch.targets - 1u);
+        if (float(sketch.result.entries[next - 1u].upTo - 1u) < place) index = next;
+    }
+    FieldStatsEntry entry = sketch.result.entries[index];
+    FieldStatsLine line = fieldStatsImplLineAt(sketch, index, entry, place >= float(entry.below));
+    float share = (place - float(line.firstIndex)) / max(float(line.lastIndex - line.firstIndex), 1.0);
+    return fieldStatsImplBetween(line.first, line.last, share);
+}
+
+// Floats in the order of their values, compared without arithmetic. The two zeros are one.
+uint fieldStatsImplOrder(float value) {
+    uint bits = floatBitsToUint(value);
+    return fieldKey((bits << 1) == 0u ? 0u : bits);
+}
+
+// How far along a line a value lies, which is on it.
+float fieldStatsImplShareOf(FieldStatsLine line, float value) {
+    uvec3 keys = uvec3(fieldStatsImplOrder(line.first), fieldStatsImplOrder(value), fieldStatsImplOrder(line.last));
+    // Scaled down, because a GPU may divide by more than 2^126 wrongly.
+    precise float length = 0.125 * line.last - 0.125 * line.first, along = 0.125 * value - 0.125 * line.first;
+    if (length > 0.0) return max(along, 0.0) / length;
+    // Denormals may have been flushed, but their keys are as evenly spaced as they are.
+    return float(keys.y - keys.x) / max(float(keys.z - keys.x), 1.0);
+}
+
+float fieldStatsImplCdf(FieldStatsSketch sketch, float value) {
+    uint key = fieldStatsImplOrder(value);
+    if (isnan(value) || key < fieldStatsImplOrder(sketch.least)) return 0.0;
+    if (key >= fieldStatsImplOrder(sketch.greatest)) return 1.0;
+    if (sketch.kept == 0u) return fieldStatsImplShareOf(FieldStatsLine(sketch.least, sketch.greatest, 0u, 1u), value);
+    // The first entry that ends above the value. In a draw there may be none.
+    uint index = 0u;
+    for (uint stride = 1u << findMSB(sketch.targets); stride != 0u; stride /= 2u) {
+        uint next = min(index + stride, sketch.targets - 1u);
+        if (fieldKey(sketch.result.entries[next - 1u].highest) <= key) index = next;
+    }
+    FieldStatsEntry entry = sketch.result.entries[index];
+    if (fieldKey(entry.highest) <= key) return 1.0;
+    FieldStatsLine line = fieldStatsImplLineAt(sketch, index, entry, key >= fieldKey(entry.lowest));
+    uint passed = uint(fieldStatsImplShareOf(line, value) * float(line.lastIndex - line.firstIndex));
+    return float(min(line.firstIndex + 1u + passed, line.lastIndex)) / float(sketch.kept);
+}
+
+bool fieldStatsImplHas(uvec2 address, uint channel) {
+    return (address.x | address.y) != 0u && channel < FieldStatsHeader(address).bank.channels;
+}
+
+FieldStatsResult fieldStatsImplResult(FieldStatsHeader header, uint channel) {
+    return FieldStatsResult(fieldStatsImplResultAt(header.results, header.targets, channel));
+}
+
+FieldStatsSketch fieldStatsImplSketch(FieldStatsHeader header, uint channel) {
+    FieldStatsResult result = fieldStatsImplResult(header, channel);
+    return FieldStatsSketch(result, header.targets, result.kept, result.figures.forShaders.min, result.figures.forShaders.max);
 }
 
 FieldScalarStats fieldStatsImplRead(uvec2 address, uint channel) {
     if (!fieldStatsImplHas(address, channel)) return FieldScalarStats(0u, 0u, 0u, 0u, 0u, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0);
-    FieldWords results = FieldWords(FieldStatsHeader(address).results);
-    uint at = fieldStatsImplResult(FieldStatsHeader(address).targets, channel);
-    uvec2 finite = fieldStatsImplPlus(uvec2(results.word[at + FIELD_STATS_KEPT], 0u), fieldStatsImplCounter(results, at + FIELD_STATS_DROPPED_VALUES));
-    uvec2 invalid = fieldStatsImplCounter(results, at + FIELD_STATS_INVALID), zeros = fieldStatsImplCounter(results, at + FIELD_STATS_ZERO);
-    float count = float(results.word[at + FIELD_STATS_KEPT]);
-    float mean = uintBitsToFloat(results.word[at + FIELD_STATS_MEAN]), variance = uintBitsToFloat(results.word[at + FIELD_STATS_VARIANCE]);
-    return FieldScalarStats(
-        fieldStatsImplNarrow(fieldStatsImplPlus(finite, invalid)), fieldStatsImplNarrow(finite), fieldStatsImplNarrow(invalid),
-        fieldStatsImplNarrow(fieldStatsImplPlus(fieldStatsImplPlus(finite, ~zeros), uvec2(1u, 0u))),
-        fieldStatsImplNarrow(fieldStatsImplCounter(results, at + FIELD_STATS_DROPPED_PARTIALS)),
-        uintBitsToFloat(results.word[at + FIELD_STATS_LEAST]), uintBitsToFloat(results.word[at + FIELD_STATS_GREATEST]),
-        mean, variance, sqrt(variance), mean * count, (variance + mean * mean) * count);
+    return fieldStatsImplResult(FieldStatsHeader(address), channel).figures.forShaders;
 }
 
-float fieldStatsImplAsk(uvec2 address, uint channel, float argument, bool isCdf) {
+float fieldStatsImplAskQuantile(uvec2 address, uint channel, float q) {
     if (!fieldStatsImplHas(address, channel)) return 0.0;
-    FieldStatsHeader header = FieldStatsHeader(address);
-    uint at = fieldStatsImplResult(header.targets, channel);
-    if (isCdf) return fieldStatsImplCdf(FieldWords(header.results), at, header.targets, argument);
-    return fieldStatsImplQuantile(FieldWords(header.results), at, header.targets, argument);
+    return fieldStatsImplQuantile(fieldStatsImplSketch(FieldStatsHeader(address), channel), q);
 }
 
-void fieldStatsImplNote(FieldWords words, uint at, uint bits) {
-    if (words.word[at] != bits) atomicExchange(words.word[at], bits);
+float fieldStatsImplAskCdf(uvec2 address, uint channel, float value) {
+    if (!fieldStatsImplHas(address, channel)) return 0.0;
+    FieldStatsSketch sketch = fieldStatsImplSketch(FieldStatsHeader(address), channel);
+    return sketch.result.figures.forShaders.finiteCount != 0u ? fieldStatsImplCdf(sketch, value) : 0.0;
 }
+
+// Most find the word as they want it, and are spared the atomic.
+#define FIELD_STATS_NOTE(word, bits) if ((word) != (bits)) atomicExchange(word, bits)
 
 // Asking only leaves a note of what the slot follows. The value moves between steps, so all who ask get the same.
 float fieldStatsImplSmoothed(uvec2 address, uint slot, uint channel, float q, float halfLife) {
     if (!fieldStatsImplHas(address, channel)) return 0.0;
     FieldStatsHeader header = FieldStatsHeader(address);
-    FieldWords results = FieldWords(header.results);
-    uint at = fieldStatsImplResult(header.targets, channel);
-    uint slotAt = fieldStatsImplResult(header.targets, header.pool.channels) + slot * FIELD_STATS_SLOT_WORDS;
+    FieldStatsSlots slots = FieldStatsSlots(fieldStatsImplResultAt(header.results, header.targets, header.bank.channels));
     bool exists = slot < header.stateSlots;
     if (exists) {
-        fieldStatsImplNote(results, slotAt + FIELD_STATS_ASKED_CHANNEL, channel + 1u);
-        fieldStatsImplNote(results, slotAt + FIELD_STATS_ASKED_Q, floatBitsToUint(q));
-        fieldStatsImplNote(results, slotAt + FIELD_STATS_ASKED_HALF_LIFE, floatBitsToUint(halfLife));
-        if (results.word[slotAt + FIELD_STATS_HAS_VALUE] != 0u) return uintBitsToFloat(results.word[slotAt + FIELD_STATS_VALUE]);
+        FIELD_STATS_NOTE(slots.slot[slot].askedChannel, channel + 1u);
+        FIELD_STATS_NOTE(slots.slot[slot].askedQ, floatBitsToUint(q));
+        FIELD_STATS_NOTE(slots.slot[slot].askedHalfLife, floatBitsToUint(halfLife));
+        if (slots.slot[slot].hasValue != 0u) return uintBitsToFloat(slots.slot[slot].value);
     } else {
-        fieldStatsImplNote(FieldWords(header.counters), fieldStatsImplLine(header.pool.channels, 0u) + FIELD_STATS_BAD_SLOT, 1u);
+        FIELD_STATS_NOTE(FieldStatsTallies(header.bank.tallies).hasBadSlot, 1u);
     }
-    float now = q < 0.0 ? uintBitsToFloat(results.word[at + FIELD_STATS_MEAN]) : fieldStatsImplQuantile(results, at, header.targets, q);
-    if (exists && results.word[at + FIELD_STATS_KEPT] != 0u) {
-        fieldStatsImplNote(results, slotAt + FIELD_STATS_SEED, floatBitsToUint(now));
-        fieldStatsImplNote(results, slotAt + FIELD_STATS_HAS_SEED, 1u);
+    FieldStatsSketch sketch = fieldStatsImplSketch(header, channel);
+    float now = q < 0.0 ? sketch.result.figures.forShaders.mean : fieldStatsImplQuantile(sketch, q);
+    if (exists && sketch.result.figures.forShaders.finiteCount != 0u) {
+        FIELD_STATS_NOTE(slots.slot[slot].seed, floatBitsToUint(now));
+        FIELD_STATS_NOTE(slots.slot[slot].hasSeed, 1u);
     }
     return now;
 }
@@ -423,14 +838,20 @@ void FIELD_STATS_OWN_NAME(RecordVec4)(uint firstChannel, vec4 value) {
 }
 #endif
 
-FieldScalarStats FIELD_STATS_OWN_NAME(Read)(uint channel) { return fieldStatsImplRead(FIELD_STATS_ADDRESS, channel); }
-float FIELD_STATS_OWN_NAME(Quantile)(uint channel, float q) { return fieldStatsImplAsk(FIELD_STATS_ADDRESS, channel, q, false); }
-float FIELD_STATS_OWN_NAME(Cdf)(uint channel, float value) { return fieldStatsImplAsk(FIELD_STATS_ADDRESS, channel, value, true); }
+// Every read passes through here, so that reflection can tell whether a shader needs the last step's results.
+uvec2 FIELD_STATS_OWN_NAME(_results)() { return FIELD_STATS_ADDRESS; }
+FieldScalarStats FIELD_STATS_OWN_NAME(Read)(uint channel) { return fieldStatsImplRead(FIELD_STATS_OWN_NAME(_results)(), channel); }
+float FIELD_STATS_OWN_NAME(Quantile)(uint channel, float q) {
+    return fieldStatsImplAskQuantile(FIELD_STATS_OWN_NAME(_results)(), channel, q);
+}
+float FIELD_STATS_OWN_NAME(Cdf)(uint channel, float value) {
+    return fieldStatsImplAskCdf(FIELD_STATS_OWN_NAME(_results)(), channel, value);
+}
 float FIELD_STATS_OWN_NAME(SmoothedMean)(uint slot, uint channel, float halfLife) {
-    return fieldStatsImplSmoothed(FIELD_STATS_ADDRESS, slot, channel, FIELD_STATS_Q_OF_MEAN, halfLife);
+    return fieldStatsImplSmoothed(FIELD_STATS_OWN_NAME(_results)(), slot, channel, FIELD_STATS_Q_OF_MEAN, halfLife);
 }
 float FIELD_STATS_OWN_NAME(SmoothedQuantile)(uint slot, uint channel, float q, float halfLife) {
-    return fieldStatsImplSmoothed(FIELD_STATS_ADDRESS, slot, channel, q > 0.0 ? q : 0.0, halfLife);
+    return fieldStatsImplSmoothed(FIELD_STATS_OWN_NAME(_results)(), slot, channel, q > 0.0 ? q : 0.0, halfLife);
 }
 #undef FIELD_STATS_ADDRESS
 #undef FIELD_STATS_OWN_NAME

@@ -2,12 +2,13 @@ use std::fmt;
 
 use field_core::card::{Card, Colour, Histogram};
 
-use crate::StatsSnapshot;
+use crate::{NonFinite, StatsSnapshot};
 
 impl StatsSnapshot {
     /// The card: alerts, counts, and figures over a histogram.
     pub fn card(&self) -> Card {
-        let mut card = Card::new(&format!("{}[{}]", self.name, self.channel), self.step);
+        let channel = self.channel_name.clone().unwrap_or_else(|| self.channel.to_string());
+        let mut card = Card::new(&format!("{}[{channel}]", self.name), self.step);
         for (count, what) in [
             (self.invalid_count(), "NaN or Inf"),
             (self.dropped_partials(), "dropped partials: moments and quantiles miss their values"),
@@ -16,6 +17,9 @@ impl StatsSnapshot {
             if count > 0 {
                 card = card.alert(&format!("{count} {what}"));
             }
+        }
+        if let Some(NonFinite { step, invocation }) = self.first_non_finite {
+            card = card.alert(&format!("first NaN or Inf: step {step}, invocation {invocation}"));
         }
         if self.has_bad_slot() {
             card = card.alert("a state slot out of range was asked for");
@@ -27,6 +31,11 @@ impl StatsSnapshot {
         if self.steps > 1 {
             card = card.figure("steps", self.steps);
         }
+        if self.is_draw() {
+            card = card
+                .figure("kept in a draw", self.kept_count())
+                .figure("rank error %", 100.0 * self.draw_error());
+        }
         let (quantile, cdf) = (|q| self.quantile(q).unwrap_or(0.0), |value| self.cdf(value).unwrap_or(0.0));
         card.section("")
             .figure("min", self.min())
@@ -35,7 +44,11 @@ impl StatsSnapshot {
             .figure("mean", self.mean())
             .figure("std dev", self.standard_deviation())
             .figure("p95", self.quantile(0.95))
-            .histogram(Histogram::from_distribution(self.digest.count(), quantile, cdf))
+            .histogram(Histogram::from_distribution(
+                if self.kept_count() > 0 { self.digest.count() } else { 0 },
+                quantile,
+                cdf,
+            ))
     }
 }
 

@@ -1,5 +1,9 @@
 //! A distribution as points on its sorted values, joined by straight lines. `_sketch.glsl` gives the same answers.
 
+use std::sync::LazyLock;
+
+use crate::targets::Targets;
+
 /// The sorted value at an index.
 pub(crate) type Knot = (u64, f32);
 
@@ -12,8 +16,9 @@ pub(crate) type Knot = (u64, f32);
 )]
 pub(crate) struct Digest(Vec<Knot>);
 
-/// A merged digest keeps the knots around this many ranks, which are at most 0.15% apart.
-const MERGED_TARGETS: u64 = 1024;
+/// A merged digest keeps the knots around this many ranks, which are twice as close as those of a step's sketch.
+const MERGED_TARGETS: u32 = 1536;
+static MERGED: LazyLock<Targets> = LazyLock::new(|| Targets::new(MERGED_TARGETS));
 
 impl TryFrom<Vec<Knot>> for Digest {
     type Error = &'static str;
@@ -102,10 +107,10 @@ impl Digest {
 
     /// Keeps the knots on both sides of each target rank. They stay as they are, so error does not creep in.
     fn thinned(self) -> Self {
-        if self.0.len() as u64 <= 2 * MERGED_TARGETS + 1 {
+        if self.0.len() <= 2 * MERGED_TARGETS as usize + 1 {
             return self;
         }
-        let mut ranks = target_ranks(self.count(), MERGED_TARGETS).peekable();
+        let mut ranks = MERGED.ranks(self.count()).peekable();
         let mut kept = vec![self.0[0]];
         for pair in self.0.windows(2) {
             if std::iter::from_fn(|| ranks.next_if(|&rank| rank <= pair[1].0)).count() > 0 {
@@ -120,7 +125,7 @@ impl Digest {
     /// At most `size` (mean, weight) pairs, in order, whose total is as near to `sum` as their bounds allow.
     pub(crate) fn centroids(&self, size: u64, sum: f64) -> Vec<(f64, u64)> {
         let mut first = 0;
-        let spans: Vec<_> = target_ranks(self.count(), size)
+        let spans: Vec<_> = centroid_ends(self.count(), size)
             .map(|last| (std::mem::replace(&mut first, last + 1), last))
             .collect();
         let means: Vec<_> = spans.iter().map(|&(first, last)| self.mean_of(first, last)).collect();
@@ -158,7 +163,7 @@ impl Digest {
 }
 
 /// The last index of each of up to `targets` runs, which are shortest at both ends.
-fn target_ranks(count: u64, targets: u64) -> impl Iterator<Item = u64> {
+fn centroid_ends(count: u64, targets: u64) -> impl Iterator<Item = u64> {
     let spare = count.saturating_sub(targets);
     (0..targets.min(count)).map(move |target| {
         let x = (target + 1) as f64 / targets as f64;

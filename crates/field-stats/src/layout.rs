@@ -2,30 +2,30 @@
 
 use bytemuck::{Pod, Zeroable};
 
-pub(crate) const SHARDS: u32 = 16;
-/// One channel's lines, of counters or of cursors.
-pub(crate) const CHANNEL_WORDS: usize = SHARDS as usize * 32;
-pub(crate) const PAGE_WORDS: usize = 32;
-pub(crate) const SLOT_WORDS: usize = 8;
-pub(crate) const SCRATCH_WORDS: usize = 96 + 4096;
+const LINE_WORDS: usize = 32;
+/// The most lanes that make one partial.
+pub(crate) const LANES: u64 = 32;
+pub(crate) const LEVELS: usize = LINE_WORDS;
+pub(crate) const CELLS: u32 = 16;
+pub(crate) const MOST_ROUNDS: u32 = 9;
+/// The arguments of one indirect dispatch. The tallies begin with two for each round.
+pub(crate) const DISPATCH_BYTES: u64 = 12;
+pub(crate) const TILE_VALUES: u64 = 1024;
+/// The tiles that a workgroup counts at once.
+pub(crate) const ROWS: u64 = 8;
+pub(crate) const BINS: usize = 17 * 256;
+pub(crate) const MOST_ZONES: usize = 512;
+pub(crate) const MOST_TARGETS: usize = 768;
 
-// A channel's results.
-pub(crate) const KEPT: usize = 0;
-pub(crate) const EXPONENT: usize = 1;
-pub(crate) const LEAST: usize = 2;
-pub(crate) const GREATEST: usize = 3;
-pub(crate) const INVALID: usize = 6;
-pub(crate) const ZERO: usize = 8;
-pub(crate) const DROPPED_PARTIALS: usize = 10;
-pub(crate) const DROPPED_VALUES: usize = 12;
-// These three stand in channel 0, and speak for all.
-pub(crate) const OUT_OF_RANGE: usize = 14;
-pub(crate) const ALL_DROPPED_VALUES: usize = 20;
-pub(crate) const BAD_SLOT: usize = 22;
-pub(crate) const WHOLES: usize = 24;
-pub(crate) const FRACTIONS: usize = 26;
-pub(crate) const SQUARES: usize = 28;
-pub(crate) const SKETCH: usize = 32;
+/// A line of notices, and four counters of two words for each of 128 scales.
+const STREAM_WORDS: usize = LINE_WORDS + 128 * 4 * 2;
+const CHANNEL_TALLY_WORDS: usize = CELLS as usize * LEVELS + 2 * LINE_WORDS;
+pub(crate) const SCRATCH_WORDS: usize = BINS + 2 * MOST_ZONES + MOST_TARGETS * words_of::<Entry>();
+pub(crate) const SLOT_WORDS: usize = 8;
+
+pub(crate) const fn words_of<T>() -> usize {
+    size_of::<T>() / 4
+}
 
 /// The sizes that are fixed when stats are made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,13 +36,32 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    /// Each centroid's middle and its end.
+    /// Two for each centroid pin down the bulk, and as many again as there are centroids go to the far tails.
     pub(crate) fn targets(self) -> u32 {
-        2 * self.sketch_size
+        3 * self.sketch_size
+    }
+
+    /// Many channels spread the atomics by themselves, so each needs fewer shards.
+    pub(crate) fn shard_bits(self) -> u32 {
+        if self.channels <= 16 { 4 } else { 3 }
+    }
+
+    pub(crate) fn streams(self) -> u32 {
+        self.channels << self.shard_bits()
+    }
+
+    /// The words of a bank's tallies that come before its streams.
+    pub(crate) fn words_before_streams(self) -> usize {
+        2 * LINE_WORDS + self.channels as usize * CHANNEL_TALLY_WORDS
+    }
+
+    /// With the streams of the channel that takes the calls out of range.
+    pub(crate) fn tally_words(self) -> usize {
+        self.words_before_streams() + ((self.channels as usize + 1) << self.shard_bits()) * STREAM_WORDS
     }
 
     pub(crate) fn channel_words(self) -> usize {
-        SKETCH + 4 * self.targets() as usize
+        words_of::<Summary>() + self.targets() as usize * words_of::<Entry>()
     }
 
     pub(crate) fn snapshot_words(self) -> usize {
@@ -54,49 +73,121 @@ impl Shape {
     }
 }
 
-pub(crate) fn wide(words: &[u32], at: usize) -> u64 {
-    u64::from(words[at]) | u64::from(words[at + 1]) << 32
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub(crate) struct BankHeader {
+    pub(crate) streams: u64,
+    pub(crate) seed: u32,
+    pub(crate) channels: u32,
+    pub(crate) shard_bits: u32,
+    pub(crate) draw_rate: u32,
+    pub(crate) tallies: u64,
+    pub(crate) pages: u64,
+    pub(crate) page_bits: u32,
+    pub(crate) home_pages: u32,
+    pub(crate) page_table: u64,
+    pub(crate) stream_pages: u32,
+    pub(crate) shared_pages: u32,
+    pub(crate) page_states: u64,
+    pub(crate) keep: u32,
+    pub(crate) draw_words: u32,
+    pub(crate) draws: u64,
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct PoolHeader {
-    pub(crate) tables: u64,
-    pub(crate) values: u64,
-    pub(crate) page_count: u32,
-    pub(crate) page_room: u32,
-    pub(crate) channel_spacing: u32,
-    pub(crate) channels: u32,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub(crate) struct Rung {
+    pub(crate) first: u32,
+    pub(crate) cell_room: u32,
 }
 
+/// The targets' shares follow it.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(crate) struct Header {
-    pub(crate) pool: PoolHeader,
-    pub(crate) counters: u64,
+    pub(crate) bank: BankHeader,
     pub(crate) results: u64,
     pub(crate) targets: u32,
     pub(crate) state_slots: u32,
+    pub(crate) scratch: u64,
+    pub(crate) ladder: [Rung; LEVELS],
+}
+
+/// `FieldScalarStats`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub(crate) struct ForShaders {
+    pub(crate) calls: u32,
+    pub(crate) finite_count: u32,
+    pub(crate) invalid_count: u32,
+    pub(crate) non_zero_count: u32,
+    pub(crate) dropped_partials: u32,
+    pub(crate) min: f32,
+    pub(crate) max: f32,
+    pub(crate) mean: f32,
+    pub(crate) variance: f32,
+    pub(crate) standard_deviation: f32,
+    pub(crate) sum: f32,
+    pub(crate) sum_squares: f32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub(crate) struct FirstInvalid {
+    pub(crate) step: u64,
+    pub(crate) invocation: u32,
+    pub(crate) epoch: u32,
+}
+
+/// A `FieldStatsResult` up to its entries.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub(crate) struct Summary {
+    pub(crate) for_shaders: ForShaders,
+    pub(crate) exponent: u32,
+    pub(crate) has_bad_slot: u32,
+    pub(crate) padding: [u32; 2],
+    pub(crate) sum: i128,
+    pub(crate) squares: u128,
+    pub(crate) finite: u64,
+    pub(crate) invalid: u64,
+    pub(crate) zeros: u64,
+    pub(crate) out_of_range: u64,
+    pub(crate) missed_values: u64,
+    pub(crate) missed_partials: u64,
+    pub(crate) first_invalid: FirstInvalid,
+    pub(crate) kept: u32,
+    pub(crate) more_padding: [u32; 3],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub(crate) struct Entry {
+    pub(crate) lowest: f32,
+    pub(crate) highest: f32,
+    pub(crate) below: u32,
+    pub(crate) up_to: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct Arm {
+    pub(crate) bank: BankHeader,
+    pub(crate) header: u64,
+    /// Of the tallies, the page table and the page states.
+    pub(crate) quads_to_clear: [u32; 3],
+    pub(crate) padding: u32,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(crate) struct Reduce {
-    pub(crate) pool: PoolHeader,
-    pub(crate) counters: u64,
-    pub(crate) results: u64,
-    pub(crate) scratch: u64,
+    pub(crate) bank: BankHeader,
+    pub(crate) header: u64,
     pub(crate) snapshot: u64,
-    pub(crate) targets: u32,
-    pub(crate) state_slots: u32,
-    pub(crate) patience: u32,
-    pub(crate) follows_count: u32,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct Repack {
-    pub(crate) old: PoolHeader,
-    pub(crate) larger: PoolHeader,
-    pub(crate) counters: u64,
+    pub(crate) step: u64,
+    pub(crate) epoch: u32,
+    pub(crate) round_number: u32,
+    pub(crate) counting_groups: u32,
+    pub(crate) padding: u32,
 }

@@ -1,5 +1,15 @@
 use crate::digest::Digest;
-use crate::layout::{self as at, Shape, wide};
+
+/// When a channel was first given a NaN or Inf.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct NonFinite {
+    /// The step.
+    pub step: u64,
+    /// The lowest invocation that gave one in that step, numbered as for a probe.
+    pub invocation: u32,
+}
 
 /// One channel's distribution, over one step or many.
 ///
@@ -9,20 +19,29 @@ use crate::layout::{self as at, Shape, wide};
 pub struct StatsSnapshot {
     pub(crate) name: String,
     pub(crate) channel: u32,
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) channel_name: Option<String>,
     pub(crate) sketch_size: u32,
     pub(crate) step: u64,
     pub(crate) steps: u64,
     pub(crate) counts: Counts,
-    /// Over all the finite values, even if the digest got none of them.
     pub(crate) extremes: Option<[f32; 2]>,
-    /// Over the values that the digest holds: all the finite ones, unless some were dropped.
+    /// These and the digest cover all the finite values, but for any that a stored snapshot says were dropped.
     pub(crate) mean: f64,
     pub(crate) variance: f64,
     pub(crate) sum: f64,
     pub(crate) digest: Digest,
+    /// How many of the digest's values a draw left out.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) left_out: u64,
+    /// By how many values draws can have moved a rank.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) misplaced: f64,
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) first_non_finite: Option<NonFinite>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Counts {
     pub(crate) finite: u64,
@@ -34,45 +53,21 @@ pub(crate) struct Counts {
 }
 
 impl StatsSnapshot {
-    pub(crate) fn decode(name: &str, shape: Shape, step: u64, all: &[u32], channel: u32) -> Self {
-        let words = &all[channel as usize * shape.channel_words()..][..shape.channel_words()];
-        let kept = u64::from(words[at::KEPT]);
-        let finite = kept.saturating_add(wide(words, at::DROPPED_VALUES));
-        let [least, greatest] = [at::LEAST, at::GREATEST].map(|at| f32::from_bits(words[at]));
-        let mut knots = Vec::new();
-        if kept > 0 {
-            knots.push((0, least));
-            for &[low, high, below, up_to] in words[at::SKETCH..].as_chunks().0 {
-                // Targets that share a bin repeat its entry.
-                if knots.len() == 1 || knots.last().is_some_and(|last| last.0 < below.into()) {
-                    knots.extend([
-                        (below.into(), f32::from_bits(low)),
-                        (u64::from(up_to).saturating_sub(1), f32::from_bits(high)),
-                    ]);
-                }
-            }
-            knots.push((kept - 1, greatest));
-        }
-        let (sum, variance) = moments(words);
+    /// The same channel at the same step, made of no steps.
+    pub(crate) fn emptied(&self) -> Self {
         Self {
-            name: name.into(),
-            channel,
-            sketch_size: shape.sketch_size,
-            step,
-            steps: 1,
-            counts: Counts {
-                finite,
-                invalid: wide(words, at::INVALID),
-                non_zero: finite.saturating_sub(wide(words, at::ZERO)),
-                dropped_partials: wide(words, at::DROPPED_PARTIALS),
-                out_of_range: wide(all, at::OUT_OF_RANGE),
-                steps_with_bad_slots: all[at::BAD_SLOT].into(),
-            },
-            extremes: (finite > 0).then_some([least, greatest]),
-            mean: sum / kept.max(1) as f64,
-            variance,
-            sum,
-            digest: Digest::try_from(knots).unwrap_or_default(),
+            name: self.name.clone(),
+            channel_name: self.channel_name.clone(),
+            steps: 0,
+            counts: Counts::default(),
+            extremes: None,
+            mean: 0.0,
+            variance: 0.0,
+            sum: 0.0,
+            digest: Digest::default(),
+            left_out: 0,
+            misplaced: 0.0,
+            ..*self
         }
     }
 
@@ -86,7 +81,10 @@ impl StatsSnapshot {
             self.mean += gap * share;
             self.sum += other.sum;
             self.digest = self.digest.merged(&other.digest);
+            self.left_out = self.left_out.saturating_add(other.left_out);
+            self.misplaced += other.misplaced;
         }
+        self.first_non_finite = self.first_non_finite.into_iter().chain(other.first_non_finite).min();
         let both = self.extremes.into_iter().chain(other.extremes);
         self.extremes = both.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
         let (a, b) = (self.counts, other.counts);
@@ -106,6 +104,11 @@ impl StatsSnapshot {
     /// The channel.
     pub fn channel(&self) -> u32 {
         self.channel
+    }
+
+    /// The channel's name, if it has one.
+    pub fn channel_name(&self) -> Option<&str> {
+        self.channel_name.as_deref()
     }
 
     /// The step that it describes, or the last of them.
@@ -138,8 +141,28 @@ impl StatsSnapshot {
         self.counts.non_zero
     }
 
-    /// The partials that found no room. If there are any, counts and extremes still cover all values, but the
-    /// moments and the sketch only those that fitted.
+    /// The channel's first NaN or Inf in any step so far, even one that no snapshot was taken of.
+    pub fn first_non_finite(&self) -> Option<NonFinite> {
+        self.first_non_finite
+    }
+
+    /// The values that the quantiles were made from: all the finite ones, unless they were a draw.
+    pub fn kept_count(&self) -> u64 {
+        self.digest.count().saturating_sub(self.left_out)
+    }
+
+    /// Whether the quantiles come from a uniform draw, in any of its steps. Counts, extremes and moments never do.
+    pub fn is_draw(&self) -> bool {
+        self.left_out > 0
+    }
+
+    /// How far a draw can move any quantile's rank, as a share of the values, beyond the sketch's own error. Fewer than
+    /// one step in 10⁹ is further off. It is 0 if all values were kept.
+    pub fn draw_error(&self) -> f64 {
+        self.misplaced / self.digest.count().max(1) as f64
+    }
+
+    /// The partials that the moments missed. There are none, except in what an earlier release stored.
     pub fn dropped_partials(&self) -> u64 {
         self.counts.dropped_partials
     }
@@ -166,12 +189,12 @@ impl StatsSnapshot {
 
     /// The mean.
     pub fn mean(&self) -> Option<f64> {
-        self.if_any_fitted(self.mean.max(self.min()?).min(self.max()?))
+        self.if_any_summed(self.mean.max(self.min()?).min(self.max()?))
     }
 
     /// The population variance.
     pub fn variance(&self) -> Option<f64> {
-        self.if_any_fitted(self.variance)
+        self.if_any_summed(self.variance)
     }
 
     /// The population standard deviation.
@@ -195,14 +218,14 @@ impl StatsSnapshot {
         match q {
             ..=0.0 => self.min(),
             1.0.. => self.max(),
-            _ => self.digest.quantile(q),
+            _ => self.digest.quantile(q).filter(|_| self.kept_count() > 0),
         }
     }
 
     /// The share of the values that are at most `value`. NaN gives `None`.
     pub fn cdf(&self, value: f64) -> Option<f64> {
         let share = self.digest.count_up_to(value) as f64 / self.digest.count() as f64;
-        self.if_any_fitted(share).filter(|_| !value.is_nan())
+        (self.kept_count() > 0 && !value.is_nan()).then_some(share)
     }
 
     /// The sketch as a t-digest: (mean, weight) pairs in order, lightest at both ends. Weights are exact, and each
@@ -211,19 +234,7 @@ impl StatsSnapshot {
         self.digest.centroids(self.sketch_size.min(256).into(), self.sum)
     }
 
-    fn if_any_fitted(&self, figure: f64) -> Option<f64> {
+    fn if_any_summed(&self, figure: f64) -> Option<f64> {
         (self.digest.count() > 0).then_some(figure)
     }
-}
-
-/// The sum and the variance, from the integer sums of `_sums.glsl`.
-fn moments(words: &[u32]) -> (f64, f64) {
-    let unit = 2.0_f64.powi(words[at::EXPONENT].min(254) as i32 - 155);
-    let (wholes, fractions) =
-        (wide(words, at::WHOLES).cast_signed(), wide(words, at::FRACTIONS).cast_signed());
-    let squares = u128::from(wide(words, at::SQUARES)) | u128::from(words[at::SQUARES + 2]) << 64;
-    let count = words[at::KEPT].max(1);
-    let spread = (squares * u128::from(count)).saturating_sub(u128::from(wholes.unsigned_abs()).pow(2));
-    let sum = ((i128::from(wholes) << 28) + i128::from(fractions)) as f64 * unit / f64::from(1 << 28);
-    (sum, spread as f64 * (unit / f64::from(count)).powi(2))
 }

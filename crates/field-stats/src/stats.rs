@@ -1,104 +1,40 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ash::vk::{ShaderStageFlags, SubgroupFeatureFlags};
 use field_core::{Device, Error, Instrument, Pass, Recorder, Result, Submit};
-use field_memory::{Memory, RingEntry};
+use field_memory::RingEntry;
 use parking_lot::Mutex;
 
-use crate::StatsSnapshot;
-use crate::accumulator::Accumulator;
+use crate::demand::Demand;
 use crate::layout::Shape;
-use crate::recording::Recording;
-use crate::saved::Saved;
-
-/// How to make [`Stats`].
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct StatsBuilder {
-    name: String,
-    shape: Shape,
-    max_partials: Option<u32>,
-    accumulate: bool,
-}
-
-impl StatsBuilder {
-    /// The name of the property, with which the GLSL functions begin; `fieldStats` by default.
-    pub fn name(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
-    }
-
-    /// How many separate distributions there are, from 1 (the default) to 64.
-    pub fn channels(mut self, channels: u32) -> Self {
-        self.shape.channels = channels;
-        self
-    }
-
-    /// The centroids in each sketch: 16, 32, 64, 128 or 256 (the default).
-    pub fn sketch_size(mut self, sketch_size: u32) -> Self {
-        self.shape.sketch_size = sketch_size;
-        self
-    }
-
-    /// How many smoothed values shaders can keep, up to 256; 8 by default.
-    pub fn state_slots(mut self, state_slots: u32) -> Self {
-        self.shape.state_slots = state_slots;
-        self
-    }
-
-    /// Fixes the room for a step's values, at no less than this many full subgroups. By default it grows to fit.
-    pub fn max_partials(self, max_partials: u32) -> Self {
-        Self { max_partials: Some(max_partials), ..self }
-    }
-
-    /// Makes snapshots cover every step since the start or the last [`Stats::reset`]. Shaders still read the
-    /// previous step alone. The totals are kept on the host, so readback cannot be turned off.
-    pub fn accumulate(self, accumulate: bool) -> Self {
-        Self { accumulate, ..self }
-    }
-
-    /// Makes them, on a `Gpu` or a [`Memory`].
-    pub fn build(self, memory: &impl AsRef<Memory>) -> Result<Stats> {
-        let (Self { name, shape, max_partials, accumulate }, memory) = (self, memory.as_ref());
-        field_core::check_instrument_name(&name)?;
-        let Shape { channels, sketch_size, state_slots } = shape;
-        for (is_valid, rule, given) in [
-            ((1..=64).contains(&channels), "1 to 64 channels", channels),
-            (
-                matches!(sketch_size, 16 | 32 | 64 | 128 | 256),
-                "a sketch size of 16, 32, 64, 128 or 256",
-                sketch_size,
-            ),
-            (state_slots <= 256, "up to 256 state slots", state_slots),
-            (max_partials != Some(0), "a maximum of 1 partial or more", 0),
-        ] {
-            if !is_valid {
-                return Err(Error::Invalid(format!("{name} can have {rule}, not {given}")));
-            }
-        }
-        let operations = SubgroupFeatureFlags::BALLOT | SubgroupFeatureFlags::SHUFFLE;
-        memory.device().require_subgroups(operations, ShaderStageFlags::COMPUTE, &name)?;
-        Ok(Stats {
-            recording: Recording::new(memory, name, shape, max_partials, accumulate)?,
-            latest: Arc::default(),
-        })
-    }
-}
+use crate::recording::{Recording, State};
+use crate::results::FIRST_EPOCH;
+use crate::saved::{self, Saved};
+use crate::totals::Totals;
+use crate::{StatsBuilder, StatsSnapshot};
 
 /// Exact counts, moments and a quantile sketch of values in a shader, worked out on the GPU at the end of each step.
 ///
 /// Clones are handles to the same stats.
 #[derive(Clone)]
 pub struct Stats {
-    recording: Arc<Recording>,
+    pub(crate) recording: Arc<Recording>,
     latest: Arc<Mutex<Option<RingEntry>>>,
 }
 
 impl Stats {
+    /// What [`StatsBuilder::keep`] is unless it is set.
+    pub const DEFAULT_KEEP: u32 = 1 << 24;
+    /// The most that it can be.
+    pub const MAX_KEEP: u32 = crate::plan::MOST_KEEP;
+
     /// Starts a set of stats.
     pub fn builder() -> StatsBuilder {
-        let shape = Shape { channels: 1, sketch_size: 256, state_slots: 8 };
-        StatsBuilder { name: "fieldStats".into(), shape, max_partials: None, accumulate: false }
+        StatsBuilder::new()
+    }
+
+    pub(crate) fn new(recording: Arc<Recording>) -> Self {
+        Self { recording, latest: Arc::default() }
     }
 
     /// The property's text for stats of this name, with no device: for compiling ahead of time.
@@ -118,7 +54,18 @@ impl Stats {
 
     /// The number of channels.
     pub fn channels(&self) -> u32 {
-        self.recording.shape.channels
+        self.recording.decoder.shape.channels
+    }
+
+    /// A channel's name, if it has one.
+    pub fn channel_name(&self, channel: u32) -> Option<&str> {
+        self.recording.decoder.channel_names.get(channel as usize).map(String::as_str)
+    }
+
+    /// The most values of a step that are kept for the quantiles. It is less than was asked for only where the device's
+    /// largest buffer could not hold them.
+    pub fn keep(&self) -> u32 {
+        self.recording.keep
     }
 
     /// These stats for a shader that may read them but not record.
@@ -133,34 +80,37 @@ impl Stats {
         // A failed device is reported by frames and by `read`, and what arrived before it stands.
         let _ = self.device().poll();
         let mut state = recording.state.lock();
-        if !state.accumulators.is_empty() {
-            recording.accumulate(&mut state).ok()?;
-            return state.accumulators[channel as usize].total();
+        recording.accumulate(&mut state).ok()?;
+        if let Some(totals) = &state.totals {
+            return totals.total(channel).ok()?;
         }
-        let after = latest.as_ref().map_or(state.taken, |entry| entry.sequence);
+        let (after, epoch) = (latest.as_ref().map_or(state.taken, |entry| entry.sequence), state.epoch);
         drop(state);
         *latest = recording.ring.newest(after).ok().flatten().or(latest.take());
-        latest.as_ref().map(|entry| recording.decode(entry.step, &entry.words, channel))
+        latest.as_ref().and_then(|entry| recording.decoder.one(entry.step, &entry.words, channel, epoch).ok())
     }
 
     /// Waits for a channel's snapshot as of the last step that recorded, even with readback off. Before any such
     /// step, the snapshot is empty.
+    ///
+    /// # Errors
+    /// If there is no such channel, the device has failed, or a sketch fails its own check.
     pub fn read(&self, queue: &mut (impl Submit + ?Sized), channel: u32) -> Result<StatsSnapshot> {
         self.check_channel(channel)?;
-        let recording = &self.recording;
-        let words =
-            recording.results.read(queue, ..(channel as usize + 1) * recording.shape.channel_words())?;
-        let mut state = recording.state.lock();
-        recording.accumulate(&mut state)?;
-        let total = state.accumulators.get(channel as usize).and_then(Accumulator::total);
-        Ok(total.unwrap_or_else(|| recording.decode(state.last_step, &words, channel)))
+        let Recording { decoder, results, .. } = &*self.recording;
+        let words = results.read(queue, ..(channel as usize + 1) * decoder.shape.channel_words())?;
+        let mut state = self.recording.state.lock();
+        self.recording.accumulate(&mut state)?;
+        let last = decoder.one(state.last_step, &words, channel, state.epoch)?;
+        let Some(totals) = &state.totals else { return Ok(last) };
+        Ok(totals.total(channel)?.unwrap_or_else(|| last.emptied()))
     }
 
     /// Turns the readback of each step's results on or off. With it off nothing crosses to the host, and
     /// [`latest`](Self::latest) stands still.
     pub fn set_readback(&self, on: bool) -> Result<()> {
         let mut state = self.recording.state.lock();
-        if !on && !state.accumulators.is_empty() {
+        if !on && state.totals.is_some() {
             return Err(Error::Invalid(format!(
                 "{} accumulates on the host, so its readback must stay on",
                 self.name()
@@ -170,53 +120,140 @@ impl Stats {
         Ok(())
     }
 
-    /// Forgets the results, the smoothed values and what has accumulated. It fails in the middle of a step, so
-    /// call it between frames.
+    /// Forgets each channel's first NaN or Inf, so that the next one is remembered.
+    pub fn clear_first_non_finite(&self) {
+        let mut state = self.recording.state.lock();
+        state.epoch = state.epoch.checked_add(1).unwrap_or(FIRST_EPOCH);
+        state.totals.iter_mut().for_each(Totals::clear_first_non_finite);
+    }
+
+    /// Forgets the results, the smoothed values, the first NaN or Inf and what has accumulated. It fails in the middle
+    /// of a step, so call it between frames.
     pub fn reset(&self) -> Result<()> {
-        let shape = self.recording.shape;
-        let accumulators = vec![Accumulator::default(); self.recording.state.lock().accumulators.len()];
-        self.take_over(Saved { shape, last_step: 0, results: vec![0; shape.result_words()], accumulators })
+        let decoder = self.recording.decoder.clone();
+        let totals = self.first_counted_step().map(|from_step| Totals::new(self.channels(), from_step));
+        let results = vec![0; decoder.shape.result_words()];
+        self.take_over(Saved { decoder, last_step: 0, later_demand: Demand(0), results, totals })
+    }
+
+    /// Forgets what has accumulated and nothing else, so the simulation goes on as it would have. Like
+    /// [`reset`](Self::reset) it fails in the middle of a step.
+    pub fn restart_totals(&self) -> Result<()> {
+        let mut state = self.recording.state.lock();
+        self.check_between_steps(&state)?;
+        self.recording.accumulate(&mut state)?;
+        if let Some(totals) = &mut state.totals {
+            totals.restart();
+            state.taken = self.recording.ring.last_sequence();
+        }
+        Ok(())
     }
 
     /// Waits, and returns all that later steps and snapshots depend on, for a checkpoint.
     pub fn save(&self, queue: &mut (impl Submit + ?Sized)) -> Result<Vec<u8>> {
-        let results = self.recording.results.read(queue, ..)?;
+        let (decoder, mut results) =
+            (self.recording.decoder.clone(), self.recording.results.read(queue, ..)?);
         let mut state = self.recording.state.lock();
         self.recording.accumulate(&mut state)?;
-        let accumulators = state.accumulators.clone();
-        Ok(Saved { shape: self.recording.shape, last_step: state.last_step, results, accumulators }
-            .to_bytes())
+        state.totals.iter().try_for_each(Totals::check)?;
+        saved::into_first_epoch(decoder.shape, &mut results, state.epoch);
+        let (last_step, later_demand, totals) =
+            (state.last_step, state.steps.later_demand, state.totals.clone());
+        Ok(Saved { decoder, last_step, later_demand, results, totals }.to_bytes())
     }
 
-    /// Takes over what [`save`](Self::save) gave, from stats with the same settings. Like
-    /// [`reset`](Self::reset) it fails in the middle of a step. A failure changes nothing.
+    /// Takes over what [`save`](Self::save) gave, from stats with the same settings; `keep` may differ, and channels may
+    /// gain or lose their names. Like [`reset`](Self::reset) it fails in the middle of a step. A failure changes nothing.
     pub fn restore(&self, bytes: &[u8]) -> Result<()> {
-        let name = self.name();
-        let saved = Saved::from_bytes(bytes, name)
-            .ok_or_else(|| Error::Invalid(format!("the saved state of {name} is damaged")))?;
-        let describe = |Shape { channels, sketch_size, state_slots }, accumulators: &[Accumulator]| {
-            let mode = if accumulators.is_empty() { "no accumulation" } else { "accumulation" };
-            format!("{channels} channels, a sketch of {sketch_size}, {state_slots} state slots and {mode}")
-        };
-        let theirs = describe(saved.shape, &saved.accumulators);
-        let ours = describe(self.recording.shape, &self.recording.state.lock().accumulators);
-        if theirs != ours {
-            return Err(Error::Invalid(format!("{name} has {ours}, but was saved with {theirs}")));
+        let mut saved = self.fitting(bytes)?;
+        if let (Some(totals), Some(ours)) = (&mut saved.totals, self.first_counted_step())
+            && totals.from_step != ours
+        {
+            if ours <= saved.last_step {
+                return Err(Error::Invalid(format!(
+                    "{} accumulates from step {ours}, but the saved totals began at step {}",
+                    self.name(),
+                    totals.from_step
+                )));
+            }
+            totals.restart();
+            totals.from_step = ours;
         }
         self.take_over(saved)
+    }
+
+    /// Like [`restore`](Self::restore), but accumulating begins again. So it does not matter whether the saved stats
+    /// accumulated, or from which step.
+    pub fn restore_without_totals(&self, bytes: &[u8]) -> Result<()> {
+        let saved = self.with_our_channels(bytes)?;
+        let totals = self.first_counted_step().map(|from_step| Totals::new(self.channels(), from_step));
+        self.take_over(Saved { totals, ..saved })
+    }
+
+    /// Each channel's snapshot in what [`save`](Self::save) gave, with no device: the totals if the stats accumulated,
+    /// and otherwise the last step's. They carry `name`.
+    pub fn snapshots_in(name: &str, bytes: &[u8]) -> Result<Vec<StatsSnapshot>> {
+        let Saved { decoder, last_step, results, totals, .. } = open(name, bytes)?;
+        let Some(totals) = totals else { return decoder.all(last_step, &results, FIRST_EPOCH) };
+        (0..decoder.shape.channels).filter_map(|channel| totals.total(channel).transpose()).collect()
+    }
+
+    fn first_counted_step(&self) -> Option<u64> {
+        self.recording.state.lock().totals.as_ref().map(|totals| totals.from_step)
+    }
+
+    fn with_our_channels(&self, bytes: &[u8]) -> Result<Saved> {
+        let (ours, mut saved) = (&self.recording.decoder, open(self.name(), bytes)?);
+        let describe = |Shape { channels, sketch_size, state_slots }| {
+            format!("{channels} channels, a sketch of {sketch_size} and {state_slots} state slots")
+        };
+        self.check_same(&describe(ours.shape), &describe(saved.decoder.shape))?;
+        for (channel, (ours, theirs)) in
+            ours.channel_names.iter().zip(&saved.decoder.channel_names).enumerate()
+        {
+            self.check_same(
+                &format!("{ours:?} as channel {channel}"),
+                &format!("{theirs:?} as channel {channel}"),
+            )?;
+        }
+        let accumulators = saved.totals.iter_mut().flat_map(|totals| &mut totals.channels);
+        for newest in accumulators.filter_map(|accumulator| accumulator.newest.as_mut()) {
+            newest.channel_name = self.channel_name(newest.channel).map(str::to_owned);
+        }
+        Ok(saved)
+    }
+
+    fn fitting(&self, bytes: &[u8]) -> Result<Saved> {
+        let saved = self.with_our_channels(bytes)?;
+        let mode = |accumulates| if accumulates { "accumulation" } else { "no accumulation" };
+        self.check_same(mode(self.first_counted_step().is_some()), mode(saved.totals.is_some()))
+            .map(|()| saved)
+    }
+
+    fn check_same(&self, ours: &str, theirs: &str) -> Result<()> {
+        if ours == theirs {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!("{} has {ours}, but was saved with {theirs}", self.name())))
+    }
+
+    fn check_between_steps(&self, state: &State) -> Result<()> {
+        if !state.steps.is_open() {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!(
+            "cannot reset or restore {} in the middle of a step; submit the frame first",
+            self.name()
+        )))
     }
 
     fn take_over(&self, saved: Saved) -> Result<()> {
         let mut latest = self.latest.lock();
         let mut state = self.recording.state.lock();
-        if state.is_in_step() {
-            return Err(Error::Invalid(format!(
-                "cannot reset or restore {} in the middle of a step; submit the frame first",
-                self.name()
-            )));
-        }
+        self.check_between_steps(&state)?;
         self.recording.results.write(0, &saved.results)?;
-        (state.last_step, state.accumulators) = (saved.last_step, saved.accumulators);
+        (state.last_step, state.totals, state.epoch) = (saved.last_step, saved.totals, FIRST_EPOCH);
+        state.steps.later_demand = saved.later_demand;
         (state.taken, *latest) = (self.recording.ring.last_sequence(), None);
         Ok(())
     }
@@ -231,6 +268,14 @@ impl Stats {
             self.channels() - 1
         )))
     }
+}
+
+fn open(name: &str, bytes: &[u8]) -> Result<Saved> {
+    Saved::from_bytes(bytes, name).ok_or_else(|| {
+        Error::Invalid(format!(
+            "the saved state of {name} is damaged, or is from a later version of Fieldstate"
+        ))
+    })
 }
 
 field_core::forward_instrument!(Stats, |stats| &*stats.recording);
@@ -265,6 +310,10 @@ impl Instrument for Reader {
 
     fn share(&self) -> Arc<dyn Instrument> {
         Arc::new(Self(self.0.clone()))
+    }
+
+    fn reading_function(&self) -> Option<String> {
+        self.0.reading_function()
     }
 
     fn before_pass(&self, recorder: &Recorder, pass: Pass) -> Result<()> {

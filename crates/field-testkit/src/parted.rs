@@ -16,6 +16,9 @@ pub const PARTED_LANES: &str = "
     uvec2 shuffleInPart(uvec2 value, uint lane) {
         return uvec2(shuffleInPart(value.x, lane), shuffleInPart(value.y, lane));
     }
+    ivec4 shuffleInPart(ivec4 value, uint lane) {
+        return ivec4(shuffleInPart(uvec2(value.xy), lane), shuffleInPart(uvec2(value.zw), lane));
+    }
     #define subgroupBallot ballotOfPart
     #define subgroupShuffle shuffleInPart
     #define subgroupBroadcastFirst(value) shuffleInPart(value, subgroupBallotFindLSB(ballotOfPart(true)))

@@ -6,7 +6,7 @@ use std::time::Instant;
 use field_core::card::{Card, Value};
 use field_core::{Instrument, Result};
 use field_frame::Gpu;
-use field_probe::{NonFinite, Probe, ProbeSnapshot};
+use field_probe::{Probe, ProbeSnapshot};
 use field_stats::{Stats, StatsSnapshot};
 
 use crate::Window;
@@ -31,8 +31,6 @@ pub(crate) struct Feed {
     shown_at: Option<Instant>,
     /// The first NaN or Inf, in words.
     alarm: Option<String>,
-    /// A stats channel's last step and invalid count, by which new invalid values are told from old ones.
-    watched: Option<(u64, u64)>,
 }
 
 enum Source {
@@ -52,7 +50,8 @@ impl Instruments {
             settings.probes.iter().map(|probe| Feed::new(probe.name().into(), Source::Probe(probe.clone())));
         let channels = settings.stats.iter().flat_map(|stats| {
             (0..stats.channels()).map(|channel| {
-                Feed::new(format!("{}[{channel}]", stats.name()), Source::Stats(stats.clone(), channel))
+                let name = stats.channel_name(channel).map_or(channel.to_string(), str::to_owned);
+                Feed::new(format!("{}[{name}]", stats.name()), Source::Stats(stats.clone(), channel))
             })
         });
         Self { feeds: probes.chain(channels).collect(), settled_at: None, own_cards_at: None }
@@ -116,8 +115,10 @@ impl Instruments {
         self.settled_at = None;
         for feed in &mut self.feeds {
             feed.alarm = None;
-            if let Source::Probe(probe) = &feed.source {
-                probe.clear_first_non_finite();
+            match &feed.source {
+                Source::Probe(probe) => probe.clear_first_non_finite(),
+                Source::Stats(stats, 0) => stats.clear_first_non_finite(),
+                _ => {}
             }
         }
     }
@@ -125,7 +126,7 @@ impl Instruments {
     pub(crate) fn reset(&mut self) -> Result<()> {
         self.clear_alarms();
         for feed in &mut self.feeds {
-            (feed.history, feed.shown_at, feed.watched) = (History::default(), None, None);
+            (feed.history, feed.shown_at) = (History::default(), None);
             if let Source::Stats(stats, 0) = &feed.source {
                 stats.reset()?;
             }
@@ -140,31 +141,16 @@ fn is_due(last: Option<Instant>, hz: f64) -> bool {
 
 impl Feed {
     fn new(name: String, source: Source) -> Self {
-        Self { name, history: History::default(), source, shown_at: None, alarm: None, watched: None }
+        Self { name, history: History::default(), source, shown_at: None, alarm: None }
     }
 
     /// Says whether the snapshot raises an alarm where there was none.
     fn watch(&mut self, snapshot: &Snapshot) -> bool {
         let (name, was_quiet) = (&self.name, self.alarm.is_none());
-        match snapshot {
-            Snapshot::Probe(snapshot) => {
-                self.alarm = snapshot.first_non_finite().map(|NonFinite { step, invocation, .. }| {
-                    let (step, invocation) = (Value::from(step), Value::from(u64::from(invocation)));
-                    format!("{name}: first NaN or Inf at step {step}, invocation {invocation}")
-                });
-            }
-            Snapshot::Stats(snapshot) => {
-                let (step, invalid) = (snapshot.step(), snapshot.invalid_count());
-                let old = match self.watched.replace((step, invalid)) {
-                    // An accumulating channel goes on counting them.
-                    Some((last_step, old)) if last_step == step || snapshot.steps() > 1 => old,
-                    _ => 0,
-                };
-                if was_quiet && invalid > old {
-                    self.alarm = Some(format!("{name}: NaN or Inf by step {}", Value::from(step)));
-                }
-            }
-        }
+        self.alarm = snapshot.first_non_finite().map(|(step, invocation)| {
+            let (step, invocation) = (Value::from(step), Value::from(u64::from(invocation)));
+            format!("{name}: first NaN or Inf at step {step}, invocation {invocation}")
+        });
         was_quiet && self.alarm.is_some()
     }
 }
@@ -180,6 +166,14 @@ impl Snapshot {
         match self {
             Self::Probe(snapshot) => snapshot.step(),
             Self::Stats(snapshot) => snapshot.step(),
+        }
+    }
+
+    /// The step and the invocation.
+    fn first_non_finite(&self) -> Option<(u64, u32)> {
+        match self {
+            Self::Probe(snapshot) => snapshot.first_non_finite().map(|first| (first.step, first.invocation)),
+            Self::Stats(snapshot) => snapshot.first_non_finite().map(|first| (first.step, first.invocation)),
         }
     }
 

@@ -29,6 +29,8 @@ pub(crate) enum Command {
         /// A scene file, its folder, or a built-in scene's name
         scene: PathBuf,
     },
+    /// Combine the statistics in the checkpoints of several runs, with no device
+    Merge(Merge),
     /// Check, translate or evaluate a StackSL program
     #[command(subcommand)]
     Stack(Stack),
@@ -78,12 +80,28 @@ pub(crate) struct Run {
     /// Resume with the scene's shaders, bindings and slots as they are now; the buffers must still fit
     #[arg(long, requires = "resume")]
     pub(crate) allow_changes: bool,
+    /// Begin accumulating the statistics again, without the checkpoint's totals
+    #[arg(long, requires = "resume")]
+    pub(crate) restart_stats: bool,
     /// Set one of the scene's knobs; can be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = knob)]
     pub(crate) knob: Vec<(String, f64)>,
     /// Use the device whose name contains this
     #[arg(long, value_name = "NAME")]
     pub(crate) device: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Merge {
+    /// The checkpoints. Their channels must match
+    #[arg(required = true, value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+    /// Print the combined figures as one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// The quantiles, from 0 to 1, to print for each channel
+    #[arg(long, value_name = "Q,Q,…", value_delimiter = ',', value_parser = quantile)]
+    pub(crate) quantiles: Vec<f64>,
 }
 
 #[derive(Debug, Subcommand)]

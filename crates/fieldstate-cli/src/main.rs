@@ -37,6 +37,7 @@ fn main() -> ExitCode {
         Command::Run(options) => commands::run::run(&options),
         Command::New { dir, from } => commands::new::run(&dir, &from),
         Command::Check { scene } => commands::check::run(&scene),
+        Command::Merge(options) => commands::merge::run(&options),
         Command::Stack(command) => commands::stack::run(&command),
         Command::Devices => commands::devices::run(),
         Command::CompileForParent => field_slot::serve_parent(),

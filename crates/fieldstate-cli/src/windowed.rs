@@ -34,6 +34,8 @@ struct Slider {
     first_value: f64,
     /// Whether the last value was refused. A drag can bring a new one with every frame.
     is_refused: bool,
+    /// Whether the run has said that the accumulated statistics mix its values.
+    has_mixed_totals: bool,
 }
 
 /// Returns `None`, having said why, if no window can be opened. Nothing has then been run.
@@ -53,6 +55,7 @@ pub(crate) fn run(runner: &mut Runner, gpu: &mut Gpu, options: &Run) -> Result<O
                 knob: Knob::new(&knob.spec.name, first_value, low..=high),
                 first_value,
                 is_refused: false,
+                has_mixed_totals: false,
             }
         })
         .collect();
@@ -122,6 +125,13 @@ impl Shown<'_> {
                 }
             }
             slider.is_refused = refusal.is_some();
+            if refusal.is_none() && !slider.has_mixed_totals && self.runner.has_totals() {
+                slider.has_mixed_totals = true;
+                terminal::say(format_args!(
+                    "note: the accumulated statistics include steps at other values of `{}`; Reset begins them again",
+                    bound.spec.name
+                ));
+            }
         }
     }
 

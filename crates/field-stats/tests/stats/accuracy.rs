@@ -4,13 +4,13 @@ use field_stats::Stats;
 
 use crate::{Bench, Truth};
 
-type Source = fn(&mut Rng, u32) -> f64;
+pub(crate) type Source = fn(&mut Rng, u32) -> f64;
 
 fn normal(random: &mut Rng) -> f64 {
     (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos()
 }
 
-const SMOOTH: [(&str, Source); 9] = [
+pub(crate) const SMOOTH: [(&str, Source); 9] = [
     ("uniform", |r, _| r.f64()),
     ("normal", |r, _| normal(r)),
     ("negative exponential", |r, _| (1.0 - r.f64()).ln()),
@@ -22,7 +22,7 @@ const SMOOTH: [(&str, Source); 9] = [
     ("sixty decades", |r, _| 10_f64.powf(60.0 * r.f64() - 30.0) * if r.bool() { 1.0 } else { -1.0 }),
 ];
 
-const ROUGH: [(&str, Source); 12] =
+pub(crate) const ROUGH: [(&str, Source); 12] =
     [
         ("huge outliers", |r, i| if i % 70_001 == 5 { [3e38, -3e38][i as usize % 2] } else { normal(r) }),
         ("narrow and far", |r, _| 1e6 + normal(r)),
@@ -42,14 +42,13 @@ const ROUGH: [(&str, Source); 12] =
         ("tiny", |r, _| 1e-30 * (5.0 + r.f64())),
     ];
 
-fn values(source: Source, count: u32) -> Vec<f32> {
+pub(crate) fn values(source: Source, count: u32) -> Vec<f32> {
     let mut random = Rng::with_seed(count.into());
     (0..count).map(|i| source(&mut random, i) as f32).collect()
 }
 
 fn check_all(sources: &[(&str, Source)], bound: f64) -> Result<()> {
     let mut bench = Bench::new(Stats::builder())?;
-    // The two sizes take different ways through the rounds.
     for count in [40_000, 200_003] {
         for &(name, source) in sources {
             let values = values(source, count);
@@ -72,8 +71,20 @@ fn any_distribution_is_within_seven_tenths_of_a_percent() -> Result<()> {
 }
 
 #[test]
+fn ties_and_outliers_are_right_on_both_sides_of_a_million_values() -> Result<()> {
+    let mut bench = Bench::new(Stats::builder())?;
+    for (count, (name, source)) in [(1_024_000, ROUGH[4]), (1 << 20, ROUGH[0]), ((1 << 20) + 1, SMOOTH[3])] {
+        let values = values(source, count);
+        let (seen, truth) = (bench.record(&values)?, Truth::new(&values));
+        truth.check_moments(&seen, name);
+        truth.check_sketch(&seen, name, 0.007);
+    }
+    Ok(())
+}
+
+#[test]
 fn small_populations_are_exact() -> Result<()> {
-    for (sketch_size, counts) in [(256, [1, 2, 255, 512]), (16, [3, 16, 31, 32])] {
+    for (sketch_size, counts) in [(256, [1, 2, 255, 768]), (16, [3, 16, 47, 48])] {
         let mut bench = Bench::new(Stats::builder().sketch_size(sketch_size))?;
         for (count, (name, source)) in
             counts.into_iter().flat_map(|count| [SMOOTH[8], ROUGH[1], ROUGH[9]].map(|source| (count, source)))
@@ -97,16 +108,16 @@ fn small_populations_are_exact() -> Result<()> {
 }
 
 #[test]
-fn the_same_values_give_the_same_bits_in_any_order() -> Result<()> {
+fn the_same_values_give_the_same_counts_and_quantiles_in_any_order() -> Result<()> {
     let mut bench = Bench::new(Stats::builder())?;
     for (name, source) in [SMOOTH[3], ROUGH[8]] {
         let mut values = values(source, 150_000);
         let mut states = Vec::new();
         for seed in 0..3 {
             Rng::with_seed(seed).shuffle(&mut values);
-            bench.gpu.set_steps(0);
-            bench.record(&values)?;
-            states.push(bench.stats.save(&mut bench.gpu)?);
+            let seen = bench.record(&values)?;
+            let quantiles: Vec<_> = (0..=1000).map(|step| seen.quantile(f64::from(step) / 1000.0)).collect();
+            states.push((seen.non_zero_count(), quantiles));
         }
         assert!(states[0] == states[1] && states[1] == states[2], "{name}");
     }

@@ -77,10 +77,25 @@ fn bad_settings_are_named() -> Result<()> {
         (Stats::builder().sketch_size(100), "not 100"),
         (Stats::builder().state_slots(1000), "256 state slots"),
         (Stats::builder().max_partials(0), "partial"),
+        (Stats::builder().channels(3).keep(2), "from 3 values"),
+        (Stats::builder().keep(Stats::MAX_KEEP + 1), "to 536870912, not 536870913"),
+        (Stats::builder().channel_names(["a", "a"]), "two channels called \"a\""),
     ] {
         let message = builder.build(&bench.gpu).unwrap_err().to_string();
         assert!(message.contains(named), "{message}");
     }
     assert!(bench.stats.read(&mut bench.gpu, 1).is_err() && bench.stats.latest(1).is_none());
+    Ok(())
+}
+
+#[test]
+fn a_sketch_that_fails_its_own_check_is_an_error() -> Result<()> {
+    let mut bench = Bench::new(Stats::builder())?;
+    bench.record(&[1.0, 2.0, 3.0])?;
+    let body = "fieldStatsImplResult(FieldStatsHeader(fieldStats_results()), 0u).entries[1].lowest = floatBitsToUint(9.0);";
+    let mut stray_write = crate::recording(&bench.gpu, &bench.stats, 1, body)?;
+    crate::run(&mut bench.gpu, &mut stray_write, 1, 1)?;
+    let message = bench.stats.read(&mut bench.gpu, 0).unwrap_err().to_string();
+    assert!(message.contains("fieldStats[0] at step 0 fails its own check"), "{message}");
     Ok(())
 }

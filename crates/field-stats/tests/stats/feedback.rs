@@ -73,3 +73,85 @@ fn two_sets_of_stats_share_a_shader() -> Result<()> {
     assert_eq!((first.read(&mut gpu, 0)?.sum(), second.read(&mut gpu, 0)?.sum()), (8.0, 12.0));
     Ok(())
 }
+
+#[test]
+fn a_smoothed_value_moves_by_less_than_its_last_bit_a_step_and_across_the_whole_range() -> Result<()> {
+    const STEPS: u32 = 400;
+    let mut gpu = TestGpu::new();
+    let stats = Stats::builder().channels(2).build(&gpu)?;
+    let body = "fieldStatsRecord(0, step == 0 ? 300.0 : 300.4); fieldStatsRecord(1, step == 0 ? -3e38 : 3e38);
+        data.a[0] = fieldStatsSmoothedMean(0, 0, 20000.0);
+        data.a[1] = fieldStatsSmoothedQuantile(1, 1, 0.5, 100.0);
+        if (step == 2) data.a[2] = fieldStatsSmoothedMean(2, 1, 0.5); else fieldStatsSmoothedMean(2, 1, 0.5);";
+    let (mut smooth, answers) =
+        (recording(&gpu, &stats, 1, body)?, gpu.buffer("answers").zero_init::<f32>(3)?);
+    run(&mut gpu, smooth.bind("data", &answers)?, 1, STEPS + 2)?;
+    let after = |from: f32, to: f32, half_lives: f64| {
+        f64::from(to) + (f64::from(from) - f64::from(to)) * 0.5_f64.powf(half_lives)
+    };
+    let steps = f64::from(STEPS);
+    let expected =
+        [after(300.0, 300.4, steps / 20_000.0), after(-3e38, 3e38, steps / 100.0), after(-3e38, 3e38, 2.0)];
+    for (answer, expected) in answers.read(&mut gpu, ..)?.into_iter().zip(expected) {
+        assert!((f64::from(answer) / expected - 1.0).abs() < 2e-7, "{answer}, not {expected}");
+    }
+    Ok(())
+}
+
+#[test]
+fn each_figure_that_fits_a_float_is_right_even_where_another_does_not_fit() -> Result<()> {
+    let mut bench = crate::Bench::new(Stats::builder())?;
+    let body = "FieldScalarStats s = fieldStatsRead(0);
+        data.a[i] = float[](s.mean, s.variance, s.standardDeviation, s.sum, s.sumSquares, fieldStatsQuantile(0, 0.25))[i];";
+    let (mut ask, answers) =
+        (recording(&bench.gpu, &bench.stats, 6, body)?, bench.gpu.buffer("answers").zero_init::<f32>(6)?);
+    ask.bind("data", &answers)?;
+    for pair in [[-3e38, 2e38], [1e-30, 3e-30], [2e-41, 6e-41], [1e10, 1e10], [-1e-20, 5e-20_f32]] {
+        let seen = bench.record(&pair.repeat(3))?;
+        run(&mut bench.gpu, &mut ask, 6, 1)?;
+        let [low, high] = pair.map(f64::from);
+        let (mean, deviation) = ((low + high) / 2.0, (high - low) / 2.0);
+        let expected =
+            [mean, deviation * deviation, deviation, 6.0 * mean, 3.0 * (low * low + high * high), low];
+        for (answer, expected) in
+            answers.read(&mut bench.gpu, ..)?.into_iter().zip(expected.map(|it| it as f32))
+        {
+            assert!(
+                answer.to_bits().abs_diff(expected.to_bits()) <= 4,
+                "{answer:e}, not {expected:e}: {seen}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_pass_that_reads_only_now_and_then_never_sees_a_step_still_being_reduced() -> Result<()> {
+    const COUNT: u32 = 200_000;
+    let mut gpu = TestGpu::new();
+    let stats = Stats::builder().build(&gpu)?;
+    let mut record = recording(&gpu, &stats, 256, "fieldStatsRecord(0, step + i % 3);")?;
+    let mut ask = recording(
+        &gpu,
+        &stats,
+        1,
+        "data.a[step / 3] = fieldStatsQuantile(0, 0.5) + fieldStatsRead(0).mean;",
+    )?;
+    let answers = gpu.buffer("answers").zero_init::<f32>(10)?;
+    record.bind("count", 3 * (COUNT / 3))?;
+    ask.bind("count", 1_u32)?.bind("data", &answers)?;
+    let mut frame = gpu.frame()?;
+    for step in 0..30 {
+        // SAFETY: there is an answer for every third step.
+        unsafe {
+            if step % 3 == 2 {
+                frame.dispatch(&mut ask, field_frame::Threads(1))?;
+            }
+            frame.dispatch(&mut record, field_frame::Threads(COUNT))?;
+        }
+        frame.end_step()?;
+    }
+    frame.submit()?;
+    assert_eq!(answers.read(&mut gpu, ..)?, (0..10).map(|third| (6 * third + 4) as f32).collect::<Vec<_>>());
+    Ok(())
+}

@@ -56,3 +56,17 @@ fn lanes_go_through_channels_of_their_own_in_a_divergent_branch() -> Result<()> 
         (0..if i % 3 == 1 { 0 } else { 4 }).map(|k| (first + k, (k + 1) as f32)).collect()
     })
 }
+
+#[test]
+fn a_call_leaves_a_long_loop_all_its_trips() -> Result<()> {
+    let mut gpu = TestGpu::new();
+    let stats = Stats::builder().channels(8).build(&gpu)?;
+    let body =
+        "float s = 0.0; for (uint k = 0; k < 30000 + step; k++) fieldStatsRecord(i % 8, ++s); data.a[i] = s;";
+    let (mut kernel, trips) = (recording(&gpu, &stats, 16, body)?, gpu.buffer("trips").zero_init::<f32>(16)?);
+    run(&mut gpu, kernel.bind("data", &trips)?, 16, 1)?;
+    assert_eq!(trips.read(&mut gpu, ..)?, [30_000.0; 16]);
+    let seen = stats.read(&mut gpu, 7)?;
+    assert_eq!((seen.kept_count(), seen.mean()), (60_000, Some(15_000.5)));
+    Ok(())
+}

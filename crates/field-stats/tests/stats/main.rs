@@ -4,7 +4,10 @@ mod accuracy;
 mod cases;
 mod feedback;
 mod loops;
+mod past_keep;
 mod recording;
+mod stored;
+mod tails;
 mod totals;
 
 use field_core::Result;
@@ -46,9 +49,13 @@ impl Bench {
         Ok(Self { kernel: recording(&gpu, &stats, 256, "fieldStatsRecord(0, data.a[i]);")?, stats, gpu })
     }
 
-    fn record(&mut self, values: &[f32]) -> Result<StatsSnapshot> {
+    fn record_unseen(&mut self, values: &[f32]) -> Result<()> {
         self.kernel.bind("data", self.gpu.buffer("data").hosted(values)?)?;
-        run(&mut self.gpu, &mut self.kernel, values.len() as u32, 1)?;
+        run(&mut self.gpu, &mut self.kernel, values.len() as u32, 1)
+    }
+
+    fn record(&mut self, values: &[f32]) -> Result<StatsSnapshot> {
+        self.record_unseen(values)?;
         self.stats.read(&mut self.gpu, 0)
     }
 }

@@ -2,7 +2,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use field_core::Result;
-use field_frame::{Draw, Indirect, Kernel, Target, Threads, Vertices};
+use field_frame::{Draw, Kernel, Target, Threads, Vertices};
 use field_glsl::{Compiler, Source, Stage};
 use field_stats::Stats;
 use field_testkit::{PARTED_LANES, TestGpu, kernel};
@@ -119,8 +119,8 @@ fn sixteen_million_values_fit_by_default_and_a_small_scene_stays_small() -> Resu
         let seen = stats.read(&mut gpu, 0)?;
         let count = f64::from(COUNT);
         assert_eq!(
-            (seen.finite_count(), seen.dropped_partials(), seen.sum()),
-            (COUNT.into(), 0, count * (count - 1.0) / 2.0)
+            (seen.finite_count(), seen.kept_count(), seen.sum()),
+            (COUNT.into(), COUNT.into(), count * (count - 1.0) / 2.0)
         );
         assert!([0.001, 0.3, 0.999].iter().all(|q| (seen.quantile(*q).unwrap() / count - q).abs() < 0.0005));
         assert!(gpu.memory().usage().bytes < 8 * u64::from(COUNT));
@@ -129,7 +129,7 @@ fn sixteen_million_values_fit_by_default_and_a_small_scene_stays_small() -> Resu
 }
 
 #[test]
-fn the_pool_grows_in_the_middle_of_a_step_and_then_stays() -> Result<()> {
+fn the_room_grows_in_the_middle_of_a_step_and_then_stays() -> Result<()> {
     const COUNT: u32 = 700_000;
     let mut gpu = TestGpu::new();
     let stats = Stats::builder().channels(3).build(&gpu)?;
@@ -147,10 +147,8 @@ fn the_pool_grows_in_the_middle_of_a_step_and_then_stays() -> Result<()> {
         for channel in 0..3 {
             let seen = stats.read(&mut gpu, channel)?;
             let mean = f64::from(COUNT - 1) / 2.0 + f64::from(channel);
-            assert_eq!(
-                (seen.finite_count(), seen.dropped_partials(), seen.mean()),
-                (COUNT.into(), 0, Some(mean))
-            );
+            assert_eq!((seen.kept_count(), seen.mean()), (COUNT.into(), Some(mean)));
+            assert!((seen.quantile(0.5).unwrap() / mean - 1.0).abs() < 0.001);
         }
         made.push(gpu.memory().usage().allocations_made);
     }
@@ -159,78 +157,20 @@ fn the_pool_grows_in_the_middle_of_a_step_and_then_stays() -> Result<()> {
 }
 
 #[test]
-fn an_overflow_is_reported_and_leaves_counts_and_extremes_exact() -> Result<()> {
-    let mut gpu = TestGpu::new();
-    let stats = Stats::builder().max_partials(64).build(&gpu)?;
-    let mut kernel = recording(&gpu, &stats, 64, "fieldStatsRecord(0, i + 1);")?;
-    run(&mut gpu, &mut kernel, 200_000, 1)?;
-    let seen = stats.read(&mut gpu, 0)?;
-    assert_eq!((seen.finite_count(), seen.min(), seen.max()), (200_000, Some(1.0), Some(200_000.0)));
-    assert!(seen.dropped_partials() > 0 && seen.to_string().contains("dropped partials"), "{seen}");
-    run(&mut gpu, &mut kernel, 100, 1)?;
-    let seen = stats.read(&mut gpu, 0)?;
-    assert_eq!((seen.sum(), seen.dropped_partials()), (5050.0, 0));
-    Ok(())
-}
-
-#[test]
-fn lanes_that_never_meet_their_leader_again_keep_counts_and_extremes_exact() -> Result<()> {
+fn lanes_that_never_meet_again_keep_the_moments_exact_and_the_quantiles_honest() -> Result<()> {
     let mut gpu = TestGpu::new();
     let stats = Stats::builder().build(&gpu)?;
     let glsl = r#"{% property "fieldStats" %}
         layout(local_size_x = 100) in;
-        void main() { fieldStatsRecord(0, gl_GlobalInvocationID.x); }"#;
+        void main() { for (uint k = 0; k < 2; k++) fieldStatsRecord(0, 2 * gl_GlobalInvocationID.x + k); }"#;
     let mut parted = kernel(&format!("{PARTED_LANES}{glsl}")).with(&stats).build(&gpu)?;
     // SAFETY: the shader touches only the stats.
-    unsafe { gpu.run(&mut parted, Threads(1000), 1) }?;
-    let seen = stats.read(&mut gpu, 0)?;
-    assert_eq!((seen.calls(), seen.non_zero_count(), seen.max()), (1000, 999, Some(999.0)));
-    Ok(())
-}
-
-#[test]
-fn a_channel_that_finds_no_room_at_all_keeps_its_counts_and_extremes() -> Result<()> {
-    let mut gpu = TestGpu::new();
-    let stats = Stats::builder().channels(2).max_partials(4).accumulate(true).build(&gpu)?;
-    let mut greedy = recording(&gpu, &stats, 64, "fieldStatsRecord(0, i);")?;
-    let mut late = recording(&gpu, &stats, 64, "fieldStatsRecord(1, step == 0 ? -1.0 - i : 5.0);")?;
-    greedy.bind("count", 200_000_u32)?;
-    late.bind("count", 100_u32)?;
-    let mut frame = gpu.frame()?;
-    // SAFETY: the shaders touch only the stats.
-    unsafe {
-        frame.dispatch(&mut greedy, Threads(200_000))?;
-        frame.dispatch(&mut late, Threads(100))?;
-    }
-    frame.submit()?;
-    let seen = stats.read(&mut gpu, 1)?;
-    assert_eq!((seen.finite_count(), seen.min(), seen.max()), (100, Some(-100.0), Some(-1.0)));
-    assert_eq!([seen.mean(), seen.variance(), seen.quantile(0.5), seen.cdf(0.0)], [None; 4]);
-    assert!(seen.to_string().contains("dropped partials"), "{seen}");
-
-    stats.restore(&stats.save(&mut gpu)?)?;
-    run(&mut gpu, &mut late, 10, 1)?;
-    let seen = stats.read(&mut gpu, 1)?;
-    assert_eq!((seen.finite_count(), seen.min(), seen.max()), (110, Some(-100.0), Some(5.0)));
-    assert_eq!([seen.quantile(0.0), seen.mean()], [Some(-100.0), Some(5.0)]);
-    Ok(())
-}
-
-#[test]
-fn room_that_was_reckoned_too_small_grows_after_an_overflow() -> Result<()> {
-    const COUNT: u32 = 3_000_000;
-    let mut gpu = TestGpu::new();
-    let stats = Stats::builder().build(&gpu)?;
-    let mut kernel = recording(&gpu, &stats, 256, "fieldStatsRecord(0, i);")?;
-    kernel.bind("count", COUNT)?;
-    let groups = gpu.buffer("groups").write_once(&[COUNT.div_ceil(256), 1, 1])?;
-    for overflows in [true, false] {
-        // SAFETY: the shader touches only the stats.
-        unsafe { gpu.run(&mut kernel, Indirect::new(&groups, 0, 1000), 1) }?;
-        let seen = stats.read(&mut gpu, 0)?;
-        assert_eq!((seen.finite_count(), seen.dropped_partials() > 0), (COUNT.into(), overflows));
-    }
-    assert_eq!(stats.read(&mut gpu, 0)?.mean(), Some(1_499_999.5));
+    unsafe { gpu.run(&mut parted, Threads(100_000), 1) }?;
+    let (seen, truth) =
+        (stats.read(&mut gpu, 0)?, Truth::new(&(0..200_000).map(|i| i as f32).collect::<Vec<_>>()));
+    truth.check_moments(&seen, "parted");
+    assert_eq!(seen.mean(), Some(99_999.5));
+    assert!(truth.rank_error(0.5, seen.quantile(0.5).unwrap()) <= seen.draw_error() + 0.0025, "{seen}");
     Ok(())
 }
 
@@ -271,6 +211,33 @@ fn draws_record_and_read_and_a_redraw_changes_nothing() -> Result<()> {
         assert_eq!(target.read(&mut gpu)?.pixels()[7][..2], pixel);
         assert_eq!((stats.read(&mut gpu, 0)?.calls(), stats.read(&mut gpu, 1)?.sum()), (5, 15.0));
     }
+    Ok(())
+}
+
+#[test]
+fn a_draws_fragments_are_all_kept_however_many_fall_on_a_pixel() -> Result<()> {
+    const LAYERS: u32 = 100;
+    let mut gpu = TestGpu::new();
+    let stats = Stats::builder().build(&gpu)?;
+    let vertex = "#version 450
+        layout(location = 0) flat out float layer;
+        void main() {
+            layer = gl_InstanceIndex;
+            gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4 - 1, 0, 1);
+        }";
+    let fragment = r#"#version 450
+        {% property "fieldStats" %}
+        layout(location = 0) flat in float layer;
+        void main() { fieldStatsRecord(0, layer); }"#;
+    let mut draw =
+        Draw::glsl(Source::text("v", vertex), Source::text("f", fragment)).with(&stats).build(&gpu)?;
+    let mut target = Target::new(&gpu, [64, 64])?;
+    let mut frame = gpu.frame()?;
+    // SAFETY: the shaders touch only the stats.
+    unsafe { frame.draw(&mut draw, &mut target, Vertices(3).instances(LAYERS)) }?;
+    frame.submit()?;
+    let seen = stats.read(&mut gpu, 0)?;
+    assert_eq!((seen.kept_count(), seen.mean(), seen.quantile(0.255)), (409_600, Some(49.5), Some(25.0)));
     Ok(())
 }
 

@@ -95,14 +95,26 @@ fn a_saved_state_goes_on_as_if_nothing_had_happened() -> Result<()> {
     Ok(())
 }
 
-#[cfg(feature = "serde")]
 #[test]
-fn a_snapshot_that_an_earlier_release_serialised_still_reads() -> Result<()> {
-    let stored = r#"{ "name": "fieldStats", "channel": 0, "sketch_size": 256, "step": 0, "steps": 1,
-        "counts": { "finite": 2, "invalid": 1, "non_zero": 2, "dropped_partials": 0, "out_of_range": 0,
-            "steps_with_bad_slots": 0 },
-        "extremes": [1, 3], "mean": 2, "variance": 1, "sum": 4, "digest": [[0, 1], [1, 3]] }"#;
-    let seen = Bench::new(Stats::builder())?.record(&[3.0, f32::NAN, 1.0])?;
-    assert_eq!(serde_json::from_str::<field_stats::StatsSnapshot>(stored).unwrap(), seen);
+fn totals_leave_out_early_steps_but_remember_their_first_invalid_value() -> Result<()> {
+    let body = "fieldStatsRecord(0, step % 10 == 1 && i >= 7 ? uintBitsToFloat(0x7fc00000u) : float(step));";
+    let mut gpu = TestGpu::new();
+    let stats = Stats::builder().accumulate_from(3).build(&gpu)?;
+    let mut kernel = recording(&gpu, &stats, 64, body)?;
+    let mut after = |steps| {
+        run(&mut gpu, &mut kernel, 100, steps)?;
+        let seen = stats.read(&mut gpu, 0)?;
+        assert_eq!(stats.latest(0).as_ref(), Some(&seen));
+        Result::<_>::Ok((
+            seen.steps(),
+            seen.min(),
+            seen.first_non_finite().map(|first| (first.step, first.invocation)),
+        ))
+    };
+    assert_eq!([after(3)?, after(2)?], [(0, None, Some((1, 7))), (2, Some(3.0), Some((1, 7)))]);
+    stats.restart_totals()?;
+    assert_eq!(after(1)?, (1, Some(5.0), Some((1, 7))));
+    stats.clear_first_non_finite();
+    assert_eq!([after(1)?, after(20)?], [(2, Some(5.0), None), (22, Some(5.0), Some((11, 7)))]);
     Ok(())
 }

@@ -6,10 +6,10 @@ use anyhow::Result;
 use field_frame::Gpu;
 use field_pool::Counters;
 use field_probe::ProbeSnapshot;
-use field_stats::StatsSnapshot;
 use serde::{Serialize, Serializer};
 
 use super::Record;
+use super::channels::{self, Channel};
 use crate::runner::{Readings, STATS, Snapshots};
 
 #[derive(Serialize)]
@@ -32,7 +32,7 @@ struct Timing {
 #[derive(Serialize)]
 struct Figures<'a> {
     probes: BTreeMap<&'a str, Probe>,
-    stats: Vec<Channel>,
+    stats: Vec<Channel<'a>>,
     pools: BTreeMap<&'a str, Pool>,
 }
 
@@ -62,31 +62,14 @@ struct Probe {
 }
 
 #[derive(Serialize)]
-struct NonFinite {
-    step: u64,
-    invocation: u32,
-}
-
-#[derive(Default, Serialize)]
-struct Channel {
-    calls: u64,
-    finite_count: u64,
-    invalid_count: u64,
-    non_zero_count: u64,
-    min: Option<Number>,
-    max: Option<Number>,
-    mean: Option<Number>,
-    variance: Option<Number>,
-    sum: Number,
-    dropped_partials: u64,
-    out_of_range_count: u64,
-    quantiles: Vec<Option<Number>>,
-    centroids: Vec<(Number, u64)>,
+pub(super) struct NonFinite {
+    pub(super) step: u64,
+    pub(super) invocation: u32,
 }
 
 /// Written as an integer where it is one, so that a reader can take a probed `uint` for what it is.
 #[derive(Clone, Copy, Default)]
-struct Number(f64);
+pub(super) struct Number(pub(super) f64);
 
 impl Serialize for Number {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -119,17 +102,9 @@ pub(super) fn describe(
     Ok(serde_json::to_string(&run)?)
 }
 
-/// What `--quantiles` prints without `--json`: a line for each channel and quantile.
 pub(super) fn quantile_lines(readings: &Readings<'_>, quantiles: &[f64]) -> Result<String> {
-    let channels = figures(&readings.newest, quantiles, |name| readings.is_of_last_step(name)).stats;
-    let mut lines = Vec::new();
-    for (number, channel) in channels.iter().enumerate() {
-        for (share, value) in quantiles.iter().zip(&channel.quantiles) {
-            let value = value.map_or(Ok("none".into()), |value| serde_json::to_string(&value))?;
-            lines.push(format!("channel {number}, quantile {share}: {value}"));
-        }
-    }
-    Ok(lines.join("\n"))
+    let last_step = figures(&readings.newest, quantiles, |name| readings.is_of_last_step(name));
+    channels::quantile_lines(&last_step.stats, quantiles)
 }
 
 /// An instrument for which `is_current` fails took no part in the step, which so had no calls to it.
@@ -145,36 +120,13 @@ fn figures<'a>(
             .map(|first| NonFinite { step: first.step, invocation: first.invocation });
         (snapshot.name(), Probe { first_non_finite: first, ..counted })
     });
-    let stats = snapshots.stats.iter().map(|snapshot| {
-        if is_current(STATS) {
-            channel(snapshot, quantiles)
-        } else {
-            Channel { quantiles: vec![None; quantiles.len()], ..Channel::default() }
-        }
-    });
+    let channel = if is_current(STATS) { Channel::of } else { Channel::without_calls };
+    let stats = snapshots.stats.iter().map(|snapshot| channel(snapshot, quantiles));
     let pools = snapshots.pools.iter().map(|pool| {
         let Counters { alive, births, deaths, refused, .. } = pool.counters;
         (&*pool.name, Pool { capacity: pool.capacity, alive, births, deaths, refused })
     });
     Figures { pools: pools.collect(), probes: probes.collect(), stats: stats.collect() }
-}
-
-fn channel(snapshot: &StatsSnapshot, quantiles: &[f64]) -> Channel {
-    Channel {
-        calls: snapshot.calls(),
-        finite_count: snapshot.finite_count(),
-        invalid_count: snapshot.invalid_count(),
-        non_zero_count: snapshot.non_zero_count(),
-        min: snapshot.min().map(Number),
-        max: snapshot.max().map(Number),
-        mean: snapshot.mean().map(Number),
-        variance: snapshot.variance().map(Number),
-        sum: Number(snapshot.sum()),
-        dropped_partials: snapshot.dropped_partials(),
-        out_of_range_count: snapshot.out_of_range_count(),
-        quantiles: quantiles.iter().map(|&share| snapshot.quantile(share).map(Number)).collect(),
-        centroids: snapshot.centroids().into_iter().map(|(value, weight)| (Number(value), weight)).collect(),
-    }
 }
 
 fn probe(snapshot: &ProbeSnapshot) -> Probe {

@@ -1,5 +1,6 @@
 //! What a run leaves behind: a checkpoint, arrays, a picture, a report and JSON.
 
+pub(crate) mod channels;
 mod charts;
 mod destination;
 mod files;
@@ -50,6 +51,12 @@ impl<'a> Outputs<'a> {
             terminal::say(format_args!(
                 "warning: --quantiles: {} has no [stats], so there are none",
                 plan.scene.name
+            ));
+        }
+        if options.restart_stats && !plan.scene.accumulates_stats() {
+            let scene = &plan.scene.name;
+            terminal::say(format_args!(
+                "warning: --restart-stats: {scene} accumulates no statistics, so none restart"
             ));
         }
         let resumed = options.resume.as_deref().and_then(stamp);
@@ -114,6 +121,12 @@ impl<'a> Outputs<'a> {
             self.put_bytes(path, "report.html", report(runner, gpu, png.as_deref(), &record).as_bytes());
         }
         terminal::say_cards(&record.newest_cards());
+        let from_step = runner.scene().stats.as_ref().and_then(|stats| stats.from_step);
+        if let Some(from_step) = from_step.filter(|&from_step| from_step > 0 && from_step >= gpu.steps()) {
+            terminal::say(format_args!(
+                "note: the statistics are empty, since they accumulate from step {from_step}"
+            ));
+        }
         terminal::say(summary(gpu.steps(), &record));
         let (text, name) = if options.json {
             (json::describe(gpu, &record, &readings, &options.quantiles)?, "figures.json")

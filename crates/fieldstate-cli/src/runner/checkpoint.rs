@@ -31,7 +31,7 @@ impl Plan {
     /// About how large a checkpoint will be.
     pub(crate) fn checkpoint_bytes(&self) -> u64 {
         const SMALL_ENTRIES: u64 = 8 << 10;
-        const A_CHANNEL: u64 = 9 << 10;
+        const A_CHANNEL: u64 = 13 << 10;
         let buffers = self.scene.buffers.iter().zip(&self.strides);
         let buffers =
             buffers.map(|(spec, &stride)| spec.count * u64::from(stride) * (1 + u64::from(spec.ping_pong)));
@@ -112,9 +112,15 @@ impl Runner {
         check_identity(checkpoint, &self.identity(), options)?;
         self.restore_buffers(checkpoint, options.allow_changes, gpu).context("cannot resume")?;
         self.restore_slots(checkpoint, options.allow_changes)?;
+        let mut differences = Vec::new();
         for knob in self.knobs() {
             let (name, key, stated) = (&knob.spec.name, knob_key(&knob.spec.name), knob.get());
-            if !checkpoint.contains(&key) || options.knob.iter().any(|(given, _)| given == name) {
+            if !checkpoint.contains(&key) {
+                continue;
+            }
+            if let Some((_, given)) = options.knob.iter().rfind(|(given, _)| given == name) {
+                let old = checkpoint.number(&key).ok().filter(|old| old != given);
+                differences.extend(old.map(|old| format!("at {name} = {old}")));
                 continue;
             }
             let value = checkpoint.number(&key).context("cannot resume")?;
@@ -126,7 +132,11 @@ impl Runner {
             }
         }
         gpu.set_steps(checkpoint.step());
-        self.instruments.restore(checkpoint, options.allow_changes).context("cannot resume")?;
+        self.instruments.restore(checkpoint, options).context("cannot resume")?;
+        if checkpoint.identity().check(&self.identity()).is_err() {
+            differences.push("of the scene as it was".into());
+        }
+        self.note_mixed_totals(&differences);
         (self.is_resumed, self.draws_had_asked) = (true, checkpoint.contains(ASKED));
         Ok(())
     }

@@ -22,7 +22,7 @@ impl Plan {
             identity = identity.with(&buffer_fact(&buffer.name), buffer.description());
         }
         if let Some(stats) = &scene.stats {
-            let mode = if stats.accumulate { ", accumulating" } else { "" };
+            let mode = if stats.from_step.is_some() { ", accumulating" } else { "" };
             // Their other settings are compared when their state is restored.
             identity = identity.with("[stats]", format_args!("{} channels{mode}", stats.channels));
         }

@@ -7,20 +7,19 @@ use field_core::card::Card;
 use field_frame::Gpu;
 use field_probe::{Probe, ProbeSnapshot};
 use field_slot::Compiler;
-use field_stats::{Stats, StatsBuilder, StatsSnapshot};
+use field_stats::{Stats, StatsSnapshot};
 
-use super::Plan;
 use super::plan::ProgramPlan;
 use super::pools::{PoolSnapshot, ScenePool};
+use super::{Plan, stats};
+use crate::args::Run;
 use crate::scene::{ProbeSpec, Scene, StatsSpec};
-use crate::terminal;
 
 /// Where `field-frame` starts too. Without a device, the ids need only be distinct and out of the user's way.
 const FIRST_CONSTANT_ID: u32 = 1000;
 
 /// The property that `[stats]` gives.
 pub(crate) const STATS: &str = "fieldStats";
-const STATS_KEY: &str = "stats/state";
 
 /// Adds the scene's properties, for use without a device.
 pub(super) fn with_properties(mut compiler: Compiler, scene: &Scene) -> Result<Compiler> {
@@ -101,7 +100,7 @@ impl Instruments {
             set_up: recorded_into(scene, &passes(true)),
             drawn: recorded_into(scene, &Vec::from_iter(&plan.draws)),
             setup: None,
-            accumulates: scene.stats.as_ref().is_some_and(|spec| spec.accumulate),
+            accumulates: scene.accumulates_stats(),
         })
     }
 
@@ -207,9 +206,7 @@ impl Instruments {
 
     pub(super) fn save(&self, to: &mut CheckpointWriter<'_>, gpu: &mut Gpu) -> Result<()> {
         self.pools.iter().try_for_each(|pool| pool.save(to, gpu))?;
-        if let Some(stats) = &self.stats {
-            to.bytes(STATS_KEY, stats.save(gpu)?)?;
-        }
+        self.stats.iter().try_for_each(|own| stats::save(own, to, gpu))?;
         for probe in &self.probes {
             if let Some(first) = probe.read(gpu)?.first_non_finite() {
                 let bytes = [first.step, first.invocation.into()].map(u64::to_le_bytes).concat();
@@ -219,18 +216,9 @@ impl Instruments {
         Ok(())
     }
 
-    pub(super) fn restore(&self, checkpoint: &mut CheckpointFile, allow_changes: bool) -> Result<()> {
+    pub(super) fn restore(&self, checkpoint: &mut CheckpointFile, options: &Run) -> Result<()> {
         self.pools.iter().try_for_each(|pool| pool.restore(checkpoint))?;
-        // Where the user has allowed a changed scene, they may be new, and then they start afresh.
-        if let Some(stats) = self.stats.as_ref().filter(|_| !allow_changes || checkpoint.contains(STATS_KEY))
-        {
-            match stats.restore(&checkpoint.bytes(STATS_KEY)?) {
-                Err(field_core::Error::Invalid(why)) if allow_changes => {
-                    terminal::say(format_args!("note: {why}, so the statistics start afresh"));
-                }
-                outcome => outcome?,
-            }
-        }
+        self.stats.iter().try_for_each(|own| stats::restore(own, checkpoint, options))?;
         for probe in &self.probes {
             let key = first_non_finite_key(probe);
             if checkpoint.contains(&key) {
@@ -258,11 +246,7 @@ fn recorded_into(scene: &Scene, programs: &[&ProgramPlan]) -> Vec<String> {
 }
 
 fn build_stats(spec: &StatsSpec, gpu: &Gpu) -> Result<Stats> {
-    let builder = Stats::builder().name(STATS).channels(spec.channels).accumulate(spec.accumulate);
-    let builder = spec.sketch_size.into_iter().fold(builder, StatsBuilder::sketch_size);
-    let builder = spec.state_slots.into_iter().fold(builder, StatsBuilder::state_slots);
-    let builder = spec.max_partials.into_iter().fold(builder, StatsBuilder::max_partials);
-    builder.build(gpu).map_err(|error| spec.place.error(error))
+    spec.builder.clone().name(STATS).build(gpu).map_err(|error| spec.place.error(error))
 }
 
 fn first_non_finite_key(probe: &Probe) -> String {

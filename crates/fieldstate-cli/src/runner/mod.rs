@@ -16,6 +16,7 @@ mod planner;
 mod pools;
 mod programs;
 mod slots;
+mod stats;
 mod stride;
 mod transfer;
 mod unseen_draws;
@@ -32,6 +33,7 @@ pub(crate) use buffers::size_text;
 pub(crate) use instruments::{Instruments, Readings, STATS, Snapshots};
 pub(crate) use live::Knob;
 pub(crate) use plan::Plan;
+pub(crate) use stats::stats_in;
 pub(crate) use unseen_draws::UnseenDraws;
 
 use self::live::Live;

@@ -91,6 +91,10 @@ impl Scene {
         sources.filter_map(|source| source.path()).chain(self.file.as_deref())
     }
 
+    pub(crate) fn accumulates_stats(&self) -> bool {
+        self.stats.as_ref().is_some_and(|stats| stats.from_step.is_some())
+    }
+
     /// The index of a buffer. The error suggests the nearest name.
     pub(crate) fn buffer_index(&self, name: &str) -> Result<usize> {
         self.buffers.iter().position(|buffer| buffer.name == name).with_context(|| {

@@ -16,6 +16,7 @@ mod resuming;
 mod running;
 mod sandbox;
 mod stack;
+mod statistics;
 mod stored;
 #[cfg(all(target_os = "linux", feature = "window"))]
 mod window;

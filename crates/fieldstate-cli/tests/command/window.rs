@@ -256,17 +256,18 @@ fn a_window_that_fails_still_writes_the_steps_that_ran() {
 }
 
 #[test]
-fn an_invalid_value_in_a_stats_channel_pauses_the_run() {
+fn one_invalid_value_in_a_stats_channel_pauses_the_run() {
     let declarations = "layout(push_constant) uniform Step { uint step; } pc;\n{% property \"fieldStats\" %}";
-    let body = "fieldStatsRecord(0u, 1.0); fieldStatsRecord(1u, i == 3u && pc.step >= 9u ? uintBitsToFloat(0x7f800000u) : 2.0);";
-    let scene = "stats.channels = 2\n[[passes]]\nshader = 'sim.comp'\nthreads = 64\nbind.step = 'step'";
+    let body = "fieldStatsRecord(0u, 1.0); fieldStatsRecord(1u, i == 3u && pc.step == 9u ? uintBitsToFloat(0x7f800000u) : 2.0);";
+    let scene =
+        "stats.channels = ['one', 'two']\n[[passes]]\nshader = 'sim.comp'\nthreads = 64\nbind.step = 'step'";
     let (desktop, sandbox) = (Desktop::start(SCREEN), Sandbox::with(scene, &shader(declarations, body)));
     let running = Running::start(&sandbox, &desktop, "--report shown.html");
     let title = format!("getwindowname {}", desktop.focus_window());
     wait_until("it pauses", || desktop.act(&title).contains("paused"));
-    assert!(desktop.act(&title).contains("fieldStats[1]: NaN or Inf by step"));
+    assert!(desktop.act(&title).contains("fieldStats[two]: first NaN or Inf at step 9, invocation 3"));
     desktop.act("key ctrl+q");
-    assert_eq!(running.finish().json()["stats"][1]["invalid_count"], 1);
+    assert_eq!(running.finish().json()["stats"][1]["first_non_finite"]["step"], 9);
 }
 
 #[test]

@@ -1,0 +1,98 @@
+//! The room that each level of a channel's draw gets. `_draw.glsl` fills it.
+//!
+//! Every level has some room, so any count gives a uniform draw. A bound on the count only says where most of the room
+//! will make the draw largest.
+
+use crate::demand::Demand;
+use crate::layout::{CELLS, LEVELS, Rung};
+
+/// A cell's room is in whole fours, which is how it is read.
+const LEAST_CELL_ROOM: u32 = 8;
+/// Half as much again as a channel needs to give each cell that much.
+const LEAST_CHANNEL_WORDS: f64 = 1.5 * (LEAST_CELL_ROOM * CELLS) as f64 * LEVELS as f64;
+/// What a ladder takes that is there only in case the passes record more than they say, over all channels.
+const STANDBY_WORDS: u64 = 1 << 17;
+/// The share of the calls that enter it. Each costs an atomic.
+const STANDBY_RATE: f64 = 1.0 / 128.0;
+/// What it takes for a count that nobody knows, which more often than not turns out to be small.
+const UNKNOWN_COUNT_WORDS: u64 = 1 << 22;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Ladder {
+    /// The share of the calls that reach the lowest level or a higher one, in units of 2⁻³².
+    pub(crate) rate: u32,
+    pub(crate) rungs: [Rung; LEVELS],
+    /// For one channel.
+    pub(crate) words: u32,
+}
+
+impl Ladder {
+    /// For a step of `expected` values at most, within `most_words` over all channels if that can be done.
+    pub(crate) fn new(channels: u32, keep: u32, expected: Demand, most_words: u64) -> Self {
+        let for_each = |all: u64| all as f64 / f64::from(channels);
+        let share = f64::from(keep / channels);
+        let least_words = for_each(STANDBY_WORDS).max(LEAST_CHANNEL_WORDS);
+        let spread = |words: f64| spread_over_levels(words.max(least_words), share);
+        // At this rate, the lowest level is full when the channel has just passed its share.
+        let rate_for = |values: &[f64; LEVELS]| (2.0 * values[0] / share).min(1.0);
+        if expected.0 <= keep.into() {
+            let values = spread(0.0);
+            return Self::holding(rate_for(&values).max(STANDBY_RATE), values);
+        }
+        if expected == Demand::UNKNOWN {
+            let values = spread(for_each(most_words.min(UNKNOWN_COUNT_WORDS)));
+            return Self::holding(rate_for(&values), values);
+        }
+        let (words, base) = (for_each(most_words).max(least_words), spread(for_each(most_words) / 8.0));
+        // The values may all be in one channel. Each level at which its draw could then begin gets this much.
+        let if_lopsided = words / (3.0 * (f64::from(channels).log2() + 2.0));
+        let mut draw = share;
+        loop {
+            let draw_rate = draw / for_each(expected.0);
+            let first = (rate_for(&base) / draw_rate).log2().max(0.0) as usize;
+            let mut values = base;
+            for (above, values) in values.iter_mut().skip(first).enumerate() {
+                let if_even = draw * 0.5_f64.powi(above as i32 + 1);
+                let if_all_in_one = (if_even * f64::from(channels)).min(if_lopsided).min(draw / 2.0);
+                *values = values.max(if_even).max(if_all_in_one);
+            }
+            let ladder = Self::holding(draw_rate * 2.0_f64.powi(first as i32), values);
+            if f64::from(ladder.words) <= words || draw <= base[0] {
+                return ladder;
+            }
+            draw *= 0.98;
+        }
+    }
+
+    fn holding(rate: f64, values: [f64; LEVELS]) -> Self {
+        let mut words = 0;
+        let rungs = values.map(|values| {
+            let rung = Rung { first: words, cell_room: room_for(values / f64::from(CELLS)) };
+            words += rung.cell_room * CELLS;
+            rung
+        });
+        Self { rate: (rate * 2.0_f64.powi(32)).max(1.0) as u32, rungs, words }
+    }
+}
+
+/// A cell that expects `mean` values overflows this less than once in a million steps, which only makes the draw smaller.
+fn room_for(mean: f64) -> u32 {
+    ((mean + 5.0 * mean.sqrt() + 4.0) as u32).next_multiple_of(4).max(LEAST_CELL_ROOM)
+}
+
+/// The most that a cell can expect and have no more than this room.
+fn mean_within(room: f64) -> f64 {
+    ((room - 0.75).sqrt() - 2.5).max(0.0).powi(2)
+}
+
+/// The values that each level can expect within so many words. A count near `share` is likelier than one far above it,
+/// and no level needs more than half of `share`.
+fn spread_over_levels(words: f64, share: f64) -> [f64; LEVELS] {
+    let weight = |level: usize| 1.0 / (level + 2) as f64;
+    let cell_words = words / f64::from(CELLS) - f64::from(LEAST_CELL_ROOM) * LEVELS as f64;
+    let for_weight = cell_words / (0..LEVELS).map(weight).sum::<f64>();
+    std::array::from_fn(|level| {
+        let room = f64::from(LEAST_CELL_ROOM) + for_weight * weight(level);
+        (mean_within(room) * f64::from(CELLS)).min(share / 2.0)
+    })
+}

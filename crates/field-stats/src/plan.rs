@@ -1,0 +1,97 @@
+//! How much memory a step gets, within what `keep` allows.
+
+use crate::demand::Demand;
+use crate::ladder::Ladder;
+use crate::layout::{SCRATCH_WORDS, Shape};
+use crate::pages::Pages;
+
+/// All that stats hold stays within this many bytes for each value of `keep`, and [`FIXED_BYTES`].
+pub(crate) const BYTES_A_VALUE: u64 = 6;
+pub(crate) const FIXED_BYTES: u64 = 16 << 20;
+/// A driver may work out the offset from a buffer reference in 32 bits, so the pages stay under 4 GiB.
+pub(crate) const MOST_KEEP: u32 = 1 << 29;
+/// The room that there always is, whatever the passes say.
+const LEAST_ROOM: u64 = 1 << 18;
+/// Beyond this a reduce pass is bound by bandwidth, and gains little by running beside the next step.
+const MOST_WORDS_TO_DOUBLE: u64 = 3 << 20;
+/// What the snapshot ring takes at first, which leaves it 4 to 256 slots.
+const RING_WORDS: usize = 1 << 19;
+/// For the header, and for what the allocator and the ring round up.
+const SPARE_WORDS: u64 = 1 << 16;
+
+/// The sizes of the banks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sizes {
+    pub(crate) pages: Pages,
+    /// Over all channels.
+    pub(crate) draw_words: usize,
+    /// With two, the reduce pass can read one while the next step writes the other.
+    pub(crate) banks: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plan {
+    pub(crate) shape: Shape,
+    pub(crate) keep: u32,
+}
+
+impl Plan {
+    pub(crate) fn ring_slots(self) -> usize {
+        (RING_WORDS / self.shape.snapshot_words()).clamp(4, 256)
+    }
+
+    /// What the banks may take together.
+    fn words_for_banks(self) -> u64 {
+        let shape = self.shape;
+        let others = self.ring_slots() * shape.snapshot_words()
+            + shape.result_words()
+            + shape.channels as usize * SCRATCH_WORDS;
+        (BYTES_A_VALUE * u64::from(self.keep) + FIXED_BYTES) / 4 - others as u64 - SPARE_WORDS
+    }
+
+    /// The draw has what the pages leave when they are at their largest.
+    pub(crate) fn ladder(self, expected: Demand) -> Ladder {
+        let taken = Pages::new(self.shape, self.keep, self.keep).words() + self.shape.tally_words();
+        let left = self.words_for_banks().saturating_sub(taken as u64);
+        Ladder::new(self.shape.channels, self.keep, expected, left)
+    }
+
+    /// Sizes that hold `demand` and `ladder`, and are no smaller than `present` ones. `spare` is the part of the demand
+    /// by which the room overshoots if it has to grow, so that it seldom does.
+    pub(crate) fn sizes(self, present: Option<Sizes>, demand: Demand, spare: u64, ladder: &Ladder) -> Sizes {
+        let up_to_keep = |values: u64| values.max(LEAST_ROOM).min(self.keep.into()) as u32;
+        let pages = present.map(|sizes| sizes.pages).filter(|pages| pages.room >= up_to_keep(demand.0));
+        let pages = pages.unwrap_or_else(|| {
+            Pages::new(self.shape, self.keep, up_to_keep(demand.0.saturating_add(demand.0 / spare)))
+        });
+        let draw_words = ladder.words as usize * self.shape.channels as usize;
+        let draw_words = draw_words.max(present.map_or(0, |sizes| sizes.draw_words));
+        let bank_words = (pages.words() + draw_words + self.shape.tally_words()) as u64;
+        let has_spare = bank_words <= MOST_WORDS_TO_DOUBLE && 2 * bank_words <= self.words_for_banks();
+        Sizes { pages, draw_words, banks: 1 + usize::from(has_spare) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_is_bounded_by_keep_whatever_the_demand() {
+        for channels in [1, 2, 3, 4, 15, 16, 17, 32, 33, 63, 64] {
+            for keep in [64, 1000, 1 << 16, 1 << 18, 1 << 20, 3_000_000, 1 << 24, 100_000_000, MOST_KEEP] {
+                let plan = Plan { shape: Shape { channels, sketch_size: 256, state_slots: 256 }, keep };
+                let values = u64::from(keep);
+                for demand in [1, values / 2, values, values + 1, 10 * values, 1 << 40, u64::MAX].map(Demand)
+                {
+                    let sizes = plan.sizes(None, demand, 3, &plan.ladder(demand));
+                    let words =
+                        sizes.banks * (sizes.pages.words() + sizes.draw_words + plan.shape.tally_words());
+                    assert!(words as u64 <= plan.words_for_banks(), "{plan:?}, {demand:?}: {sizes:?}");
+                    assert!(u64::from(sizes.pages.room) >= demand.0.min(values));
+                    assert!(sizes.pages.value_words().max(sizes.draw_words) < 1 << 30);
+                }
+            }
+        }
+    }
+}

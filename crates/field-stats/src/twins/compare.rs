@@ -1,0 +1,263 @@
+//! The device against the twins, on both sides of each threshold in the plan.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use field_core::{Instrument, Pass, Result};
+use field_frame::{Folded, Kernel};
+use field_testkit::{TestGpu, kernel};
+
+use super::rounds::MOST_SORTED;
+use super::{draw, partial, rounds};
+use crate::demand::Demand;
+use crate::layout::{MOST_ROUNDS, Summary};
+use crate::passes::Passes;
+use crate::plan::Plan;
+use crate::results::split;
+use crate::steps::seed;
+use crate::{Stats, StatsBuilder};
+
+/// Each invocation makes one call, or none, and notes which lanes were with it.
+const RECORD: &str = r#"{% property "fieldStats" %}
+    layout(local_size_x = 96) in;
+    struct Call { float value; uint channel; };
+    layout(buffer_reference) buffer Calls { Call a[]; };
+    layout(buffer_reference) buffer Uints { uint a[]; };
+    layout(push_constant) uniform Push { Calls calls; Uints companies; uint count; };
+    void main() {
+        uint i = fieldIndex();
+        if (i >= count || calls.a[i].channel == ~0u) return;
+        companies.a[i] = 4u * subgroupBroadcastFirst(i) + gl_SubgroupInvocationID / 32u;
+        fieldStatsRecord(calls.a[i].channel, calls.a[i].value);
+    }"#;
+const NO_CALL: u32 = u32::MAX;
+
+type Source = fn(&mut Rng) -> f32;
+
+fn bell(random: &mut Rng) -> f32 {
+    (0..4).map(|_| random.f32() - 0.5).sum()
+}
+
+const SMOOTH: Source = bell;
+const TIES: Source = |random| random.u8(..10).into();
+const TIE_AND_OUTLIERS: Source = |random| match random.u32(..4096) {
+    0 => bell(random) * 1e15,
+    1..1000 => 0.6,
+    _ => 0.7 + 0.3 * bell(random),
+};
+/// With NaNs, Infs and denormals.
+const ANY_BITS: Source = |random| f32::from_bits(random.u32(..));
+/// Hundreds of pairs of neighbouring floats, each with a stranger nearby, which takes the most rounds.
+const TIGHT_PAIRS: Source = |random| {
+    let pair = 0x0100_0000 + random.u32(..130) * 0x00e5_1237;
+    f32::from_bits(pair + if random.u8(..8) == 0 { 1 << random.u32(..22) } else { random.u32(..2) })
+};
+const SOURCES: [Source; 5] = [SMOOTH, TIES, TIE_AND_OUTLIERS, ANY_BITS, TIGHT_PAIRS];
+
+struct Rig {
+    kernel: Kernel,
+    stats: Stats,
+    random: Rng,
+    most_rounds: u32,
+    gpu: TestGpu,
+}
+
+impl Rig {
+    fn new(builder: StatsBuilder, in_one_dispatch: bool) -> Result<Self> {
+        let gpu = TestGpu::new();
+        let stats = builder.build(&gpu)?;
+        stats.recording.state.lock().steps.passes = Passes::with_rounds(stats.device(), in_one_dispatch)?;
+        let kernel = kernel(RECORD).with(&stats).build(&gpu)?;
+        Ok(Self { kernel, stats, random: Rng::with_seed(7), most_rounds: 0, gpu })
+    }
+
+    fn calls(&mut self, count: u32, source: Source, channel: impl Fn(u32) -> u32) -> Vec<(u32, f32)> {
+        (0..count).map(|i| (channel(i), source(&mut self.random))).collect()
+    }
+
+    /// Records a step of these passes, compares every channel, and returns how many values each kept.
+    fn check(&mut self, passes: &[Vec<(u32, f32)>]) -> Result<Vec<u32>> {
+        let recording = self.stats.recording.clone();
+        let (step, later) = (self.gpu.steps(), recording.state.lock().steps.later_demand);
+        let (memory, mut companies) = (self.gpu.memory().clone(), Vec::new());
+        let mut frame = self.gpu.frame()?;
+        for calls in passes {
+            let words: Vec<_> = calls.iter().map(|&(channel, value)| [value.to_bits(), channel]).collect();
+            let noted = memory.buffer("companies").zero_init::<u32>(calls.len())?;
+            self.kernel.bind("calls", memory.buffer("calls").write_once(&words)?)?;
+            self.kernel.bind("companies", &noted)?.bind("count", calls.len() as u32)?;
+            // SAFETY: the shader stops at the count, which both buffers hold.
+            unsafe { frame.dispatch(&mut self.kernel, Folded(calls.len() as u32)) }?;
+            companies.push(noted);
+        }
+        frame.submit()?;
+        let companies: Vec<_> =
+            companies.iter().map(|noted| noted.read(&mut self.gpu, ..)).collect::<Result<_>>()?;
+        let results = recording.results.read(&mut self.gpu, ..)?;
+
+        let (shape, keep) = (recording.decoder.shape, recording.keep);
+        let mut channels = vec![(BTreeMap::<_, Vec<f32>>::new(), Vec::new()); shape.channels as usize];
+        for ((pass, calls), companies) in (1..).zip(passes).zip(&companies) {
+            for ((i, &(channel, value)), company) in (0..).zip(calls).zip(companies) {
+                let Some((partials, finite)) = channels.get_mut(channel as usize) else { continue };
+                partials.entry((pass, company)).or_default().push(value);
+                finite.extend(value.is_finite().then(|| (draw::hash(seed(step, pass), i, 1), value)));
+            }
+        }
+        let first_demand = Demand::of(Pass::new(passes[0].len().next_multiple_of(96) as u64));
+        let (ladder, share) = (Plan { shape, keep }.ladder(first_demand.plus(later)), keep / shape.channels);
+        let is_within_keep = channels.iter().map(|(_, finite)| finite.len()).sum::<usize>() <= keep as usize;
+        let compare = |(channel, (partials, finite)): (u32, (BTreeMap<_, _>, Vec<(u32, f32)>))| {
+            let (seen, entries) = split(shape, &results, channel);
+            let sums = |it: Summary| (it.finite, it.invalid, it.zeros, it.exponent, it.sum, it.squares);
+            let label = format!("step {step}, channel {channel}, {} values", finite.len());
+            assert_eq!(
+                sums(seen),
+                sums(partial::summary(&partials.into_values().collect::<Vec<_>>())),
+                "{label}"
+            );
+
+            let values = finite.iter().map(|call| call.1);
+            let extremes = [f32::min, f32::max].map(|pick| values.clone().reduce(pick).unwrap_or(0.0));
+            let kept = match is_within_keep || finite.len() <= share as usize {
+                true => values.collect(),
+                false => draw::draw(finite.iter().copied(), &ladder, share),
+            };
+            assert_eq!(
+                ([seen.for_shaders.min, seen.for_shaders.max], seen.kept as usize),
+                (extremes, kept.len()),
+                "{label}"
+            );
+            let (expected, rounds) = rounds::sketch(&kept, extremes, shape.targets());
+            assert_eq!(
+                entries.iter().zip(&expected).find(|(seen, expected)| seen != expected),
+                None,
+                "{label}"
+            );
+            self.most_rounds = self.most_rounds.max(rounds);
+            seen.kept
+        };
+        Ok((0..).zip(channels).map(compare).collect())
+    }
+}
+
+fn every_source_around_each_size(in_one_dispatch: bool) -> Result<()> {
+    let mut rig = Rig::new(Stats::builder(), in_one_dispatch)?;
+    // The targets, a tile, the sort, a tile for each row and shard, and the room that there always is.
+    for threshold in [1, 768, 1024, MOST_SORTED, 8192, 16_384, 1 << 18] {
+        for (source, count) in
+            SOURCES.into_iter().flat_map(|source| [(source, threshold), (source, threshold + 1)])
+        {
+            let calls = rig.calls(count, source, |_| 0);
+            rig.check(&[calls])?;
+        }
+    }
+    assert!((6..=MOST_ROUNDS).contains(&rig.most_rounds), "{} rounds", rig.most_rounds);
+    Ok(())
+}
+
+#[test]
+fn rounds_one_by_one_match_at_every_size() -> Result<()> {
+    every_source_around_each_size(false)
+}
+
+#[test]
+fn rounds_in_one_dispatch_match_at_every_size() -> Result<()> {
+    every_source_around_each_size(true)
+}
+
+/// Where only a GPU has the passes in one dispatch, as it is for users.
+fn usual_rig(builder: StatsBuilder) -> Result<Rig> {
+    let rig = Rig::new(builder, false)?;
+    rig.stats.recording.state.lock().steps.passes = Passes::new(rig.stats.device())?;
+    Ok(rig)
+}
+
+#[test]
+fn small_sketches_match() -> Result<()> {
+    for sketch_size in [16, 128] {
+        let mut rig = usual_rig(Stats::builder().sketch_size(sketch_size))?;
+        for (source, count) in SOURCES.into_iter().zip([47, 49, 5000, 30_000, 30_000]) {
+            let calls = rig.calls(count, source, |_| 0);
+            rig.check(&[calls])?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn any_lanes_naming_any_channels_match() -> Result<()> {
+    // On both sides of where the shards become fewer.
+    for channels in [2, 16, 17, 64] {
+        let mut rig = usual_rig(Stats::builder().channels(channels))?;
+        let patterns: [&dyn Fn(u32) -> u32; 4] = [
+            &|i| i % (channels + 2),
+            &|i| i / 1000 % channels,
+            // From no lane of a subgroup to all, and so on both sides of a team of eight.
+            &|i| if draw::hash(0, i, 0) % 40 < i / 500 % 41 { i / 20_000 } else { NO_CALL },
+            &|i| if i % 7 < 2 { channels - 1 } else { 0 },
+        ];
+        for (pattern, source) in patterns.into_iter().zip([ANY_BITS, TIE_AND_OUTLIERS, ANY_BITS, SMOOTH]) {
+            let calls = rig.calls(40_000, source, pattern);
+            rig.check(&[calls])?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn all_values_are_kept_up_to_keep_and_match_past_it() -> Result<()> {
+    for (keep, channels) in [(1, 1), (1500, 1), (30_000, 1), (30_000, 5)] {
+        let mut rig = usual_rig(Stats::builder().keep(keep).channels(channels))?;
+        for (count, source) in
+            [keep, keep + 1, 3 * keep, 200_000, keep].into_iter().zip(SOURCES.into_iter().rev())
+        {
+            let calls = rig.calls(count, source, |i| (i / 64 % 16).saturating_sub(16 - channels));
+            let finite = calls.iter().filter(|call| call.1.is_finite()).count() as u32;
+            let kept: u32 = rig.check(&[calls])?.iter().sum();
+            assert!(
+                if finite <= keep { kept == finite } else { kept <= keep },
+                "{kept} of {finite}, keeping {keep}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn channels_that_come_late_take_their_shares_back_from_one_that_borrowed_all() -> Result<()> {
+    // So large that the shares cannot be met from the spare pages.
+    const KEEP: u32 = 1 << 20;
+    let mut rig = usual_rig(Stats::builder().keep(KEEP).channels(4))?;
+    let flood = rig.calls(KEEP + 100_000, SMOOTH, |_| 2);
+    let late = rig.calls(3 * KEEP / 4, TIE_AND_OUTLIERS, |i| [0, 1, 3][i as usize / 256 % 3]);
+    let kept = rig.check(&[flood, late])?;
+    assert_eq!([kept[0], kept[1], kept[3]], [KEEP / 4; 3]);
+    assert!((KEEP / 10..=KEEP / 4).contains(&kept[2]), "{kept:?}");
+    Ok(())
+}
+
+#[test]
+fn a_step_that_outgrows_its_room_and_then_keep_matches() -> Result<()> {
+    for channels in [1, 3] {
+        let mut rig = usual_rig(Stats::builder().keep(400_000).channels(channels))?;
+        let passes: Vec<_> = (0..3).map(|_| rig.calls(170_000, SMOOTH, |i| i / 96 % channels)).collect();
+        assert_eq!(rig.check(&passes[..2])?.iter().sum::<u32>(), 340_000);
+        let [unforeseen, foreseen] =
+            [rig.check(&passes)?, rig.check(&passes)?].map(|kept| kept.iter().sum::<u32>());
+        assert!(unforeseen > 10_000 && foreseen > 360_000, "{unforeseen}, then {foreseen}");
+    }
+    Ok(())
+}
+
+#[test]
+fn common_data_takes_few_rounds() {
+    let mut random = Rng::with_seed(1);
+    let speed: Source = |random| (0..3).map(|_| bell(random).powi(2)).sum::<f32>().sqrt();
+    for (source, most) in [(speed, 1), (SMOOTH, 2), (TIES, 2), (TIE_AND_OUTLIERS, 3)] {
+        let values: Vec<_> = (0..1 << 19).map(|_| source(&mut random)).collect();
+        let extremes = [f32::min, f32::max].map(|pick| values.iter().copied().reduce(pick).unwrap());
+        let rounds = rounds::sketch(&values, extremes, 768).1;
+        assert!(rounds <= most, "{rounds} rounds, not {most}");
+    }
+}

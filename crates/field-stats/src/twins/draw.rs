@@ -1,0 +1,106 @@
+//! `_draw.glsl`, and the cells that `_tiles.glsl` takes.
+
+use crate::ladder::Ladder;
+use crate::layout::{CELLS, LEVELS};
+
+fn scramble(x: u32) -> u32 {
+    let x = (x ^ (x >> 16)).wrapping_mul(0x21f0_aaad);
+    let x = (x ^ (x >> 15)).wrapping_mul(0x735a_2d97);
+    x ^ (x >> 15)
+}
+
+/// Calls count from 1.
+pub(super) fn hash(seed: u32, invocation: u32, call: u32) -> u32 {
+    scramble(scramble(invocation).wrapping_add(call.wrapping_mul(0x9e37_79b9)) ^ seed)
+}
+
+/// The draw from one channel's finite calls, each a hash and a value.
+pub(super) fn draw<T: Copy>(calls: impl Iterator<Item = (u32, T)>, ladder: &Ladder, share: u32) -> Vec<T> {
+    let mut levels = vec![vec![Vec::new(); CELLS as usize]; LEVELS];
+    for (hash, value) in calls.filter(|&(hash, _)| hash < ladder.rate) {
+        let level = (1..LEVELS).take_while(|level| hash < ladder.rate >> level).count();
+        levels[level][(scramble(hash) % CELLS) as usize].push(value);
+    }
+    let whole_levels = levels.iter().zip(ladder.rungs).rev();
+    let whole_levels = whole_levels
+        .take_while(|(cells, rung)| cells.iter().all(|cell| cell.len() <= rung.cell_room as usize));
+    let mut drawn = Vec::new();
+    for cell in whole_levels.flat_map(|(cells, _)| cells) {
+        if drawn.len() + cell.len() > share as usize {
+            break;
+        }
+        drawn.extend(cell);
+    }
+    drawn
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::demand::Demand;
+    use crate::layout::Shape;
+    use crate::plan::Plan;
+    use crate::steps::seed;
+
+    fn ladder(channels: u32, keep: u32, expected: Demand) -> Ladder {
+        Plan { shape: Shape { channels, sketch_size: 256, state_slots: 8 }, keep }.ladder(expected)
+    }
+
+    /// Pearson's statistic for equal classes, as standard deviations above what chance gives.
+    fn unevenness(classes: impl Iterator<Item = u32>, count: u32) -> f64 {
+        let mut seen = vec![0.0; count as usize];
+        classes.for_each(|class| seen[class as usize] += 1.0);
+        let (even, freedom) = (seen.iter().sum::<f64>() / f64::from(count), f64::from(count - 1));
+        (seen.iter().map(|seen| (seen - even).powi(2) / even).sum::<f64>() - freedom) / (2.0 * freedom).sqrt()
+    }
+
+    #[test]
+    fn no_lane_call_or_stretch_of_invocations_is_favoured_and_steps_draw_afresh() {
+        let ladder = ladder(1, 20_000, Demand::UNKNOWN);
+        for (invocations, calls) in [(1 << 20, 1), (1 << 13, 1 << 7), (1, 1 << 20)] {
+            let drawn = [(0, 1), (0, 2), (1, 1)].map(|(step, pass)| {
+                let call = |n: u32| (hash(seed(step, pass), n % invocations, 1 + n / invocations), n);
+                draw((0..invocations * calls).map(call), &ladder, 20_000)
+            });
+            for drawn in &drawn {
+                for class in
+                    [|n| n % 128, |n| (n >> 7) % 128, |n| n >> 13, |n| n % 127] as [fn(u32) -> u32; 4]
+                {
+                    let classes = 1 + (0..1 << 20).step_by(63).map(class).max().unwrap();
+                    assert!(
+                        unevenness(drawn.iter().copied().map(class), classes) < 4.0,
+                        "{invocations} × {calls}"
+                    );
+                }
+            }
+            let first: std::collections::HashSet<_> = drawn[0].iter().collect();
+            for other in &drawn[1..] {
+                let chance = (first.len() * other.len()) as f64 / f64::from(1 << 20);
+                let shared = other.iter().filter(|n| first.contains(n)).count() as f64;
+                assert!((shared - chance).abs() < 4.0 * chance.sqrt(), "{shared} in common, not {chance}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_draw_is_near_its_share_where_memory_allows_whatever_the_passes_said() {
+        const KEEP: u32 = 40_000;
+        for (channels, values, expected, least) in [
+            (1, KEEP + 1, Demand(40_001), 0.9),
+            (1, 1_000_000, Demand(1_000_000), 0.9),
+            (4, 250_000, Demand(1_000_000), 0.9),
+            (4, 1_000_000, Demand(1_000_000), 0.9),
+            (1, 100_000, Demand(50_000_000), 0.2),
+            (1, 1_000_000, Demand::UNKNOWN, 0.45),
+            (1, 1_000_000, Demand(10), 0.1),
+        ] {
+            let calls = (0..values).map(|invocation| (hash(seed(3, 1), invocation, 1), ()));
+            let share = KEEP / channels;
+            let drawn = draw(calls, &ladder(channels, KEEP, expected), share).len() as f64;
+            assert!(
+                drawn >= least * f64::from(share),
+                "{drawn} of {values} for {channels} channels and {expected:?}"
+            );
+        }
+    }
+}

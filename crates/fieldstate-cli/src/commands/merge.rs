@@ -1,0 +1,87 @@
+//! `fieldstate merge`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use field_checkpoint::{CheckpointFile, Identity};
+use field_stats::StatsSnapshot;
+
+use crate::args::Merge;
+use crate::output::channels;
+use crate::runner::stats_in;
+use crate::terminal;
+
+struct Run<'a> {
+    path: &'a Path,
+    identity: Identity,
+    channels: Vec<StatsSnapshot>,
+}
+
+pub(crate) fn run(options: &Merge) -> Result<()> {
+    let cannot = |path: &Path| format!("cannot merge {}", path.display());
+    let runs = options.files.iter().map(|path| open(path).with_context(|| cannot(path)));
+    let runs = runs.collect::<Result<Vec<_>>>()?;
+    let first = runs.first().context("there is no checkpoint to merge")?;
+    for (index, run) in runs.iter().enumerate().skip(1) {
+        check_channels(first, run)
+            .with_context(|| format!("{} with {}", cannot(run.path), first.path.display()))?;
+        warn_of_doubts(&runs[..index], run);
+    }
+
+    let totals: Vec<_> = (0..first.channels.len()).map(|channel| merged(&runs, channel)).collect();
+    terminal::say_cards(&totals.iter().map(StatsSnapshot::card).collect::<Vec<_>>());
+    let channels: Vec<_> =
+        totals.iter().map(|total| channels::Channel::of(total, &options.quantiles)).collect();
+    let text = match options.json {
+        true => channels::to_json(&channels)?,
+        false => channels::quantile_lines(&channels, &options.quantiles)?,
+    };
+    if text.is_empty() { Ok(()) } else { terminal::result(text) }
+}
+
+fn open(path: &Path) -> Result<Run<'_>> {
+    let mut checkpoint = CheckpointFile::open(path)?;
+    Ok(Run { path, channels: stats_in(&mut checkpoint)?, identity: checkpoint.identity().clone() })
+}
+
+fn check_channels(first: &Run<'_>, other: &Run<'_>) -> Result<()> {
+    let describe =
+        |run: &Run<'_>, channel: usize| match run.channels.get(channel).map(StatsSnapshot::channel_name) {
+            Some(Some(name)) => format!("{name:?}"),
+            Some(None) => "unnamed".into(),
+            None => "missing".into(),
+        };
+    let mismatches = (0..first.channels.len().max(other.channels.len())).filter_map(|channel| {
+        let (ours, theirs) = (describe(first, channel), describe(other, channel));
+        let (here, there) = (first.path.display(), other.path.display());
+        (ours != theirs)
+            .then(|| format!("\n  channel {channel} is {ours} in {here}, but {theirs} in {there}"))
+    });
+    let mismatches: String = mismatches.collect();
+    ensure!(mismatches.is_empty(), "their channels do not match:{mismatches}");
+    Ok(())
+}
+
+fn warn_of_doubts(earlier: &[Run<'_>], run: &Run<'_>) {
+    let (path, first) = (run.path.display(), &earlier[0]);
+    if let Some(twin) = earlier.iter().find(|other| other.channels == run.channels) {
+        let twin = twin.path.display();
+        terminal::say(format_args!(
+            "warning: {path} has the very same statistics as {twin}, so they count twice"
+        ));
+    }
+    if first.identity.check(&run.identity).is_err() {
+        terminal::say(format_args!("note: {path} is of another scene than {}", first.path.display()));
+    }
+}
+
+/// By halves, so that a value goes through few merges however many runs there are.
+fn merged(runs: &[Run<'_>], channel: usize) -> StatsSnapshot {
+    if let [only] = runs {
+        return only.channels[channel].clone();
+    }
+    let (earlier, later) = runs.split_at(runs.len() / 2);
+    let mut total = merged(earlier, channel);
+    total.merge(&merged(later, channel));
+    total
+}

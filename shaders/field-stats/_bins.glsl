@@ -1,0 +1,37 @@
+// A workgroup's histogram.
+
+// An odd number, so that threads which each walk their own run of bins stay out of each other's memory banks.
+const uint BINS_A_THREAD = 17u, BINS = BINS_A_THREAD * THREADS;
+shared uint bins[BINS];
+
+void fillBins(uint value) {
+    UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) bins[i * THREADS + THREAD] = value;
+}
+
+// No key lies outside the bins unless memory was damaged, but a write past them could end the device.
+void countInBin(uint bin) { atomicAdd(bins[min(bin, BINS - 1u)], 1u); }
+
+// Turns each bin's count into the count up to its end.
+void accumulateBins() {
+    uint first = THREAD * BINS_A_THREAD, own = 0u;
+    barrier();
+    UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) own += bins[first + i];
+    uint passed = scan(own).before;
+    UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) {
+        passed += bins[first + i];
+        bins[first + i] = passed;
+    }
+    barrier();
+}
+
+uint countBeforeBin(uint bin) { return bin == 0u ? 0u : bins[bin - 1u]; }
+
+// How many of the first `length` bins hold no more than `limit`. They must be in order.
+uint binsUpTo(uint limit, uint length) {
+    const uint firstStride = 4096u; // the largest power of two within BINS
+    uint passed = 0u;
+    UNROLL for (uint stride = firstStride; stride != 0u; stride /= 2u) {
+        if (passed + stride <= length && bins[passed + stride - 1u] <= limit) passed += stride;
+    }
+    return passed;
+}

@@ -1,0 +1,51 @@
+// Counts a share of a channel's values into the round's bins. Twin: src/twins/rounds.rs.
+
+// The first round's zones are octaves, so a key's top bits name its zone.
+void countByOctave(Quad quad, uint firstOctave) {
+    [[unroll]] for (uint i = 0u; i < 4u; i++) {
+        uint key = quad.keys[i];
+        if (i < quad.count) countInBin(binOf(key, zoneRules[((key >> OCTAVE_BITS) - firstOctave) % MOST_ZONES]));
+    }
+}
+
+void countInZone(uint key, uint zone) {
+    // Soon nearly every key of a zone lies within the extremes found so far, and needs no other test.
+    if (key < zoneLeast[zone] || key > zoneGreatest[zone]) {
+        if (key < zoneLows[zone] || key > zoneHighs[zone]) return;
+        atomicMin(zoneLeast[zone], key);
+        atomicMax(zoneGreatest[zone], key);
+    }
+    countInBin(binOf(key, zoneRules[zone]));
+}
+
+void countBySearch(Quad quad, uint zones) {
+    uvec4 found = zonesOfKeys(quad.keys, zones);
+    [[unroll]] for (uint i = 0u; i < 4u; i++) {
+        if (i < quad.count) countInZone(quad.keys[i], found[i]);
+    }
+}
+
+// A GPU needs many loads on their way at once.
+#ifdef FOR_CPU
+const uint QUADS_AT_ONCE = 1u;
+#else
+const uint QUADS_AT_ONCE = QUADS_A_THREAD;
+#endif
+
+void countTile(Channel channel, Round thisRound, Tile tile) {
+    for (uint first = 0u; first < QUADS_A_THREAD && 4u * first * ROW_THREADS < tile.values; first += QUADS_AT_ONCE) {
+        Quad quads[QUADS_AT_ONCE];
+        [[unroll]] for (uint i = 0u; i < QUADS_AT_ONCE; i++) quads[i] = loadQuad(channel, tile, first + i);
+        if (thisRound.isFirst) {
+            [[unroll]] for (uint i = 0u; i < QUADS_AT_ONCE; i++) countByOctave(quads[i], channel.leastKey >> OCTAVE_BITS);
+        } else {
+            [[unroll]] for (uint i = 0u; i < QUADS_AT_ONCE; i++) countBySearch(quads[i], thisRound.zones);
+        }
+    }
+}
+
+void countShare(Source source, Round thisRound, uint share, uint shares) {
+    for (uint tile = share * ROWS + THREAD / ROW_THREADS; tile < source.tiles; tile += shares * ROWS) {
+        countTile(source.channel, thisRound, tileOf(source.channel, tile));
+    }
+}

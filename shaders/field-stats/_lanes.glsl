@@ -1,0 +1,39 @@
+// The lanes that act together: a subgroup, or each 32 lanes of a wider one. Outside compute shaders a lane is alone.
+#ifdef GL_COMPUTE_SHADER
+uint fieldStatsImplLane() { return gl_SubgroupInvocationID % FIELD_STATS_LANES; }
+
+uint fieldStatsImplLanesWhere(bool holds) {
+    uvec4 lanes = subgroupBallot(holds);
+    return gl_SubgroupSize <= FIELD_STATS_LANES ? lanes.x : lanes[gl_SubgroupInvocationID / FIELD_STATS_LANES];
+}
+
+#define FIELD_STATS_FROM_LANE(value, lane) subgroupShuffle(value, gl_SubgroupInvocationID - fieldStatsImplLane() + (lane))
+#else
+uint fieldStatsImplLane() { return 0u; }
+uint fieldStatsImplLanesWhere(bool holds) { return uint(holds); }
+#define FIELD_STATS_FROM_LANE(value, lane) (value)
+#endif
+
+// How many of these lanes come before this one.
+uint fieldStatsImplRankIn(uint lanes) { return uint(bitCount(lanes & ((1u << fieldStatsImplLane()) - 1u))); }
+
+// Without maximal reconvergence, lanes that parted at a branch need not meet again after it.
+bool fieldStatsImplAreHere(uint lanes) { return (fieldStatsImplLanesWhere(true) & lanes) == lanes; }
+
+uint fieldStatsImplLanesAgreeing(bool holds) {
+    uint lanes = fieldStatsImplLanesWhere(holds);
+    return holds ? lanes : ~lanes;
+}
+
+// The lanes that name the same channel, which is from 0 to 64. `isShared` says that all do.
+uint fieldStatsImplPeers(uint channel, bool isShared) {
+    uint peers = fieldStatsImplLanesWhere(true);
+    if (fieldStatsImplLanesWhere(!isShared) != 0u) {
+        // A call has no loop on its common paths, since lavapipe counts the trips against those of the user's loops.
+        peers &= fieldStatsImplLanesAgreeing((channel & 1u) != 0u) & fieldStatsImplLanesAgreeing((channel & 2u) != 0u)
+            & fieldStatsImplLanesAgreeing((channel & 4u) != 0u) & fieldStatsImplLanesAgreeing((channel & 8u) != 0u)
+            & fieldStatsImplLanesAgreeing((channel & 16u) != 0u) & fieldStatsImplLanesAgreeing((channel & 32u) != 0u)
+            & fieldStatsImplLanesAgreeing((channel & 64u) != 0u);
+    }
+    return peers;
+}

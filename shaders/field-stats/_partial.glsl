@@ -1,0 +1,116 @@
+// Combines the values that peers give one channel in one call into a partial. Twin: src/twins/partial.rs.
+//
+// The sums are integers, so partials add up to the same bits in any order, and the reduce pass can centre them before
+// anything is rounded. It takes shuffles alone: NVIDIA's driver 580 can miscompile subgroup arithmetic in a loop.
+
+const uint FIELD_STATS_SIZE_BITS = 0x7fffffffu, FIELD_STATS_INFINITY = 0x7f800000u, FIELD_STATS_MANTISSA_BITS = 23u;
+// A term has room for two bits below the last of a value with the scale's top exponent.
+const uint FIELD_STATS_SPARE_BITS = FIELD_STATS_TERM_BITS - (FIELD_STATS_MANTISSA_BITS + 1u);
+// With this many peers, each can add one counter of the counts' row or of the sums' row.
+const uint FIELD_STATS_TEAM = 2u * FIELD_STATS_ROW;
+
+struct FieldStatsPartial {
+    uint finiteLanes, invalidLanes, zeroLanes;
+    uvec2 extremes; // the inverse of the least key, and the greatest key
+    uint scale;
+    // In the order of a row. Where the subgroup is whole, all four are the one sum that this lane has to add.
+    ivec4 sums;
+};
+
+uint fieldStatsImplExponent(uint size) { return max(size >> FIELD_STATS_MANTISSA_BITS, 1u); }
+
+// Apart from its top bit, the larger of these two words is the largest magnitude.
+uint fieldStatsImplScale(uvec2 extremes) {
+    return (fieldStatsImplExponent(max(extremes.x, extremes.y) & FIELD_STATS_SIZE_BITS) + 1u) / 2u;
+}
+
+// One finite value in a scale's units: its whole part, its fraction, and the two halves of its whole part's square.
+// The whole part is exact for all values over half of the largest, which is where a variance could cancel.
+ivec4 fieldStatsImplTerms(uint bits, uint scale) {
+    const int termMask = (1 << FIELD_STATS_TERM_BITS) - 1;
+    uint size = bits & FIELD_STATS_SIZE_BITS, exponent = fieldStatsImplExponent(size);
+    int magnitude = int((size - ((exponent - 1u) << FIELD_STATS_MANTISSA_BITS)) << FIELD_STATS_SPARE_BITS);
+    int mantissa = int(bits) < 0 ? -magnitude : magnitude;
+    uint drop = 2u * scale - exponent, dropInFraction = min(drop, FIELD_STATS_TERM_BITS);
+    int whole = mantissa >> min(drop, 31u);
+    int fraction = ((mantissa >> min(drop - dropInFraction, 31u)) << (FIELD_STATS_TERM_BITS - dropInFraction)) & termMask;
+    int high, low;
+    imulExtended(whole, whole, high, low);
+    return ivec4(whole, fraction, low & termMask, (high << (32u - FIELD_STATS_TERM_BITS)) | int(uint(low) >> FIELD_STATS_TERM_BITS));
+}
+
+#ifdef GL_COMPUTE_SHADER
+// A whole subgroup is a butterfly. At first lanes also divide the words between them, which saves most shuffles.
+uvec2 fieldStatsImplWholeExtremes(uvec2 own) {
+    bool isOdd = (fieldStatsImplLane() & 1u) != 0u;
+    uint extreme = max(isOdd ? own.y : own.x, subgroupShuffleXor(isOdd ? own.x : own.y, 1u));
+    extreme = max(extreme, subgroupShuffleXor(extreme, 2u));
+    extreme = max(extreme, subgroupShuffleXor(extreme, 4u));
+    if (gl_SubgroupSize > 8u) extreme = max(extreme, subgroupShuffleXor(extreme, 8u));
+    if (gl_SubgroupSize > 16u) extreme = max(extreme, subgroupShuffleXor(extreme, 16u));
+    uint other = subgroupShuffleXor(extreme, 1u);
+    return isOdd ? uvec2(other, extreme) : uvec2(extreme, other);
+}
+
+// Lane n gets sum n % 4.
+int fieldStatsImplWholeSum(ivec4 own) {
+    bool isOdd = (fieldStatsImplLane() & 1u) != 0u, takesSquares = (fieldStatsImplLane() & 2u) != 0u;
+    ivec2 pair = (takesSquares ? own.zw : own.xy) + subgroupShuffleXor(takesSquares ? own.xy : own.zw, 2u);
+    int sum = (isOdd ? pair.y : pair.x) + subgroupShuffleXor(isOdd ? pair.x : pair.y, 1u);
+    sum += subgroupShuffleXor(sum, 4u);
+    if (gl_SubgroupSize > 8u) sum += subgroupShuffleXor(sum, 8u);
+    if (gl_SubgroupSize > 16u) sum += subgroupShuffleXor(sum, 16u);
+    return sum;
+}
+
+// Any other set of peers joins blocks of 1, 2, 4… lanes in pairs. All the peers in a block hold the block's result, so
+// any one in the neighbouring block will do as a partner. Where there is none, this gives the lane itself.
+uint fieldStatsImplPartner(uint peers, uint blockLanes) {
+    uint neighbours = ((1u << blockLanes) - 1u) << ((fieldStatsImplLane() ^ blockLanes) & ~(blockLanes - 1u));
+    return (peers & neighbours) != 0u ? uint(findMSB(peers & neighbours)) : fieldStatsImplLane();
+}
+
+uvec2 fieldStatsImplJoin(uvec2 extremes, uint peers, uint blockLanes) {
+    if (gl_SubgroupSize <= blockLanes) return extremes;
+    return max(extremes, FIELD_STATS_FROM_LANE(extremes, fieldStatsImplPartner(peers, blockLanes)));
+}
+
+ivec4 fieldStatsImplJoin(ivec4 sums, uint peers, uint blockLanes) {
+    if (gl_SubgroupSize <= blockLanes) return sums;
+    uint partner = fieldStatsImplPartner(peers, blockLanes);
+    return sums + FIELD_STATS_FROM_LANE(sums, partner) * int(partner != fieldStatsImplLane());
+}
+
+#define FIELD_STATS_JOIN_ALL(figure, peers) \
+    figure = fieldStatsImplJoin(figure, peers, 1u); \
+    figure = fieldStatsImplJoin(figure, peers, 2u); \
+    figure = fieldStatsImplJoin(figure, peers, 4u); \
+    figure = fieldStatsImplJoin(figure, peers, 8u); \
+    figure = fieldStatsImplJoin(figure, peers, 16u)
+#else
+#define FIELD_STATS_JOIN_ALL(figure, peers)
+#endif
+
+// `bits` are zero where the value is not finite. All peers take the same way through this, so none can part.
+FieldStatsPartial fieldStatsImplCombine(uint peers, uint bits, bool isFinite) {
+    FieldStatsPartial partial;
+    partial.finiteLanes = peers & fieldStatsImplLanesWhere(isFinite);
+    partial.invalidLanes = peers & ~partial.finiteLanes;
+    partial.zeroLanes = partial.finiteLanes & fieldStatsImplLanesWhere(bits == 0u);
+    uint key = fieldKey(bits);
+    partial.extremes = isFinite ? uvec2(~key, key) : uvec2(0u);
+#ifdef GL_COMPUTE_SHADER
+    uint allLanes = ~0u >> (FIELD_STATS_LANES - min(gl_SubgroupSize, FIELD_STATS_LANES));
+    if (gl_SubgroupSize >= FIELD_STATS_TEAM && peers == allLanes) {
+        partial.extremes = fieldStatsImplWholeExtremes(partial.extremes);
+        partial.scale = fieldStatsImplScale(partial.extremes);
+        partial.sums = ivec4(fieldStatsImplWholeSum(fieldStatsImplTerms(bits, partial.scale)));
+        return partial;
+    }
+#endif
+    FIELD_STATS_JOIN_ALL(partial.extremes, peers);
+    partial.scale = fieldStatsImplScale(partial.extremes);
+    partial.sums = fieldStatsImplTerms(bits, partial.scale);
+    FIELD_STATS_JOIN_ALL(partial.sums, peers);
+    return partial;
+}

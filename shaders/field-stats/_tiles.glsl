@@ -1,0 +1,89 @@
+// Where a channel's values are: in its streams' pages, or else in cells of its draw. Twin: src/twins/draw.rs.
+
+struct Source {
+    Channel channel;
+    uint kept; // the values that the sketch is made from
+    uint tiles;
+};
+
+// Values side by side, in words from the start of the pages or of the draws.
+struct Tile { uint first, values; };
+
+// A draw takes its cells in one fixed order, from the rarest level down.
+const uint DRAW_CELLS = FIELD_STATS_CELLS * FIELD_STATS_LEVELS, CELLS_A_THREAD = DRAW_CELLS / THREADS;
+shared uint firstTileOfCell[DRAW_CELLS];
+
+uint levelOfCell(uint cell) { return FIELD_STATS_LEVELS - 1u - cell / FIELD_STATS_CELLS; }
+
+uint valuesInCell(Channel channel, uint cell) {
+    uint level = levelOfCell(cell), counter = (cell % FIELD_STATS_CELLS) * FIELD_STATS_LEVELS + level;
+    return level >= channel.drawFloor ? TALLIES.channel[channel.index].cellCounts[counter] : 0u;
+}
+
+// Takes cells for as long as they fit in the channel's share. That depends on their counts and not on their values.
+Source openDraw(Channel channel) {
+    uint values[CELLS_A_THREAD], offered = 0u, taken = 0u, tiles = 0u;
+    UNROLL for (uint i = 0u; i < CELLS_A_THREAD; i++) {
+        values[i] = valuesInCell(channel, THREAD * CELLS_A_THREAD + i);
+        offered += values[i];
+    }
+    uint reached = scan(offered).before;
+    UNROLL for (uint i = 0u; i < CELLS_A_THREAD; i++) {
+        reached += values[i];
+        if (reached > equalShare()) values[i] = 0u;
+        taken += values[i];
+        tiles += tilesFor(values[i]);
+    }
+    Scan allTiles = scan(tiles);
+    UNROLL for (uint i = 0u; i < CELLS_A_THREAD; i++) {
+        firstTileOfCell[THREAD * CELLS_A_THREAD + i] = allTiles.before;
+        allTiles.before += tilesFor(values[i]);
+    }
+    return Source(channel, scan(taken).total, allTiles.total);
+}
+
+Source openSource(Channel channel) {
+    if (!channel.keepsAll) return openDraw(channel);
+    return Source(channel, channel.finite, tilesFor(channel.longestShard) * shardCount());
+}
+
+Tile tileOfDraw(Channel channel, uint tile) {
+    uint cell = 0u;
+    UNROLL for (uint stride = DRAW_CELLS / 2u; stride != 0u; stride /= 2u) {
+        if (firstTileOfCell[cell + stride] <= tile) cell += stride;
+    }
+    FieldStatsRung rung = HEADER.ladder[levelOfCell(cell)];
+    uint start = (tile - firstTileOfCell[cell]) * TILE_VALUES;
+    uint cellStart = channel.index * pc.bank.drawWords + rung.first + (cell % FIELD_STATS_CELLS) * rung.cellRoom;
+    return Tile(cellStart + start, min(valuesInCell(channel, cell) - start, TILE_VALUES));
+}
+
+// The shards take turns, so the last tiles of the shorter ones are empty.
+Tile tileOfPages(Channel channel, uint tile) {
+    uint stream = streamOf(channel.index, tile & (shardCount() - 1u)), start = (tile >> pc.bank.shardBits) * TILE_VALUES;
+    uint values = STREAMS.stream[stream].counters[FIELD_STATS_FINITE].low;
+    if (start >= values) return Tile(0u, 0u);
+    uint n = start >> pc.bank.pageBits, tableIndex = n * (pc.bank.channels << pc.bank.shardBits) + stream;
+    uint page = n < pc.bank.homePages ? tableIndex : FieldWords(pc.bank.pageTable).word[tableIndex] / 2u;
+    uint within = start - (n << pc.bank.pageBits);
+    return Tile((page << pc.bank.pageBits) + within, min(values - start, TILE_VALUES));
+}
+
+Tile tileOf(Channel channel, uint tile) { return channel.keepsAll ? tileOfPages(channel, tile) : tileOfDraw(channel, tile); }
+
+layout(std430, buffer_reference, buffer_reference_align = 16) readonly buffer KeyQuads { uvec4 quad[]; };
+
+// Four keys of a tile, of which the first `count` are there.
+struct Quad {
+    uvec4 keys;
+    uint count;
+};
+const uint QUADS_A_THREAD = TILE_VALUES / 4u / ROW_THREADS;
+
+// This thread's n-th quad of its row's tile.
+Quad loadQuad(Channel channel, Tile tile, uint n) {
+    uint start = 4u * (n * ROW_THREADS + THREAD % ROW_THREADS);
+    if (start >= tile.values) return Quad(uvec4(0u), 0u);
+    KeyQuads keys = KeyQuads(channel.keepsAll ? pc.bank.pages : pc.bank.draws);
+    return Quad(keys.quad[(tile.first + start) / 4u], tile.values - start);
+}
