@@ -36,18 +36,24 @@ pub enum Variant {
     ScatteredStats(u32),
     /// One channel of ties and outliers, which takes the reduce pass further rounds.
     HardStats,
+    /// One channel that keeps no more than 2²⁰ values.
+    DrawnStats,
+    /// One channel whose mean the step also reads, so that it has to wait for the reduce pass.
+    ReadStats,
     /// One channel, with readback off.
     UnreadStats,
 }
 
 impl Variant {
     /// Those that the spring table shows.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::PlainAsh,
         Self::Bare,
         Self::Probe,
         Self::DisabledProbe,
         Self::Stats(1),
+        Self::ReadStats,
+        Self::DrawnStats,
         Self::HardStats,
         Self::Stats(4),
         Self::Stats(16),
@@ -60,9 +66,9 @@ impl Variant {
         !(is_cpu(gpu) && matches!(self, Self::Stats(16..) | Self::ScatteredStats(16..)))
     }
 
-    /// How many values a particle records.
-    pub fn values_a_particle(self) -> u64 {
-        if let Self::Stats(channels) = self { channels.into() } else { 1 }
+    /// The most values that its stats keep.
+    pub fn keep(self) -> u32 {
+        if self == Self::DrawnStats { 1 << 20 } else { Stats::DEFAULT_KEEP }
     }
 }
 
@@ -77,6 +83,8 @@ impl fmt::Display for Variant {
             Self::Stats(channels) => write!(f, "stats, {channels} channels"),
             Self::ScatteredStats(channels) => write!(f, "stats, 1 of {channels} channels"),
             Self::HardStats => write!(f, "stats, hard data"),
+            Self::DrawnStats => write!(f, "stats, keeping 2²⁰"),
+            Self::ReadStats => write!(f, "stats, read by the step"),
             Self::UnreadStats => write!(f, "stats, readback off"),
         }
     }
@@ -116,14 +124,15 @@ impl<'a> Spring<'a> {
                 probe.latest();
                 (this.probe, compiler) = (Some(probe), compiler.define("PROBE", 1));
             }
-            Variant::Stats(_) | Variant::ScatteredStats(_) | Variant::HardStats | Variant::UnreadStats => {
+            _ => {
                 let channels =
                     if let Variant::Stats(n) | Variant::ScatteredStats(n) = variant { n } else { 1 };
-                let stats = Stats::builder().channels(channels).build(gpu)?;
+                let stats = Stats::builder().channels(channels).keep(variant.keep()).build(gpu)?;
                 stats.set_readback(variant != Variant::UnreadStats)?;
                 compiler = match variant {
                     Variant::ScatteredStats(_) => compiler.define("SCATTERED", 1),
                     Variant::HardStats => compiler.define("HARD", 1),
+                    Variant::ReadStats => compiler.define("READS", 1),
                     _ => compiler,
                 };
                 (this.stats, compiler) = (Some(stats), compiler.define("CHANNELS", channels));
@@ -213,6 +222,10 @@ impl<'a> Spring<'a> {
                 found == wanted,
                 "channel {channel}: (step, finite, dropped) is {found:?}, not {wanted:?}"
             );
+            let (kept, share) = (snapshot.kept_count(), u64::from(stats.keep() / stats.channels()));
+            let is_enough =
+                if values <= share { kept == values } else { (share / 4..=share).contains(&kept) };
+            ensure!(is_enough, "channel {channel} kept {kept} of {values} values, with a share of {share}");
             if channel == 0 || matches!(self.variant, Variant::ScatteredStats(_)) {
                 check_median(snapshot.quantile(0.5), values)?;
             }

@@ -25,6 +25,8 @@ void main() {
     fieldProbe(speed);
 #elif defined(HARD)
     fieldStatsRecord(0u, hardValue(pc.first + i, speed));
+#elif defined(READS)
+    fieldStatsRecord(0u, min(speed, 10.0 + fieldStatsRead(0u).mean));
 #elif defined(SCATTERED)
     fieldStatsRecord((pc.first + i) % CHANNELS, speed);
 #elif defined(CHANNELS)

@@ -55,7 +55,12 @@ impl Load {
             [found.calls(), found.finite_count(), found.non_zero_count()],
             [found.min(), found.max()],
         )?;
-        Line::Note(format!("Stats: {summary}; {} partials reported dropped.", found.dropped_partials()))
+        let (mean, kept) = (found.mean().unwrap_or(f64::NAN), found.kept_count());
+        // The whole numbers from 3 on, and a zero.
+        let calls = f64::from(self.calls);
+        let expected = (calls * (calls + 1.0) / 2.0 - 3.0) / (calls - 1.0);
+        ensure!((mean / expected - 1.0).abs() < 1e-12, "the mean is {mean}, not {expected}");
+        Line::Note(format!("Stats: {summary}, and the right mean; the quantiles are from {kept} values."))
             .send();
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::spring::measure;
+use super::spring::{HUGE, measure, ratio_targets, report_memory};
 use super::{Options, open};
 use crate::measure::median;
 use crate::particles::Particles;
@@ -10,6 +10,7 @@ use crate::report::{Figure, attempt};
 use crate::spring::Variant;
 
 const TIME: &str = "Scaling: GPU time a particle and step, against the first size";
+const COST: &str = "Scaling: time a step, against bare";
 const MEMORY: &str = "Scaling: the instrument's memory";
 const VARIANTS: [Variant; 3] = [Variant::Bare, Variant::Probe, Variant::Stats(1)];
 
@@ -17,18 +18,24 @@ pub(super) fn run(options: &Options) -> Result<()> {
     let mut gpu = open()?;
     let options = &Options { rounds: options.rounds.min(3), ..options.clone() };
     let mut first = Vec::new();
-    for count in options.particles(&gpu, &[10_000_000, 40_000_000, 160_000_000], &[10_000, 40_000]) {
+    for count in options.particles(&gpu, &[10_000_000, 40_000_000, HUGE], &[10_000, 40_000]) {
         let Some(particles) = attempt(count, || Particles::new(&mut gpu, count)) else { continue };
+        let mut bare = None;
         for measured in measure(&mut gpu, &particles, &VARIANTS, options) {
-            let (variant, bytes) = (measured.variant, measured.extra_bytes as f64);
-            let picos = median(&measured.rounds) * 1e6 / f64::from(count);
+            let (variant, micros) = (measured.variant, median(&measured.rounds));
+            let picos = micros * 1e6 / f64::from(count);
             let baseline = first.iter().find(|(other, _)| *other == variant).map(|&(_, picos)| picos);
             first.push((variant, picos));
             Figure::new(TIME, variant, picos, "ps").at(count).against(baseline).send();
-            if variant != Variant::Bare {
-                let limit = (8.0 * f64::from(count)) / f64::from(1 << 20) + 16.0;
-                let figure = Figure::new(MEMORY, variant, bytes / f64::from(1 << 20), "MiB").at(count);
-                figure.at_most(&[limit][..usize::from(variant != Variant::Probe)]).send();
+            Figure::new(COST, variant, micros, "µs")
+                .at(count)
+                .against(bare)
+                .at_most(ratio_targets(variant, count))
+                .send();
+            if variant == Variant::Bare {
+                bare = Some(micros);
+            } else {
+                report_memory(MEMORY, variant, count, measured.extra_bytes);
             }
         }
     }

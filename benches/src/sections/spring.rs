@@ -16,10 +16,12 @@ pub const TABLE: &str = "Spring step: time a step, against bare (bare against pl
 const DETAIL: &str = "Spring step: the instrument's own passes, and further checks";
 const MEMORY: &str = "Spring step: extra memory and readback";
 
+const TINY: u32 = 1000;
 const SMALL: u32 = 40_000;
 const MEDIUM: u32 = 1 << 20;
 const LARGE: u32 = 1 << 24;
-/// The numbers of particles that have targets.
+pub(super) const HUGE: u32 = 160_000_000;
+/// The numbers of particles at which the peers are measured too.
 pub const SIZES: [u32; 3] = [SMALL, MEDIUM, LARGE];
 
 /// A variant that passed its checks.
@@ -40,13 +42,9 @@ pub(super) fn run(options: &Options) -> Result<()> {
             || options.only.iter().any(|part| variant.to_string().contains(part))
     };
     let variants: Vec<_> = Variant::ALL.into_iter().filter(is_wanted).collect();
-    for count in options.particles(&gpu, &SIZES, &[10_000]) {
+    for count in options.particles(&gpu, &[TINY, SMALL, MEDIUM, LARGE], &[10_000]) {
         attempt(format!("{count} particles"), || {
             let particles = Particles::new(&mut gpu, count)?;
-            // A step's values have to fit in one buffer, at up to six bytes each.
-            let room = gpu.device().properties().max_buffer_bytes / 6;
-            let fits = |variant: &Variant| u64::from(count) * variant.values_a_particle() <= room;
-            let variants: Vec<_> = variants.iter().copied().filter(fits).collect();
             report(count, &measure(&mut gpu, &particles, &variants, options));
             Ok(())
         });
@@ -120,10 +118,7 @@ fn report(count: u32, all: &[Measured]) {
         Figure::new(TABLE, variant, median(rounds), "µs").at(count).against(baseline).at_most(targets).send();
         if !matches!(variant, Variant::PlainAsh | Variant::Bare | Variant::DisabledProbe) {
             Figure::new(DETAIL, variant, *own_passes, "µs").at(count).send();
-            let values = (u64::from(count) * variant.values_a_particle()) as f64;
-            let figure = Figure::new(MEMORY, variant, *extra_bytes as f64 / values, "B/value").at(count);
-            let limit = [8.0 + f64::from(16 << 20) / values];
-            figure.at_most(if *variant == Variant::Probe { &[] } else { &limit }).send();
+            report_memory(MEMORY, *variant, count, *extra_bytes);
         }
     }
     for measured in [Variant::Probe, Variant::Stats(1)].into_iter().filter_map(find) {
@@ -131,7 +126,11 @@ fn report(count: u32, all: &[Measured]) {
         Figure::new(MEMORY, row, measured.bytes_read_a_step as f64, "B").at(count).send();
     }
     if let Some(one) = time_of(Variant::Stats(1)) {
-        let targets: &[f64] = if count == SMALL { &[20.0, 35.0] } else { &[] };
+        let targets: &[f64] = match count {
+            TINY => &[10.0, 15.0],
+            SMALL => &[20.0, 35.0],
+            _ => &[],
+        };
         Figure::new(DETAIL, "whole step with stats", one, "µs").at(count).at_most(targets).send();
         if let Some((bare, sixteen)) = time_of(Variant::Bare).zip(time_of(Variant::Stats(16))) {
             let added = Figure::new(DETAIL, "added by 16 channels, against 1", sixteen - bare, "µs");
@@ -144,13 +143,25 @@ fn report(count: u32, all: &[Measured]) {
     }
 }
 
-fn ratio_targets(variant: Variant, count: u32) -> &'static [f64] {
+/// Stats may take six bytes for each value of `keep`, and 16 MiB.
+pub(super) fn report_memory(table: &'static str, variant: Variant, count: u32, bytes: u64) {
+    let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
+    let limit = [mebibytes(6 * u64::from(variant.keep())) + 16.0];
+    let limit: &[f64] = if variant == Variant::Probe { &[] } else { &limit };
+    Figure::new(table, variant, mebibytes(bytes), "MiB").at(count).at_most(limit).send();
+}
+
+pub(super) fn ratio_targets(variant: Variant, count: u32) -> &'static [f64] {
     match (variant, count) {
         (Variant::Bare, MEDIUM | LARGE) => &[1.03],
         (Variant::Probe, MEDIUM) => &[1.10, 1.25],
         (Variant::Probe, LARGE) => &[1.02, 1.05],
-        (Variant::Stats(1), MEDIUM) => &[1.35, 1.6],
-        (Variant::Stats(1), LARGE) => &[1.08, 1.15],
+        (Variant::Stats(1), MEDIUM) => &[1.2, 1.35],
+        (Variant::Stats(1), LARGE) => &[1.09, 1.12],
+        (Variant::Stats(1), HUGE) => &[1.02, 1.03],
+        (Variant::DrawnStats, LARGE) => &[1.03, 1.05],
+        (Variant::HardStats, LARGE) => &[1.15, 1.3],
+        (Variant::Stats(64), LARGE) => &[5.0, 8.0],
         _ => &[],
     }
 }
