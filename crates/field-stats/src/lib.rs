@@ -11,6 +11,7 @@ mod pages;
 mod passes;
 mod plan;
 mod recording;
+mod restoring;
 mod results;
 mod saved;
 mod snapshot;

@@ -54,6 +54,15 @@ const TIGHT_PAIRS: Source = |random| {
 };
 const SOURCES: [Source; 5] = [SMOOTH, TIES, TIE_AND_OUTLIERS, ANY_BITS, TIGHT_PAIRS];
 
+/// What one channel was given in a step.
+#[derive(Clone, Default)]
+struct Given {
+    /// By pass and company of lanes.
+    partials: BTreeMap<(u32, u32), Vec<f32>>,
+    /// Each with its call's hash.
+    finite: Vec<(u32, f32)>,
+}
+
 struct Rig {
     kernel: Kernel,
     stats: Stats,
@@ -96,18 +105,18 @@ impl Rig {
         let results = recording.results.read(&mut self.gpu, ..)?;
 
         let (shape, keep) = (recording.decoder.shape, recording.keep);
-        let mut channels = vec![(BTreeMap::<_, Vec<f32>>::new(), Vec::new()); shape.channels as usize];
+        let mut channels = vec![Given::default(); shape.channels as usize];
         for ((pass, calls), companies) in (1..).zip(passes).zip(&companies) {
             for ((i, &(channel, value)), company) in (0..).zip(calls).zip(companies) {
-                let Some((partials, finite)) = channels.get_mut(channel as usize) else { continue };
-                partials.entry((pass, company)).or_default().push(value);
+                let Some(Given { partials, finite }) = channels.get_mut(channel as usize) else { continue };
+                partials.entry((pass, *company)).or_default().push(value);
                 finite.extend(value.is_finite().then(|| (draw::hash(seed(step, pass), i, 1), value)));
             }
         }
         let first_demand = Demand::of(Pass::new(passes[0].len().next_multiple_of(96) as u64));
         let (ladder, share) = (Plan { shape, keep }.ladder(first_demand.plus(later)), keep / shape.channels);
-        let is_within_keep = channels.iter().map(|(_, finite)| finite.len()).sum::<usize>() <= keep as usize;
-        let compare = |(channel, (partials, finite)): (u32, (BTreeMap<_, _>, Vec<(u32, f32)>))| {
+        let is_within_keep = channels.iter().map(|given| given.finite.len()).sum::<usize>() <= keep as usize;
+        let compare = |(channel, Given { partials, finite })| {
             let (seen, entries) = split(shape, &results, channel);
             let sums = |it: Summary| (it.finite, it.invalid, it.zeros, it.exponent, it.sum, it.squares);
             let label = format!("step {step}, channel {channel}, {} values", finite.len());
