@@ -65,8 +65,8 @@ Job takeJob(uint group, uint helpers) {
     barrier();
     for (uint i = 0u; i < channels; i++) allValues = plusUpToKeep(allValues, channelValues[i]);
     if (surveys) {
-        // About half of a draw's cells have a tile that is not full.
-        uint drawTiles = tilesFor(min(pc.bank.drawWords, equalShare())) + FIELD_STATS_CELLS * FIELD_STATS_LEVELS / 2u;
+        // A draw's cells end in tiles that are not full, and even a small one has such a cell at most levels.
+        uint drawTiles = 2u * tilesFor(min(pc.bank.drawWords, equalShare())) + FIELD_STATS_LEVELS;
         channelTiles[THREAD] = keepsAll(surveyed, allValues) ? tilesFor(surveyed.finite) : drawTiles;
     }
     barrier();

@@ -30,9 +30,10 @@ bool fieldStatsImplReaches(uint hash, uint rate, uint level) { return hash < (ra
 // `hash` is below the draw's rate.
 void fieldStatsImplDraw(FieldStatsHeader header, uint stream, uint hash, uint key) {
     uint rate = header.bank.drawRate, channel = stream >> header.bank.shardBits;
-    uint level = uint(findMSB(rate) - findMSB(hash | 1u)), cell = fieldScramble(hash) % FIELD_STATS_CELLS;
+    uint level = uint(findMSB(rate) - findMSB(hash | 1u));
     if (!fieldStatsImplReaches(hash, rate, level)) level--;
     FieldStatsRung rung = header.ladder[level];
+    uint cell = fieldScramble(hash) & (rung.cells - 1u);
     uint place = atomicAdd(FieldStatsTallies(header.bank.tallies).channel[channel].cellCounts[cell * FIELD_STATS_LEVELS + level], 1u);
     if (place < rung.cellRoom) {
         FieldWords(header.bank.draws).word[channel * header.bank.drawWords + rung.first + cell * rung.cellRoom + place] = key;

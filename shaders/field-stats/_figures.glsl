@@ -1,7 +1,7 @@
 // Adds up a channel's partials into its counts and moments, and moves its smoothed means. Twin: src/twins/partial.rs.
 //
 // The sums of all scales are brought to the units of the largest, with 31 bits after the point. A unit is
-// 2^(exponent - UNIT_BIAS), and the squares count in its square. There is room for 2^44 values.
+// 2^(exponent - UNIT_BIAS), and the squares count in its square. A stream's counters hold 2^37 values.
 const uint POINT_BITS = 31u;
 const int UNIT_BIAS = 127 + int(FIELD_STATS_TERM_BITS) - 1;
 
@@ -15,16 +15,16 @@ uvec2 counterOf(uint stream, uint row, uint column) {
 // There is a thread for each scale.
 Sums sumsOfScale(uint channel, uint scale, uint topScale) {
     if (scale == FIELD_STATS_COUNTS_ROW || scale > topScale) return Sums(Wide(0u), Wide(0u));
-    uvec2 totals[FIELD_STATS_ROW] = uvec2[](uvec2(0u), uvec2(0u), uvec2(0u), uvec2(0u));
+    Wide totals[FIELD_STATS_ROW] = Wide[](Wide(0u), Wide(0u), Wide(0u), Wide(0u));
     UNROLL for (uint shard = 0u; shard < MOST_SHARDS; shard++) {
         [[unroll]] for (uint column = 0u; column < FIELD_STATS_ROW; column++) {
             uvec2 counter = counterOf(streamOf(channel, shard & (shardCount() - 1u)), scale, column);
-            totals[column] = plus(totals[column], shard < shardCount() ? counter : uvec2(0u));
+            totals[column] = plus(totals[column], widen(shard < shardCount() ? counter : uvec2(0u)));
         }
     }
     const uint term = 1u << FIELD_STATS_TERM_BITS;
-    Wide sum = plus(times(widen(totals[FIELD_STATS_WHOLES]), term), widen(totals[FIELD_STATS_FRACTIONS]));
-    Wide squares = plus(times(widen(totals[FIELD_STATS_SQUARES_HIGH]), term), widen(totals[FIELD_STATS_SQUARES_LOW]));
+    Wide sum = plus(times(totals[FIELD_STATS_WHOLES], term), totals[FIELD_STATS_FRACTIONS]);
+    Wide squares = plus(times(totals[FIELD_STATS_SQUARES_HIGH], term), totals[FIELD_STATS_SQUARES_LOW]);
     uint octavesDown = 2u * (topScale - scale);
     return Sums(
         shiftedRight(times(sum, 1u << (POINT_BITS - FIELD_STATS_TERM_BITS)), octavesDown),

@@ -31,12 +31,13 @@ struct FieldStatsNotices {
 struct FieldStatsStream {
     FieldStatsNotices notices;
     uint inverseCulprit; // the lowest ordinal that gave a NaN or Inf, inverted
-    uint padding[FIELD_STATS_LINE_WORDS - 5u];
+    uint turn;           // deals the shards out, where lanes are alone
+    uint padding[FIELD_STATS_LINE_WORDS - 6u];
     FieldStatsCounter counters[FIELD_STATS_SCALES * FIELD_STATS_ROW];
 };
 layout(std430, buffer_reference, buffer_reference_align = 16) buffer FieldStatsStreams { FieldStatsStream stream[]; };
 
-// Each level of the draw is half as likely as the one below, and is split into cells to spread its atomics.
+// Each level of the draw is half as likely as the one below, and a busy one is split into cells to spread its atomics.
 const uint FIELD_STATS_LEVELS = FIELD_STATS_LINE_WORDS, FIELD_STATS_CELLS = 16u;
 // A bin of the first round spans at most 23 bits of a key, and each later round resolves three or more.
 const uint FIELD_STATS_MOST_ROUNDS = 9u;
@@ -95,7 +96,11 @@ struct FieldStatsBank {
 };
 
 // One level's place within a channel's part of the draws.
-struct FieldStatsRung { uint first, cellRoom; };
+struct FieldStatsRung {
+    uint first;
+    uint cells; // a power of two, up to FIELD_STATS_CELLS
+    uint cellRoom;
+};
 
 // The one address that shaders are given. Only the bank changes from pass to pass.
 layout(std430, buffer_reference, buffer_reference_align = 16) readonly restrict buffer FieldStatsHeader {

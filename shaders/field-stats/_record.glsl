@@ -23,8 +23,14 @@ struct FieldStatsValue {
 // The shard follows the first lane's hash, which spreads even one subgroup's long loop evenly over the shards.
 FieldStatsCall fieldStatsImplBegin(FieldStatsHeader header, uint channel, uint hash) {
     const uint mostShardBits = 4u;
+    uint shardMask = (1u << header.bank.shardBits) - 1u, shard = hash & shardMask;
     channel = min(channel, header.bank.channels);
-    uint first = FIELD_FROM_ONE((channel << mostShardBits) | (hash & ((1u << header.bank.shardBits) - 1u)));
+#ifndef GL_COMPUTE_SHADER
+    // Any number of fragments can have one hash, so they take turns. No result depends on a value's shard.
+    uint dealer = (channel << header.bank.shardBits) + shard;
+    shard = (shard + atomicAdd(FieldStatsStreams(header.bank.streams).stream[dealer].turn, 1u)) & shardMask;
+#endif
+    uint first = FIELD_FROM_ONE((channel << mostShardBits) | shard);
     uint peers = fieldStatsImplPeers(channel, (first >> mostShardBits) == channel);
     return FieldStatsCall(header, FieldStatsStreams(header.bank.streams), channel, first % (1u << mostShardBits), peers);
 }

@@ -1,4 +1,5 @@
 // Adds a partial to its stream. No lane needs another here, so counts, extremes and moments are right on any driver.
+// Twin: src/twins/partial.rs.
 
 // An addition to a 64-bit counter, of which the low word is done. Its carry can wait, so that several atomics overlap.
 struct FieldStatsAddition {

@@ -115,12 +115,13 @@ struct FieldStatsNotices {
 struct FieldStatsStream {
     FieldStatsNotices notices;
     uint inverseCulprit; // the lowest ordinal that gave a NaN or Inf, inverted
-    uint padding[FIELD_STATS_LINE_WORDS - 5u];
+    uint turn;           // deals the shards out, where lanes are alone
+    uint padding[FIELD_STATS_LINE_WORDS - 6u];
     FieldStatsCounter counters[FIELD_STATS_SCALES * FIELD_STATS_ROW];
 };
 layout(std430, buffer_reference, buffer_reference_align = 16) buffer FieldStatsStreams { FieldStatsStream stream[]; };
 
-// Each level of the draw is half as likely as the one below, and is split into cells to spread its atomics.
+// Each level of the draw is half as likely as the one below, and a busy one is split into cells to spread its atomics.
 const uint FIELD_STATS_LEVELS = FIELD_STATS_LINE_WORDS, FIELD_STATS_CELLS = 16u;
 // A bin of the first round spans at most 23 bits of a key, and each later round resolves three or more.
 const uint FIELD_STATS_MOST_ROUNDS = 9u;
@@ -179,7 +180,11 @@ struct FieldStatsBank {
 };
 
 // One level's place within a channel's part of the draws.
-struct FieldStatsRung { uint first, cellRoom; };
+struct FieldStatsRung {
+    uint first;
+    uint cells; // a power of two, up to FIELD_STATS_CELLS
+    uint cellRoom;
+};
 
 // The one address that shaders are given. Only the bank changes from pass to pass.
 layout(std430, buffer_reference, buffer_reference_align = 16) readonly restrict buffer FieldStatsHeader {
@@ -409,6 +414,7 @@ FieldStatsPartial fieldStatsImplCombine(uint peers, uint bits, bool isFinite) {
     return partial;
 }
 // Adds a partial to its stream. No lane needs another here, so counts, extremes and moments are right on any driver.
+// Twin: src/twins/partial.rs.
 
 // An addition to a 64-bit counter, of which the low word is done. Its carry can wait, so that several atomics overlap.
 struct FieldStatsAddition {
@@ -591,9 +597,10 @@ bool fieldStatsImplReaches(uint hash, uint rate, uint level) { return hash < (ra
 // `hash` is below the draw's rate.
 void fieldStatsImplDraw(FieldStatsHeader header, uint stream, uint hash, uint key) {
     uint rate = header.bank.drawRate, channel = stream >> header.bank.shardBits;
-    uint level = uint(findMSB(rate) - findMSB(hash | 1u)), cell = fieldScramble(hash) % FIELD_STATS_CELLS;
+    uint level = uint(findMSB(rate) - findMSB(hash | 1u));
     if (!fieldStatsImplReaches(hash, rate, level)) level--;
     FieldStatsRung rung = header.ladder[level];
+    uint cell = fieldScramble(hash) & (rung.cells - 1u);
     uint place = atomicAdd(FieldStatsTallies(header.bank.tallies).channel[channel].cellCounts[cell * FIELD_STATS_LEVELS + level], 1u);
     if (place < rung.cellRoom) {
         FieldWords(header.bank.draws).word[channel * header.bank.drawWords + rung.first + cell * rung.cellRoom + place] = key;
@@ -620,8 +627,14 @@ struct FieldStatsValue {
 // The shard follows the first lane's hash, which spreads even one subgroup's long loop evenly over the shards.
 FieldStatsCall fieldStatsImplBegin(FieldStatsHeader header, uint channel, uint hash) {
     const uint mostShardBits = 4u;
+    uint shardMask = (1u << header.bank.shardBits) - 1u, shard = hash & shardMask;
     channel = min(channel, header.bank.channels);
-    uint first = FIELD_FROM_ONE((channel << mostShardBits) | (hash & ((1u << header.bank.shardBits) - 1u)));
+#ifndef GL_COMPUTE_SHADER
+    // Any number of fragments can have one hash, so they take turns. No result depends on a value's shard.
+    uint dealer = (channel << header.bank.shardBits) + shard;
+    shard = (shard + atomicAdd(FieldStatsStreams(header.bank.streams).stream[dealer].turn, 1u)) & shardMask;
+#endif
+    uint first = FIELD_FROM_ONE((channel << mostShardBits) | shard);
     uint peers = fieldStatsImplPeers(channel, (first >> mostShardBits) == channel);
     return FieldStatsCall(header, FieldStatsStreams(header.bank.streams), channel, first % (1u << mostShardBits), peers);
 }

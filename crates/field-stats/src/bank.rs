@@ -59,7 +59,7 @@ impl Bank {
         [&self.tallies, &self.page_table, &self.page_states].map(|buffer| (buffer.len() / 4) as u32)
     }
 
-    /// Copies an unfinished step from a bank that is no larger in any part.
+    /// Copies what the step has so far from a bank that is no larger in any part.
     ///
     /// # Safety
     /// The recorder is the buffers' device's.

@@ -7,14 +7,18 @@ use crate::demand::Demand;
 use crate::layout::{CELLS, LEVELS, Rung};
 
 /// A cell's room is in whole fours, which is how it is read.
-const LEAST_CELL_ROOM: u32 = 8;
-/// Half as much again as a channel needs to give each cell that much.
-const LEAST_CHANNEL_WORDS: f64 = 1.5 * (LEAST_CELL_ROOM * CELLS) as f64 * LEVELS as f64;
-/// What a ladder takes that is there only in case the passes record more than they say, over all channels.
+const LEAST_CELL_ROOM: u32 = 12;
+/// A level gets more cells only as far as each can expect this many values, since a small cell needs far more spare room.
+const VALUES_A_CELL: f64 = 512.0;
+/// What a channel's ladder gets however many channels there are.
+const LEAST_CHANNEL_WORDS: f64 = 2048.0;
+/// The least that a ladder takes, over all channels, when it is there only in case more comes than is expected.
 const STANDBY_WORDS: u64 = 1 << 17;
+/// A large first pass is the likeliest to have others after it that take the step past `keep`, so it gets more.
+const VALUES_A_STANDBY_WORD: u64 = 8;
 /// The share of the calls that enter it. Each costs an atomic.
 const STANDBY_RATE: f64 = 1.0 / 128.0;
-/// What it takes for a count that nobody knows, which more often than not turns out to be small.
+/// What a channel's ladder takes at most for a count that nobody knows, which more often than not turns out to be small.
 const UNKNOWN_COUNT_WORDS: u64 = 1 << 22;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,17 +40,18 @@ impl Ladder {
         // At this rate, the lowest level is full when the channel has just passed its share.
         let rate_for = |values: &[f64; LEVELS]| (2.0 * values[0] / share).min(1.0);
         if expected.0 <= keep.into() {
-            let values = spread(0.0);
-            return Self::holding(rate_for(&values).max(STANDBY_RATE), values);
+            let words = (expected.0 / VALUES_A_STANDBY_WORD).min(most_words);
+            return Self::holding(rate_for(&spread(0.0)).max(STANDBY_RATE), spread(for_each(words)));
         }
         if expected == Demand::UNKNOWN {
-            let values = spread(for_each(most_words.min(UNKNOWN_COUNT_WORDS)));
+            let values = spread(for_each(most_words.min(UNKNOWN_COUNT_WORDS * u64::from(channels))));
             return Self::holding(rate_for(&values), values);
         }
         let (words, base) = (for_each(most_words).max(least_words), spread(for_each(most_words) / 8.0));
         // The values may all be in one channel. Each level at which its draw could then begin gets this much.
         let if_lopsided = words / (3.0 * (f64::from(channels).log2() + 2.0));
-        let mut draw = share;
+        // A draw that outgrew its share by chance would lose a whole cell.
+        let mut draw = (share - 3.0 * share.sqrt()).max(share / 2.0);
         loop {
             let draw_rate = draw / for_each(expected.0);
             let first = (rate_for(&base) / draw_rate).log2().max(0.0) as usize;
@@ -67,12 +72,18 @@ impl Ladder {
     fn holding(rate: f64, values: [f64; LEVELS]) -> Self {
         let mut words = 0;
         let rungs = values.map(|values| {
-            let rung = Rung { first: words, cell_room: room_for(values / f64::from(CELLS)) };
-            words += rung.cell_room * CELLS;
+            let cells = cells_for(values);
+            let rung = Rung { first: words, cells, cell_room: room_for(values / f64::from(cells)) };
+            words += rung.cell_room * cells;
             rung
         });
         Self { rate: (rate * 2.0_f64.powi(32)).max(1.0) as u32, rungs, words }
     }
+}
+
+/// A power of two.
+fn cells_for(values: f64) -> u32 {
+    1 << ((values / VALUES_A_CELL) as u32).clamp(1, CELLS).ilog2()
 }
 
 /// A cell that expects `mean` values overflows this less than once in a million steps, which only makes the draw smaller.
@@ -82,17 +93,18 @@ fn room_for(mean: f64) -> u32 {
 
 /// The most that a cell can expect and have no more than this room.
 fn mean_within(room: f64) -> f64 {
-    ((room - 0.75).sqrt() - 2.5).max(0.0).powi(2)
+    ((room - 1.75).sqrt() - 2.5).max(0.0).powi(2)
 }
 
 /// The values that each level can expect within so many words. A count near `share` is likelier than one far above it,
 /// and no level needs more than half of `share`.
 fn spread_over_levels(words: f64, share: f64) -> [f64; LEVELS] {
     let weight = |level: usize| 1.0 / (level + 2) as f64;
-    let cell_words = words / f64::from(CELLS) - f64::from(LEAST_CELL_ROOM) * LEVELS as f64;
-    let for_weight = cell_words / (0..LEVELS).map(weight).sum::<f64>();
+    let spare_words = words - f64::from(LEAST_CELL_ROOM) * LEVELS as f64;
+    let for_weight = spare_words / (0..LEVELS).map(weight).sum::<f64>();
     std::array::from_fn(|level| {
-        let room = f64::from(LEAST_CELL_ROOM) + for_weight * weight(level);
-        (mean_within(room) * f64::from(CELLS)).min(share / 2.0)
+        let words = f64::from(LEAST_CELL_ROOM) + for_weight * weight(level);
+        let cells = f64::from(cells_for(words));
+        (mean_within(words / cells) * cells).min(share / 2.0)
     })
 }

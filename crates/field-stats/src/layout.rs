@@ -98,6 +98,7 @@ pub(crate) struct BankHeader {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 pub(crate) struct Rung {
     pub(crate) first: u32,
+    pub(crate) cells: u32,
     pub(crate) cell_room: u32,
 }
 

@@ -3,7 +3,7 @@
 use ash::vk;
 use field_core::{ComputePipeline, Device, Recorder, Result};
 
-use crate::layout::{Arm, CELLS, DISPATCH_BYTES, LEVELS, MOST_ROUNDS, ROWS, Reduce, TILE_VALUES};
+use crate::layout::{Arm, DISPATCH_BYTES, LEVELS, MOST_ROUNDS, ROWS, Reduce, TILE_VALUES};
 
 /// Each workgroup ends by adding its bins to its channel's, so more of them than fill a large card only cost.
 const MOST_HELPERS_ON_A_GPU: u64 = 264;
@@ -80,8 +80,7 @@ impl Passes {
         let Reduction { push, tallies, expected_values, most_values } = reduction;
         let channels = push.bank.channels;
         let helpers = if self.is_cpu {
-            let part_filled = u64::from(channels * CELLS) * LEVELS as u64 / 2;
-            (most_values / TILE_VALUES + part_filled).div_ceil(MOST_TILES_ON_A_CPU)
+            (most_values / TILE_VALUES + u64::from(channels) * LEVELS as u64).div_ceil(MOST_TILES_ON_A_CPU)
         } else {
             (expected_values / (TILE_VALUES * ROWS) + 1).min(MOST_HELPERS_ON_A_GPU)
         } as u32;

@@ -12,6 +12,8 @@ pub(crate) const FIXED_BYTES: u64 = 16 << 20;
 pub(crate) const MOST_KEEP: u32 = 1 << 29;
 /// The room that there always is, whatever the passes say.
 const LEAST_ROOM: u64 = 1 << 18;
+/// All demands up to this have one ladder.
+const SMALL_DEMAND: u64 = 1 << 20;
 /// Beyond this a reduce pass is bound by bandwidth, and gains little by running beside the next step.
 const MOST_WORDS_TO_DOUBLE: u64 = 3 << 20;
 /// What the snapshot ring takes at first, which leaves it 4 to 256 slots.
@@ -49,11 +51,21 @@ impl Plan {
         (BYTES_A_VALUE * u64::from(self.keep) + FIXED_BYTES) / 4 - others as u64 - SPARE_WORDS
     }
 
+    /// The demand whose ladder serves for `expected`. A population that changes a little then needs no new one.
+    pub(crate) fn rounded(self, expected: Demand) -> Demand {
+        let keep = u64::from(self.keep);
+        if expected.0 > keep {
+            expected
+        } else {
+            Demand(expected.0.max(SMALL_DEMAND).next_power_of_two().min(keep))
+        }
+    }
+
     /// The draw has what the pages leave when they are at their largest.
     pub(crate) fn ladder(self, expected: Demand) -> Ladder {
         let taken = Pages::new(self.shape, self.keep, self.keep).words() + self.shape.tally_words();
         let left = self.words_for_banks().saturating_sub(taken as u64);
-        Ladder::new(self.shape.channels, self.keep, expected, left)
+        Ladder::new(self.shape.channels, self.keep, self.rounded(expected), left)
     }
 
     /// Sizes that hold `demand` and `ladder`, and are no smaller than `present` ones. `spare` is the part of the demand

@@ -11,6 +11,8 @@ pub(crate) const FIRST_EPOCH: u32 = 1;
 /// The sums have this many bits after the point, in units of 2^(exponent − `UNIT_BIAS`). See `_figures.glsl`.
 pub(crate) const POINT_BITS: u32 = 31;
 const UNIT_BIAS: i32 = 152;
+/// What a channel's sums hold in one step: 2³⁷ values in each of its eight or more shards, less a margin for chance.
+const MOST_VALUES: u64 = 1_000_000_000_000;
 /// How often a draw's error may be larger than stated.
 const RISK: f64 = 1e-9;
 
@@ -31,6 +33,12 @@ impl Decoder {
     /// `results` begin with channel 0's.
     pub(crate) fn one(&self, step: u64, results: &[u32], channel: u32, epoch: u32) -> Result<StatsSnapshot> {
         let (summary, entries) = split(self.shape, results, channel);
+        if summary.finite > MOST_VALUES {
+            return Err(Error::Invalid(format!(
+                "{}[{channel}] got {} values in step {step}, and its sums hold 10¹²; spread them over more steps",
+                self.name, summary.finite
+            )));
+        }
         let digest = digest(&summary, entries).ok_or_else(|| {
             Error::Unsupported(format!(
                 "the sketch of {}[{channel}] at step {step} fails its own check: a shader has written over its \

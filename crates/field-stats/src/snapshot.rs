@@ -231,6 +231,9 @@ impl StatsSnapshot {
     /// The sketch as a t-digest: (mean, weight) pairs in order, lightest at both ends. Weights are exact, and each
     /// mean is an estimate within its centroid's range.
     pub fn centroids(&self) -> Vec<(f64, u64)> {
+        if self.kept_count() == 0 {
+            return Vec::new();
+        }
         self.digest.centroids(self.sketch_size.min(256).into(), self.sum)
     }
 

@@ -30,7 +30,7 @@ pub(crate) struct Steps {
     banks: Vec<Bank>,
     /// With the demand that it was laid out for.
     ladder: (Demand, Ladder),
-    /// What the device's header holds, if its bank is clean or in use by the open step.
+    /// What the device's header holds, unless its bank has a step in it that is over or was discarded.
     armed: Option<BankHeader>,
     open: Option<OpenStep>,
     /// What the last step's passes after the first could record. A draw's rate is fixed before they are known.
@@ -83,8 +83,8 @@ impl Steps {
             _scratch: scratch,
             sizes,
             banks,
-            ladder: (Demand(0), ladder),
-            armed: None,
+            ladder: (plan.rounded(Demand(0)), ladder),
+            armed: Some(start.bank),
             open: None,
             later_demand: Demand(0),
             was_read: false,
@@ -113,10 +113,10 @@ impl Steps {
             Some(open) => {
                 let later_demand = open.later_demand.plus(Demand::of(pass));
                 let step = OpenStep { passes: open.passes.wrapping_add(1), later_demand, ..open };
-                self.resize(
-                    recorder,
-                    self.plan.sizes(Some(self.sizes), step.demand(), SPARE_LATER, &self.ladder.1),
-                )?;
+                // This step's draw is laid out already, but the next will want room for one that suits this demand.
+                let next = (step.demand() > self.ladder.0).then(|| self.plan.ladder(step.demand()));
+                let ladder = next.as_ref().unwrap_or(&self.ladder.1);
+                self.resize(recorder, self.plan.sizes(Some(self.sizes), step.demand(), SPARE_LATER, ladder))?;
                 step
             }
         };
@@ -165,9 +165,7 @@ impl Steps {
 
     /// Before a step's first pass. The draw depends on what the passes say, never on the room that happens to be there.
     fn lay_out_draw(&mut self, recorder: &Recorder, first_demand: Demand) -> Result<()> {
-        let expected = first_demand.plus(self.later_demand);
-        // All demands within `keep` have the same ladder.
-        let expected = if expected.0 <= self.plan.keep.into() { Demand(0) } else { expected };
+        let expected = self.plan.rounded(first_demand.plus(self.later_demand));
         let new = (expected != self.ladder.0).then(|| self.plan.ladder(expected));
         let ladder = new.as_ref().unwrap_or(&self.ladder.1);
         self.resize(recorder, self.plan.sizes(Some(self.sizes), first_demand, SPARE_AT_FIRST, ladder))?;
@@ -185,7 +183,7 @@ impl Steps {
         }
         let banks = new_banks(&self.memory, &self.name, self.plan, sizes)?;
         self.memory.record_transfers(recorder)?;
-        if self.is_open() {
+        if self.armed.is_some() {
             // SAFETY: `record_transfers` has checked the device.
             unsafe { banks[0].take_over(&self.banks[0], recorder) };
         }
@@ -196,14 +194,15 @@ impl Steps {
         Ok(())
     }
 
-    /// Points the header at the first bank, which it clears unless a step is open.
+    /// Points the header at the first bank, which it clears unless that is armed already.
     ///
     /// # Safety
     /// The recorder is this device's, and nothing that `order` lets run beside it touches that bank.
     unsafe fn arm(&mut self, recorder: &Recorder, seed: u32, order: Order) {
         let bank = self.banks[0].header(self.plan, &self.ladder.1, seed);
-        if self.armed.replace(bank) != Some(bank) {
-            let quads_to_clear = if self.is_open() { [0; 3] } else { self.banks[0].quads_to_clear() };
+        let before = self.armed.replace(bank);
+        if before != Some(bank) {
+            let quads_to_clear = if before.is_some() { [0; 3] } else { self.banks[0].quads_to_clear() };
             let push = Arm { bank, header: self.header.address(), quads_to_clear, padding: 0 };
             // SAFETY: the caller's promise, and the counts are the bank's own.
             unsafe { self.passes.arm(recorder, push, order) };

@@ -19,7 +19,7 @@ pub(super) fn draw<T: Copy>(calls: impl Iterator<Item = (u32, T)>, ladder: &Ladd
     let mut levels = vec![vec![Vec::new(); CELLS as usize]; LEVELS];
     for (hash, value) in calls.filter(|&(hash, _)| hash < ladder.rate) {
         let level = (1..LEVELS).take_while(|level| hash < ladder.rate >> level).count();
-        levels[level][(scramble(hash) % CELLS) as usize].push(value);
+        levels[level][(scramble(hash) % ladder.rungs[level].cells) as usize].push(value);
     }
     let whole_levels = levels.iter().zip(ladder.rungs).rev();
     let whole_levels = whole_levels

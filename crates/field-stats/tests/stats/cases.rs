@@ -99,3 +99,27 @@ fn a_sketch_that_fails_its_own_check_is_an_error() -> Result<()> {
     assert!(message.contains("fieldStats[0] at step 0 fails its own check"), "{message}");
     Ok(())
 }
+
+#[test]
+fn sums_are_right_up_to_a_million_million_values_and_more_are_refused() -> Result<()> {
+    // Each shard's counters are set to what so many calls with 3.5 would leave.
+    let body = "fieldStatsRecord(0, uintBitsToFloat(0x7fc00000u));
+        FieldStatsStreams streams = FieldStatsStreams(FieldStatsHeader(fieldStats_results()).bank.streams);
+        ivec4 terms = fieldStatsImplTerms(floatBitsToUint(3.5), 64u);
+        streams.stream[i].notices = FieldStatsNotices(~fieldKey(floatBitsToUint(3.5)), fieldKey(floatBitsToUint(3.5)), 0u, 1u);
+        streams.stream[i].counters[FIELD_STATS_FINITE].high = 14u + step;
+        for (uint sum = 0u; sum < 4u; sum++) streams.stream[i].counters[64u * 4u + sum].high = (14u + step) * uint(terms[sum]);";
+    let mut bench = Bench::new(Stats::builder())?;
+    let mut kernel = crate::recording(&bench.gpu, &bench.stats, 16, body)?;
+    crate::run(&mut bench.gpu, &mut kernel, 16, 1)?;
+    let seen = bench.stats.read(&mut bench.gpu, 0)?;
+    assert_eq!(
+        (seen.finite_count(), seen.sum(), seen.variance()),
+        (224 << 32, (784_u64 << 32) as f64, Some(0.0))
+    );
+    assert_eq!((seen.quantile(0.5), seen.centroids()), (None, Vec::new()));
+    crate::run(&mut bench.gpu, &mut kernel, 16, 1)?;
+    let message = bench.stats.read(&mut bench.gpu, 0).unwrap_err().to_string();
+    assert!(message.contains("got 1030792151040 values in step 1"), "{message}");
+    Ok(())
+}

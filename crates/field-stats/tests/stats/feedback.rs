@@ -155,3 +155,24 @@ fn a_pass_that_reads_only_now_and_then_never_sees_a_step_still_being_reduced() -
     assert_eq!(answers.read(&mut gpu, ..)?, (0..10).map(|third| (6 * third + 4) as f32).collect::<Vec<_>>());
     Ok(())
 }
+
+#[test]
+fn a_slot_out_of_range_is_reported_though_a_later_pass_is_the_first_to_record() -> Result<()> {
+    let mut gpu = TestGpu::new();
+    let stats = Stats::builder().build(&gpu)?;
+    let mut ask = recording(&gpu, &stats, 1, "if (step < 2) fieldStatsSmoothedMean(99, 0, 1.0);")?;
+    let mut record = recording(&gpu, &stats, 256, "fieldStatsRecord(0, 1.0);")?;
+    // The second step needs more room.
+    for (count, is_reported) in [(1_u32, true), (300_000, true), (1, false)] {
+        let mut frame = gpu.frame()?;
+        // SAFETY: the shaders touch only the stats.
+        unsafe {
+            frame.dispatch(ask.bind("count", 1_u32)?, field_frame::Threads(1))?;
+            frame.dispatch(record.bind("count", count)?, field_frame::Threads(count))?;
+        }
+        frame.submit()?;
+        let seen = stats.read(&mut gpu, 0)?;
+        assert_eq!((seen.has_bad_slot(), seen.calls()), (is_reported, count.into()));
+    }
+    Ok(())
+}

@@ -218,7 +218,7 @@ fn draws_record_and_read_and_a_redraw_changes_nothing() -> Result<()> {
 fn a_draws_fragments_are_all_kept_however_many_fall_on_a_pixel() -> Result<()> {
     const LAYERS: u32 = 100;
     let mut gpu = TestGpu::new();
-    let stats = Stats::builder().build(&gpu)?;
+    let stats = Stats::builder().keep(64 * 64 * LAYERS).build(&gpu)?;
     let vertex = "#version 450
         layout(location = 0) flat out float layer;
         void main() {
@@ -238,6 +238,15 @@ fn a_draws_fragments_are_all_kept_however_many_fall_on_a_pixel() -> Result<()> {
     frame.submit()?;
     let seen = stats.read(&mut gpu, 0)?;
     assert_eq!((seen.kept_count(), seen.mean(), seen.quantile(0.255)), (409_600, Some(49.5), Some(25.0)));
+
+    // On a single pixel and with a single value, nothing tells them apart.
+    let same = Source::text("f", fragment.replace("(0, layer)", "(0, 3.0)"));
+    let mut draw = Draw::glsl(Source::text("v", vertex), same).with(&stats).build(&gpu)?;
+    let (mut pixel, mut frame) = (Target::new(&gpu, [1, 1])?, gpu.frame()?);
+    // SAFETY: as above.
+    unsafe { frame.draw(&mut draw, &mut pixel, Vertices(3).instances(50_000)) }?;
+    frame.submit()?;
+    assert_eq!(stats.read(&mut gpu, 0)?.kept_count(), 50_000);
     Ok(())
 }
 

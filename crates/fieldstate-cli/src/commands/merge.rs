@@ -41,7 +41,15 @@ pub(crate) fn run(options: &Merge) -> Result<()> {
 
 fn open(path: &Path) -> Result<Run<'_>> {
     let mut checkpoint = CheckpointFile::open(path)?;
-    Ok(Run { path, channels: stats_in(&mut checkpoint)?, identity: checkpoint.identity().clone() })
+    let (channels, name) = (stats_in(&mut checkpoint)?, path.display());
+    if channels.iter().all(|channel| channel.calls() == 0) {
+        terminal::say(format_args!("warning: the statistics in {name} are empty, so it adds nothing"));
+    } else if let Some(step) =
+        channels.iter().map(StatsSnapshot::step).find(|step| step.saturating_add(1) < checkpoint.step())
+    {
+        terminal::say(format_args!("note: nothing in {name} was recorded after step {step}"));
+    }
+    Ok(Run { path, channels, identity: checkpoint.identity().clone() })
 }
 
 fn check_channels(first: &Run<'_>, other: &Run<'_>) -> Result<()> {

@@ -9,6 +9,7 @@ use field_slot::Editor;
 
 use super::addresses::{Moved, Relocation};
 use super::clock::Clock;
+use super::identity::with_stats;
 use super::{Plan, Runner};
 use crate::args::Run;
 use crate::terminal;
@@ -43,7 +44,7 @@ impl Plan {
     /// The part of resuming that needs no device.
     pub(crate) fn resume(&mut self, checkpoint: &mut CheckpointFile, options: &Run) -> Result<()> {
         let identity = self.identity();
-        check_identity(checkpoint, &identity, options)?;
+        self.check_identity(checkpoint, &identity, options)?;
         if let Err(changes) = checkpoint.identity().check(&identity) {
             terminal::say(format_args!("note: {changes}"));
         }
@@ -55,15 +56,21 @@ impl Plan {
             Clock::resumed(checkpoint, self.clock.dt, options.allow_changes).context("cannot resume")?;
         Ok(())
     }
-}
 
-fn check_identity(checkpoint: &CheckpointFile, identity: &Identity, options: &Run) -> Result<()> {
-    match (checkpoint.identity().check(identity), &options.resume) {
-        (Err(changes), Some(path)) if !options.allow_changes => Err(anyhow!(
-            "cannot resume from {}: {changes}\nIf the buffers are the same and the changes are meant, {ALLOW}.",
-            path.display()
-        )),
-        _ => Ok(()),
+    fn check_identity(&self, checkpoint: &CheckpointFile, identity: &Identity, options: &Run) -> Result<()> {
+        // Totals that begin again need none in the checkpoint.
+        let restarted = self.scene.stats.as_ref().filter(|_| options.restart_stats);
+        let without_totals = restarted.map(|stats| with_stats(identity.clone(), stats.channels, false));
+        if without_totals.is_some_and(|identity| checkpoint.identity().check(&identity).is_ok()) {
+            return Ok(());
+        }
+        match (checkpoint.identity().check(identity), &options.resume) {
+            (Err(changes), Some(path)) if !options.allow_changes => Err(anyhow!(
+                "cannot resume from {}: {changes}\nIf the buffers are the same and the changes are meant, {ALLOW}.",
+                path.display()
+            )),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -109,7 +116,7 @@ impl Runner {
         gpu: &mut Gpu,
     ) -> Result<()> {
         // The shaders have been read again since the plan was made.
-        check_identity(checkpoint, &self.identity(), options)?;
+        self.plan.check_identity(checkpoint, &self.identity(), options)?;
         self.restore_buffers(checkpoint, options.allow_changes, gpu).context("cannot resume")?;
         self.restore_slots(checkpoint, options.allow_changes)?;
         let mut differences = Vec::new();

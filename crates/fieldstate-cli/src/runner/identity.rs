@@ -22,9 +22,7 @@ impl Plan {
             identity = identity.with(&buffer_fact(&buffer.name), buffer.description());
         }
         if let Some(stats) = &scene.stats {
-            let mode = if stats.from_step.is_some() { ", accumulating" } else { "" };
-            // Their other settings are compared when their state is restored.
-            identity = identity.with("[stats]", format_args!("{} channels{mode}", stats.channels));
+            identity = with_stats(identity, stats.channels, stats.from_step.is_some());
         }
         for pool in &scene.pools {
             identity =
@@ -52,6 +50,12 @@ impl Plan {
         }
         identity
     }
+}
+
+/// The stats' other settings are compared when their state is restored.
+pub(super) fn with_stats(identity: Identity, channels: u32, accumulates: bool) -> Identity {
+    let mode = if accumulates { ", accumulating" } else { "" };
+    identity.with("[stats]", format_args!("{channels} channels{mode}"))
 }
 
 pub(super) fn buffer_fact(name: &str) -> String {

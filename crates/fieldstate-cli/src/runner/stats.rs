@@ -33,7 +33,7 @@ pub(super) fn restore(stats: &Stats, checkpoint: &mut CheckpointFile, options: &
     Ok(())
 }
 
-/// Each channel's snapshot, as the run that wrote the checkpoint would have printed it.
+/// Each channel's totals, or else its last step that recorded.
 pub(crate) fn stats_in(checkpoint: &mut CheckpointFile) -> Result<Vec<StatsSnapshot>> {
     ensure!(checkpoint.contains(KEY), "it has no statistics, since its scene has no [stats]");
     Ok(Stats::snapshots_in(STATS, &checkpoint.bytes(KEY)?)?)

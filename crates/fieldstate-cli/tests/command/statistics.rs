@@ -87,12 +87,24 @@ fn totals_begin_at_their_step_also_across_a_checkpoint() {
         assert_eq!(figures(&sandbox.run(options)["stats"][0], ["calls", "min", "mean"]), [192.0, 5.0, 6.0]);
     }
 
+    sandbox.line("merge early.npz late.npz").said_once("the statistics in early.npz are empty");
+
     // The start can move for as long as it is still ahead.
     sandbox.edit("scene.toml", "from-step = 5", "from-step = 4");
     assert_eq!(sandbox.run("--steps 5 --resume early.npz")["stats"][0]["min"], 4);
     let late = "run . --headless --steps 1 --resume late.npz";
     sandbox.line(late).failed_with(&["from step 4", "began at step 5", "--restart-stats"]);
     assert_eq!(sandbox.run("--steps 1 --resume late.npz --restart-stats")["stats"][0]["min"], 8);
+}
+
+#[test]
+fn a_run_that_settled_without_totals_can_begin_them() {
+    let sandbox = scene("state-slots = 8", "fieldStatsRecord(0u, float(pc.step));");
+    sandbox.run("--steps 3 --checkpoint settled.npz");
+    sandbox.edit("scene.toml", "state-slots = 8", "accumulate = true");
+    sandbox.line("run . --headless --steps 2 --resume settled.npz").failed_with(&["[stats]"]);
+    let seen = sandbox.run("--steps 2 --resume settled.npz --restart-stats");
+    assert_eq!(figures(&seen["stats"][0], ["calls", "mean"]), [128.0, 3.5]);
 }
 
 #[test]
