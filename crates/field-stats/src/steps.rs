@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use bytemuck::Zeroable;
-use field_core::{Pass, Recorder, Result};
+use field_core::{Pass, Recorder, Result, Work};
 use field_memory::{Buffer, Memory};
 
 use crate::bank::Bank;
@@ -170,10 +170,20 @@ impl Steps {
         let ladder = new.as_ref().unwrap_or(&self.ladder.1);
         self.resize(recorder, self.plan.sizes(Some(self.sizes), first_demand, SPARE_AT_FIRST, ladder))?;
         if let Some(ladder) = new {
-            self.header.write(offset_of!(Header, ladder) / 4, bytemuck::cast_slice(&ladder.rungs))?;
+            let (at, rungs) = (offset_of!(Header, ladder) as u64, bytemuck::cast_slice(&ladder.rungs));
+            recorder.barrier(Work::Transfer);
+            // SAFETY: the recorder is this device's and is recording, and the rungs lie within the header.
+            unsafe {
+                self.memory.device().raw().cmd_update_buffer(
+                    recorder.commands(),
+                    self.header.raw(),
+                    at,
+                    rungs,
+                )
+            };
             self.ladder = (expected, ladder);
         }
-        self.memory.record_transfers(recorder)
+        Ok(())
     }
 
     /// A failure changes nothing.
