@@ -1,9 +1,8 @@
 // Adds up a channel's partials into its counts and moments, and moves its smoothed means. Twin: src/twins/partial.rs.
 //
 // The sums of all scales are brought to the units of the largest, with 31 bits after the point. A unit is
-// 2^(exponent - UNIT_BIAS), and the squares count in its square. A stream's counters hold 2^37 values.
+// 2^(exponent - FIELD_STATS_UNIT_BIAS), and the squares count in its square. A stream's counters hold 2^37 values.
 const uint POINT_BITS = 31u;
-const int UNIT_BIAS = 127 + int(FIELD_STATS_TERM_BITS) - 1;
 
 struct Sums { Wide sum, squares; };
 
@@ -96,7 +95,7 @@ uint saturated(uvec2 count) { return count.y != 0u ? ~0u : count.x; }
 // Each figure leaves its units last, so it is right wherever it fits in a float, even if another does not.
 FieldScalarStats figuresForShaders(Channel channel, Counts counts, Sums sums, uint exponent) {
     Moments moments = centred(sums, counts.finite);
-    int power = int(exponent) - UNIT_BIAS;
+    int power = int(exponent) - FIELD_STATS_UNIT_BIAS;
     uint meanKey = clamp(fieldKey(bitsTimesPowerOfTwo(moments.mean, power)), channel.leastKey, channel.greatestKey);
     return FieldScalarStats(
         saturated(plus(counts.finite, counts.invalid)), saturated(counts.finite), saturated(counts.invalid),

@@ -2,6 +2,8 @@
 #ifdef GL_COMPUTE_SHADER
 uint fieldStatsImplLane() { return gl_SubgroupInvocationID % FIELD_STATS_LANES; }
 
+uint fieldStatsImplAllLanes() { return ~0u >> (FIELD_STATS_LANES - min(gl_SubgroupSize, FIELD_STATS_LANES)); }
+
 uint fieldStatsImplLanesWhere(bool holds) {
     uvec4 lanes = subgroupBallot(holds);
     return gl_SubgroupSize <= FIELD_STATS_LANES ? lanes.x : lanes[gl_SubgroupInvocationID / FIELD_STATS_LANES];
@@ -25,15 +27,12 @@ uint fieldStatsImplLanesAgreeing(bool holds) {
     return holds ? lanes : ~lanes;
 }
 
-// The lanes that name the same channel, which is from 0 to 64. `isShared` says that all do.
-uint fieldStatsImplPeers(uint channel, bool isShared) {
-    uint peers = fieldStatsImplLanesWhere(true);
-    if (fieldStatsImplLanesWhere(!isShared) != 0u) {
-        // A call has no loop on its common paths, since lavapipe counts the trips against those of the user's loops.
-        peers &= fieldStatsImplLanesAgreeing((channel & 1u) != 0u) & fieldStatsImplLanesAgreeing((channel & 2u) != 0u)
-            & fieldStatsImplLanesAgreeing((channel & 4u) != 0u) & fieldStatsImplLanesAgreeing((channel & 8u) != 0u)
-            & fieldStatsImplLanesAgreeing((channel & 16u) != 0u) & fieldStatsImplLanesAgreeing((channel & 32u) != 0u)
-            & fieldStatsImplLanesAgreeing((channel & 64u) != 0u);
-    }
-    return peers;
+// The lanes that name the same channel, which is from 0 to 64. A call has no loop on its common paths, since lavapipe
+// counts the trips against those of the user's loops.
+uint fieldStatsImplPeers(uint channel) {
+    return fieldStatsImplLanesWhere(true)
+        & fieldStatsImplLanesAgreeing((channel & 1u) != 0u) & fieldStatsImplLanesAgreeing((channel & 2u) != 0u)
+        & fieldStatsImplLanesAgreeing((channel & 4u) != 0u) & fieldStatsImplLanesAgreeing((channel & 8u) != 0u)
+        & fieldStatsImplLanesAgreeing((channel & 16u) != 0u) & fieldStatsImplLanesAgreeing((channel & 32u) != 0u)
+        & fieldStatsImplLanesAgreeing((channel & 64u) != 0u);
 }

@@ -11,6 +11,8 @@ const uint FIELD_STATS_LINE_WORDS = 32u;
 const uint FIELD_STATS_SCALES = 128u;
 // Each lane's term of a sum has this many bits and a sign, so that 32 of them fit in an `int`.
 const uint FIELD_STATS_TERM_BITS = 26u;
+// A scale's unit is 2^(2 * scale - this), so the largest value of the scale just fills a term.
+const int FIELD_STATS_UNIT_BIAS = 127 + int(FIELD_STATS_TERM_BITS) - 1;
 
 // A stream has a row of counters for each scale. No value has scale 0, so that row holds the counts.
 const uint FIELD_STATS_ROW = 4u, FIELD_STATS_COUNTS_ROW = 0u;

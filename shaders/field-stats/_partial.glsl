@@ -4,8 +4,6 @@
 // anything is rounded. It takes shuffles alone: NVIDIA's driver 580 can miscompile subgroup arithmetic in a loop.
 
 const uint FIELD_STATS_SIZE_BITS = 0x7fffffffu, FIELD_STATS_INFINITY = 0x7f800000u, FIELD_STATS_MANTISSA_BITS = 23u;
-// A term has room for two bits below the last of a value with the scale's top exponent.
-const uint FIELD_STATS_SPARE_BITS = FIELD_STATS_TERM_BITS - (FIELD_STATS_MANTISSA_BITS + 1u);
 // With this many peers, each can add one counter of the counts' row or of the sums' row.
 const uint FIELD_STATS_TEAM = 2u * FIELD_STATS_ROW;
 
@@ -17,30 +15,47 @@ struct FieldStatsPartial {
     ivec4 sums;
 };
 
-uint fieldStatsImplExponent(uint size) { return max(size >> FIELD_STATS_MANTISSA_BITS, 1u); }
-
-// Apart from its top bit, the larger of these two words is the largest magnitude.
+// Apart from its top bit, the larger of a partial's two extremes is its largest magnitude.
 uint fieldStatsImplScale(uvec2 extremes) {
-    return (fieldStatsImplExponent(max(extremes.x, extremes.y) & FIELD_STATS_SIZE_BITS) + 1u) / 2u;
+    uint exponent = (max(extremes.x, extremes.y) & FIELD_STATS_SIZE_BITS) >> FIELD_STATS_MANTISSA_BITS;
+    return (max(exponent, 1u) + 1u) / 2u;
 }
 
-// One finite value in a scale's units: its whole part, its fraction, and the two halves of its whole part's square.
-// The whole part is exact for all values over half of the largest, which is where a variance could cancel.
+float fieldStatsImplPowerOfTwo(int power) { return intBitsToFloat((power + 127) << FIELD_STATS_MANTISSA_BITS); }
+
+// One finite value in a scale's units. Nothing here rounds.
+float fieldStatsImplInUnits(uint bits, uint scale) {
+    int power = FIELD_STATS_UNIT_BIAS - 2 * int(scale);
+    precise float value = uintBitsToFloat(bits);
+    // At the lowest scales denormals count, and arithmetic might flush them. So they are first raised by other means.
+    const int raising = 64, denormalPower = -149;
+    if (2 * int(scale) < raising) {
+        uint size = bits & FIELD_STATS_SIZE_BITS;
+        bool isDenormal = (size >> FIELD_STATS_MANTISSA_BITS) == 0u;
+        float denormal = float(size) * fieldStatsImplPowerOfTwo(denormalPower + raising);
+        uint raised = isDenormal ? floatBitsToUint(denormal) : size + (uint(raising) << FIELD_STATS_MANTISSA_BITS);
+        value = uintBitsToFloat(raised | (bits - size));
+        power -= raising;
+    }
+    value *= fieldStatsImplPowerOfTwo(power);
+    return value;
+}
+
+// A value's whole part, its fraction, and the two halves of its whole part's square. The whole part is all there is to
+// a value over half of the largest, which is where a variance could cancel.
 ivec4 fieldStatsImplTerms(uint bits, uint scale) {
     const int termMask = (1 << FIELD_STATS_TERM_BITS) - 1;
-    uint size = bits & FIELD_STATS_SIZE_BITS, exponent = fieldStatsImplExponent(size);
-    int magnitude = int((size - ((exponent - 1u) << FIELD_STATS_MANTISSA_BITS)) << FIELD_STATS_SPARE_BITS);
-    int mantissa = int(bits) < 0 ? -magnitude : magnitude;
-    uint drop = 2u * scale - exponent, dropInFraction = min(drop, FIELD_STATS_TERM_BITS);
-    int whole = mantissa >> min(drop, 31u);
-    int fraction = ((mantissa >> min(drop - dropInFraction, 31u)) << (FIELD_STATS_TERM_BITS - dropInFraction)) & termMask;
-    int high, low;
+    float inUnits = fieldStatsImplInUnits(bits, scale);
+    int whole = int(inUnits), high, low;
+    precise float fraction = (inUnits - float(whole)) * float(1 << FIELD_STATS_TERM_BITS);
     imulExtended(whole, whole, high, low);
-    return ivec4(whole, fraction, low & termMask, (high << (32u - FIELD_STATS_TERM_BITS)) | int(uint(low) >> FIELD_STATS_TERM_BITS));
+    int squareHigh = (high << (32u - FIELD_STATS_TERM_BITS)) | int(uint(low) >> FIELD_STATS_TERM_BITS);
+    return ivec4(whole, int(fraction), low & termMask, squareHigh);
 }
 
 #ifdef GL_COMPUTE_SHADER
-// A whole subgroup is a butterfly. At first lanes also divide the words between them, which saves most shuffles.
+// A whole subgroup of finite values for one channel is a butterfly. At first lanes also divide the words between
+// them, which saves most shuffles.
 uvec2 fieldStatsImplWholeExtremes(uvec2 own) {
     bool isOdd = (fieldStatsImplLane() & 1u) != 0u;
     uint extreme = max(isOdd ? own.y : own.x, subgroupShuffleXor(isOdd ? own.x : own.y, 1u));
@@ -61,6 +76,14 @@ int fieldStatsImplWholeSum(ivec4 own) {
     if (gl_SubgroupSize > 8u) sum += subgroupShuffleXor(sum, 8u);
     if (gl_SubgroupSize > 16u) sum += subgroupShuffleXor(sum, 16u);
     return sum;
+}
+
+FieldStatsPartial fieldStatsImplCombineWhole(uint bits) {
+    uint key = fieldKey(bits);
+    uvec2 extremes = fieldStatsImplWholeExtremes(uvec2(~key, key));
+    uint scale = fieldStatsImplScale(extremes), zeroLanes = fieldStatsImplLanesWhere(bits == 0u);
+    ivec4 sums = ivec4(fieldStatsImplWholeSum(fieldStatsImplTerms(bits, scale)));
+    return FieldStatsPartial(fieldStatsImplAllLanes(), 0u, zeroLanes, extremes, scale, sums);
 }
 
 // Any other set of peers joins blocks of 1, 2, 4… lanes in pairs. All the peers in a block hold the block's result, so
@@ -99,15 +122,6 @@ FieldStatsPartial fieldStatsImplCombine(uint peers, uint bits, bool isFinite) {
     partial.zeroLanes = partial.finiteLanes & fieldStatsImplLanesWhere(bits == 0u);
     uint key = fieldKey(bits);
     partial.extremes = isFinite ? uvec2(~key, key) : uvec2(0u);
-#ifdef GL_COMPUTE_SHADER
-    uint allLanes = ~0u >> (FIELD_STATS_LANES - min(gl_SubgroupSize, FIELD_STATS_LANES));
-    if (gl_SubgroupSize >= FIELD_STATS_TEAM && peers == allLanes) {
-        partial.extremes = fieldStatsImplWholeExtremes(partial.extremes);
-        partial.scale = fieldStatsImplScale(partial.extremes);
-        partial.sums = ivec4(fieldStatsImplWholeSum(fieldStatsImplTerms(bits, partial.scale)));
-        return partial;
-    }
-#endif
     FIELD_STATS_JOIN_ALL(partial.extremes, peers);
     partial.scale = fieldStatsImplScale(partial.extremes);
     partial.sums = fieldStatsImplTerms(bits, partial.scale);

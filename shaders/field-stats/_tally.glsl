@@ -36,14 +36,20 @@ void fieldStatsImplAddTheRest(FieldStatsStreams streams, uint stream, FieldStats
     fieldStatsImplCarry(streams, stream, squaresHigh);
 }
 
+// A compiler may put a vector in memory to index it.
+int fieldStatsImplPick(ivec4 row, uint column) {
+    ivec2 pair = column < 2u ? row.xy : row.zw;
+    return column % 2u == 0u ? pair.x : pair.y;
+}
+
 // The first four peers take the counts and the next four the sums, so that one instruction adds them all. The first
 // peer's addition is thus of the finite count, and what that stood at before is the partial's place in the stream.
 // The caller must carry the addition.
 FieldStatsAddition fieldStatsImplTally(FieldStatsStreams streams, uint stream, FieldStatsPartial partial, FieldStatsNotices seen) {
     uint peers = partial.finiteLanes | partial.invalidLanes, rank = fieldStatsImplRankIn(peers), column = rank % FIELD_STATS_ROW;
     bool hasTeam = uint(bitCount(peers)) >= FIELD_STATS_TEAM, addsSum = rank >= FIELD_STATS_ROW;
-    uint counted = uvec4(partial.finiteLanes, partial.invalidLanes, partial.zeroLanes, 0u)[column];
-    int amount = addsSum ? partial.sums[column] : bitCount(counted);
+    uint counted = uint(fieldStatsImplPick(ivec4(partial.finiteLanes, partial.invalidLanes, partial.zeroLanes, 0u), column));
+    int amount = addsSum ? fieldStatsImplPick(partial.sums, column) : bitCount(counted);
     uint row = addsSum ? partial.scale : FIELD_STATS_COUNTS_ROW, adders = hasTeam ? FIELD_STATS_TEAM : 1u;
     FieldStatsAddition own = fieldStatsImplAdd(streams, stream, row * FIELD_STATS_ROW + column, rank < adders ? amount : 0);
     if (rank == 0u) {

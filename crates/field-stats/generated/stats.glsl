@@ -95,6 +95,8 @@ const uint FIELD_STATS_LINE_WORDS = 32u;
 const uint FIELD_STATS_SCALES = 128u;
 // Each lane's term of a sum has this many bits and a sign, so that 32 of them fit in an `int`.
 const uint FIELD_STATS_TERM_BITS = 26u;
+// A scale's unit is 2^(2 * scale - this), so the largest value of the scale just fills a term.
+const int FIELD_STATS_UNIT_BIAS = 127 + int(FIELD_STATS_TERM_BITS) - 1;
 
 // A stream has a row of counters for each scale. No value has scale 0, so that row holds the counts.
 const uint FIELD_STATS_ROW = 4u, FIELD_STATS_COUNTS_ROW = 0u;
@@ -262,6 +264,8 @@ uvec2 fieldStatsImplResultAt(uvec2 results, uint targets, uint channel) {
 #ifdef GL_COMPUTE_SHADER
 uint fieldStatsImplLane() { return gl_SubgroupInvocationID % FIELD_STATS_LANES; }
 
+uint fieldStatsImplAllLanes() { return ~0u >> (FIELD_STATS_LANES - min(gl_SubgroupSize, FIELD_STATS_LANES)); }
+
 uint fieldStatsImplLanesWhere(bool holds) {
     uvec4 lanes = subgroupBallot(holds);
     return gl_SubgroupSize <= FIELD_STATS_LANES ? lanes.x : lanes[gl_SubgroupInvocationID / FIELD_STATS_LANES];
@@ -285,17 +289,14 @@ uint fieldStatsImplLanesAgreeing(bool holds) {
     return holds ? lanes : ~lanes;
 }
 
-// The lanes that name the same channel, which is from 0 to 64. `isShared` says that all do.
-uint fieldStatsImplPeers(uint channel, bool isShared) {
-    uint peers = fieldStatsImplLanesWhere(true);
-    if (fieldStatsImplLanesWhere(!isShared) != 0u) {
-        // A call has no loop on its common paths, since lavapipe counts the trips against those of the user's loops.
-        peers &= fieldStatsImplLanesAgreeing((channel & 1u) != 0u) & fieldStatsImplLanesAgreeing((channel & 2u) != 0u)
-            & fieldStatsImplLanesAgreeing((channel & 4u) != 0u) & fieldStatsImplLanesAgreeing((channel & 8u) != 0u)
-            & fieldStatsImplLanesAgreeing((channel & 16u) != 0u) & fieldStatsImplLanesAgreeing((channel & 32u) != 0u)
-            & fieldStatsImplLanesAgreeing((channel & 64u) != 0u);
-    }
-    return peers;
+// The lanes that name the same channel, which is from 0 to 64. A call has no loop on its common paths, since lavapipe
+// counts the trips against those of the user's loops.
+uint fieldStatsImplPeers(uint channel) {
+    return fieldStatsImplLanesWhere(true)
+        & fieldStatsImplLanesAgreeing((channel & 1u) != 0u) & fieldStatsImplLanesAgreeing((channel & 2u) != 0u)
+        & fieldStatsImplLanesAgreeing((channel & 4u) != 0u) & fieldStatsImplLanesAgreeing((channel & 8u) != 0u)
+        & fieldStatsImplLanesAgreeing((channel & 16u) != 0u) & fieldStatsImplLanesAgreeing((channel & 32u) != 0u)
+        & fieldStatsImplLanesAgreeing((channel & 64u) != 0u);
 }
 // Combines the values that peers give one channel in one call into a partial. Twin: src/twins/partial.rs.
 //
@@ -303,8 +304,6 @@ uint fieldStatsImplPeers(uint channel, bool isShared) {
 // anything is rounded. It takes shuffles alone: NVIDIA's driver 580 can miscompile subgroup arithmetic in a loop.
 
 const uint FIELD_STATS_SIZE_BITS = 0x7fffffffu, FIELD_STATS_INFINITY = 0x7f800000u, FIELD_STATS_MANTISSA_BITS = 23u;
-// A term has room for two bits below the last of a value with the scale's top exponent.
-const uint FIELD_STATS_SPARE_BITS = FIELD_STATS_TERM_BITS - (FIELD_STATS_MANTISSA_BITS + 1u);
 // With this many peers, each can add one counter of the counts' row or of the sums' row.
 const uint FIELD_STATS_TEAM = 2u * FIELD_STATS_ROW;
 
@@ -316,30 +315,47 @@ struct FieldStatsPartial {
     ivec4 sums;
 };
 
-uint fieldStatsImplExponent(uint size) { return max(size >> FIELD_STATS_MANTISSA_BITS, 1u); }
-
-// Apart from its top bit, the larger of these two words is the largest magnitude.
+// Apart from its top bit, the larger of a partial's two extremes is its largest magnitude.
 uint fieldStatsImplScale(uvec2 extremes) {
-    return (fieldStatsImplExponent(max(extremes.x, extremes.y) & FIELD_STATS_SIZE_BITS) + 1u) / 2u;
+    uint exponent = (max(extremes.x, extremes.y) & FIELD_STATS_SIZE_BITS) >> FIELD_STATS_MANTISSA_BITS;
+    return (max(exponent, 1u) + 1u) / 2u;
 }
 
-// One finite value in a scale's units: its whole part, its fraction, and the two halves of its whole part's square.
-// The whole part is exact for all values over half of the largest, which is where a variance could cancel.
+float fieldStatsImplPowerOfTwo(int power) { return intBitsToFloat((power + 127) << FIELD_STATS_MANTISSA_BITS); }
+
+// One finite value in a scale's units. Nothing here rounds.
+float fieldStatsImplInUnits(uint bits, uint scale) {
+    int power = FIELD_STATS_UNIT_BIAS - 2 * int(scale);
+    precise float value = uintBitsToFloat(bits);
+    // At the lowest scales denormals count, and arithmetic might flush them. So they are first raised by other means.
+    const int raising = 64, denormalPower = -149;
+    if (2 * int(scale) < raising) {
+        uint size = bits & FIELD_STATS_SIZE_BITS;
+        bool isDenormal = (size >> FIELD_STATS_MANTISSA_BITS) == 0u;
+        float denormal = float(size) * fieldStatsImplPowerOfTwo(denormalPower + raising);
+        uint raised = isDenormal ? floatBitsToUint(denormal) : size + (uint(raising) << FIELD_STATS_MANTISSA_BITS);
+        value = uintBitsToFloat(raised | (bits - size));
+        power -= raising;
+    }
+    value *= fieldStatsImplPowerOfTwo(power);
+    return value;
+}
+
+// A value's whole part, its fraction, and the two halves of its whole part's square. The whole part is all there is to
+// a value over half of the largest, which is where a variance could cancel.
 ivec4 fieldStatsImplTerms(uint bits, uint scale) {
     const int termMask = (1 << FIELD_STATS_TERM_BITS) - 1;
-    uint size = bits & FIELD_STATS_SIZE_BITS, exponent = fieldStatsImplExponent(size);
-    int magnitude = int((size - ((exponent - 1u) << FIELD_STATS_MANTISSA_BITS)) << FIELD_STATS_SPARE_BITS);
-    int mantissa = int(bits) < 0 ? -magnitude : magnitude;
-    uint drop = 2u * scale - exponent, dropInFraction = min(drop, FIELD_STATS_TERM_BITS);
-    int whole = mantissa >> min(drop, 31u);
-    int fraction = ((mantissa >> min(drop - dropInFraction, 31u)) << (FIELD_STATS_TERM_BITS - dropInFraction)) & termMask;
-    int high, low;
+    float inUnits = fieldStatsImplInUnits(bits, scale);
+    int whole = int(inUnits), high, low;
+    precise float fraction = (inUnits - float(whole)) * float(1 << FIELD_STATS_TERM_BITS);
     imulExtended(whole, whole, high, low);
-    return ivec4(whole, fraction, low & termMask, (high << (32u - FIELD_STATS_TERM_BITS)) | int(uint(low) >> FIELD_STATS_TERM_BITS));
+    int squareHigh = (high << (32u - FIELD_STATS_TERM_BITS)) | int(uint(low) >> FIELD_STATS_TERM_BITS);
+    return ivec4(whole, int(fraction), low & termMask, squareHigh);
 }
 
 #ifdef GL_COMPUTE_SHADER
-// A whole subgroup is a butterfly. At first lanes also divide the words between them, which saves most shuffles.
+// A whole subgroup of finite values for one channel is a butterfly. At first lanes also divide the words between
+// them, which saves most shuffles.
 uvec2 fieldStatsImplWholeExtremes(uvec2 own) {
     bool isOdd = (fieldStatsImplLane() & 1u) != 0u;
     uint extreme = max(isOdd ? own.y : own.x, subgroupShuffleXor(isOdd ? own.x : own.y, 1u));
@@ -360,6 +376,14 @@ int fieldStatsImplWholeSum(ivec4 own) {
     if (gl_SubgroupSize > 8u) sum += subgroupShuffleXor(sum, 8u);
     if (gl_SubgroupSize > 16u) sum += subgroupShuffleXor(sum, 16u);
     return sum;
+}
+
+FieldStatsPartial fieldStatsImplCombineWhole(uint bits) {
+    uint key = fieldKey(bits);
+    uvec2 extremes = fieldStatsImplWholeExtremes(uvec2(~key, key));
+    uint scale = fieldStatsImplScale(extremes), zeroLanes = fieldStatsImplLanesWhere(bits == 0u);
+    ivec4 sums = ivec4(fieldStatsImplWholeSum(fieldStatsImplTerms(bits, scale)));
+    return FieldStatsPartial(fieldStatsImplAllLanes(), 0u, zeroLanes, extremes, scale, sums);
 }
 
 // Any other set of peers joins blocks of 1, 2, 4… lanes in pairs. All the peers in a block hold the block's result, so
@@ -398,15 +422,6 @@ FieldStatsPartial fieldStatsImplCombine(uint peers, uint bits, bool isFinite) {
     partial.zeroLanes = partial.finiteLanes & fieldStatsImplLanesWhere(bits == 0u);
     uint key = fieldKey(bits);
     partial.extremes = isFinite ? uvec2(~key, key) : uvec2(0u);
-#ifdef GL_COMPUTE_SHADER
-    uint allLanes = ~0u >> (FIELD_STATS_LANES - min(gl_SubgroupSize, FIELD_STATS_LANES));
-    if (gl_SubgroupSize >= FIELD_STATS_TEAM && peers == allLanes) {
-        partial.extremes = fieldStatsImplWholeExtremes(partial.extremes);
-        partial.scale = fieldStatsImplScale(partial.extremes);
-        partial.sums = ivec4(fieldStatsImplWholeSum(fieldStatsImplTerms(bits, partial.scale)));
-        return partial;
-    }
-#endif
     FIELD_STATS_JOIN_ALL(partial.extremes, peers);
     partial.scale = fieldStatsImplScale(partial.extremes);
     partial.sums = fieldStatsImplTerms(bits, partial.scale);
@@ -451,14 +466,20 @@ void fieldStatsImplAddTheRest(FieldStatsStreams streams, uint stream, FieldStats
     fieldStatsImplCarry(streams, stream, squaresHigh);
 }
 
+// A compiler may put a vector in memory to index it.
+int fieldStatsImplPick(ivec4 row, uint column) {
+    ivec2 pair = column < 2u ? row.xy : row.zw;
+    return column % 2u == 0u ? pair.x : pair.y;
+}
+
 // The first four peers take the counts and the next four the sums, so that one instruction adds them all. The first
 // peer's addition is thus of the finite count, and what that stood at before is the partial's place in the stream.
 // The caller must carry the addition.
 FieldStatsAddition fieldStatsImplTally(FieldStatsStreams streams, uint stream, FieldStatsPartial partial, FieldStatsNotices seen) {
     uint peers = partial.finiteLanes | partial.invalidLanes, rank = fieldStatsImplRankIn(peers), column = rank % FIELD_STATS_ROW;
     bool hasTeam = uint(bitCount(peers)) >= FIELD_STATS_TEAM, addsSum = rank >= FIELD_STATS_ROW;
-    uint counted = uvec4(partial.finiteLanes, partial.invalidLanes, partial.zeroLanes, 0u)[column];
-    int amount = addsSum ? partial.sums[column] : bitCount(counted);
+    uint counted = uint(fieldStatsImplPick(ivec4(partial.finiteLanes, partial.invalidLanes, partial.zeroLanes, 0u), column));
+    int amount = addsSum ? fieldStatsImplPick(partial.sums, column) : bitCount(counted);
     uint row = addsSum ? partial.scale : FIELD_STATS_COUNTS_ROW, adders = hasTeam ? FIELD_STATS_TEAM : 1u;
     FieldStatsAddition own = fieldStatsImplAdd(streams, stream, row * FIELD_STATS_ROW + column, rank < adders ? amount : 0);
     if (rank == 0u) {
@@ -609,89 +630,88 @@ void fieldStatsImplDraw(FieldStatsHeader header, uint stream, uint hash, uint ke
     }
 }
 
-// Who records together, and where. The four values of a vector share this.
-struct FieldStatsCall {
-    FieldStatsHeader header;
-    FieldStatsStreams streams;
-    uint channel, shard, peers;
-};
-
 // One lane's value, on its way through the call.
 struct FieldStatsValue {
-    uint stream, hash, key;
+    uint hash, key;
     bool isFinite;
+    uint stream;
+    uint peers, finiteLanes;
     FieldStatsNotices seen;
-    FieldStatsPartial partial;
+    FieldStatsAddition added;
 };
 
+FieldStatsValue fieldStatsImplAddUp(FieldStatsStreams streams, FieldStatsValue value, FieldStatsPartial partial) {
+    value.peers = partial.finiteLanes | partial.invalidLanes;
+    value.finiteLanes = partial.finiteLanes;
+    value.added = fieldStatsImplTally(streams, value.stream, partial, value.seen);
+    return value;
+}
+
 // The shard follows the first lane's hash, which spreads even one subgroup's long loop evenly over the shards.
-FieldStatsCall fieldStatsImplBegin(FieldStatsHeader header, uint channel, uint hash) {
-    const uint mostShardBits = 4u;
-    uint shardMask = (1u << header.bank.shardBits) - 1u, shard = hash & shardMask;
-    channel = min(channel, header.bank.channels);
+uint fieldStatsImplChooseStream(FieldStatsHeader header, uint channel, uint hash) {
+    uint firstStream = channel << header.bank.shardBits, shardMask = (1u << header.bank.shardBits) - 1u;
+    uint choice = FIELD_FROM_ONE(hash);
 #ifndef GL_COMPUTE_SHADER
     // Any number of fragments can have one hash, so they take turns. No result depends on a value's shard.
-    uint dealer = (channel << header.bank.shardBits) + shard;
-    shard = (shard + atomicAdd(FieldStatsStreams(header.bank.streams).stream[dealer].turn, 1u)) & shardMask;
+    choice += atomicAdd(FieldStatsStreams(header.bank.streams).stream[firstStream + (choice & shardMask)].turn, 1u);
 #endif
-    uint first = FIELD_FROM_ONE((channel << mostShardBits) | shard);
-    uint peers = fieldStatsImplPeers(channel, (first >> mostShardBits) == channel);
-    return FieldStatsCall(header, FieldStatsStreams(header.bank.streams), channel, first % (1u << mostShardBits), peers);
+    return firstStream + (choice & shardMask);
 }
 
 // A value is judged by its bits, so that no optimiser can assume a NaN away or flush a denormal.
-FieldStatsValue fieldStatsImplWeigh(FieldStatsCall call, uint component, uint hash, uint bits) {
-    uint channels = call.header.bank.channels, channel = min(call.channel + component, channels);
-    uint stream = (channel << call.header.bank.shardBits) + call.shard, size = bits & FIELD_STATS_SIZE_BITS;
-    bool isFinite = size < FIELD_STATS_INFINITY && channel < channels;
-    bits = isFinite && size != 0u ? bits : 0u;
-    FieldStatsNotices seen = call.streams.stream[stream].notices;
-    return FieldStatsValue(stream, hash, fieldKey(bits), isFinite, seen, fieldStatsImplCombine(call.peers, bits, isFinite));
+FieldStatsValue fieldStatsImplBegin(FieldStatsHeader header, uint channel, uint bits) {
+    FieldStatsStreams streams = FieldStatsStreams(header.bank.streams);
+    FieldStatsValue value;
+    uint size = bits & FIELD_STATS_SIZE_BITS;
+    value.hash = fieldStatsImplNextHash(header.bank.seed, bits);
+    value.isFinite = size < FIELD_STATS_INFINITY && channel < header.bank.channels;
+    channel = min(channel, header.bank.channels);
+    bits = value.isFinite && size != 0u ? bits : 0u;
+    value.key = fieldKey(bits);
+    value.stream = fieldStatsImplChooseStream(header, channel, value.hash);
+    value.seen = streams.stream[value.stream].notices;
+#ifdef GL_COMPUTE_SHADER
+    // The common case has a copy of the tally to itself, in which the compiler knows the lanes.
+    uint firstChannel = FIELD_STATS_FROM_LANE(channel, 0u);
+    bool isWhole = fieldStatsImplLanesWhere(value.isFinite && channel == firstChannel) == fieldStatsImplAllLanes();
+    if (gl_SubgroupSize >= FIELD_STATS_TEAM && isWhole) return fieldStatsImplAddUp(streams, value, fieldStatsImplCombineWhole(bits));
+#endif
+    return fieldStatsImplAddUp(streams, value, fieldStatsImplCombine(fieldStatsImplPeers(channel), bits, value.isFinite));
 }
 
-FieldStatsAddition fieldStatsImplTally(FieldStatsCall call, FieldStatsValue value) {
-    return fieldStatsImplTally(call.streams, value.stream, value.partial, value.seen);
-}
-
-void fieldStatsImplFinish(FieldStatsCall call, FieldStatsValue value, FieldStatsAddition added) {
+void fieldStatsImplFinish(FieldStatsHeader header, FieldStatsValue value) {
+    FieldStatsStreams streams = FieldStatsStreams(header.bank.streams);
     if (!value.isFinite) {
-        fieldStatsImplBlame(call.streams, value.stream, FIELD_ORDINAL());
-    } else if (fieldStatsImplReaches(value.hash, call.header.bank.drawRate, value.seen.drawFloor)) {
-        fieldStatsImplDraw(call.header, value.stream, value.hash, value.key);
+        fieldStatsImplBlame(streams, value.stream, FIELD_ORDINAL());
+    } else if (fieldStatsImplReaches(value.hash, header.bank.drawRate, value.seen.drawFloor)) {
+        fieldStatsImplDraw(header, value.stream, value.hash, value.key);
     }
-    fieldStatsImplCarry(call.streams, value.stream, added);
+    fieldStatsImplCarry(streams, value.stream, value.added);
     // After one gap the channel is a draw, and keeping more would be wasted.
     if (value.seen.hasGaps != 0u) return;
-    bool isKept = fieldStatsImplKeep(call.header, value.stream, call.peers, value.partial.finiteLanes, added.before, value.key);
-    if (!isKept) atomicMax(call.streams.stream[value.stream].notices.hasGaps, 1u);
+    bool isKept = fieldStatsImplKeep(header, value.stream, value.peers, value.finiteLanes, value.added.before, value.key);
+    if (!isKept) atomicMax(streams.stream[value.stream].notices.hasGaps, 1u);
 }
 
 void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
     if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
     FieldStatsHeader header = FieldStatsHeader(address);
-    uint bits = floatBitsToUint(value), hash = fieldStatsImplNextHash(header.bank.seed, bits);
-    FieldStatsCall call = fieldStatsImplBegin(header, channel, hash);
-    FieldStatsValue weighed = fieldStatsImplWeigh(call, 0u, hash, bits);
-    fieldStatsImplFinish(call, weighed, fieldStatsImplTally(call, weighed));
+    fieldStatsImplFinish(header, fieldStatsImplBegin(header, channel, floatBitsToUint(value)));
 }
 
 // Much of a call's time is the wait for its atomics, so all four are sent before any is waited for.
 void fieldStatsImplRecord4(uvec2 address, uint first, vec4 values) {
     if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
     FieldStatsHeader header = FieldStatsHeader(address);
-    uvec4 bits = floatBitsToUint(values);
-    uint seed = header.bank.seed, firstHash = fieldStatsImplNextHash(seed, bits.x);
-    FieldStatsCall call = fieldStatsImplBegin(header, first, firstHash);
-    FieldStatsValue x = fieldStatsImplWeigh(call, 0u, firstHash, bits.x);
-    FieldStatsValue y = fieldStatsImplWeigh(call, 1u, fieldStatsImplNextHash(seed, bits.y), bits.y);
-    FieldStatsValue z = fieldStatsImplWeigh(call, 2u, fieldStatsImplNextHash(seed, bits.z), bits.z);
-    FieldStatsValue w = fieldStatsImplWeigh(call, 3u, fieldStatsImplNextHash(seed, bits.w), bits.w);
-    FieldStatsAddition addedX = fieldStatsImplTally(call, x), addedY = fieldStatsImplTally(call, y);
-    FieldStatsAddition addedZ = fieldStatsImplTally(call, z), addedW = fieldStatsImplTally(call, w);
-    fieldStatsImplFinish(call, x, addedX);
-    fieldStatsImplFinish(call, y, addedY);
-    fieldStatsImplFinish(call, z, addedZ);
-    fieldStatsImplFinish(call, w, addedW);
+    first = min(first, header.bank.channels);
+    FieldStatsValue x = fieldStatsImplBegin(header, first, floatBitsToUint(values.x));
+    FieldStatsValue y = fieldStatsImplBegin(header, first + 1u, floatBitsToUint(values.y));
+    FieldStatsValue z = fieldStatsImplBegin(header, first + 2u, floatBitsToUint(values.z));
+    FieldStatsValue w = fieldStatsImplBegin(header, first + 3u, floatBitsToUint(values.w));
+    fieldStatsImplFinish(header, x);
+    fieldStatsImplFinish(header, y);
+    fieldStatsImplFinish(header, z);
+    fieldStatsImplFinish(header, w);
 }
 // What a shader can ask about the last step.
 // Reads a channel's sketch. src/digest.rs gives the same answers.

@@ -16,8 +16,7 @@ fn sums(finite: &[f32], scale: u32) -> (i128, i128) {
     finite.iter().fold((0, 0), |(sum, squares), &value| {
         // Every product here is exact in a double.
         let in_units = f64::from(value) * 2.0_f64.powi(152 - 2 * scale as i32);
-        let (whole, fixed) =
-            (in_units.floor() as i128, (in_units * f64::from(1 << TERM_BITS)).floor() as i128);
+        let (whole, fixed) = (in_units as i128, (in_units * f64::from(1 << TERM_BITS)) as i128);
         (sum + fixed, squares + whole * whole)
     })
 }
