@@ -7,25 +7,25 @@ const uint FIELD_STATS_FREE = 0u, FIELD_STATS_RELEASED = 0xffffffffu;
 // At least one shared page in 17 is there for the taking, so this many tries fail less than once in 10^13 claims.
 const uint FIELD_STATS_MOST_TRIES = 512u;
 
-uint fieldStatsImplStreamCount(FieldStatsHeader header) { return header.bank.channels << header.bank.shardBits; }
-uint fieldStatsImplFirstSharedPage(FieldStatsHeader header) { return header.bank.homePages * fieldStatsImplStreamCount(header); }
+uint fieldStatsImplStreamCount(FieldStatsBank bank) { return bank.channels << bank.shardBits; }
+uint fieldStatsImplFirstSharedPage(FieldStatsBank bank) { return bank.homePages * fieldStatsImplStreamCount(bank); }
 
 // Finds a shared page for an entry of the page table, and returns the entry. All who race for one entry try the same
 // pages in the same order, so they end on the same page, and nobody waits.
-uint fieldStatsImplClaim(FieldStatsHeader header, uint channel, uint tableIndex) {
-    FieldStatsTallies tallies = FieldStatsTallies(header.bank.tallies);
-    FieldStatsPageStates states = FieldStatsPageStates(header.bank.pageStates);
+uint fieldStatsImplClaim(FieldStatsBank bank, uint channel, uint tableIndex) {
+    FieldStatsTallies tallies = FieldStatsTallies(bank.tallies);
+    FieldStatsPageStates states = FieldStatsPageStates(bank.pageStates);
     // Each page that a stream claims follows a full one, so these counts of pages prove as many values.
-    uint keepPages = header.bank.keep >> header.bank.pageBits;
+    uint keepPages = bank.keep >> bank.pageBits;
     bool isPastKeep = tallies.claimedPages > keepPages;
-    bool borrows = tallies.channel[channel].claimedPages > keepPages / header.bank.channels;
+    bool borrows = tallies.channel[channel].claimedPages > keepPages / bank.channels;
     if (isPastKeep && borrows) return FIELD_STATS_NO_PAGE;
 
-    uint firstShared = fieldStatsImplFirstSharedPage(header), tag = tableIndex;
+    uint firstShared = fieldStatsImplFirstSharedPage(bank), tag = tableIndex;
     // Streams that grow alike all get their first choice.
     uint choice = tableIndex - firstShared, entry = FIELD_STATS_NO_PAGE;
     for (uint tries = 1u; tries <= FIELD_STATS_MOST_TRIES && entry == FIELD_STATS_NO_PAGE; tries++) {
-        uint page = choice % header.bank.sharedPages;
+        uint page = choice % bank.sharedPages;
         uint owner = atomicCompSwap(states.page[page].owner, FIELD_STATS_FREE, tag);
         if (isPastKeep && owner == FIELD_STATS_RELEASED) {
             owner = atomicCompSwap(states.page[page].owner, FIELD_STATS_RELEASED, tag);
@@ -35,7 +35,7 @@ uint fieldStatsImplClaim(FieldStatsHeader header, uint channel, uint tableIndex)
         choice = fieldScramble(fieldScramble(tag) + tries);
     }
     // Racers can differ on whether the step is past `keep`, so the table has the last word.
-    uint earlier = atomicCompSwap(FieldWords(header.bank.pageTable).word[tableIndex], FIELD_STATS_UNCLAIMED, entry);
+    uint earlier = atomicCompSwap(FieldWords(bank.pageTable).word[tableIndex], FIELD_STATS_UNCLAIMED, entry);
     if (earlier != FIELD_STATS_UNCLAIMED) return earlier;
     atomicAdd(tallies.claimedPages, 1u);
     atomicAdd(tallies.channel[channel].claimedPages, 1u);
@@ -43,42 +43,42 @@ uint fieldStatsImplClaim(FieldStatsHeader header, uint channel, uint tableIndex)
 }
 
 // The page table's entry for a stream's n-th page.
-uint fieldStatsImplFindPage(FieldStatsHeader header, uint stream, uint n) {
-    uint tableIndex = n * fieldStatsImplStreamCount(header) + stream;
-    if (n < header.bank.homePages) return 2u * tableIndex;
-    if (n >= header.bank.streamPages) return FIELD_STATS_NO_PAGE;
-    uint entry = FieldLiveWords(header.bank.pageTable).word[tableIndex];
-    return entry != FIELD_STATS_UNCLAIMED ? entry : fieldStatsImplClaim(header, stream >> header.bank.shardBits, tableIndex);
+uint fieldStatsImplFindPage(FieldStatsBank bank, uint stream, uint n) {
+    uint tableIndex = n * fieldStatsImplStreamCount(bank) + stream;
+    if (n < bank.homePages) return 2u * tableIndex;
+    if (n >= bank.streamPages) return FIELD_STATS_NO_PAGE;
+    uint entry = FieldLiveWords(bank.pageTable).word[tableIndex];
+    return entry != FIELD_STATS_UNCLAIMED ? entry : fieldStatsImplClaim(bank, stream >> bank.shardBits, tableIndex);
 }
 
 // A borrowed page can be taken only when it is full, so that no late write can land among its new owner's values.
-void fieldStatsImplNoteWritten(FieldStatsHeader header, uint page, uint values) {
-    FieldStatsPageStates states = FieldStatsPageStates(header.bank.pageStates);
-    uint sharedPage = page - fieldStatsImplFirstSharedPage(header);
-    if (atomicAdd(states.page[sharedPage].written, values) + values == (1u << header.bank.pageBits)) {
+void fieldStatsImplNoteWritten(FieldStatsBank bank, uint page, uint values) {
+    FieldStatsPageStates states = FieldStatsPageStates(bank.pageStates);
+    uint sharedPage = page - fieldStatsImplFirstSharedPage(bank);
+    if (atomicAdd(states.page[sharedPage].written, values) + values == (1u << bank.pageBits)) {
         atomicExchange(states.page[sharedPage].owner, FIELD_STATS_RELEASED);
     }
 }
 
 // All peers call this, and the first has the partial's place. It returns whether this lane's value, if any, was kept.
-bool fieldStatsImplKeep(FieldStatsHeader header, uint stream, uint peers, uint finiteLanes, uint firstPlace, uint key) {
+bool fieldStatsImplKeep(FieldStatsBank bank, uint stream, uint peers, uint finiteLanes, uint firstPlace, uint key) {
     uint lane = fieldStatsImplLane(), rank = fieldStatsImplRankIn(finiteLanes);
     bool isFinite = ((finiteLanes >> lane) & 1u) != 0u;
     bool hasPlace = fieldStatsImplAreHere(peers);
     uint place = FIELD_STATS_FROM_LANE(firstPlace, uint(findLSB(peers))) + rank;
-    uint pageBits = header.bank.pageBits, pageValues = 1u << pageBits, within = place & (pageValues - 1u);
+    uint pageBits = bank.pageBits, pageValues = 1u << pageBits, within = place & (pageValues - 1u);
 
     // A partial can run over into a second page. The first lane in each page finds it for those that follow.
     bool leads = hasPlace && isFinite && (rank == 0u || within == 0u);
     uint entry = FIELD_STATS_NO_PAGE;
-    if (leads) entry = fieldStatsImplFindPage(header, stream, place >> pageBits);
+    if (leads) entry = fieldStatsImplFindPage(bank, stream, place >> pageBits);
     bool hasMet = fieldStatsImplAreHere(peers);
     uint leaders = fieldStatsImplLanesWhere(leads) & peers & ((2u << lane) - 1u);
     entry = FIELD_STATS_FROM_LANE(entry, leaders != 0u ? uint(findMSB(leaders)) : lane);
 
     bool isKept = isFinite && hasPlace && hasMet && entry != FIELD_STATS_NO_PAGE;
     bool isBorrowed = isKept && (entry & FIELD_STATS_BORROWED) != 0u;
-    FieldWords keys = FieldWords(header.bank.pages);
+    FieldWords keys = FieldWords(bank.pages);
     uint at = ((entry / 2u) << pageBits) + within;
     if (isKept && !isBorrowed) keys.word[at] = key;
     if (fieldStatsImplLanesWhere(isBorrowed) != 0u) {
@@ -87,7 +87,7 @@ bool fieldStatsImplKeep(FieldStatsHeader header, uint stream, uint peers, uint f
         uint replaced = isBorrowed ? atomicExchange(keys.word[at], key) : 0u;
         bool haveAllWritten = (fieldStatsImplLanesWhere(replaced != ~0u) & peers) == peers;
         uint values = min(uint(bitCount(finiteLanes)) - rank, pageValues - within);
-        if (leads && isBorrowed && haveAllWritten) fieldStatsImplNoteWritten(header, entry / 2u, values);
+        if (leads && isBorrowed && haveAllWritten) fieldStatsImplNoteWritten(bank, entry / 2u, values);
     }
     return isKept || !isFinite;
 }

@@ -6,6 +6,8 @@
 const uint FIELD_STATS_SIZE_BITS = 0x7fffffffu, FIELD_STATS_INFINITY = 0x7f800000u, FIELD_STATS_MANTISSA_BITS = 23u;
 // With this many peers, each can add one counter of the counts' row or of the sums' row.
 const uint FIELD_STATS_TEAM = 2u * FIELD_STATS_ROW;
+// A narrower subgroup is most likely on a CPU, which would only run both ways of combining.
+const uint FIELD_STATS_FEWEST_WHOLE = 16u;
 
 struct FieldStatsPartial {
     uint finiteLanes, invalidLanes, zeroLanes;
@@ -61,7 +63,7 @@ uvec2 fieldStatsImplWholeExtremes(uvec2 own) {
     uint extreme = max(isOdd ? own.y : own.x, subgroupShuffleXor(isOdd ? own.x : own.y, 1u));
     extreme = max(extreme, subgroupShuffleXor(extreme, 2u));
     extreme = max(extreme, subgroupShuffleXor(extreme, 4u));
-    if (gl_SubgroupSize > 8u) extreme = max(extreme, subgroupShuffleXor(extreme, 8u));
+    extreme = max(extreme, subgroupShuffleXor(extreme, 8u));
     if (gl_SubgroupSize > 16u) extreme = max(extreme, subgroupShuffleXor(extreme, 16u));
     uint other = subgroupShuffleXor(extreme, 1u);
     return isOdd ? uvec2(other, extreme) : uvec2(extreme, other);
@@ -73,7 +75,7 @@ int fieldStatsImplWholeSum(ivec4 own) {
     ivec2 pair = (takesSquares ? own.zw : own.xy) + subgroupShuffleXor(takesSquares ? own.xy : own.zw, 2u);
     int sum = (isOdd ? pair.y : pair.x) + subgroupShuffleXor(isOdd ? pair.x : pair.y, 1u);
     sum += subgroupShuffleXor(sum, 4u);
-    if (gl_SubgroupSize > 8u) sum += subgroupShuffleXor(sum, 8u);
+    sum += subgroupShuffleXor(sum, 8u);
     if (gl_SubgroupSize > 16u) sum += subgroupShuffleXor(sum, 16u);
     return sum;
 }

@@ -306,6 +306,8 @@ uint fieldStatsImplPeers(uint channel) {
 const uint FIELD_STATS_SIZE_BITS = 0x7fffffffu, FIELD_STATS_INFINITY = 0x7f800000u, FIELD_STATS_MANTISSA_BITS = 23u;
 // With this many peers, each can add one counter of the counts' row or of the sums' row.
 const uint FIELD_STATS_TEAM = 2u * FIELD_STATS_ROW;
+// A narrower subgroup is most likely on a CPU, which would only run both ways of combining.
+const uint FIELD_STATS_FEWEST_WHOLE = 16u;
 
 struct FieldStatsPartial {
     uint finiteLanes, invalidLanes, zeroLanes;
@@ -361,7 +363,7 @@ uvec2 fieldStatsImplWholeExtremes(uvec2 own) {
     uint extreme = max(isOdd ? own.y : own.x, subgroupShuffleXor(isOdd ? own.x : own.y, 1u));
     extreme = max(extreme, subgroupShuffleXor(extreme, 2u));
     extreme = max(extreme, subgroupShuffleXor(extreme, 4u));
-    if (gl_SubgroupSize > 8u) extreme = max(extreme, subgroupShuffleXor(extreme, 8u));
+    extreme = max(extreme, subgroupShuffleXor(extreme, 8u));
     if (gl_SubgroupSize > 16u) extreme = max(extreme, subgroupShuffleXor(extreme, 16u));
     uint other = subgroupShuffleXor(extreme, 1u);
     return isOdd ? uvec2(other, extreme) : uvec2(extreme, other);
@@ -373,7 +375,7 @@ int fieldStatsImplWholeSum(ivec4 own) {
     ivec2 pair = (takesSquares ? own.zw : own.xy) + subgroupShuffleXor(takesSquares ? own.xy : own.zw, 2u);
     int sum = (isOdd ? pair.y : pair.x) + subgroupShuffleXor(isOdd ? pair.x : pair.y, 1u);
     sum += subgroupShuffleXor(sum, 4u);
-    if (gl_SubgroupSize > 8u) sum += subgroupShuffleXor(sum, 8u);
+    sum += subgroupShuffleXor(sum, 8u);
     if (gl_SubgroupSize > 16u) sum += subgroupShuffleXor(sum, 16u);
     return sum;
 }
@@ -502,25 +504,25 @@ const uint FIELD_STATS_FREE = 0u, FIELD_STATS_RELEASED = 0xffffffffu;
 // At least one shared page in 17 is there for the taking, so this many tries fail less than once in 10^13 claims.
 const uint FIELD_STATS_MOST_TRIES = 512u;
 
-uint fieldStatsImplStreamCount(FieldStatsHeader header) { return header.bank.channels << header.bank.shardBits; }
-uint fieldStatsImplFirstSharedPage(FieldStatsHeader header) { return header.bank.homePages * fieldStatsImplStreamCount(header); }
+uint fieldStatsImplStreamCount(FieldStatsBank bank) { return bank.channels << bank.shardBits; }
+uint fieldStatsImplFirstSharedPage(FieldStatsBank bank) { return bank.homePages * fieldStatsImplStreamCount(bank); }
 
 // Finds a shared page for an entry of the page table, and returns the entry. All who race for one entry try the same
 // pages in the same order, so they end on the same page, and nobody waits.
-uint fieldStatsImplClaim(FieldStatsHeader header, uint channel, uint tableIndex) {
-    FieldStatsTallies tallies = FieldStatsTallies(header.bank.tallies);
-    FieldStatsPageStates states = FieldStatsPageStates(header.bank.pageStates);
+uint fieldStatsImplClaim(FieldStatsBank bank, uint channel, uint tableIndex) {
+    FieldStatsTallies tallies = FieldStatsTallies(bank.tallies);
+    FieldStatsPageStates states = FieldStatsPageStates(bank.pageStates);
     // Each page that a stream claims follows a full one, so these counts of pages prove as many values.
-    uint keepPages = header.bank.keep >> header.bank.pageBits;
+    uint keepPages = bank.keep >> bank.pageBits;
     bool isPastKeep = tallies.claimedPages > keepPages;
-    bool borrows = tallies.channel[channel].claimedPages > keepPages / header.bank.channels;
+    bool borrows = tallies.channel[channel].claimedPages > keepPages / bank.channels;
     if (isPastKeep && borrows) return FIELD_STATS_NO_PAGE;
 
-    uint firstShared = fieldStatsImplFirstSharedPage(header), tag = tableIndex;
+    uint firstShared = fieldStatsImplFirstSharedPage(bank), tag = tableIndex;
     // Streams that grow alike all get their first choice.
     uint choice = tableIndex - firstShared, entry = FIELD_STATS_NO_PAGE;
     for (uint tries = 1u; tries <= FIELD_STATS_MOST_TRIES && entry == FIELD_STATS_NO_PAGE; tries++) {
-        uint page = choice % header.bank.sharedPages;
+        uint page = choice % bank.sharedPages;
         uint owner = atomicCompSwap(states.page[page].owner, FIELD_STATS_FREE, tag);
         if (isPastKeep && owner == FIELD_STATS_RELEASED) {
             owner = atomicCompSwap(states.page[page].owner, FIELD_STATS_RELEASED, tag);
@@ -530,7 +532,7 @@ uint fieldStatsImplClaim(FieldStatsHeader header, uint channel, uint tableIndex)
         choice = fieldScramble(fieldScramble(tag) + tries);
     }
     // Racers can differ on whether the step is past `keep`, so the table has the last word.
-    uint earlier = atomicCompSwap(FieldWords(header.bank.pageTable).word[tableIndex], FIELD_STATS_UNCLAIMED, entry);
+    uint earlier = atomicCompSwap(FieldWords(bank.pageTable).word[tableIndex], FIELD_STATS_UNCLAIMED, entry);
     if (earlier != FIELD_STATS_UNCLAIMED) return earlier;
     atomicAdd(tallies.claimedPages, 1u);
     atomicAdd(tallies.channel[channel].claimedPages, 1u);
@@ -538,42 +540,42 @@ uint fieldStatsImplClaim(FieldStatsHeader header, uint channel, uint tableIndex)
 }
 
 // The page table's entry for a stream's n-th page.
-uint fieldStatsImplFindPage(FieldStatsHeader header, uint stream, uint n) {
-    uint tableIndex = n * fieldStatsImplStreamCount(header) + stream;
-    if (n < header.bank.homePages) return 2u * tableIndex;
-    if (n >= header.bank.streamPages) return FIELD_STATS_NO_PAGE;
-    uint entry = FieldLiveWords(header.bank.pageTable).word[tableIndex];
-    return entry != FIELD_STATS_UNCLAIMED ? entry : fieldStatsImplClaim(header, stream >> header.bank.shardBits, tableIndex);
+uint fieldStatsImplFindPage(FieldStatsBank bank, uint stream, uint n) {
+    uint tableIndex = n * fieldStatsImplStreamCount(bank) + stream;
+    if (n < bank.homePages) return 2u * tableIndex;
+    if (n >= bank.streamPages) return FIELD_STATS_NO_PAGE;
+    uint entry = FieldLiveWords(bank.pageTable).word[tableIndex];
+    return entry != FIELD_STATS_UNCLAIMED ? entry : fieldStatsImplClaim(bank, stream >> bank.shardBits, tableIndex);
 }
 
 // A borrowed page can be taken only when it is full, so that no late write can land among its new owner's values.
-void fieldStatsImplNoteWritten(FieldStatsHeader header, uint page, uint values) {
-    FieldStatsPageStates states = FieldStatsPageStates(header.bank.pageStates);
-    uint sharedPage = page - fieldStatsImplFirstSharedPage(header);
-    if (atomicAdd(states.page[sharedPage].written, values) + values == (1u << header.bank.pageBits)) {
+void fieldStatsImplNoteWritten(FieldStatsBank bank, uint page, uint values) {
+    FieldStatsPageStates states = FieldStatsPageStates(bank.pageStates);
+    uint sharedPage = page - fieldStatsImplFirstSharedPage(bank);
+    if (atomicAdd(states.page[sharedPage].written, values) + values == (1u << bank.pageBits)) {
         atomicExchange(states.page[sharedPage].owner, FIELD_STATS_RELEASED);
     }
 }
 
 // All peers call this, and the first has the partial's place. It returns whether this lane's value, if any, was kept.
-bool fieldStatsImplKeep(FieldStatsHeader header, uint stream, uint peers, uint finiteLanes, uint firstPlace, uint key) {
+bool fieldStatsImplKeep(FieldStatsBank bank, uint stream, uint peers, uint finiteLanes, uint firstPlace, uint key) {
     uint lane = fieldStatsImplLane(), rank = fieldStatsImplRankIn(finiteLanes);
     bool isFinite = ((finiteLanes >> lane) & 1u) != 0u;
     bool hasPlace = fieldStatsImplAreHere(peers);
     uint place = FIELD_STATS_FROM_LANE(firstPlace, uint(findLSB(peers))) + rank;
-    uint pageBits = header.bank.pageBits, pageValues = 1u << pageBits, within = place & (pageValues - 1u);
+    uint pageBits = bank.pageBits, pageValues = 1u << pageBits, within = place & (pageValues - 1u);
 
     // A partial can run over into a second page. The first lane in each page finds it for those that follow.
     bool leads = hasPlace && isFinite && (rank == 0u || within == 0u);
     uint entry = FIELD_STATS_NO_PAGE;
-    if (leads) entry = fieldStatsImplFindPage(header, stream, place >> pageBits);
+    if (leads) entry = fieldStatsImplFindPage(bank, stream, place >> pageBits);
     bool hasMet = fieldStatsImplAreHere(peers);
     uint leaders = fieldStatsImplLanesWhere(leads) & peers & ((2u << lane) - 1u);
     entry = FIELD_STATS_FROM_LANE(entry, leaders != 0u ? uint(findMSB(leaders)) : lane);
 
     bool isKept = isFinite && hasPlace && hasMet && entry != FIELD_STATS_NO_PAGE;
     bool isBorrowed = isKept && (entry & FIELD_STATS_BORROWED) != 0u;
-    FieldWords keys = FieldWords(header.bank.pages);
+    FieldWords keys = FieldWords(bank.pages);
     uint at = ((entry / 2u) << pageBits) + within;
     if (isKept && !isBorrowed) keys.word[at] = key;
     if (fieldStatsImplLanesWhere(isBorrowed) != 0u) {
@@ -582,7 +584,7 @@ bool fieldStatsImplKeep(FieldStatsHeader header, uint stream, uint peers, uint f
         uint replaced = isBorrowed ? atomicExchange(keys.word[at], key) : 0u;
         bool haveAllWritten = (fieldStatsImplLanesWhere(replaced != ~0u) & peers) == peers;
         uint values = min(uint(bitCount(finiteLanes)) - rank, pageValues - within);
-        if (leads && isBorrowed && haveAllWritten) fieldStatsImplNoteWritten(header, entry / 2u, values);
+        if (leads && isBorrowed && haveAllWritten) fieldStatsImplNoteWritten(bank, entry / 2u, values);
     }
     return isKept || !isFinite;
 }
@@ -615,19 +617,29 @@ uint fieldStatsImplNextHash(uint seed, uint bits) {
 // A hash has a level or a higher one if it is below the rate halved so many times.
 bool fieldStatsImplReaches(uint hash, uint rate, uint level) { return hash < (rate >> min(level, FIELD_STATS_LEVELS - 1u)); }
 
-// `hash` is below the draw's rate.
-void fieldStatsImplDraw(FieldStatsHeader header, uint stream, uint hash, uint key) {
-    uint rate = header.bank.drawRate, channel = stream >> header.bank.shardBits;
+// `hash` is below `rate`. Returns the floor that the draw must have now: above this level if it has overflowed, or else 0.
+uint fieldStatsImplDraw(FieldStatsHeader header, uint rate, uint channel, uint hash, uint key) {
     uint level = uint(findMSB(rate) - findMSB(hash | 1u));
     if (!fieldStatsImplReaches(hash, rate, level)) level--;
     FieldStatsRung rung = header.ladder[level];
     uint cell = fieldScramble(hash) & (rung.cells - 1u);
     uint place = atomicAdd(FieldStatsTallies(header.bank.tallies).channel[channel].cellCounts[cell * FIELD_STATS_LEVELS + level], 1u);
-    if (place < rung.cellRoom) {
-        FieldWords(header.bank.draws).word[channel * header.bank.drawWords + rung.first + cell * rung.cellRoom + place] = key;
-    } else {
-        atomicMax(FieldStatsStreams(header.bank.streams).stream[stream].notices.drawFloor, level + 1u);
-    }
+    bool fits = place < rung.cellRoom;
+    if (fits) FieldWords(header.bank.draws).word[channel * header.bank.drawWords + rung.first + cell * rung.cellRoom + place] = key;
+    return fits ? 0u : level + 1u;
+}
+
+// What every call needs of the header, read once. Lavapipe's time to compile grows with the square of a shader's loads.
+struct FieldStatsCall {
+    FieldStatsHeader header;
+    FieldStatsStreams streams;
+    uint seed, channels, shardBits, drawRate;
+};
+
+FieldStatsCall fieldStatsImplOpen(uvec2 address) {
+    FieldStatsHeader header = FieldStatsHeader(address);
+    FieldStatsStreams streams = FieldStatsStreams(header.bank.streams);
+    return FieldStatsCall(header, streams, header.bank.seed, header.bank.channels, header.bank.shardBits, header.bank.drawRate);
 }
 
 // One lane's value, on its way through the call.
@@ -648,70 +660,69 @@ FieldStatsValue fieldStatsImplAddUp(FieldStatsStreams streams, FieldStatsValue v
 }
 
 // The shard follows the first lane's hash, which spreads even one subgroup's long loop evenly over the shards.
-uint fieldStatsImplChooseStream(FieldStatsHeader header, uint channel, uint hash) {
-    uint firstStream = channel << header.bank.shardBits, shardMask = (1u << header.bank.shardBits) - 1u;
+uint fieldStatsImplChooseStream(FieldStatsCall call, uint channel, uint hash) {
+    uint firstStream = channel << call.shardBits, shardMask = (1u << call.shardBits) - 1u;
     uint choice = FIELD_FROM_ONE(hash);
 #ifndef GL_COMPUTE_SHADER
     // Any number of fragments can have one hash, so they take turns. No result depends on a value's shard.
-    choice += atomicAdd(FieldStatsStreams(header.bank.streams).stream[firstStream + (choice & shardMask)].turn, 1u);
+    choice += atomicAdd(call.streams.stream[firstStream + (choice & shardMask)].turn, 1u);
 #endif
     return firstStream + (choice & shardMask);
 }
 
 // A value is judged by its bits, so that no optimiser can assume a NaN away or flush a denormal.
-FieldStatsValue fieldStatsImplBegin(FieldStatsHeader header, uint channel, uint bits) {
-    FieldStatsStreams streams = FieldStatsStreams(header.bank.streams);
+FieldStatsValue fieldStatsImplBegin(FieldStatsCall call, uint channel, uint bits) {
     FieldStatsValue value;
     uint size = bits & FIELD_STATS_SIZE_BITS;
-    value.hash = fieldStatsImplNextHash(header.bank.seed, bits);
-    value.isFinite = size < FIELD_STATS_INFINITY && channel < header.bank.channels;
-    channel = min(channel, header.bank.channels);
+    value.hash = fieldStatsImplNextHash(call.seed, bits);
+    value.isFinite = size < FIELD_STATS_INFINITY && channel < call.channels;
+    channel = min(channel, call.channels);
     bits = value.isFinite && size != 0u ? bits : 0u;
     value.key = fieldKey(bits);
-    value.stream = fieldStatsImplChooseStream(header, channel, value.hash);
-    value.seen = streams.stream[value.stream].notices;
+    value.stream = fieldStatsImplChooseStream(call, channel, value.hash);
+    value.seen = call.streams.stream[value.stream].notices;
 #ifdef GL_COMPUTE_SHADER
     // The common case has a copy of the tally to itself, in which the compiler knows the lanes.
     uint firstChannel = FIELD_STATS_FROM_LANE(channel, 0u);
     bool isWhole = fieldStatsImplLanesWhere(value.isFinite && channel == firstChannel) == fieldStatsImplAllLanes();
-    if (gl_SubgroupSize >= FIELD_STATS_TEAM && isWhole) return fieldStatsImplAddUp(streams, value, fieldStatsImplCombineWhole(bits));
+    if (gl_SubgroupSize >= FIELD_STATS_FEWEST_WHOLE && isWhole) return fieldStatsImplAddUp(call.streams, value, fieldStatsImplCombineWhole(bits));
 #endif
-    return fieldStatsImplAddUp(streams, value, fieldStatsImplCombine(fieldStatsImplPeers(channel), bits, value.isFinite));
+    return fieldStatsImplAddUp(call.streams, value, fieldStatsImplCombine(fieldStatsImplPeers(channel), bits, value.isFinite));
 }
 
-void fieldStatsImplFinish(FieldStatsHeader header, FieldStatsValue value) {
-    FieldStatsStreams streams = FieldStatsStreams(header.bank.streams);
+void fieldStatsImplFinish(FieldStatsCall call, FieldStatsValue value) {
     if (!value.isFinite) {
-        fieldStatsImplBlame(streams, value.stream, FIELD_ORDINAL());
-    } else if (fieldStatsImplReaches(value.hash, header.bank.drawRate, value.seen.drawFloor)) {
-        fieldStatsImplDraw(header, value.stream, value.hash, value.key);
+        fieldStatsImplBlame(call.streams, value.stream, FIELD_ORDINAL());
+    } else if (fieldStatsImplReaches(value.hash, call.drawRate, value.seen.drawFloor)) {
+        uint drawFloor = fieldStatsImplDraw(call.header, call.drawRate, value.stream >> call.shardBits, value.hash, value.key);
+        if (drawFloor != 0u) atomicMax(call.streams.stream[value.stream].notices.drawFloor, drawFloor);
     }
-    fieldStatsImplCarry(streams, value.stream, value.added);
+    fieldStatsImplCarry(call.streams, value.stream, value.added);
     // After one gap the channel is a draw, and keeping more would be wasted.
     if (value.seen.hasGaps != 0u) return;
-    bool isKept = fieldStatsImplKeep(header, value.stream, value.peers, value.finiteLanes, value.added.before, value.key);
-    if (!isKept) atomicMax(streams.stream[value.stream].notices.hasGaps, 1u);
+    bool isKept = fieldStatsImplKeep(call.header.bank, value.stream, value.peers, value.finiteLanes, value.added.before, value.key);
+    if (!isKept) atomicMax(call.streams.stream[value.stream].notices.hasGaps, 1u);
 }
 
 void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
     if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
-    FieldStatsHeader header = FieldStatsHeader(address);
-    fieldStatsImplFinish(header, fieldStatsImplBegin(header, channel, floatBitsToUint(value)));
+    FieldStatsCall call = fieldStatsImplOpen(address);
+    fieldStatsImplFinish(call, fieldStatsImplBegin(call, channel, floatBitsToUint(value)));
 }
 
 // Much of a call's time is the wait for its atomics, so all four are sent before any is waited for.
 void fieldStatsImplRecord4(uvec2 address, uint first, vec4 values) {
     if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
-    FieldStatsHeader header = FieldStatsHeader(address);
-    first = min(first, header.bank.channels);
-    FieldStatsValue x = fieldStatsImplBegin(header, first, floatBitsToUint(values.x));
-    FieldStatsValue y = fieldStatsImplBegin(header, first + 1u, floatBitsToUint(values.y));
-    FieldStatsValue z = fieldStatsImplBegin(header, first + 2u, floatBitsToUint(values.z));
-    FieldStatsValue w = fieldStatsImplBegin(header, first + 3u, floatBitsToUint(values.w));
-    fieldStatsImplFinish(header, x);
-    fieldStatsImplFinish(header, y);
-    fieldStatsImplFinish(header, z);
-    fieldStatsImplFinish(header, w);
+    FieldStatsCall call = fieldStatsImplOpen(address);
+    first = min(first, call.channels);
+    FieldStatsValue x = fieldStatsImplBegin(call, first, floatBitsToUint(values.x));
+    FieldStatsValue y = fieldStatsImplBegin(call, first + 1u, floatBitsToUint(values.y));
+    FieldStatsValue z = fieldStatsImplBegin(call, first + 2u, floatBitsToUint(values.z));
+    FieldStatsValue w = fieldStatsImplBegin(call, first + 3u, floatBitsToUint(values.w));
+    fieldStatsImplFinish(call, x);
+    fieldStatsImplFinish(call, y);
+    fieldStatsImplFinish(call, z);
+    fieldStatsImplFinish(call, w);
 }
 // What a shader can ask about the last step.
 // Reads a channel's sketch. src/digest.rs gives the same answers.
