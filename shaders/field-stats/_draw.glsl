@@ -27,14 +27,17 @@ uint fieldStatsImplNextHash(uint seed, uint bits) {
 // A hash has a level or a higher one if it is below the rate halved so many times.
 bool fieldStatsImplReaches(uint hash, uint rate, uint level) { return hash < (rate >> min(level, FIELD_STATS_LEVELS - 1u)); }
 
-// `hash` is below `rate`. Returns the floor that the draw must have now: above this level if it has overflowed, or else 0.
-uint fieldStatsImplDraw(FieldStatsHeader header, uint rate, uint channel, uint hash, uint key) {
-    uint level = uint(findMSB(rate) - findMSB(hash | 1u));
-    if (!fieldStatsImplReaches(hash, rate, level)) level--;
-    FieldStatsRung rung = header.ladder[level];
+// `hash` is below the draw's rate.
+void fieldStatsImplDraw(uvec2 header, uint stream, uint hash, uint key) {
+    FieldStatsBank bank = fieldStatsImplLoadBank(header);
+    uint level = uint(findMSB(bank.drawRate) - findMSB(hash | 1u)), channel = stream >> bank.shardBits;
+    if (!fieldStatsImplReaches(hash, bank.drawRate, level)) level--;
+    FieldStatsRung rung = fieldStatsImplLoadRung(header, level);
     uint cell = fieldScramble(hash) & (rung.cells - 1u);
-    uint place = atomicAdd(FieldStatsTallies(header.bank.tallies).channel[channel].cellCounts[cell * FIELD_STATS_LEVELS + level], 1u);
-    bool fits = place < rung.cellRoom;
-    if (fits) FieldWords(header.bank.draws).word[channel * header.bank.drawWords + rung.first + cell * rung.cellRoom + place] = key;
-    return fits ? 0u : level + 1u;
+    uint place = atomicAdd(FieldStatsTallies(bank.tallies).channel[channel].cellCounts[cell * FIELD_STATS_LEVELS + level], 1u);
+    if (place < rung.cellRoom) {
+        FieldWords(bank.draws).word[channel * bank.drawWords + rung.first + cell * rung.cellRoom + place] = key;
+    } else {
+        atomicMax(FieldStatsStreams(bank.streams).stream[stream].notices.drawFloor, level + 1u);
+    }
 }

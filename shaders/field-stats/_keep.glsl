@@ -62,32 +62,30 @@ void fieldStatsImplNoteWritten(FieldStatsBank bank, uint page, uint values) {
 
 // All peers call this, and the first has the partial's place. It returns whether this lane's value, if any, was kept.
 bool fieldStatsImplKeep(FieldStatsBank bank, uint stream, uint peers, uint finiteLanes, uint firstPlace, uint key) {
-    uint lane = fieldStatsImplLane(), rank = fieldStatsImplRankIn(finiteLanes);
-    bool isFinite = ((finiteLanes >> lane) & 1u) != 0u;
-    bool hasPlace = fieldStatsImplAreHere(peers);
-    uint place = FIELD_STATS_FROM_LANE(firstPlace, uint(findLSB(peers))) + rank;
-    uint pageBits = bank.pageBits, pageValues = 1u << pageBits, within = place & (pageValues - 1u);
+    uint lane = fieldStatsImplLane(), pageValues = 1u << bank.pageBits;
+    bool isFinite = ((finiteLanes >> lane) & 1u) != 0u, hasPlace = fieldStatsImplAreHere(peers);
+    firstPlace = FIELD_STATS_FROM_LANE(firstPlace, uint(findLSB(peers)));
+    uint place = firstPlace + fieldStatsImplRankIn(finiteLanes), within = place & (pageValues - 1u);
 
-    // A partial can run over into a second page. The first lane in each page finds it for those that follow.
-    bool leads = hasPlace && isFinite && (rank == 0u || within == 0u);
+    // A partial can run over into a second page. Its first value's lane finds the one page, and its last's the other.
+    bool runsOver = (place >> bank.pageBits) != (firstPlace >> bank.pageBits);
+    uint leader = isFinite ? uint(runsOver ? findMSB(finiteLanes) : findLSB(finiteLanes)) : lane;
+    bool leads = isFinite && hasPlace && leader == lane;
     uint entry = FIELD_STATS_NO_PAGE;
-    if (leads) entry = fieldStatsImplFindPage(bank, stream, place >> pageBits);
+    if (leads) entry = fieldStatsImplFindPage(bank, stream, place >> bank.pageBits);
     bool hasMet = fieldStatsImplAreHere(peers);
-    uint leaders = fieldStatsImplLanesWhere(leads) & peers & ((2u << lane) - 1u);
-    entry = FIELD_STATS_FROM_LANE(entry, leaders != 0u ? uint(findMSB(leaders)) : lane);
+    entry = FIELD_STATS_FROM_LANE(entry, leader);
 
     bool isKept = isFinite && hasPlace && hasMet && entry != FIELD_STATS_NO_PAGE;
     bool isBorrowed = isKept && (entry & FIELD_STATS_BORROWED) != 0u;
-    FieldWords keys = FieldWords(bank.pages);
-    uint at = ((entry / 2u) << pageBits) + within;
-    if (isKept && !isBorrowed) keys.word[at] = key;
-    if (fieldStatsImplLanesWhere(isBorrowed) != 0u) {
-        // An atomic has landed once it has answered, and no word here is ever all ones. A fence would say the same, but
-        // lavapipe takes a fence for a barrier, and then ends a whole workgroup when one of its subgroups ends.
-        uint replaced = isBorrowed ? atomicExchange(keys.word[at], key) : 0u;
-        bool haveAllWritten = (fieldStatsImplLanesWhere(replaced != ~0u) & peers) == peers;
-        uint values = min(uint(bitCount(finiteLanes)) - rank, pageValues - within);
-        if (leads && isBorrowed && haveAllWritten) fieldStatsImplNoteWritten(bank, entry / 2u, values);
+    uint at = ((entry / 2u) << bank.pageBits) + within, replaced = 0u;
+    if (isKept && !isBorrowed) FieldWords(bank.pages).word[at] = key;
+    // An atomic has landed once it has answered, and no word here is ever all ones. A fence would say the same, but
+    // lavapipe takes a fence for a barrier, and then ends a whole workgroup when one of its subgroups ends.
+    if (isBorrowed) replaced = atomicExchange(FieldWords(bank.pages).word[at], key);
+    bool haveAllWritten = (fieldStatsImplLanesWhere(replaced != ~0u) & peers) == peers;
+    if (leads && isBorrowed && haveAllWritten) {
+        fieldStatsImplNoteWritten(bank, entry / 2u, runsOver ? within + 1u : min(uint(bitCount(finiteLanes)), pageValues - within));
     }
     return isKept || !isFinite;
 }

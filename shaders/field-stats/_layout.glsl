@@ -37,6 +37,7 @@ struct FieldStatsStream {
     uint padding[FIELD_STATS_LINE_WORDS - 6u];
     FieldStatsCounter counters[FIELD_STATS_SCALES * FIELD_STATS_ROW];
 };
+const uint FIELD_STATS_STREAM_WORDS = FIELD_STATS_LINE_WORDS + 2u * FIELD_STATS_SCALES * FIELD_STATS_ROW;
 layout(std430, buffer_reference, buffer_reference_align = 16) buffer FieldStatsStreams { FieldStatsStream stream[]; };
 
 // Each level of the draw is half as likely as the one below, and a busy one is split into cells to spread its atomics.
@@ -102,6 +103,7 @@ struct FieldStatsRung {
     uint first;
     uint cells; // a power of two, up to FIELD_STATS_CELLS
     uint cellRoom;
+    uint padding;
 };
 
 // The one address that shaders are given. Only the bank changes from pass to pass.
@@ -114,6 +116,7 @@ layout(std430, buffer_reference, buffer_reference_align = 16) readonly restrict 
     FieldStatsRung ladder[FIELD_STATS_LEVELS];
     uint targetShares[]; // where the lower half of the targets lie, in units of 2^-32 of all values
 };
+const uint FIELD_STATS_BYTES_BEFORE_LADDER = 112u;
 
 // ---- The results ----
 

@@ -121,6 +121,7 @@ struct FieldStatsStream {
     uint padding[FIELD_STATS_LINE_WORDS - 6u];
     FieldStatsCounter counters[FIELD_STATS_SCALES * FIELD_STATS_ROW];
 };
+const uint FIELD_STATS_STREAM_WORDS = FIELD_STATS_LINE_WORDS + 2u * FIELD_STATS_SCALES * FIELD_STATS_ROW;
 layout(std430, buffer_reference, buffer_reference_align = 16) buffer FieldStatsStreams { FieldStatsStream stream[]; };
 
 // Each level of the draw is half as likely as the one below, and a busy one is split into cells to spread its atomics.
@@ -186,6 +187,7 @@ struct FieldStatsRung {
     uint first;
     uint cells; // a power of two, up to FIELD_STATS_CELLS
     uint cellRoom;
+    uint padding;
 };
 
 // The one address that shaders are given. Only the bank changes from pass to pass.
@@ -198,6 +200,7 @@ layout(std430, buffer_reference, buffer_reference_align = 16) readonly restrict 
     FieldStatsRung ladder[FIELD_STATS_LEVELS];
     uint targetShares[]; // where the lower half of the targets lie, in units of 2^-32 of all values
 };
+const uint FIELD_STATS_BYTES_BEFORE_LADDER = 112u;
 
 // ---- The results ----
 
@@ -260,6 +263,26 @@ uvec2 fieldStatsImplResultAt(uvec2 results, uint targets, uint channel) {
     return uvec2(low, results.y + uint(low < offset));
 }
 // One call: its lanes combine their values into a partial and add that up, and then the values are kept and drawn.
+// The structs that a call reads, loaded four words at a time. A GPU then needs fewer instructions, and lavapipe, whose
+// time to compile grows with the square of a shader's loads, needs far less time. Loads that go unused cost nothing.
+layout(std430, buffer_reference, buffer_reference_align = 16) readonly restrict buffer FieldStatsFixedQuads { uvec4 quad[]; };
+layout(std430, buffer_reference, buffer_reference_align = 16) buffer FieldStatsQuads { uvec4 quad[]; };
+
+FieldStatsBank fieldStatsImplLoadBank(uvec2 header) {
+    FieldStatsFixedQuads quads = FieldStatsFixedQuads(header);
+    uvec4 a = quads.quad[0], b = quads.quad[1], c = quads.quad[2], d = quads.quad[3], e = quads.quad[4], f = quads.quad[5];
+    return FieldStatsBank(a.xy, a.z, a.w, b.x, b.y, b.zw, c.xy, c.z, c.w, d.xy, d.z, d.w, e.xy, e.z, e.w, f.xy);
+}
+
+FieldStatsRung fieldStatsImplLoadRung(uvec2 header, uint level) {
+    uvec4 rung = FieldStatsFixedQuads(header).quad[FIELD_STATS_BYTES_BEFORE_LADDER / 16u + level];
+    return FieldStatsRung(rung.x, rung.y, rung.z, rung.w);
+}
+
+FieldStatsNotices fieldStatsImplLoadNotices(uvec2 streams, uint stream) {
+    uvec4 notices = FieldStatsQuads(streams).quad[stream * (FIELD_STATS_STREAM_WORDS / 4u)];
+    return FieldStatsNotices(notices.x, notices.y, notices.z, notices.w);
+}
 // The lanes that act together: a subgroup, or each 32 lanes of a wider one. Outside compute shaders a lane is alone.
 #ifdef GL_COMPUTE_SHADER
 uint fieldStatsImplLane() { return gl_SubgroupInvocationID % FIELD_STATS_LANES; }
@@ -559,32 +582,30 @@ void fieldStatsImplNoteWritten(FieldStatsBank bank, uint page, uint values) {
 
 // All peers call this, and the first has the partial's place. It returns whether this lane's value, if any, was kept.
 bool fieldStatsImplKeep(FieldStatsBank bank, uint stream, uint peers, uint finiteLanes, uint firstPlace, uint key) {
-    uint lane = fieldStatsImplLane(), rank = fieldStatsImplRankIn(finiteLanes);
-    bool isFinite = ((finiteLanes >> lane) & 1u) != 0u;
-    bool hasPlace = fieldStatsImplAreHere(peers);
-    uint place = FIELD_STATS_FROM_LANE(firstPlace, uint(findLSB(peers))) + rank;
-    uint pageBits = bank.pageBits, pageValues = 1u << pageBits, within = place & (pageValues - 1u);
+    uint lane = fieldStatsImplLane(), pageValues = 1u << bank.pageBits;
+    bool isFinite = ((finiteLanes >> lane) & 1u) != 0u, hasPlace = fieldStatsImplAreHere(peers);
+    firstPlace = FIELD_STATS_FROM_LANE(firstPlace, uint(findLSB(peers)));
+    uint place = firstPlace + fieldStatsImplRankIn(finiteLanes), within = place & (pageValues - 1u);
 
-    // A partial can run over into a second page. The first lane in each page finds it for those that follow.
-    bool leads = hasPlace && isFinite && (rank == 0u || within == 0u);
+    // A partial can run over into a second page. Its first value's lane finds the one page, and its last's the other.
+    bool runsOver = (place >> bank.pageBits) != (firstPlace >> bank.pageBits);
+    uint leader = isFinite ? uint(runsOver ? findMSB(finiteLanes) : findLSB(finiteLanes)) : lane;
+    bool leads = isFinite && hasPlace && leader == lane;
     uint entry = FIELD_STATS_NO_PAGE;
-    if (leads) entry = fieldStatsImplFindPage(bank, stream, place >> pageBits);
+    if (leads) entry = fieldStatsImplFindPage(bank, stream, place >> bank.pageBits);
     bool hasMet = fieldStatsImplAreHere(peers);
-    uint leaders = fieldStatsImplLanesWhere(leads) & peers & ((2u << lane) - 1u);
-    entry = FIELD_STATS_FROM_LANE(entry, leaders != 0u ? uint(findMSB(leaders)) : lane);
+    entry = FIELD_STATS_FROM_LANE(entry, leader);
 
     bool isKept = isFinite && hasPlace && hasMet && entry != FIELD_STATS_NO_PAGE;
     bool isBorrowed = isKept && (entry & FIELD_STATS_BORROWED) != 0u;
-    FieldWords keys = FieldWords(bank.pages);
-    uint at = ((entry / 2u) << pageBits) + within;
-    if (isKept && !isBorrowed) keys.word[at] = key;
-    if (fieldStatsImplLanesWhere(isBorrowed) != 0u) {
-        // An atomic has landed once it has answered, and no word here is ever all ones. A fence would say the same, but
-        // lavapipe takes a fence for a barrier, and then ends a whole workgroup when one of its subgroups ends.
-        uint replaced = isBorrowed ? atomicExchange(keys.word[at], key) : 0u;
-        bool haveAllWritten = (fieldStatsImplLanesWhere(replaced != ~0u) & peers) == peers;
-        uint values = min(uint(bitCount(finiteLanes)) - rank, pageValues - within);
-        if (leads && isBorrowed && haveAllWritten) fieldStatsImplNoteWritten(bank, entry / 2u, values);
+    uint at = ((entry / 2u) << bank.pageBits) + within, replaced = 0u;
+    if (isKept && !isBorrowed) FieldWords(bank.pages).word[at] = key;
+    // An atomic has landed once it has answered, and no word here is ever all ones. A fence would say the same, but
+    // lavapipe takes a fence for a barrier, and then ends a whole workgroup when one of its subgroups ends.
+    if (isBorrowed) replaced = atomicExchange(FieldWords(bank.pages).word[at], key);
+    bool haveAllWritten = (fieldStatsImplLanesWhere(replaced != ~0u) & peers) == peers;
+    if (leads && isBorrowed && haveAllWritten) {
+        fieldStatsImplNoteWritten(bank, entry / 2u, runsOver ? within + 1u : min(uint(bitCount(finiteLanes)), pageValues - within));
     }
     return isKept || !isFinite;
 }
@@ -617,29 +638,19 @@ uint fieldStatsImplNextHash(uint seed, uint bits) {
 // A hash has a level or a higher one if it is below the rate halved so many times.
 bool fieldStatsImplReaches(uint hash, uint rate, uint level) { return hash < (rate >> min(level, FIELD_STATS_LEVELS - 1u)); }
 
-// `hash` is below `rate`. Returns the floor that the draw must have now: above this level if it has overflowed, or else 0.
-uint fieldStatsImplDraw(FieldStatsHeader header, uint rate, uint channel, uint hash, uint key) {
-    uint level = uint(findMSB(rate) - findMSB(hash | 1u));
-    if (!fieldStatsImplReaches(hash, rate, level)) level--;
-    FieldStatsRung rung = header.ladder[level];
+// `hash` is below the draw's rate.
+void fieldStatsImplDraw(uvec2 header, uint stream, uint hash, uint key) {
+    FieldStatsBank bank = fieldStatsImplLoadBank(header);
+    uint level = uint(findMSB(bank.drawRate) - findMSB(hash | 1u)), channel = stream >> bank.shardBits;
+    if (!fieldStatsImplReaches(hash, bank.drawRate, level)) level--;
+    FieldStatsRung rung = fieldStatsImplLoadRung(header, level);
     uint cell = fieldScramble(hash) & (rung.cells - 1u);
-    uint place = atomicAdd(FieldStatsTallies(header.bank.tallies).channel[channel].cellCounts[cell * FIELD_STATS_LEVELS + level], 1u);
-    bool fits = place < rung.cellRoom;
-    if (fits) FieldWords(header.bank.draws).word[channel * header.bank.drawWords + rung.first + cell * rung.cellRoom + place] = key;
-    return fits ? 0u : level + 1u;
-}
-
-// What every call needs of the header, read once. Lavapipe's time to compile grows with the square of a shader's loads.
-struct FieldStatsCall {
-    FieldStatsHeader header;
-    FieldStatsStreams streams;
-    uint seed, channels, shardBits, drawRate;
-};
-
-FieldStatsCall fieldStatsImplOpen(uvec2 address) {
-    FieldStatsHeader header = FieldStatsHeader(address);
-    FieldStatsStreams streams = FieldStatsStreams(header.bank.streams);
-    return FieldStatsCall(header, streams, header.bank.seed, header.bank.channels, header.bank.shardBits, header.bank.drawRate);
+    uint place = atomicAdd(FieldStatsTallies(bank.tallies).channel[channel].cellCounts[cell * FIELD_STATS_LEVELS + level], 1u);
+    if (place < rung.cellRoom) {
+        FieldWords(bank.draws).word[channel * bank.drawWords + rung.first + cell * rung.cellRoom + place] = key;
+    } else {
+        atomicMax(FieldStatsStreams(bank.streams).stream[stream].notices.drawFloor, level + 1u);
+    }
 }
 
 // One lane's value, on its way through the call.
@@ -652,77 +663,79 @@ struct FieldStatsValue {
     FieldStatsAddition added;
 };
 
-FieldStatsValue fieldStatsImplAddUp(FieldStatsStreams streams, FieldStatsValue value, FieldStatsPartial partial) {
+FieldStatsValue fieldStatsImplAddUp(FieldStatsBank bank, FieldStatsValue value, FieldStatsPartial partial) {
     value.peers = partial.finiteLanes | partial.invalidLanes;
     value.finiteLanes = partial.finiteLanes;
-    value.added = fieldStatsImplTally(streams, value.stream, partial, value.seen);
+    value.added = fieldStatsImplTally(FieldStatsStreams(bank.streams), value.stream, partial, value.seen);
     return value;
 }
 
 // The shard follows the first lane's hash, which spreads even one subgroup's long loop evenly over the shards.
-uint fieldStatsImplChooseStream(FieldStatsCall call, uint channel, uint hash) {
-    uint firstStream = channel << call.shardBits, shardMask = (1u << call.shardBits) - 1u;
+uint fieldStatsImplChooseStream(FieldStatsBank bank, uint channel, uint hash) {
+    uint firstStream = channel << bank.shardBits, shardMask = (1u << bank.shardBits) - 1u;
     uint choice = FIELD_FROM_ONE(hash);
 #ifndef GL_COMPUTE_SHADER
     // Any number of fragments can have one hash, so they take turns. No result depends on a value's shard.
-    choice += atomicAdd(call.streams.stream[firstStream + (choice & shardMask)].turn, 1u);
+    choice += atomicAdd(FieldStatsStreams(bank.streams).stream[firstStream + (choice & shardMask)].turn, 1u);
 #endif
     return firstStream + (choice & shardMask);
 }
 
 // A value is judged by its bits, so that no optimiser can assume a NaN away or flush a denormal.
-FieldStatsValue fieldStatsImplBegin(FieldStatsCall call, uint channel, uint bits) {
+FieldStatsValue fieldStatsImplBegin(FieldStatsBank bank, uint channel, uint bits) {
     FieldStatsValue value;
     uint size = bits & FIELD_STATS_SIZE_BITS;
-    value.hash = fieldStatsImplNextHash(call.seed, bits);
-    value.isFinite = size < FIELD_STATS_INFINITY && channel < call.channels;
-    channel = min(channel, call.channels);
+    value.hash = fieldStatsImplNextHash(bank.seed, bits);
+    value.isFinite = size < FIELD_STATS_INFINITY && channel < bank.channels;
+    channel = min(channel, bank.channels);
     bits = value.isFinite && size != 0u ? bits : 0u;
     value.key = fieldKey(bits);
-    value.stream = fieldStatsImplChooseStream(call, channel, value.hash);
-    value.seen = call.streams.stream[value.stream].notices;
+    value.stream = fieldStatsImplChooseStream(bank, channel, value.hash);
+    value.seen = fieldStatsImplLoadNotices(bank.streams, value.stream);
 #ifdef GL_COMPUTE_SHADER
     // The common case has a copy of the tally to itself, in which the compiler knows the lanes.
     uint firstChannel = FIELD_STATS_FROM_LANE(channel, 0u);
     bool isWhole = fieldStatsImplLanesWhere(value.isFinite && channel == firstChannel) == fieldStatsImplAllLanes();
-    if (gl_SubgroupSize >= FIELD_STATS_FEWEST_WHOLE && isWhole) return fieldStatsImplAddUp(call.streams, value, fieldStatsImplCombineWhole(bits));
+    if (gl_SubgroupSize >= FIELD_STATS_FEWEST_WHOLE && isWhole) return fieldStatsImplAddUp(bank, value, fieldStatsImplCombineWhole(bits));
 #endif
-    return fieldStatsImplAddUp(call.streams, value, fieldStatsImplCombine(fieldStatsImplPeers(channel), bits, value.isFinite));
+    return fieldStatsImplAddUp(bank, value, fieldStatsImplCombine(fieldStatsImplPeers(channel), bits, value.isFinite));
 }
 
-void fieldStatsImplFinish(FieldStatsCall call, FieldStatsValue value) {
+void fieldStatsImplFinish(uvec2 header, FieldStatsBank bank, FieldStatsValue value) {
+    FieldStatsStreams streams = FieldStatsStreams(bank.streams);
     if (!value.isFinite) {
-        fieldStatsImplBlame(call.streams, value.stream, FIELD_ORDINAL());
-    } else if (fieldStatsImplReaches(value.hash, call.drawRate, value.seen.drawFloor)) {
-        uint drawFloor = fieldStatsImplDraw(call.header, call.drawRate, value.stream >> call.shardBits, value.hash, value.key);
-        if (drawFloor != 0u) atomicMax(call.streams.stream[value.stream].notices.drawFloor, drawFloor);
+        fieldStatsImplBlame(streams, value.stream, FIELD_ORDINAL());
+    } else if (fieldStatsImplReaches(value.hash, bank.drawRate, value.seen.drawFloor)) {
+        fieldStatsImplDraw(header, value.stream, value.hash, value.key);
     }
-    fieldStatsImplCarry(call.streams, value.stream, value.added);
+    fieldStatsImplCarry(streams, value.stream, value.added);
     // After one gap the channel is a draw, and keeping more would be wasted.
     if (value.seen.hasGaps != 0u) return;
-    bool isKept = fieldStatsImplKeep(call.header.bank, value.stream, value.peers, value.finiteLanes, value.added.before, value.key);
-    if (!isKept) atomicMax(call.streams.stream[value.stream].notices.hasGaps, 1u);
+    // Loaded again, so that what only this needs is neither fetched nor held in registers before.
+    bank = fieldStatsImplLoadBank(header);
+    bool isKept = fieldStatsImplKeep(bank, value.stream, value.peers, value.finiteLanes, value.added.before, value.key);
+    if (!isKept) atomicMax(streams.stream[value.stream].notices.hasGaps, 1u);
 }
 
 void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
     if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
-    FieldStatsCall call = fieldStatsImplOpen(address);
-    fieldStatsImplFinish(call, fieldStatsImplBegin(call, channel, floatBitsToUint(value)));
+    FieldStatsBank bank = fieldStatsImplLoadBank(address);
+    fieldStatsImplFinish(address, bank, fieldStatsImplBegin(bank, channel, floatBitsToUint(value)));
 }
 
 // Much of a call's time is the wait for its atomics, so all four are sent before any is waited for.
 void fieldStatsImplRecord4(uvec2 address, uint first, vec4 values) {
     if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
-    FieldStatsCall call = fieldStatsImplOpen(address);
-    first = min(first, call.channels);
-    FieldStatsValue x = fieldStatsImplBegin(call, first, floatBitsToUint(values.x));
-    FieldStatsValue y = fieldStatsImplBegin(call, first + 1u, floatBitsToUint(values.y));
-    FieldStatsValue z = fieldStatsImplBegin(call, first + 2u, floatBitsToUint(values.z));
-    FieldStatsValue w = fieldStatsImplBegin(call, first + 3u, floatBitsToUint(values.w));
-    fieldStatsImplFinish(call, x);
-    fieldStatsImplFinish(call, y);
-    fieldStatsImplFinish(call, z);
-    fieldStatsImplFinish(call, w);
+    FieldStatsBank bank = fieldStatsImplLoadBank(address);
+    first = min(first, bank.channels);
+    FieldStatsValue x = fieldStatsImplBegin(bank, first, floatBitsToUint(values.x));
+    FieldStatsValue y = fieldStatsImplBegin(bank, first + 1u, floatBitsToUint(values.y));
+    FieldStatsValue z = fieldStatsImplBegin(bank, first + 2u, floatBitsToUint(values.z));
+    FieldStatsValue w = fieldStatsImplBegin(bank, first + 3u, floatBitsToUint(values.w));
+    fieldStatsImplFinish(address, bank, x);
+    fieldStatsImplFinish(address, bank, y);
+    fieldStatsImplFinish(address, bank, z);
+    fieldStatsImplFinish(address, bank, w);
 }
 // What a shader can ask about the last step.
 // Reads a channel's sketch. src/digest.rs gives the same answers.

@@ -73,7 +73,8 @@ impl Ladder {
         let mut words = 0;
         let rungs = values.map(|values| {
             let cells = cells_for(values);
-            let rung = Rung { first: words, cells, cell_room: room_for(values / f64::from(cells)) };
+            let rung =
+                Rung { first: words, cells, cell_room: room_for(values / f64::from(cells)), padding: 0 };
             words += rung.cell_room * cells;
             rung
         });

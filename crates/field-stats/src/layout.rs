@@ -100,6 +100,7 @@ pub(crate) struct Rung {
     pub(crate) first: u32,
     pub(crate) cells: u32,
     pub(crate) cell_room: u32,
+    pub(crate) padding: u32,
 }
 
 /// The targets' shares follow it.
