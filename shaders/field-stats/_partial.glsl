@@ -11,6 +11,7 @@ const uint FIELD_STATS_FEWEST_WHOLE = 16u;
 
 struct FieldStatsPartial {
     uint finiteLanes, invalidLanes, zeroLanes;
+    bool hasTeam;
     uvec2 extremes; // the inverse of the least key, and the greatest key
     uint scale;
     // In the order of a row. Where the subgroup is whole, all four are the one sum that this lane has to add.
@@ -85,7 +86,7 @@ FieldStatsPartial fieldStatsImplCombineWhole(uint bits) {
     uvec2 extremes = fieldStatsImplWholeExtremes(uvec2(~key, key));
     uint scale = fieldStatsImplScale(extremes), zeroLanes = fieldStatsImplLanesWhere(bits == 0u);
     ivec4 sums = ivec4(fieldStatsImplWholeSum(fieldStatsImplTerms(bits, scale)));
-    return FieldStatsPartial(fieldStatsImplAllLanes(), 0u, zeroLanes, extremes, scale, sums);
+    return FieldStatsPartial(fieldStatsImplAllLanes(), 0u, zeroLanes, true, extremes, scale, sums);
 }
 
 // Any other set of peers joins blocks of 1, 2, 4… lanes in pairs. All the peers in a block hold the block's result, so
@@ -122,6 +123,7 @@ FieldStatsPartial fieldStatsImplCombine(uint peers, uint bits, bool isFinite) {
     partial.finiteLanes = peers & fieldStatsImplLanesWhere(isFinite);
     partial.invalidLanes = peers & ~partial.finiteLanes;
     partial.zeroLanes = partial.finiteLanes & fieldStatsImplLanesWhere(bits == 0u);
+    partial.hasTeam = uint(bitCount(peers)) >= FIELD_STATS_TEAM;
     uint key = fieldKey(bits);
     partial.extremes = isFinite ? uvec2(~key, key) : uvec2(0u);
     FIELD_STATS_JOIN_ALL(partial.extremes, peers);

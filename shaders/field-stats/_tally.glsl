@@ -47,15 +47,15 @@ int fieldStatsImplPick(ivec4 row, uint column) {
 // The caller must carry the addition.
 FieldStatsAddition fieldStatsImplTally(FieldStatsStreams streams, uint stream, FieldStatsPartial partial, FieldStatsNotices seen) {
     uint peers = partial.finiteLanes | partial.invalidLanes, rank = fieldStatsImplRankIn(peers), column = rank % FIELD_STATS_ROW;
-    bool hasTeam = uint(bitCount(peers)) >= FIELD_STATS_TEAM, addsSum = rank >= FIELD_STATS_ROW;
+    bool addsSum = rank >= FIELD_STATS_ROW;
     uint counted = uint(fieldStatsImplPick(ivec4(partial.finiteLanes, partial.invalidLanes, partial.zeroLanes, 0u), column));
     int amount = addsSum ? fieldStatsImplPick(partial.sums, column) : bitCount(counted);
-    uint row = addsSum ? partial.scale : FIELD_STATS_COUNTS_ROW, adders = hasTeam ? FIELD_STATS_TEAM : 1u;
+    uint row = addsSum ? partial.scale : FIELD_STATS_COUNTS_ROW, adders = partial.hasTeam ? FIELD_STATS_TEAM : 1u;
     FieldStatsAddition own = fieldStatsImplAdd(streams, stream, row * FIELD_STATS_ROW + column, rank < adders ? amount : 0);
     if (rank == 0u) {
         if (partial.extremes.x > seen.inverseLeast) atomicMax(streams.stream[stream].notices.inverseLeast, partial.extremes.x);
         if (partial.extremes.y > seen.greatest) atomicMax(streams.stream[stream].notices.greatest, partial.extremes.y);
-        if (!hasTeam) fieldStatsImplAddTheRest(streams, stream, partial);
+        if (!partial.hasTeam) fieldStatsImplAddTheRest(streams, stream, partial);
     }
     return own;
 }

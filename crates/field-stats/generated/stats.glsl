@@ -334,6 +334,7 @@ const uint FIELD_STATS_FEWEST_WHOLE = 16u;
 
 struct FieldStatsPartial {
     uint finiteLanes, invalidLanes, zeroLanes;
+    bool hasTeam;
     uvec2 extremes; // the inverse of the least key, and the greatest key
     uint scale;
     // In the order of a row. Where the subgroup is whole, all four are the one sum that this lane has to add.
@@ -408,7 +409,7 @@ FieldStatsPartial fieldStatsImplCombineWhole(uint bits) {
     uvec2 extremes = fieldStatsImplWholeExtremes(uvec2(~key, key));
     uint scale = fieldStatsImplScale(extremes), zeroLanes = fieldStatsImplLanesWhere(bits == 0u);
     ivec4 sums = ivec4(fieldStatsImplWholeSum(fieldStatsImplTerms(bits, scale)));
-    return FieldStatsPartial(fieldStatsImplAllLanes(), 0u, zeroLanes, extremes, scale, sums);
+    return FieldStatsPartial(fieldStatsImplAllLanes(), 0u, zeroLanes, true, extremes, scale, sums);
 }
 
 // Any other set of peers joins blocks of 1, 2, 4… lanes in pairs. All the peers in a block hold the block's result, so
@@ -445,6 +446,7 @@ FieldStatsPartial fieldStatsImplCombine(uint peers, uint bits, bool isFinite) {
     partial.finiteLanes = peers & fieldStatsImplLanesWhere(isFinite);
     partial.invalidLanes = peers & ~partial.finiteLanes;
     partial.zeroLanes = partial.finiteLanes & fieldStatsImplLanesWhere(bits == 0u);
+    partial.hasTeam = uint(bitCount(peers)) >= FIELD_STATS_TEAM;
     uint key = fieldKey(bits);
     partial.extremes = isFinite ? uvec2(~key, key) : uvec2(0u);
     FIELD_STATS_JOIN_ALL(partial.extremes, peers);
@@ -502,15 +504,15 @@ int fieldStatsImplPick(ivec4 row, uint column) {
 // The caller must carry the addition.
 FieldStatsAddition fieldStatsImplTally(FieldStatsStreams streams, uint stream, FieldStatsPartial partial, FieldStatsNotices seen) {
     uint peers = partial.finiteLanes | partial.invalidLanes, rank = fieldStatsImplRankIn(peers), column = rank % FIELD_STATS_ROW;
-    bool hasTeam = uint(bitCount(peers)) >= FIELD_STATS_TEAM, addsSum = rank >= FIELD_STATS_ROW;
+    bool addsSum = rank >= FIELD_STATS_ROW;
     uint counted = uint(fieldStatsImplPick(ivec4(partial.finiteLanes, partial.invalidLanes, partial.zeroLanes, 0u), column));
     int amount = addsSum ? fieldStatsImplPick(partial.sums, column) : bitCount(counted);
-    uint row = addsSum ? partial.scale : FIELD_STATS_COUNTS_ROW, adders = hasTeam ? FIELD_STATS_TEAM : 1u;
+    uint row = addsSum ? partial.scale : FIELD_STATS_COUNTS_ROW, adders = partial.hasTeam ? FIELD_STATS_TEAM : 1u;
     FieldStatsAddition own = fieldStatsImplAdd(streams, stream, row * FIELD_STATS_ROW + column, rank < adders ? amount : 0);
     if (rank == 0u) {
         if (partial.extremes.x > seen.inverseLeast) atomicMax(streams.stream[stream].notices.inverseLeast, partial.extremes.x);
         if (partial.extremes.y > seen.greatest) atomicMax(streams.stream[stream].notices.greatest, partial.extremes.y);
-        if (!hasTeam) fieldStatsImplAddTheRest(streams, stream, partial);
+        if (!partial.hasTeam) fieldStatsImplAddTheRest(streams, stream, partial);
     }
     return own;
 }
