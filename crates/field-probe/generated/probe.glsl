@@ -2,7 +2,7 @@
 //
 // To include this with your own tools, do so after the local size, and first define FIELD_PROBE_NAME (such as
 // fieldProbe) and FIELD_PROBE_CONSTANT_ID (it takes that specialization constant and the next).
-// What the probe and the stats share: lanes that act together, ordered keys, and counters that do not wrap.
+// What the probe and the stats share: lanes that act together, ordered keys, and hashing.
 #ifndef FIELD_LANES_GLSL
 #define FIELD_LANES_GLSL
 #extension GL_EXT_buffer_reference : require
@@ -69,13 +69,6 @@ uint fieldScramble(uint x) {
 
 // Atomics on one cache line run one after another, so counters come in 2^bits copies. This picks the subgroup's.
 uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_ONE((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
-
-// Adds to the 64-bit counter in words `at` and `at + 1`.
-void fieldAdd64(FieldWords words, uint at, uint amount) {
-    if (amount == 0u) return;
-    uint before = atomicAdd(words.word[at], amount);
-    if (before + amount < before) atomicAdd(words.word[at + 1u], 1u);
-}
 #endif
 
 #ifndef FIELD_PROBE_GLSL
