@@ -6,6 +6,7 @@
 
 #ifndef FIELD_PROBE_GLSL
 #define FIELD_PROBE_GLSL
+#include "_lanes.glsl"
 #include "_layout.glsl"
 
 // Each call in a shader gets its own copy of all this, and lavapipe's time to compile grows with the square of a
@@ -151,6 +152,7 @@ layout(constant_id = FIELD_PROBE_CONSTANT_ID + 1) const uint FIELD_PROBE_HIGH = 
 
 #define FIELD_PROBE_TAKES(T, type, lanes, bits) \
     void FIELD_PROBE_NAME(T v_) { fieldProbeImpl(uvec2(FIELD_PROBE_LOW, FIELD_PROBE_HIGH), type, lanes, bits); }
+#pragma field_public
 FIELD_PROBE_TAKES(float, FIELD_PROBE_FLOAT, 1u, uvec4(floatBitsToUint(v_), 0, 0, 0))
 FIELD_PROBE_TAKES(vec2, FIELD_PROBE_FLOAT, 2u, uvec4(floatBitsToUint(v_), 0, 0))
 FIELD_PROBE_TAKES(vec3, FIELD_PROBE_FLOAT, 3u, uvec4(floatBitsToUint(v_), 0))
@@ -163,6 +165,7 @@ FIELD_PROBE_TAKES(uint, FIELD_PROBE_UINT, 1u, uvec4(v_, 0, 0, 0))
 FIELD_PROBE_TAKES(uvec2, FIELD_PROBE_UINT, 2u, uvec4(v_, 0, 0))
 FIELD_PROBE_TAKES(uvec3, FIELD_PROBE_UINT, 3u, uvec4(v_, 0))
 FIELD_PROBE_TAKES(uvec4, FIELD_PROBE_UINT, 4u, v_)
+#pragma field_private
 #undef FIELD_PROBE_TAKES
 #undef FIELD_PROBE_LOW
 #undef FIELD_PROBE_HIGH

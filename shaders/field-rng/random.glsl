@@ -5,29 +5,6 @@
 #ifndef FIELD_RANDOM_GLSL
 #define FIELD_RANDOM_GLSL
 
-uvec4 fieldPhilox(uvec4 counter, uvec2 key) {
-    for (int pass = 0; pass < 10; pass++) {
-        uvec2 high, low;
-        umulExtended(uvec2(0xD2511F53u, 0xCD9E8D57u), counter.xz, high, low);
-        counter = uvec4(high.y ^ counter.y ^ key.x, low.y, high.x ^ counter.w ^ key.y, low.x);
-        key += uvec2(0x9E3779B9u, 0xBB67AE85u);
-    }
-    return counter;
-}
-
-// An integer below `bound`, or 0 if that is 0.
-uint fieldBelowFromBits(uint bits, uint bound) {
-    uint high, low;
-    umulExtended(bits, bound, high, low);
-    return high;
-}
-
-// Uniform between 0 and 1, and never either.
-float fieldUniformFromBits(uint bits) {
-    precise float value = float((bits >> 8) | 1u) * (1.0 / 16777216.0);
-    return value;
-}
-
 // bits / 2^32. Each half converts exactly, which leaves the rounding to the add.
 float fieldRandom_fraction(uint bits) {
     precise float value = float(bits >> 16) * (1.0 / 65536.0) + float(bits & 0xFFFFu) * (1.0 / 4294967296.0);
@@ -49,6 +26,30 @@ float fieldRandom_log2(float value) {
     p = p * f + 1.442695;
     p = p * f + float(exponent);
     return p;
+}
+
+#pragma field_public(FIELD_RANDOM_GLSL)
+uvec4 fieldPhilox(uvec4 counter, uvec2 key) {
+    for (int pass = 0; pass < 10; pass++) {
+        uvec2 high, low;
+        umulExtended(uvec2(0xD2511F53u, 0xCD9E8D57u), counter.xz, high, low);
+        counter = uvec4(high.y ^ counter.y ^ key.x, low.y, high.x ^ counter.w ^ key.y, low.x);
+        key += uvec2(0x9E3779B9u, 0xBB67AE85u);
+    }
+    return counter;
+}
+
+// An integer below `bound`, or 0 if that is 0.
+uint fieldBelowFromBits(uint bits, uint bound) {
+    uint high, low;
+    umulExtended(bits, bound, high, low);
+    return high;
+}
+
+// Uniform between 0 and 1, and never either.
+float fieldUniformFromBits(uint bits) {
+    precise float value = float((bits >> 8) | 1u) * (1.0 / 16777216.0);
+    return value;
 }
 
 // The standard normal's quantile at (bits + 1/2) / 2^32, which is within 6.34 of zero.
@@ -119,5 +120,6 @@ vec4 fieldRandomUniform(uint seed, uint stream, uint index) {
 vec4 fieldRandomNormal(uint seed, uint stream, uint index) {
     return fieldRandomNormal(uvec2(seed, 0u), uvec2(stream, 0u), uvec2(index, 0u));
 }
+#pragma field_private
 
 #endif

@@ -112,7 +112,7 @@ void publishFigures(uint index) {
     Channel channel = surveyChannel(index);
     Counts counts = countsOfChannel(index);
     bool hasSlot = slotFollows(index, true);
-    uint topScale = (max(max(exponentOfKey(channel.leastKey), exponentOfKey(channel.greatestKey)), 1u) + 1u) / 2u;
+    uint topScale = fieldStatsImplScale(uvec2(~channel.leastKey, channel.greatestKey));
     Sums sums = sumsOfChannel(index, topScale);
     if (THREAD != 0u && !hasSlot) return;
 

@@ -14,6 +14,15 @@ const uint FIELD_STATS_TERM_BITS = 26u;
 // A scale's unit is 2^(2 * scale - this), so the largest value of the scale just fills a term.
 const int FIELD_STATS_UNIT_BIAS = 127 + int(FIELD_STATS_TERM_BITS) - 1;
 
+const uint FIELD_STATS_SIZE_BITS = 0x7fffffffu, FIELD_STATS_INFINITY = 0x7f800000u, FIELD_STATS_MANTISSA_BITS = 23u;
+
+// `extremes` are the inverse of the least key, and the greatest key.
+// Apart from its top bit, the larger of the two is the largest magnitude.
+uint fieldStatsImplScale(uvec2 extremes) {
+    uint exponent = (max(extremes.x, extremes.y) & FIELD_STATS_SIZE_BITS) >> FIELD_STATS_MANTISSA_BITS;
+    return (max(exponent, 1u) + 1u) / 2u;
+}
+
 // A stream has a row of counters for each scale. No value has scale 0, so that row holds the counts.
 const uint FIELD_STATS_ROW = 4u, FIELD_STATS_COUNTS_ROW = 0u;
 const uint FIELD_STATS_FINITE = 0u, FIELD_STATS_INVALID = 1u, FIELD_STATS_ZEROS = 2u;
@@ -121,10 +130,15 @@ const uint FIELD_STATS_BYTES_BEFORE_LADDER = 112u;
 // ---- The results ----
 
 // All zeros for a channel that is empty or out of range. Counts stop at 2^32 - 1.
+#ifndef FIELD_SCALAR_STATS
+#define FIELD_SCALAR_STATS
+#pragma field_public(FIELD_SCALAR_STATS)
 struct FieldScalarStats {
     uint calls, finiteCount, invalidCount, nonZeroCount, droppedPartials;
     float min, max, mean, variance, standardDeviation, sum, sumSquares;
 };
+#pragma field_private
+#endif
 
 struct FieldStatsFirstInvalid {
     uvec2 step;

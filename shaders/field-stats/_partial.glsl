@@ -3,7 +3,6 @@
 // The sums are integers, so partials add up to the same bits in any order, and the reduce pass can centre them before
 // anything is rounded. It takes shuffles alone: NVIDIA's driver 580 can miscompile subgroup arithmetic in a loop.
 
-const uint FIELD_STATS_SIZE_BITS = 0x7fffffffu, FIELD_STATS_INFINITY = 0x7f800000u, FIELD_STATS_MANTISSA_BITS = 23u;
 // With this many peers, each can add one counter of the counts' row or of the sums' row.
 const uint FIELD_STATS_TEAM = 2u * FIELD_STATS_ROW;
 // A narrower subgroup is most likely on a CPU, which would only run both ways of combining.
@@ -17,12 +16,6 @@ struct FieldStatsPartial {
     // In the order of a row. Where the subgroup is whole, all four are the one sum that this lane has to add.
     ivec4 sums;
 };
-
-// Apart from its top bit, the larger of a partial's two extremes is its largest magnitude.
-uint fieldStatsImplScale(uvec2 extremes) {
-    uint exponent = (max(extremes.x, extremes.y) & FIELD_STATS_SIZE_BITS) >> FIELD_STATS_MANTISSA_BITS;
-    return (max(exponent, 1u) + 1u) / 2u;
-}
 
 float fieldStatsImplPowerOfTwo(int power) { return intBitsToFloat((power + 127) << FIELD_STATS_MANTISSA_BITS); }
 

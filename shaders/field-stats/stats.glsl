@@ -18,9 +18,13 @@ layout(constant_id = FIELD_STATS_CONSTANT_ID) const uint FIELD_STATS_OWN_NAME(_a
 layout(constant_id = FIELD_STATS_CONSTANT_ID + 1) const uint FIELD_STATS_OWN_NAME(_addressHigh) = 0u;
 #define FIELD_STATS_ADDRESS uvec2(FIELD_STATS_OWN_NAME(_addressLow), FIELD_STATS_OWN_NAME(_addressHigh))
 
-#ifndef FIELD_STATS_READER
 // Every value passes through here, so that reflection can count the calls.
 float FIELD_STATS_OWN_NAME(_value)(float value) { return value; }
+// Every read passes through here, so that reflection can tell whether a shader needs the last step's results.
+uvec2 FIELD_STATS_OWN_NAME(_results)() { return FIELD_STATS_ADDRESS; }
+
+#pragma field_public
+#ifndef FIELD_STATS_READER
 void FIELD_STATS_OWN_NAME(Record)(uint channel, float value) {
     fieldStatsImplRecord(FIELD_STATS_ADDRESS, channel, FIELD_STATS_OWN_NAME(_value)(value));
 }
@@ -32,8 +36,6 @@ void FIELD_STATS_OWN_NAME(RecordVec4)(uint firstChannel, vec4 value) {
 }
 #endif
 
-// Every read passes through here, so that reflection can tell whether a shader needs the last step's results.
-uvec2 FIELD_STATS_OWN_NAME(_results)() { return FIELD_STATS_ADDRESS; }
 FieldScalarStats FIELD_STATS_OWN_NAME(Read)(uint channel) { return fieldStatsImplRead(FIELD_STATS_OWN_NAME(_results)(), channel); }
 float FIELD_STATS_OWN_NAME(Quantile)(uint channel, float q) {
     return fieldStatsImplAskQuantile(FIELD_STATS_OWN_NAME(_results)(), channel, q);
@@ -47,6 +49,7 @@ float FIELD_STATS_OWN_NAME(SmoothedMean)(uint slot, uint channel, float halfLife
 float FIELD_STATS_OWN_NAME(SmoothedQuantile)(uint slot, uint channel, float q, float halfLife) {
     return fieldStatsImplSmoothed(FIELD_STATS_OWN_NAME(_results)(), slot, channel, q > 0.0 ? q : 0.0, halfLife);
 }
+#pragma field_private
 #undef FIELD_STATS_ADDRESS
 #undef FIELD_STATS_OWN_NAME
 #undef FIELD_STATS_NAME

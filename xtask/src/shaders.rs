@@ -20,15 +20,18 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use field_build::{Build, Shaders};
+use field_build::{Build, Shaders, SpirvVersion};
 
 /// Folders of `shaders/` that are copied whole, and the crates that get them.
 const TREES: [(&str, &[&str]); 3] =
-    [("scenes", &["fieldstate-cli", "fieldstate"]), ("examples", &["fieldstate"]), ("benches", &[])];
+    [("scenes", &["field-scene", "fieldstate"]), ("examples", &["fieldstate"]), ("benches", &[])];
 
 /// Crates whose shaders also get typed wrappers, and the crate that those call. A build script would do the same,
 /// but as a build dependency glslang is compiled a second time.
 const WRAPPED: [(&str, &str); 1] = [("field-build", "field_frame")];
+
+/// Crates whose shaders are helpers, to be spliced into others. Any shader can take those of SPIR-V 1.3.
+const HELPERS: [&str; 1] = ["field-program"];
 
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 
@@ -110,6 +113,9 @@ fn crate_files(root: &Path, folder: &Path, include: &Path) -> Result<Vec<(String
     let random = root.join("shaders/field-rng/random.glsl");
     if random.is_file() {
         build = build.property("fieldRandom", inline::standalone(&random, include)?);
+    }
+    if HELPERS.iter().any(|name| folder.ends_with(name)) {
+        build = build.spirv_version(SpirvVersion::V1_3);
     }
     for path in entries(folder)? {
         let name = file_name(&path)?;

@@ -84,7 +84,7 @@ impl Session {
             let constants = [modules.constants(), &address].concat();
             // SAFETY: the words come from glslang, and the shader takes only push constants.
             let create = || unsafe { PlainPipeline::new(&device, modules.words(Stage::Compute), &constants) };
-            wall_time(create).map_err(|error| Error::Shader(error.to_string()))
+            wall_time(create).map_err(|error| Error::shader(error.to_string()))
         })?;
         Ok(time)
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use field_glsl::{Compiler, Source, Stage};
+use field_glsl::{Compiler, Source, SpirvVersion, Stage};
 use field_push::{Bindings, Reflection};
 
 use crate::Error;
@@ -54,6 +54,12 @@ impl Build {
     /// Registers the GLSL that `{% property "name" %}` includes, such as an instrument's.
     pub fn property(mut self, name: impl Into<String>, glsl: impl Into<String>) -> Self {
         self.compiler = self.compiler.property(name, glsl);
+        self
+    }
+
+    /// Chooses the SPIR-V version, which is 1.5 by default.
+    pub fn spirv_version(mut self, version: SpirvVersion) -> Self {
+        self.compiler = self.compiler.spirv_version(version);
         self
     }
 
@@ -134,8 +140,10 @@ impl Build {
         let file_name = name.ok_or_else(|| Error::at(path, "the file's name is not UTF-8"))?.to_owned();
         let compiled = self.compiler.compile(&Source::file(path), stage);
         let compiled = compiled.map_err(|error| Error(error.to_string().trim_end().to_owned()))?;
-        let reflection = Reflection::new(compiled.words()).map_err(|error| Error::at(path, error))?;
-        Bindings::new([&reflection]).map_err(|error| Error::at(path, error))?;
+        let reflection = Reflection::of(compiled.module(), &[])
+            .and_then(|reflection| Bindings::new([&reflection]).map(|_| reflection));
+        let reflection = reflection
+            .map_err(|error| Error(error.to_diagnostics(&path.display().to_string()).to_string()))?;
         Ok(Shader { path: path.to_owned(), file_name, compiled, reflection })
     }
 }

@@ -10,4 +10,5 @@ mod wrapper;
 
 pub use build::Build;
 pub use error::Error;
+pub use field_glsl::SpirvVersion;
 pub use shaders::Shaders;

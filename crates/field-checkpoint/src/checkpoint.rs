@@ -33,7 +33,16 @@ impl Checkpoint {
 
     /// Reads a whole file and verifies its version and checksums. Compare [`identity`](Self::identity) next.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        CheckpointFile::open(path)?.load()
+        let mut file = CheckpointFile::open(path)?;
+        let mut checkpoint = Self::new(file.identity().clone(), file.step());
+        for name in file.names().map(str::to_owned).collect::<Vec<_>>() {
+            let entry = match file.layout(&name) {
+                Ok((scalar, _)) => Entry::Array(file.array(&name, scalar)?),
+                Err(_) => Entry::Text(file.text(&name)?),
+            };
+            checkpoint.entries.insert(name, entry);
+        }
+        Ok(checkpoint)
     }
 
     /// Writes the file, atomically, under exactly this name.

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
 
-use crate::checkpoint::Entry;
 use crate::format::{CONTENTS, ENDING, FORMAT, IDENTITY, RESERVED, STEP, TOKENS, VERSION};
 use crate::header::Header;
 use crate::pieces::{self, Data};
-use crate::{Array, Checkpoint, Error, Identity, Result, Scalar, Underflow, input};
+use crate::{Array, Error, Identity, Result, Scalar, Underflow, input};
 
 const MAGIC: &[u8] = b"PK";
 
@@ -157,19 +156,6 @@ impl CheckpointFile {
         // NumPy pads a text with zeros, and does not show them.
         let text = text.map(|text| text.trim_end_matches('\0').to_owned());
         text.ok_or_else(|| self.about(name, "is not valid text".into()))
-    }
-
-    /// Reads every entry into memory.
-    pub(crate) fn load(mut self) -> Result<Checkpoint> {
-        let mut entries = BTreeMap::new();
-        for name in self.names().map(str::to_owned).collect::<Vec<_>>() {
-            let entry = match self.layout(&name) {
-                Ok((scalar, _)) => Entry::Array(self.array(&name, scalar)?),
-                Err(_) => Entry::Text(self.text(&name)?),
-            };
-            entries.insert(name, entry);
-        }
-        Ok(Checkpoint { identity: self.identity, step: self.step, entries })
     }
 
     fn single(&mut self, name: &str, scalar: Scalar) -> Result<[u8; 8]> {

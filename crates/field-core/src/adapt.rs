@@ -2,17 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::Device;
-use crate::spirv::{Instruction, Module, op, string};
+use field_spirv::spirv::{Capability, ExecutionMode, ExecutionModel};
+use field_spirv::{Instruction, Module, Op, string_words};
 
-const MODEL_COMPUTE: u32 = 5;
-const MODE_PRESERVE_NAN: u32 = 4461;
-const MODE_MAXIMALLY_RECONVERGES: u32 = 6023;
-const CAPABILITY_PRESERVE_NAN: u32 = 4466;
+use crate::Device;
+
+const MODEL_COMPUTE: u32 = ExecutionModel::GLCompute as u32;
+const MODE_PRESERVE_NAN: u32 = ExecutionMode::SignedZeroInfNanPreserve as u32;
+const MODE_MAXIMALLY_RECONVERGES: u32 = ExecutionMode::MaximallyReconvergesKHR as u32;
+const CAPABILITY_PRESERVE_NAN: u32 = Capability::SignedZeroInfNanPreserve as u32;
 /// A module with this capability says for itself which fast math is allowed.
-const CAPABILITY_FLOAT_CONTROLS_2: u32 = 6029;
-/// From `GroupNonUniform` to `GroupNonUniformQuad`.
-const SUBGROUP_CAPABILITIES: std::ops::RangeInclusive<u32> = 61..=68;
+const CAPABILITY_FLOAT_CONTROLS_2: u32 = Capability::FloatControls2 as u32;
+const SUBGROUP_CAPABILITIES: std::ops::RangeInclusive<u32> =
+    Capability::GroupNonUniform as u32..=Capability::GroupNonUniformQuad as u32;
 
 impl Device {
     /// The module to give to `vkCreateShaderModule` in place of `words`, which are valid SPIR-V.
@@ -27,7 +29,9 @@ impl Device {
         let (can_reconverge, properties) =
             (self.has_feature("shaderMaximalReconvergence"), self.properties());
         let has_work = can_reconverge || properties.is_portability;
-        let Some(mut module) = has_work.then(|| Module::new(words)).flatten() else { return words.to_vec() };
+        let Some(mut module) = has_work.then(|| Module::new(words).ok()).flatten() else {
+            return words.to_vec();
+        };
         if can_reconverge {
             reconverge(&mut module);
         }
@@ -41,7 +45,7 @@ impl Device {
 }
 
 fn reconverge(module: &mut Module) {
-    let has_subgroups = module.all(op::CAPABILITY).flatten().any(|it| SUBGROUP_CAPABILITIES.contains(it));
+    let has_subgroups = module.all(Op::Capability).flatten().any(|it| SUBGROUP_CAPABILITIES.contains(it));
     if !has_subgroups || !joins_only_at_merges(module) {
         return;
     }
@@ -51,12 +55,12 @@ fn reconverge(module: &mut Module) {
 }
 
 fn preserve_nan(module: &mut Module, is_supported: impl Fn(u32) -> bool) {
-    if module.all(op::CAPABILITY).any(|capability| capability == [CAPABILITY_FLOAT_CONTROLS_2]) {
+    if module.all(Op::Capability).any(|capability| capability == [CAPABILITY_FLOAT_CONTROLS_2]) {
         return;
     }
-    let widths: Vec<u32> = module.all(op::TYPE_FLOAT).filter_map(|float| float.get(1).copied()).collect();
+    let widths: Vec<u32> = module.all(Op::TypeFloat).filter_map(|float| float.get(1).copied()).collect();
     for bits in widths.into_iter().filter(|&bits| is_supported(bits)) {
-        module.declare(op::CAPABILITY, Instruction::new(op::CAPABILITY, &[CAPABILITY_PRESERVE_NAN]));
+        module.declare(Instruction::new(Op::Capability, &[CAPABILITY_PRESERVE_NAN]));
         for (_, entry) in entry_points(module) {
             add_mode(module, "SPV_KHR_float_controls", &[entry, MODE_PRESERVE_NAN, bits]);
         }
@@ -65,29 +69,29 @@ fn preserve_nan(module: &mut Module, is_supported: impl Fn(u32) -> bool) {
 
 /// The execution model and the function of each.
 fn entry_points(module: &Module) -> Vec<(u32, u32)> {
-    module.all(op::ENTRY_POINT).filter_map(|entry| Some((*entry.first()?, *entry.get(1)?))).collect()
+    module.all(Op::EntryPoint).filter_map(|entry| Some((*entry.first()?, *entry.get(1)?))).collect()
 }
 
 fn add_mode(module: &mut Module, extension: &str, operands: &[u32]) {
-    module.declare(op::CAPABILITY, Instruction::new(op::EXTENSION, &string(extension)));
-    module.declare(op::ENTRY_POINT, Instruction::new(op::EXECUTION_MODE, operands));
+    module.declare(Instruction::new(Op::Extension, &string_words(extension)));
+    module.declare(Instruction::new(Op::ExecutionMode, operands));
 }
 
 /// Maximal reconvergence is valid only if paths join at the blocks that are declared for that, and no branch has
 /// the same target twice. glslang's code is like that, but an optimiser's need not be.
 fn joins_only_at_merges(module: &Module) -> bool {
-    let labels: HashSet<u32> = module.all(op::LABEL).flatten().copied().collect();
+    let labels: HashSet<u32> = module.all(Op::Label).flatten().copied().collect();
     let (mut arrivals, mut may_join, mut block) = (HashMap::<u32, u32>::new(), HashSet::new(), 0);
-    for Instruction { opcode, operands } in &module.instructions {
+    for instruction in &module.instructions {
         let mut arrive = |target| *arrivals.entry(target).or_default() += 1;
-        match (*opcode, &operands[..]) {
-            (op::LABEL, &[label]) => block = label,
-            (op::LOOP_MERGE, &[merge, continuing, ..]) => may_join.extend([block, merge, continuing]),
-            (op::SELECTION_MERGE, &[merge, ..]) => may_join.extend([merge]),
-            (op::BRANCH, &[target]) => arrive(target),
-            (op::BRANCH_CONDITIONAL, &[_, yes, no, ..]) if yes == no => return false,
-            (op::BRANCH_CONDITIONAL, &[_, yes, no, ..]) => [yes, no].into_iter().for_each(arrive),
-            (op::SWITCH, &[_, default, ref cases @ ..]) => {
+        match instruction.parts() {
+            (Some(Op::Label), &[label]) => block = label,
+            (Some(Op::LoopMerge), &[merge, continuing, ..]) => may_join.extend([block, merge, continuing]),
+            (Some(Op::SelectionMerge), &[merge, ..]) => may_join.extend([merge]),
+            (Some(Op::Branch), &[target]) => arrive(target),
+            (Some(Op::BranchConditional), &[_, yes, no, ..]) if yes == no => return false,
+            (Some(Op::BranchConditional), &[_, yes, no, ..]) => [yes, no].into_iter().for_each(arrive),
+            (Some(Op::Switch), &[_, default, ref cases @ ..]) => {
                 // A case is a number of one or two words, and then a label.
                 let targets = |words: usize| cases.iter().skip(words - 1).step_by(words).copied();
                 let is_narrow = cases.len() % 2 == 0 && targets(2).all(|target| labels.contains(&target));
@@ -106,9 +110,9 @@ mod tests {
     const MAIN: u32 = 1;
     const BALLOT: u32 = 64;
 
-    fn module(model: u32, capability: u32, rest: &[(u32, &[u32])]) -> Module {
+    fn module(model: u32, capability: u32, rest: &[(Op, &[u32])]) -> Module {
         let mut module = Module::new(&[0x0723_0203, 0x0001_0500, 0, 99, 0]).unwrap();
-        let start = [(op::CAPABILITY, &[capability][..]), (op::ENTRY_POINT, &[model, MAIN, 0])];
+        let start = [(Op::Capability, &[capability][..]), (Op::EntryPoint, &[model, MAIN, 0])];
         module
             .instructions
             .extend(start.iter().chain(rest).map(|(opcode, it)| Instruction::new(*opcode, it)));
@@ -116,40 +120,40 @@ mod tests {
     }
 
     fn modes(module: &Module) -> Vec<&[u32]> {
-        module.all(op::EXECUTION_MODE).collect()
+        module.all(Op::ExecutionMode).collect()
     }
 
     fn reconverges(mut module: Module) -> bool {
         reconverge(&mut module);
         reconverge(&mut module);
-        modes(&module) == [[MAIN, MODE_MAXIMALLY_RECONVERGES]] && module.all(op::EXTENSION).count() == 1
+        modes(&module) == [[MAIN, MODE_MAXIMALLY_RECONVERGES]] && module.all(Op::Extension).count() == 1
     }
 
     #[test]
     fn compute_shaders_with_subgroups_reconverge_where_that_is_valid() {
         let diamond = |merge: u32| {
-            let code: [(u32, &[u32]); 8] = [
-                (op::LABEL, &[10]),
-                (op::SELECTION_MERGE, &[merge, 0]),
-                (op::BRANCH_CONDITIONAL, &[2, 11, 12]),
-                (op::LABEL, &[11]),
-                (op::BRANCH, &[13]),
-                (op::LABEL, &[12]),
-                (op::BRANCH, &[13]),
-                (op::LABEL, &[13]),
+            let code: [(Op, &[u32]); 8] = [
+                (Op::Label, &[10]),
+                (Op::SelectionMerge, &[merge, 0]),
+                (Op::BranchConditional, &[2, 11, 12]),
+                (Op::Label, &[11]),
+                (Op::Branch, &[13]),
+                (Op::Label, &[12]),
+                (Op::Branch, &[13]),
+                (Op::Label, &[13]),
             ];
             module(MODEL_COMPUTE, BALLOT, &code)
         };
         assert!(reconverges(diamond(13)));
         assert!(!reconverges(diamond(14)), "the paths join before the merge block");
-        assert!(!reconverges(module(MODEL_COMPUTE, BALLOT, &[(op::BRANCH_CONDITIONAL, &[2, 11, 11])])));
+        assert!(!reconverges(module(MODEL_COMPUTE, BALLOT, &[(Op::BranchConditional, &[2, 11, 11])])));
         assert!(!reconverges(module(MODEL_COMPUTE, 1, &[])), "it has no subgroup operations");
         assert!(!reconverges(module(4, BALLOT, &[])), "it is a fragment shader");
     }
 
     #[test]
     fn nan_is_preserved_for_the_widths_that_are_used_and_supported() {
-        let floats: [(u32, &[u32]); 2] = [(op::TYPE_FLOAT, &[2, 32]), (op::TYPE_FLOAT, &[3, 64])];
+        let floats: [(Op, &[u32]); 2] = [(Op::TypeFloat, &[2, 32]), (Op::TypeFloat, &[3, 64])];
         let mut plain = module(MODEL_COMPUTE, 1, &floats);
         preserve_nan(&mut plain, |bits| bits != 64);
         assert_eq!(modes(&plain), [[MAIN, MODE_PRESERVE_NAN, 32]]);

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use ash::vk;
+use field_diagnostic::{Diagnostic, Diagnostics};
 
 /// The result of any Fieldstate GPU call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -29,7 +30,7 @@ pub enum Error {
     Binding(String),
     /// A shader does not compile, or its SPIR-V cannot be read.
     #[error("{0}")]
-    Shader(String),
+    Shader(Diagnostics),
     /// A file could not be read or written.
     #[error("{}: {cause}", path.display())]
     Io {
@@ -61,7 +62,27 @@ impl From<field_pingpong::InvalidTimestep> for Error {
     }
 }
 
+impl From<Diagnostic> for Error {
+    fn from(fault: Diagnostic) -> Self {
+        Self::Shader(fault.into())
+    }
+}
+
 impl Error {
+    /// An [`Error::Shader`] that has no place.
+    pub fn shader(message: impl std::fmt::Display) -> Self {
+        Diagnostic::error(message).into()
+    }
+
+    /// A shader's own diagnostics, or else one that has this error's text. Those without a file get this one.
+    pub fn to_diagnostics(&self, file: &str) -> Diagnostics {
+        match self {
+            Self::Shader(diagnostics) => diagnostics.clone(),
+            other => Diagnostic::error(other).into(),
+        }
+        .or_in_file(file)
+    }
+
     /// Sorts the failure of a Vulkan call into its variant; made for `map_err`.
     pub fn vulkan(call: &'static str) -> impl Fn(vk::Result) -> Self {
         move |result| match result {

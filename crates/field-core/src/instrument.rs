@@ -63,6 +63,8 @@ macro_rules! forward_instrument {
         );
     };
     (@all $handle:ty, $this:ident, $inner:expr, $($method:ident($($argument:ident: $kind:ty),*) -> $result:ty,)*) => {
+        // Clippy then refuses a new method that has a default, until it is listed above.
+        #[warn(clippy::missing_trait_methods)]
         impl $crate::Instrument for $handle {$(
             fn $method(&self, $($argument: $kind),*) -> $result {
                 let $this = self;

@@ -5,17 +5,18 @@ pub mod card;
 mod device;
 mod error;
 mod instrument;
+mod non_finite;
 mod pipeline;
 mod population;
 mod properties;
 mod recorder;
-#[doc(hidden)]
-pub mod spirv;
 mod timeline;
 
 pub use device::{Device, Owner};
 pub use error::{Error, Result};
+pub use field_diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use instrument::{Instrument, Pass, check_instrument_name};
+pub use non_finite::NonFinite;
 pub use pipeline::{ComputePipeline, specialization};
 pub use population::Population;
 pub use properties::{Properties, lacking_limits};

@@ -23,7 +23,7 @@ impl ComputePipeline {
     /// its push block is at most 128 bytes.
     pub unsafe fn new(device: &Device, spirv: &[u8], constants: &[(u32, u32)]) -> Result<Self> {
         let words =
-            ash::util::read_spv(&mut Cursor::new(spirv)).map_err(|error| Error::Shader(error.to_string()))?;
+            ash::util::read_spv(&mut Cursor::new(spirv)).map_err(|error| Error::shader(error.to_string()))?;
         let (words, raw) = (device.adapt_spirv(&words), device.raw());
         let range =
             [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE).size(PUSH_BYTES)];

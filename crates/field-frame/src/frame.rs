@@ -6,6 +6,7 @@ use field_core::{Error, Pass, Recorder, Result, Work};
 
 use crate::grid::Launch;
 use crate::pipeline::Pipeline;
+use crate::program::Current;
 use crate::queue::Semaphores;
 use crate::steps::Phase;
 use crate::{Draw, DrawCount, Gpu, Grid, Kernel, Target};
@@ -84,10 +85,10 @@ impl<'a> Frame<'a> {
     ) -> Result<()> {
         #[cfg(feature = "glsl")]
         draw.take_edits(&self.gpu.steps, self.gpu.steps.phase, None)?;
-        let (device, pipeline) = (&draw.pipeline.layout.device, &draw.pipeline);
+        let Current { pipeline, bindings, .. } = &mut *draw.current.lock();
+        let device = &pipeline.layout.device;
         device.require_same(self.gpu.device(), &draw.name)?;
-        let resolved =
-            draw.bindings.resolve(self.gpu.steps.newest()).map_err(|error| named(&draw.name, error))?;
+        let resolved = bindings.resolve(self.gpu.steps.newest()).map_err(|error| named(&draw.name, error))?;
         pipeline.layout.check(&resolved)?;
         // It may hold the last handle to its arguments, whose upload has yet to be recorded.
         let count = count.into();
@@ -155,10 +156,11 @@ impl<'a> Frame<'a> {
         let step = if phase == Phase::Step { self.step() } else { self.gpu.steps() };
         #[cfg(feature = "glsl")]
         kernel.take_edits(&self.gpu.steps, phase, Some(grid))?;
-        let (device, pipeline) = (&kernel.pipeline.layout.device, &kernel.pipeline);
+        let current = &mut *kernel.current.lock();
+        let (device, pipeline) = (&current.pipeline.layout.device, &current.pipeline);
         device.require_same(self.gpu.device(), &kernel.name)?;
         let (launch, invocations) = grid.launch(&kernel.name, pipeline.group, device)?;
-        let resolved = kernel.bindings.resolve(step).map_err(|error| named(&kernel.name, error))?;
+        let resolved = current.bindings.resolve(step).map_err(|error| named(&kernel.name, error))?;
         pipeline.layout.check(&resolved)?;
         let is_first = self.gpu.steps.phase != phase;
         self.enter(phase)?;
@@ -191,7 +193,7 @@ impl<'a> Frame<'a> {
         }
         self.gpu.slot().stopwatch.lap(&self.recorder, &kernel.name);
         #[cfg(feature = "glsl")]
-        kernel.note_dispatch(grid);
+        current.demand.note(grid);
         Ok(())
     }
 

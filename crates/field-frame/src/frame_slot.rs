@@ -2,6 +2,7 @@
 
 use ash::vk;
 use field_core::{Device, Error, Result};
+use field_push::BindingKind;
 
 use crate::queue::Queue;
 use crate::timing::Stopwatch;
@@ -73,10 +74,8 @@ impl FrameSlot {
         let raw = self.device.raw();
         if self.room.0 == 0 || self.room.1 < blocks {
             if self.pools_used == self.descriptor_pools.len() {
-                let sizes = [vk::DescriptorPoolSize {
-                    ty: vk::DescriptorType::STORAGE_BUFFER,
-                    descriptor_count: BLOCKS_PER_POOL,
-                }];
+                let sizes = BindingKind::BOUND
+                    .map(|(_, ty)| vk::DescriptorPoolSize { ty, descriptor_count: BLOCKS_PER_POOL });
                 let info = vk::DescriptorPoolCreateInfo::default().max_sets(SETS_PER_POOL).pool_sizes(&sizes);
                 // SAFETY: the description is valid.
                 let pool = unsafe { raw.create_descriptor_pool(&info, None) };

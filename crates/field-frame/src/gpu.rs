@@ -19,6 +19,8 @@ pub struct Gpu {
     slots: Vec<FrameSlot>,
     pub(crate) steps: Steps,
     pub(crate) memory: Memory,
+    #[cfg(feature = "glsl")]
+    pub(crate) live_programs: std::sync::Arc<crate::live::LivePrograms>,
     pub(crate) times_passes: bool,
     timing: Timing,
     /// After the slots, whose pools it frees once it has waited.
@@ -44,6 +46,8 @@ impl Gpu {
             slots: (0..frames_in_flight).map(|_| FrameSlot::new(&queue)).collect::<Result<_>>()?,
             steps: Steps::default(),
             memory: Memory::new(&queue.device)?,
+            #[cfg(feature = "glsl")]
+            live_programs: Default::default(),
             times_passes: false,
             timing: Timing::default(),
             queue,

@@ -6,6 +6,8 @@ use ash::vk;
 use field_core::{Device, Error, Population, Recorder, Result};
 use field_memory::Buffer;
 
+use crate::pipeline::Workgroup;
+
 /// At least this many invocations: `Threads(n)`, `Threads([w, h])` or `Threads([x, y, z])`.
 ///
 /// Whole workgroups run, so the shader must return early past the end.
@@ -42,7 +44,7 @@ pub struct Indirect {
 
 /// The size of a dispatch, made from [`Threads`], [`Groups`], [`Folded`], [`Living`] or [`Indirect`].
 #[derive(Clone, Debug)]
-pub struct Grid(Size);
+pub struct Grid(Extent);
 
 /// The size of a draw, made from [`Vertices`] or [`Indirect`].
 #[derive(Clone, Debug)]
@@ -56,7 +58,7 @@ enum Count {
 }
 
 #[derive(Clone, Debug)]
-enum Size {
+enum Extent {
     Threads([i128; 3]),
     Groups([i128; 3]),
     Folded(i128),
@@ -105,23 +107,25 @@ impl Grid {
     pub(crate) fn finish_launch(
         &self,
         launch: Launch,
-        group: [u32; 3],
+        group: Workgroup,
         recorder: &Recorder,
     ) -> Result<Launch> {
-        let Size::Living(population) = &self.0 else { return Ok(launch) };
-        let (buffer, offset) = population.dispatch_arguments(recorder, group[0])?;
+        let Extent::Living(population) = &self.0 else { return Ok(launch) };
+        let (buffer, offset) = population.dispatch_arguments(recorder, group.size[0])?;
         Ok(Launch::Indirect(buffer, offset))
     }
 
     /// The launch and its number of invocations. For the living, it is the largest that there can be.
-    pub(crate) fn launch(&self, name: &str, group: [u32; 3], device: &Device) -> Result<(Launch, u64)> {
-        if let Size::Indirect(indirect) = &self.0 {
+    pub(crate) fn launch(&self, name: &str, group: Workgroup, device: &Device) -> Result<(Launch, u64)> {
+        if let Extent::Indirect(indirect) = &self.0 {
             return indirect.launch(3, device);
         }
         let groups = groups(&self.0, group, device.properties().limits.max_compute_work_group_count)
             .map_err(|cause| Error::Invalid(format!("cannot dispatch {name}: {cause}")))?;
-        let invocations =
-            groups.iter().chain(&group).fold(1_u64, |product, &factor| product.saturating_mul(factor.into()));
+        let invocations = groups
+            .iter()
+            .chain(&group.size)
+            .fold(1_u64, |product, &factor| product.saturating_mul(factor.into()));
         Ok((Launch::Direct(groups), invocations))
     }
 }
@@ -130,24 +134,24 @@ impl Grid {
 impl Demand {
     pub(crate) fn note(&mut self, grid: &Grid) {
         match &grid.0 {
-            Size::Threads(threads) => {
+            Extent::Threads(threads) => {
                 self.threads = [0, 1, 2].map(|axis| self.threads[axis].max(threads[axis]))
             }
-            Size::Folded(threads) => self.folded = self.folded.max(*threads),
-            Size::Living(population) => self.living = self.living.max(Some(population.most())),
-            Size::Groups(_) | Size::Indirect(_) => {}
+            Extent::Folded(threads) => self.folded = self.folded.max(*threads),
+            Extent::Living(population) => self.living = self.living.max(Some(population.most())),
+            Extent::Groups(_) | Extent::Indirect(_) => {}
         }
     }
 
     /// Fails unless all of those dispatches can be made with this local size too.
-    pub(crate) fn check(&self, group: [u32; 3], device: &Device) -> Result<()> {
+    pub(crate) fn check(&self, group: Workgroup, device: &Device) -> Result<()> {
         let most = device.properties().limits.max_compute_work_group_count;
-        groups(&Size::Threads(self.threads), group, most)
-            .and(groups(&Size::Folded(self.folded), group, most))
-            .and(self.living.map_or(Ok(0), |bodies| living_groups(bodies, group, most[0])))
+        groups(&Extent::Threads(self.threads), group, most)
+            .and(groups(&Extent::Folded(self.folded), group, most))
+            .and(self.living.map_or(Ok(0), |bodies| living_groups(bodies, group.size, most[0])))
             .map(drop)
             .map_err(|cause| {
-                Error::Invalid(format!("its dispatch does not fit the local size {group:?}: {cause}"))
+                Error::Invalid(format!("its dispatch does not fit the local size {:?}: {cause}", group.size))
             })
     }
 }
@@ -166,21 +170,28 @@ fn living_groups(bodies: u32, group: [u32; 3], most: u32) -> Result<u32, String>
     Ok(bodies.div_ceil(group[0]))
 }
 
-fn groups(size: &Size, group: [u32; 3], most: [u32; 3]) -> Result<[u32; 3], String> {
+fn groups(size: &Extent, workgroup: Workgroup, most: [u32; 3]) -> Result<[u32; 3], String> {
+    let group = workgroup.size;
     let cover = |threads: i128, by: i128| if threads <= 0 { threads } else { (threads + by - 1) / by };
     let counts = match *size {
-        Size::Threads(threads) => [0, 1, 2].map(|axis| cover(threads[axis], group[axis].into())),
-        Size::Groups(groups) => groups,
-        Size::Folded(threads) if threads > 1 << 31 => {
+        Extent::Threads(threads) => [0, 1, 2].map(|axis| cover(threads[axis], group[axis].into())),
+        Extent::Groups(groups) => groups,
+        Extent::Folded(threads) if threads > 1 << 31 => {
             return Err(format!("{threads} threads are over Folded's limit of 2^31"));
         }
-        Size::Folded(threads) => {
+        Extent::Folded(threads) => {
             let total = cover(threads, group.iter().map(|&side| i128::from(side)).product());
             let rows = cover(total, most[0].into()).max(1);
+            if rows > 1 && workgroup.needs_one_row {
+                return Err(format!(
+                    "it is folded into {rows} rows, but the shader reads its place along x alone, so each row would do \
+                     the same work; take the index from fieldIndex(), or build the kernel with `folded()`"
+                ));
+            }
             [cover(total, rows), rows, 1]
         }
-        Size::Living(ref population) => [living_groups(population.most(), group, most[0])?.into(), 1, 1],
-        Size::Indirect(_) => [0; 3],
+        Extent::Living(ref population) => [living_groups(population.most(), group, most[0])?.into(), 1, 1],
+        Extent::Indirect(_) => [0; 3],
     };
     for ((axis, count), most) in ["x", "y", "z"].into_iter().zip(counts).zip(most) {
         if count < 0 {
@@ -224,7 +235,7 @@ macro_rules! sizes_from {
         sizes_from!(Groups, $int);
         impl From<Folded<$int>> for Grid {
             fn from(Folded(threads): Folded<$int>) -> Self {
-                Self(Size::Folded(threads as i128))
+                Self(Extent::Folded(threads as i128))
             }
         }
         impl From<Vertices<$int>> for DrawCount {
@@ -246,7 +257,7 @@ macro_rules! sizes_from {
         }
         impl From<$kind<[$int; 3]>> for Grid {
             fn from($kind(sides): $kind<[$int; 3]>) -> Self {
-                Self(Size::$kind(sides.map(|side| side as i128)))
+                Self(Extent::$kind(sides.map(|side| side as i128)))
             }
         }
     };
@@ -278,13 +289,13 @@ where
 
 impl<P: Population + Clone + 'static> From<Living<&P>> for Grid {
     fn from(Living(population): Living<&P>) -> Self {
-        Self(Size::Living(Arc::new(population.clone())))
+        Self(Extent::Living(Arc::new(population.clone())))
     }
 }
 
 impl From<Indirect> for Grid {
     fn from(indirect: Indirect) -> Self {
-        Self(Size::Indirect(indirect))
+        Self(Extent::Indirect(indirect))
     }
 }
 
@@ -299,7 +310,7 @@ mod tests {
     use super::*;
 
     fn on_a_small_device(grid: impl Into<Grid>, group: [u32; 3]) -> Result<[u32; 3], String> {
-        groups(&grid.into().0, group, [65_535; 3])
+        groups(&grid.into().0, Workgroup { size: group, needs_one_row: false }, [65_535; 3])
     }
 
     #[test]

@@ -2,37 +2,42 @@
 
 use ash::vk::ShaderStageFlags;
 use field_core::{Error, Pass, Result};
+use field_program::Prepared;
 use field_push::{Calls, Reflection};
 
-use crate::pipeline::Recipe;
+use crate::pipeline::Blueprint;
 use crate::steps::Joined;
 
 /// Adds the instruments' addresses to `constants`. Returns those that are included, each with a pass of no invocations
 /// that says how the shaders use it.
 pub(crate) fn join(
-    recipe: &Recipe,
-    shaders: &[Reflection],
+    blueprint: &Blueprint,
+    prepared: &Prepared,
     constants: &mut Vec<(u32, u32)>,
 ) -> Result<Vec<(Joined, Pass)>> {
+    let shaders: Vec<_> = prepared.stages().iter().map(|stage| stage.as_written()).collect();
     let (mut included, mut unseen) = (Vec::new(), None);
-    for joined in &recipe.joined {
+    for joined in &blueprint.joined {
         let users: Vec<_> = shaders
             .iter()
-            .filter_map(|shader| Some((shader, give_address(joined, shader, constants)?)))
+            .filter_map(|&shader| Some((shader, give_address(joined, shader, constants)?)))
             .collect();
         if users.is_empty() {
             unseen = Some(&joined.name);
         } else {
-            let pass = Pass::new(0).with_calls(calls(joined, &users, recipe.may_be_inlined));
-            included.push((joined.clone(), pass.with_reads(recipe.may_be_inlined || reads(joined, &users))));
+            let pass = Pass::new(0).with_calls(calls(joined, &users, blueprint.may_be_inlined));
+            included
+                .push((joined.clone(), pass.with_reads(blueprint.may_be_inlined || reads(joined, &users))));
         }
     }
-    shaders.iter().try_for_each(|shader| check_addresses(&recipe.name, shader, constants))?;
+    shaders.iter().try_for_each(|shader| check_addresses(&blueprint.name, shader, constants))?;
     match unseen {
-        Some(instrument) if !shaders.iter().all(Reflection::has_names) => Err(Error::Shader(format!(
-            "{} was stripped of its names, so the instrument {instrument} cannot be found in it; {KEEP_NAMES}",
-            recipe.name
-        ))),
+        Some(instrument) if !shaders.iter().all(|shader| shader.has_names()) => {
+            Err(Error::shader(format_args!(
+                "{} was stripped of its names, so the instrument {instrument} cannot be found in it; {KEEP_NAMES}",
+                blueprint.name
+            )))
+        }
         _ => Ok(included),
     }
 }
@@ -80,14 +85,14 @@ fn check_addresses(name: &str, shader: &Reflection, constants: &[(u32, u32)]) ->
     }
     let lost = shader.lost_addresses();
     if let Some(id) = lost.unnamed.iter().find(|&&id| is_unset(id) || is_unset(id + 1)) {
-        return Err(Error::Shader(format!(
+        return Err(Error::shader(format_args!(
             "{name} was stripped of its names, and its constants {id} and {} look like an instrument's address but \
              are not set; {KEEP_NAMES}",
             id + 1
         )));
     }
     match lost.frozen.first() {
-        Some(instrument) => Err(Error::Shader(format!(
+        Some(instrument) => Err(Error::shader(format_args!(
             "{name} has the address of the instrument {instrument} fixed at zero; optimise it without freezing its \
              specialization constants"
         ))),

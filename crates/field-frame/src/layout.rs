@@ -2,7 +2,7 @@
 
 use ash::vk;
 use field_core::{Device, Error, Recorder, Result};
-use field_push::{Bindings, Resolved};
+use field_push::{Bindings, Resolved, StorageBlock};
 
 use crate::frame_slot::FrameSlot;
 
@@ -31,15 +31,12 @@ impl Layout {
         let mut layout =
             Self { raw: vk::PipelineLayout::null(), sets: Vec::new(), push_stages, device: device.clone() };
         for set in 0..blocks.last().map_or(0, |block| block.set() + 1) {
-            let storage = vk::DescriptorSetLayoutBinding::default()
-                .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
-                .descriptor_count(1)
-                .stage_flags(stages);
-            let mut entries: Vec<_> = blocks
-                .iter()
-                .filter(|block| block.set() == set)
-                .map(|block| storage.binding(block.binding()))
-                .collect();
+            let entry = |block: &StorageBlock| {
+                let entry = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(stages);
+                Some(entry.binding(block.binding()).descriptor_type(block.kind().descriptor_type()?))
+            };
+            let mut entries: Vec<_> =
+                blocks.iter().filter(|block| block.set() == set).filter_map(entry).collect();
             entries.dedup_by_key(|entry| entry.binding);
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&entries);
             // SAFETY: the bindings are distinct and within the device's limits.
@@ -93,7 +90,7 @@ impl Layout {
                 let write = vk::WriteDescriptorSet::default()
                     .dst_set(set)
                     .dst_binding(block.binding())
-                    .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
+                    .descriptor_type(block.kind().descriptor_type().unwrap_or_default())
                     .buffer_info(&range);
                 // SAFETY: the set is new, and the caller answers for the buffer.
                 unsafe { raw.update_descriptor_sets(&[write], &[]) };

@@ -6,7 +6,6 @@
 
 mod builder;
 mod choice;
-mod colour;
 mod features;
 mod frame;
 mod frame_slot;
@@ -15,11 +14,11 @@ mod grid;
 mod instance;
 mod instruments;
 mod layout;
-mod linkage;
 #[cfg(feature = "glsl")]
 mod live;
 mod loader;
 mod pipeline;
+mod prepared;
 mod program;
 mod program_builder;
 mod queue;
@@ -39,6 +38,7 @@ pub use gpu::Gpu;
 pub use grid::{DrawCount, Folded, Grid, Groups, Indirect, Living, Threads, Vertices};
 pub use instance::ValidationLog;
 pub use pipeline::{Blend, Topology};
+pub use prepared::PreparedProgram;
 pub use program::{Compute, Draw, Graphics, Kernel, Program};
 pub use program_builder::ProgramBuilder;
 pub use target::{Picture, Target};

@@ -1,71 +1,99 @@
 //! The slots and reloads of a program that was made from GLSL.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use field_core::{Error, Result};
-use field_glsl::Compiler;
 use field_push::Bindings;
-use field_slot::{Editor, Live, Shader, Slot, SlotSource};
+use field_slot::{CheckedShader, Editor, Group, Live, MemberId, Slot};
+use parking_lot::Mutex;
 
-use crate::grid::Demand;
-use crate::pipeline::{Pipeline, Recipe};
-use crate::steps::{Joined, Phase, Steps};
+use crate::pipeline::{Blueprint, Pipeline};
+use crate::program::Current;
+use crate::steps::{Phase, Steps};
 use crate::{Gpu, Grid, Program};
-
-/// The specialization constants of instruments count up from here, two to each.
-const FIRST_INSTRUMENT_CONSTANT: u32 = 1000;
 
 type Built = (Pipeline, Bindings);
 
+/// All the programs of one [`Gpu`] that were made from GLSL. A save reaches them together.
 #[derive(Default)]
-pub(crate) struct GlslOptions {
-    pub(crate) compiler: Compiler,
-    pub(crate) slots: Vec<(String, SlotSource)>,
-    pub(crate) watch: bool,
+pub(crate) struct LivePrograms {
+    group: Group<Built>,
+    peers: Mutex<HashMap<MemberId, Arc<Peer>>>,
+}
+
+/// A program as the others see it.
+struct Peer {
+    current: Arc<Mutex<Current>>,
+    /// The step in which it last took edits, which is the last one that it ran in.
+    polled_in: AtomicU64,
 }
 
 pub(crate) struct LivePart {
     live: Live<Built>,
-    /// The step in which edits were last taken.
-    polled_in: u64,
-    demand: Demand,
+    own: Arc<Peer>,
+    all: Arc<LivePrograms>,
 }
 
-impl GlslOptions {
-    pub(crate) fn start(self, shader: Shader, recipe: Recipe, gpu: &Gpu) -> Result<(LivePart, Built)> {
-        let mut compiler = self.compiler;
-        for (id, Joined { instrument, name }) in (FIRST_INSTRUMENT_CONSTANT..).step_by(2).zip(&recipe.joined)
-        {
-            compiler = compiler.property(&**name, instrument.glsl(id));
+impl LivePart {
+    pub(crate) fn start(
+        shader: CheckedShader,
+        blueprint: Blueprint,
+        gpu: &Gpu,
+    ) -> Result<(Self, Arc<Mutex<Current>>)> {
+        let (device, all) = (gpu.device().clone(), gpu.live_programs.clone());
+        let (live, built) = shader.start_in(&all.group, gpu.memory(), move |modules| {
+            // SAFETY: the code comes from glslang and our own passes.
+            let (pipeline, mut bindings) =
+                unsafe { blueprint.build(&device, modules.prepared(), modules.constants()) }?;
+            bindings.set_slot_names(modules.slots());
+            Ok((pipeline, bindings))
+        })?;
+        let current = Current::new(built);
+        let own = Arc::new(Peer { current: current.clone(), polled_in: 0.into() });
+        all.peers.lock().insert(live.id(), own.clone());
+        Ok((Self { live, own, all }, current))
+    }
+}
+
+impl Drop for LivePart {
+    fn drop(&mut self) {
+        self.all.peers.lock().remove(&self.live.id());
+    }
+}
+
+impl LivePrograms {
+    /// Gives each program its new pipeline, or none if one would make a pass fail. `next` is the dispatch that follows.
+    fn adopt(
+        &self,
+        built: Vec<(MemberId, Built)>,
+        next: Option<(MemberId, &Grid)>,
+    ) -> Result<(), (MemberId, Error)> {
+        let peers = self.peers.lock();
+        let mut moves = Vec::new();
+        for (id, (pipeline, bindings)) in built {
+            let Some(peer) = peers.get(&id) else { continue };
+            let current = peer.current.lock();
+            let (device, mut demand) = (&pipeline.layout.device, current.demand);
+            // A size that the old pipeline cannot run either is no fault of the edit.
+            let can_run = |grid: &Grid| grid.launch("", current.pipeline.group, device).is_ok();
+            next.into_iter()
+                .filter(|&(of, grid)| of == id && can_run(grid))
+                .for_each(|(_, grid)| demand.note(grid));
+            let planned = (demand.check(pipeline.group, device))
+                .and_then(|()| current.bindings.plan_move(bindings, |moved| pipeline.layout.check(moved)));
+            moves.push((planned.map_err(|why| (id, why))?, pipeline, current));
         }
-        let shader = if self.watch { shader.watch() } else { shader }.compiler(compiler);
-        let shader = self.slots.into_iter().fold(shader, |shader, (name, source)| shader.slot(name, source));
-        let device = gpu.device().clone();
-        let (live, built) = shader
-            .start(gpu.memory(), move |modules| {
-                let code: Vec<_> = modules.stages().map(|(_, words)| words).collect();
-                // SAFETY: the code comes from glslang.
-                let (pipeline, mut bindings) = unsafe { recipe.build(&device, &code, modules.constants()) }?;
-                bindings.set_slot_names(modules.slots());
-                Ok((pipeline, bindings))
-            })
-            .map_err(advised)?;
-        Ok((LivePart { live, polled_in: 0, demand: Demand::default() }, built))
-    }
-
-    pub(crate) fn require_no_slots(&self, program: &str) -> Result<()> {
-        self.slots.first().map_or(Ok(()), |(slot, _)| Err(no_slots(program, slot)))
+        for (planned, pipeline, mut current) in moves {
+            current.bindings.finish_move(planned);
+            current.pipeline = pipeline;
+        }
+        Ok(())
     }
 }
 
-fn advised(error: Error) -> Error {
-    match error {
-        Error::Shader(text) if text.contains("unknown property") => Error::Shader(format!(
-            "{text}\nA probe, stats or a pool becomes a property through the builder's `with`."
-        )),
-        other => other,
-    }
-}
-
-fn no_slots(program: &str, slot: &str) -> Error {
+pub(crate) fn no_slots(program: &str, slot: &str) -> Error {
     Error::Binding(format!("{program} was made from SPIR-V, so it has no slot `{}`", slot.escape_debug()))
 }
 
@@ -83,35 +111,19 @@ impl<K> Program<K> {
         self.live.as_ref().map(|part| part.live.editor())
     }
 
-    /// Takes a new pipeline or new numbers before a pass in `phase`, unless it has already run in that step.
-    /// `grid` is the size of the dispatch that follows. A pipeline that would make a pass fail is refused.
+    /// Takes a new pipeline or new numbers before a pass in `phase`, unless a program that they would change has already
+    /// run in that step. `grid` is the size of the dispatch that follows.
     pub(crate) fn take_edits(&mut self, steps: &Steps, phase: Phase, grid: Option<&Grid>) -> Result<()> {
-        let Some(part) = &mut self.live else { return Ok(()) };
+        let Some(LivePart { live, own, all }) = &mut self.live else { return Ok(()) };
         let (step, under_way) = steps.joined_by(phase);
-        if under_way && part.polled_in == step {
-            return Ok(());
+        let has_run = |peer: &Peer| under_way && peer.polled_in.load(Relaxed) == step;
+        if !has_run(own) {
+            let next = grid.map(|grid| (live.id(), grid));
+            // A program that is still being built has no place here yet.
+            let is_due = |id| all.peers.lock().get(&id).is_some_and(|peer| !has_run(peer));
+            live.poll_group(is_due, |built| all.adopt(built, next))?;
+            own.polled_in.store(step, Relaxed);
         }
-        part.live.poll(|(pipeline, bindings)| {
-            let (device, mut demand) = (&pipeline.layout.device, part.demand);
-            // A size that the old pipeline cannot run either is no fault of the edit.
-            if let Some(grid) =
-                grid.filter(|grid| grid.launch(&self.name, self.pipeline.group, device).is_ok())
-            {
-                demand.note(grid);
-            }
-            demand.check(pipeline.group, device)?;
-            self.bindings.move_onto_if(bindings, |moved| pipeline.layout.check(moved))?;
-            self.pipeline = pipeline;
-            Ok(())
-        })?;
-        part.polled_in = step;
         Ok(())
-    }
-
-    /// Remembers the size of a dispatch, which later edits must fit: a step may run the kernel at several.
-    pub(crate) fn note_dispatch(&mut self, grid: &Grid) {
-        if let Some(part) = &mut self.live {
-            part.demand.note(grid);
-        }
     }
 }

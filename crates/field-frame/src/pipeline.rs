@@ -1,15 +1,17 @@
-//! SPIR-V to a pipeline. This can run on any thread.
+//! The last step of a program's way, from [`Prepared`] to a pipeline. This can run on any thread.
 
 use std::ffi::CString;
 use std::sync::Arc;
 
 use ash::vk::{self, ShaderStageFlags as Stage};
-use field_core::{Device, Error, Pass, Result};
-use field_push::{Bindings, Reflection};
+use field_core::{Device, Diagnostic, Error, Pass, Result};
+use field_program::Prepared;
+use field_program::passes::{CompleteColour, Unfold};
+use field_push::Bindings;
 
 use crate::layout::Layout;
 use crate::steps::Joined;
-use crate::{Target, colour, instruments, linkage, support};
+use crate::{Target, instruments, support};
 
 /// How a draw's colour joins what is already there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,97 +47,90 @@ pub enum Topology {
 
 /// All that a pipeline is made from, but for the code.
 #[derive(Clone)]
-pub(crate) struct Recipe {
+pub(crate) struct Blueprint {
     pub(crate) name: Arc<str>,
-    pub(crate) stages: &'static [Stage],
     pub(crate) joined: Vec<Joined>,
-    pub(crate) constants: Vec<(u32, u32)>,
     pub(crate) blend: Blend,
     pub(crate) topology: Topology,
     /// Whether the code came as SPIR-V, which an optimiser may have worked on.
     pub(crate) may_be_inlined: bool,
 }
 
+/// What decides the workgroups of a kernel's dispatch.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Workgroup {
+    pub(crate) size: [u32; 3],
+    /// Whether every row of a folded dispatch would do the work of the first.
+    pub(crate) needs_one_row: bool,
+}
+
 pub(crate) struct Pipeline {
     pub(crate) raw: vk::Pipeline,
     pub(crate) layout: Layout,
-    pub(crate) group: [u32; 3],
+    pub(crate) group: Workgroup,
     /// The instruments that the shaders include, each with how they use it.
     pub(crate) instruments: Vec<(Joined, Pass)>,
 }
 
-impl Recipe {
-    /// Returns the pipeline with empty bindings for it. `more_constants` are (id, value) pairs.
+impl Blueprint {
+    /// Returns the pipeline with empty bindings for it. `constants` are all the (id, value) pairs but the instruments'.
     ///
     /// # Safety
-    /// `code` is valid SPIR-V.
+    /// `prepared` is valid SPIR-V, prepared for a kernel or a draw.
     pub(crate) unsafe fn build(
         &self,
         device: &Device,
-        code: &[&[u32]],
-        more_constants: &[(u32, u32)],
+        prepared: &Prepared,
+        constants: &[(u32, u32)],
     ) -> Result<(Pipeline, Bindings)> {
         device.check()?;
-        let mut constants = [&self.constants, more_constants].concat();
-        let shaders = code
-            .iter()
-            .map(|words| Reflection::specialized(words, &constants))
-            .collect::<Result<Vec<_>>>()?;
-        for (shader, &stage) in shaders.iter().zip(self.stages) {
-            support::check_stage(&self.name, shader, stage)?;
-            support::check(device, &self.name, shader)?;
+        let stages = prepared.stages();
+        stages.iter().try_for_each(|stage| support::check(device, &self.name, stage.reflection()))?;
+        if let [vertex, fragment] = stages {
+            support::check_draw(device, &self.name, vertex.reflection().io(), fragment.reflection().io())?;
         }
-        if let [vertex, fragment] = &shaders[..] {
-            linkage::check(device, &self.name, [vertex.io(), fragment.io()], self.topology)?;
-        }
-        let instruments = instruments::join(self, &shaders, &mut constants)?;
+        let mut constants = constants.to_vec();
+        let instruments = instruments::join(self, prepared, &mut constants)?;
         constants.sort_unstable();
         constants.dedup();
-        if let Some(pair) = constants.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            let (name, id) = (&self.name, pair[0].0);
-            return Err(Error::Shader(format!(
-                "{name} gives two values to constant_id {id}; keep your own ids under 900"
-            )));
+        if let Some([(id, _), _]) = constants.array_windows().find(|[one, next]| one.0 == next.0) {
+            let why = format_args!("it gives two values to constant_id {id}; keep your own ids under 900");
+            return Err(Diagnostic::error(why).in_file(&*self.name).into());
         }
-        let bindings = Bindings::new(&shaders)?;
-        let layout = Layout::new(
-            device,
-            &bindings,
-            self.stages.iter().fold(Stage::empty(), |all, &stage| all | stage),
-        )?;
+        let bindings = prepared.bindings()?;
+        let all_stages = stages.iter().fold(Stage::empty(), |all, stage| all | stage.reflection().stage());
+        let layout = Layout::new(device, &bindings, all_stages)?;
         // SAFETY: the code is valid, and the device has what it asks for.
-        let raw = unsafe { self.create(&layout, code, &shaders, &constants) }?;
-        let group = shaders[0].workgroup_size().unwrap_or([1; 3]);
+        let raw = unsafe { self.create(&layout, prepared, &constants) }?;
+        let size = stages[0].reflection().workgroup_size().unwrap_or([1; 3]);
+        let group = Workgroup { size, needs_one_row: Unfold::is_needed_by(stages[0].module()) };
         Ok((Pipeline { raw, layout, group, instruments }, bindings))
     }
 
     unsafe fn create(
         &self,
         layout: &Layout,
-        code: &[&[u32]],
-        shaders: &[Reflection],
+        prepared: &Prepared,
         constants: &[(u32, u32)],
     ) -> Result<vk::Pipeline> {
-        let raw = layout.device.raw();
-        let mut modules = Modules(raw, Vec::new());
-        let mut code: Vec<_> = code.iter().map(|words| layout.device.adapt_spirv(words)).collect();
-        let gives_colour = match &mut code[..] {
-            [_, fragment] => colour::complete(fragment, shaders[1].entry_point()),
-            _ => false,
-        };
-        for words in &code {
+        let (raw, shaders) = (layout.device.raw(), prepared.stages());
+        let mut modules = ShaderModules(raw, Vec::new());
+        for words in shaders.iter().map(|shader| layout.device.adapt_spirv(shader.words())) {
             // SAFETY: the caller vouches for the code, and our additions keep it valid.
-            let module =
-                unsafe { raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None) };
+            let module = unsafe {
+                raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None)
+            };
             modules.1.push(module.map_err(Error::vulkan("vkCreateShaderModule"))?);
         }
         let (entries, data) = field_core::specialization(constants);
         let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
-        let names: Vec<_> =
-            shaders.iter().map(|shader| CString::new(shader.entry_point()).unwrap_or_default()).collect();
+        let names: Vec<_> = shaders
+            .iter()
+            .map(|shader| CString::new(shader.reflection().entry_point()).unwrap_or_default())
+            .collect();
         let stage = vk::PipelineShaderStageCreateInfo::default().specialization_info(&specialization);
-        let stages: Vec<_> = (0..code.len())
-            .map(|i| stage.stage(self.stages[i]).module(modules.1[i]).name(&names[i]))
+        let stages: Vec<_> = (0..shaders.len())
+            .map(|i| stage.stage(shaders[i].reflection().stage()).module(modules.1[i]).name(&names[i]))
             .collect();
         if let [compute] = stages[..] {
             let info = vk::ComputePipelineCreateInfo::default().stage(compute).layout(layout.raw);
@@ -149,6 +144,7 @@ impl Recipe {
         let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
         let samples = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(vk::SampleCountFlags::TYPE_1);
+        let gives_colour = CompleteColour::is_written_by(shaders[1].module());
         // The default state writes no channel.
         let attachments = [if gives_colour { self.blend.raw() } else { Default::default() }];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
@@ -173,9 +169,9 @@ impl Recipe {
     }
 }
 
-struct Modules<'a>(&'a ash::Device, Vec<vk::ShaderModule>);
+struct ShaderModules<'a>(&'a ash::Device, Vec<vk::ShaderModule>);
 
-impl Drop for Modules<'_> {
+impl Drop for ShaderModules<'_> {
     fn drop(&mut self) {
         // SAFETY: a pipeline does not need its modules once it is made.
         self.1.iter().for_each(|&module| unsafe { self.0.destroy_shader_module(module, None) });

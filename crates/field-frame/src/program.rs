@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use field_core::Result;
 use field_push::{Bindings, Value};
+use parking_lot::Mutex;
 
 use crate::pipeline::Pipeline;
 
@@ -25,11 +26,29 @@ pub enum Graphics {}
 /// A [`Kernel`] or a [`Draw`]. It keeps its buffers and instruments alive, and can be dropped with frames in flight.
 pub struct Program<K> {
     pub(crate) name: Arc<str>,
-    pub(crate) pipeline: Pipeline,
-    pub(crate) bindings: Bindings,
+    pub(crate) current: Arc<Mutex<Current>>,
     #[cfg(feature = "glsl")]
     pub(crate) live: Option<crate::live::LivePart>,
     pub(crate) kind: PhantomData<K>,
+}
+
+/// What a program runs. A save can change several programs at once, so whichever runs first swaps this in them all.
+pub(crate) struct Current {
+    pub(crate) pipeline: Pipeline,
+    pub(crate) bindings: Bindings,
+    #[cfg(feature = "glsl")]
+    pub(crate) demand: crate::grid::Demand,
+}
+
+impl Current {
+    pub(crate) fn new((pipeline, bindings): (Pipeline, Bindings)) -> Arc<Mutex<Self>> {
+        Arc::new(Mutex::new(Self {
+            pipeline,
+            bindings,
+            #[cfg(feature = "glsl")]
+            demand: Default::default(),
+        }))
+    }
 }
 
 impl<K> Program<K> {
@@ -40,7 +59,7 @@ impl<K> Program<K> {
 
     /// Binds a push-constant member, a path into one (`k.gain`, `gains[1]`) or a storage block to a value or a buffer.
     pub fn bind(&mut self, name: &str, value: impl Value) -> Result<&mut Self> {
-        self.bindings.bind(name, value)?;
+        self.current.lock().bindings.bind(name, value)?;
         Ok(self)
     }
 
@@ -50,20 +69,20 @@ impl<K> Program<K> {
         name: &str,
         closure: impl FnMut(u64) -> V + Send + 'static,
     ) -> Result<&mut Self> {
-        self.bindings.bind_with(name, closure)?;
+        self.current.lock().bindings.bind_with(name, closure)?;
         Ok(self)
     }
 
-    /// The bindings, which know each member's type.
-    pub fn bindings(&self) -> &Bindings {
-        &self.bindings
+    /// Looks at the bindings, which know each member's type.
+    pub fn with_bindings<T>(&mut self, look: impl FnOnce(&Bindings) -> T) -> T {
+        look(&self.current.lock().bindings)
     }
 }
 
 impl Kernel {
     /// The threads in a workgroup, along each axis.
     pub fn workgroup_size(&self) -> [u32; 3] {
-        self.pipeline.group
+        self.current.lock().pipeline.group.size
     }
 }
 

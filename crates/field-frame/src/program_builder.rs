@@ -2,27 +2,32 @@ use std::marker::PhantomData;
 #[cfg(feature = "glsl")]
 use std::path::Path;
 
-use ash::vk::{self, ShaderStageFlags as Stage};
-use field_core::{Error, Instrument, Result};
+use field_core::{Instrument, Result};
 #[cfg(feature = "glsl")]
 use field_glsl::{Compiler, Source};
+use field_program::passes::Unfold;
+use field_program::{Purpose, Recipe};
 #[cfg(feature = "glsl")]
 use field_slot::{Shader, SlotSource};
+use field_spirv::Module;
 
-#[cfg(feature = "glsl")]
-use crate::live::GlslOptions;
-use crate::pipeline::Recipe;
+use crate::pipeline::Blueprint;
+use crate::prepared::PreparedCode;
 use crate::steps::Joined;
-use crate::{Blend, Compute, Draw, Gpu, Graphics, Kernel, Program, Topology};
+use crate::{Blend, Compute, Draw, Gpu, Graphics, Kernel, PreparedProgram, Program, Topology};
 
-const COMPUTE: &[Stage] = &[Stage::COMPUTE];
-const GRAPHICS: &[Stage] = &[Stage::VERTEX, Stage::FRAGMENT];
+/// The specialization constants of instruments count up from here, two to each.
+#[cfg(feature = "glsl")]
+const FIRST_INSTRUMENT_CONSTANT: u32 = 1000;
 
 /// How to make a [`Kernel`] or a [`Draw`].
 #[must_use]
 pub struct ProgramBuilder<K> {
-    recipe: Recipe,
+    blueprint: Blueprint,
     code: Code,
+    is_draw: bool,
+    is_folded: bool,
+    constants: Vec<(u32, u32)>,
     #[cfg(feature = "glsl")]
     glsl: GlslOptions,
     kind: PhantomData<K>,
@@ -32,6 +37,28 @@ enum Code {
     Spirv(Vec<Vec<u32>>),
     #[cfg(feature = "glsl")]
     Glsl(Box<Shader>),
+}
+
+#[cfg(feature = "glsl")]
+#[derive(Default)]
+struct GlslOptions {
+    compiler: Compiler,
+    slots: Vec<(String, SlotSource)>,
+    watch: bool,
+}
+
+#[cfg(feature = "glsl")]
+impl GlslOptions {
+    fn apply(self, shader: Shader, joined: &[Joined]) -> Shader {
+        let mut compiler = self
+            .compiler
+            .property_advice("a probe, stats or a pool becomes a property through the builder's `with`");
+        for (id, Joined { instrument, name }) in (FIRST_INSTRUMENT_CONSTANT..).step_by(2).zip(joined) {
+            compiler = compiler.property(&**name, instrument.glsl(id));
+        }
+        let shader = if self.watch { shader.watch() } else { shader }.compiler(compiler);
+        self.slots.into_iter().fold(shader, |shader, (name, source)| shader.slot(name, source))
+    }
 }
 
 impl Kernel {
@@ -44,7 +71,7 @@ impl Kernel {
     /// A kernel from GLSL.
     #[cfg(feature = "glsl")]
     pub fn glsl(source: Source) -> ProgramBuilder<Compute> {
-        ProgramBuilder::new(source.name(), COMPUTE, Code::Glsl(Shader::compute(source.clone()).into()))
+        ProgramBuilder::new(source.name(), false, Code::Glsl(Shader::compute(source.clone()).into()))
     }
 
     /// A kernel from SPIR-V that has kept its names.
@@ -52,7 +79,7 @@ impl Kernel {
     /// # Safety
     /// The words are a valid module for Vulkan.
     pub unsafe fn spirv(name: &str, words: &[u32]) -> ProgramBuilder<Compute> {
-        ProgramBuilder::new(name, COMPUTE, Code::Spirv(vec![words.to_vec()]))
+        ProgramBuilder::new(name, false, Code::Spirv(vec![words.to_vec()]))
     }
 }
 
@@ -67,7 +94,7 @@ impl Draw {
     #[cfg(feature = "glsl")]
     pub fn glsl(vertex: Source, fragment: Source) -> ProgramBuilder<Graphics> {
         let shader = Shader::graphics(vertex.clone(), fragment);
-        ProgramBuilder::new(vertex.name(), GRAPHICS, Code::Glsl(shader.into()))
+        ProgramBuilder::new(vertex.name(), true, Code::Glsl(shader.into()))
     }
 
     /// A draw from SPIR-V that has kept its names.
@@ -75,38 +102,43 @@ impl Draw {
     /// # Safety
     /// The words are valid modules for Vulkan.
     pub unsafe fn spirv(name: &str, vertex: &[u32], fragment: &[u32]) -> ProgramBuilder<Graphics> {
-        ProgramBuilder::new(name, GRAPHICS, Code::Spirv(vec![vertex.to_vec(), fragment.to_vec()]))
+        ProgramBuilder::new(name, true, Code::Spirv(vec![vertex.to_vec(), fragment.to_vec()]))
+    }
+}
+
+impl ProgramBuilder<Compute> {
+    /// Makes the shader see the rows of a [`Folded`](crate::Folded) dispatch as one long row, so that
+    /// `gl_GlobalInvocationID.x` counts every invocation once. Dispatch it only as `Folded`, or along x alone.
+    pub fn folded(mut self) -> Self {
+        self.is_folded = true;
+        self
     }
 }
 
 impl ProgramBuilder<Graphics> {
     /// How its colour joins what is already there.
     pub fn blend(mut self, blend: Blend) -> Self {
-        self.recipe.blend = blend;
+        self.blueprint.blend = blend;
         self
     }
 
     /// What its vertices make.
     pub fn topology(mut self, topology: Topology) -> Self {
-        self.recipe.topology = topology;
+        self.blueprint.topology = topology;
         self
     }
 }
 
 impl<K> ProgramBuilder<K> {
-    fn new(name: &str, stages: &'static [Stage], code: Code) -> Self {
+    fn new(name: &str, is_draw: bool, code: Code) -> Self {
         let (blend, topology) = Default::default();
+        let may_be_inlined = matches!(code, Code::Spirv(_));
         Self {
-            recipe: Recipe {
-                name: name.into(),
-                stages,
-                joined: Vec::new(),
-                constants: Vec::new(),
-                blend,
-                topology,
-                may_be_inlined: matches!(code, Code::Spirv(_)),
-            },
+            blueprint: Blueprint { name: name.into(), joined: Vec::new(), blend, topology, may_be_inlined },
             code,
+            is_draw,
+            is_folded: false,
+            constants: Vec::new(),
             #[cfg(feature = "glsl")]
             glsl: GlslOptions::default(),
             kind: PhantomData,
@@ -115,19 +147,19 @@ impl<K> ProgramBuilder<K> {
 
     /// The name that errors and timings use.
     pub fn name(mut self, name: &str) -> Self {
-        self.recipe.name = name.into();
+        self.blueprint.name = name.into();
         self
     }
 
     /// Offers an instrument, which the shader takes with `{% property "NAME" %}`.
     pub fn with(mut self, instrument: &(impl Instrument + ?Sized)) -> Self {
-        self.recipe.joined.push(Joined { instrument: instrument.share(), name: instrument.name().into() });
+        self.blueprint.joined.push(Joined::new(instrument));
         self
     }
 
     /// Sets a 32-bit specialization constant. Ids from 900 up belong to slots and instruments.
     pub fn constant(mut self, id: u32, bits: u32) -> Self {
-        self.recipe.constants.push((id, bits));
+        self.constants.push((id, bits));
         self
     }
 
@@ -152,49 +184,39 @@ impl<K> ProgramBuilder<K> {
         self
     }
 
+    /// Does all that needs no device: it compiles, rewrites and checks the shaders.
+    pub fn prepare(self) -> Result<PreparedProgram<K>> {
+        let Blueprint { name, topology, .. } = &self.blueprint;
+        let purpose = if self.is_draw {
+            Purpose::Draw { has_points: *topology == Topology::Points }
+        } else {
+            Purpose::Kernel
+        };
+        let recipe = self
+            .constants
+            .iter()
+            .fold(Recipe::new(name, purpose), |recipe, &(id, bits)| recipe.constant(id, bits));
+        let recipe = if self.is_folded { recipe.pass(Unfold) } else { recipe };
+        let code = match self.code {
+            Code::Spirv(stages) => {
+                #[cfg(feature = "glsl")]
+                if let Some((slot, _)) = self.glsl.slots.first() {
+                    return Err(crate::live::no_slots(name, slot));
+                }
+                let stages =
+                    stages.iter().map(|words| Module::new(words).map_err(|fault| fault.in_file(&**name)));
+                PreparedCode::Spirv(recipe.prepare(stages.collect::<Result<_, _>>()?)?.into())
+            }
+            #[cfg(feature = "glsl")]
+            Code::Glsl(shader) => PreparedCode::Glsl(
+                self.glsl.apply(shader.recipe(recipe), &self.blueprint.joined).prepare()?.into(),
+            ),
+        };
+        Ok(PreparedProgram { blueprint: self.blueprint, code, kind: PhantomData })
+    }
+
     /// Compiles it, and checks that the device can run it.
     pub fn build(self, gpu: &Gpu) -> Result<Program<K>> {
-        let (recipe, device) = (&self.recipe, gpu.device());
-        let name = recipe.name.clone();
-        if recipe.stages == GRAPHICS && !gpu.queue.properties.queue_flags.contains(vk::QueueFlags::GRAPHICS) {
-            return Err(Error::Unsupported(format!(
-                "{name} cannot be drawn: {} only computes",
-                device.properties().name
-            )));
-        }
-        for (index, joined) in recipe.joined.iter().enumerate() {
-            joined.instrument.device().require_same(device, &joined.name)?;
-            if recipe.joined[..index].iter().any(|other| other.name == joined.name) {
-                return Err(Error::Invalid(format!(
-                    "{name} was given two instruments named {}",
-                    joined.name
-                )));
-            }
-        }
-        #[cfg(feature = "glsl")]
-        let mut live = None;
-        let (pipeline, bindings) = match self.code {
-            Code::Spirv(code) => {
-                #[cfg(feature = "glsl")]
-                self.glsl.require_no_slots(&name)?;
-                let code: Vec<_> = code.iter().map(Vec::as_slice).collect();
-                // SAFETY: the caller of `spirv` vouched for the code.
-                unsafe { recipe.build(device, &code, &[]) }?
-            }
-            #[cfg(feature = "glsl")]
-            Code::Glsl(shader) => {
-                let (part, built) = self.glsl.start(*shader, self.recipe, gpu)?;
-                live = Some(part);
-                built
-            }
-        };
-        Ok(Program {
-            name,
-            pipeline,
-            bindings,
-            #[cfg(feature = "glsl")]
-            live,
-            kind: PhantomData,
-        })
+        self.prepare()?.build(gpu)
     }
 }

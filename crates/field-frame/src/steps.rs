@@ -25,6 +25,12 @@ pub(crate) struct Joined {
     pub(crate) name: Arc<str>,
 }
 
+impl Joined {
+    pub(crate) fn new(instrument: &(impl Instrument + ?Sized)) -> Self {
+        Self { instrument: instrument.share(), name: instrument.name().into() }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Steps {
     count: u64,

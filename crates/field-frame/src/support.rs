@@ -1,8 +1,8 @@
 //! Refuses a shader that the device cannot run, before the driver sees it.
 
 use ash::vk;
-use field_core::{Device, Error, Result};
-use field_push::{Need, Reflection};
+use field_core::{Device, Diagnostic, Error, Result};
+use field_push::{Need, Reflection, StageIo};
 
 use crate::features;
 
@@ -14,11 +14,6 @@ pub(crate) fn check(device: &Device, name: &str, shader: &Reflection) -> Result<
             requirement.need(),
             shader.stage(),
         )?;
-    }
-    if let Some(descriptor) = shader.other_descriptors().first() {
-        return Err(Error::Unsupported(format!(
-            "{name} declares {descriptor}, which cannot be bound; use push constants, buffer references or storage blocks"
-        )));
     }
     let limits = &device.properties().limits;
     let within = |what: &str, wanted: u64, most: u32, limit: &str| {
@@ -55,11 +50,30 @@ pub(crate) fn check(device: &Device, name: &str, shader: &Reflection) -> Result<
     within("descriptor sets", sets, limits.max_bound_descriptor_sets, "maxBoundDescriptorSets")
 }
 
-pub(crate) fn check_stage(name: &str, shader: &Reflection, wanted: vk::ShaderStageFlags) -> Result<()> {
-    if shader.stage() == wanted {
-        return Ok(());
+/// The stages of a draw are known to fit each other on some device.
+pub(crate) fn check_draw(device: &Device, name: &str, vertex: &StageIo, fragment: &StageIo) -> Result<()> {
+    let refuse = |why: String| Err(Diagnostic::error(why).in_file(name).into());
+    let limits = &device.properties().limits;
+    let room = limits.max_vertex_output_components.min(limits.max_fragment_input_components) / 4;
+    if let Some(output) = vertex.outputs.iter().find(|output| output.end() > room) {
+        return refuse(format!(
+            "{output} is past this device's {room} locations (maxVertexOutputComponents)"
+        ));
     }
-    Err(Error::Shader(format!("{name} has a {:?} shader where a {wanted:?} one belongs", shader.stage())))
+    let mut pairs = fragment.inputs.iter().filter_map(|input| Some((input, vertex.output_for(input)?)));
+    if let Some((input, output)) = pairs.find(|(input, output)| input.len != output.len)
+        && !device.has_feature("maintenance4")
+    {
+        return refuse(format!("the fragment shader takes {input}, but the vertex shader gives {output}"));
+    }
+    for (stage, feature) in
+        [(vertex, "vertexPipelineStoresAndAtomics"), (fragment, "fragmentStoresAndAtomics")]
+    {
+        if stage.writes_buffers {
+            device.require_feature(feature, &format!("{name} (to write buffers)"))?;
+        }
+    }
+    Ok(())
 }
 
 fn require(device: &Device, user: &str, need: Need, stage: vk::ShaderStageFlags) -> Result<()> {

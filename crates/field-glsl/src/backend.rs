@@ -1,9 +1,10 @@
-//! Calls glslang, in this process.
+//! Calls glslang, in this process. Its safe interface cannot ask for lines, so this drives the C one.
+#![allow(unsafe_code)]
 
+use std::ffi::{CStr, CString, c_char};
 use std::thread;
 
-use glslang::error::GlslangError;
-use glslang::{CompilerOptions, ShaderInput, ShaderSource, ShaderStage, Target, VulkanVersion};
+use glslang_sys as sys;
 
 use crate::{SpirvVersion, Stage};
 
@@ -15,62 +16,136 @@ pub(crate) struct Job {
     pub(crate) text: String,
     pub(crate) stage: Stage,
     pub(crate) version: SpirvVersion,
+    /// A library keeps the functions that `main` does not call.
+    pub(crate) is_library: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Outcome {
-    /// If it compiled.
+    /// If it compiled. Their lines are those of the job's text.
     pub(crate) words: Option<Vec<u32>>,
     pub(crate) log: String,
+    /// A library's text with its macros expanded.
+    pub(crate) preprocessed: String,
 }
 
 impl Outcome {
     fn failure(why: &str) -> Self {
-        Self { words: None, log: format!("ERROR: {why}") }
+        Self { log: format!("ERROR: {why}"), ..Self::default() }
     }
 }
 
 impl Job {
     pub(crate) fn run(self) -> Outcome {
         let worker = thread::Builder::new().name("glslang".into()).stack_size(STACK_BYTES);
-        match worker.spawn(|| call_glslang(self)).map(thread::JoinHandle::join) {
-            Ok(Ok((words, log))) => Outcome { words, log },
+        match worker.spawn(move || self.call_glslang()).map(thread::JoinHandle::join) {
+            Ok(Ok(outcome)) => outcome,
             Ok(Err(_)) => Outcome::failure("glslang could not be run"),
             Err(error) => Outcome::failure(&format!("there is no memory for glslang's thread ({error})")),
         }
     }
+
+    fn call_glslang(&self) -> Outcome {
+        let (Some(_), Ok(text)) = (glslang::Compiler::acquire(), CString::new(&*self.text)) else {
+            return Outcome::failure("glslang could not be initialised");
+        };
+        let limits = glslang::limits::DEFAULT_LIMITS;
+        let input = self.input(&text, &limits);
+        let mut outcome = Outcome::default();
+        // SAFETY: glslang is initialised, and `input` and all that it points at outlive the shader and do not move.
+        // The program is deleted before the shader that it refers to, and each text is copied while its owner lives.
+        unsafe {
+            let (shader, program) = (sys::glslang_shader_create(&input), sys::glslang_program_create());
+            if shader.is_null() {
+                sys::glslang_program_delete(program);
+                return Outcome::failure("glslang could not be run");
+            }
+            let is_parsed = sys::glslang_shader_preprocess(shader, &input) != 0
+                && sys::glslang_shader_parse(shader, &input) != 0;
+            outcome.log = copied(sys::glslang_shader_get_info_log(shader));
+            if is_parsed {
+                sys::glslang_program_add_shader(program, shader);
+                outcome.words = self.generate(program, input.stage);
+                outcome.log += &copied(sys::glslang_program_get_info_log(program));
+            }
+            if is_parsed && self.is_library {
+                outcome.preprocessed = copied(sys::glslang_shader_get_preprocessed_code(shader));
+            }
+            sys::glslang_program_delete(program);
+            sys::glslang_shader_delete(shader);
+        }
+        outcome
+    }
+
+    fn input(&self, text: &CStr, limits: &glslang::limits::ResourceLimits) -> sys::glslang_input_t {
+        use sys::{glslang_target_client_version_t as Vulkan, glslang_target_language_version_t as Spirv};
+        let (client_version, target_language_version) = match self.version {
+            SpirvVersion::V1_3 => (Vulkan::Vulkan1_1, Spirv::SPIRV1_3),
+            SpirvVersion::V1_4 => (Vulkan::Vulkan1_2, Spirv::SPIRV1_4),
+            SpirvVersion::V1_5 => (Vulkan::Vulkan1_2, Spirv::SPIRV1_5),
+            SpirvVersion::V1_6 => (Vulkan::Vulkan1_3, Spirv::SPIRV1_6),
+        };
+        sys::glslang_input_t {
+            language: sys::glslang_source_t::GLSL,
+            stage: match self.stage {
+                Stage::Compute => sys::glslang_stage_t::Compute,
+                Stage::Vertex => sys::glslang_stage_t::Vertex,
+                Stage::Fragment => sys::glslang_stage_t::Fragment,
+            },
+            client: sys::glslang_client_t::Vulkan,
+            client_version,
+            target_language: sys::glslang_target_language_t::SPIRV,
+            target_language_version,
+            code: text.as_ptr(),
+            default_version: 100,
+            default_profile: sys::glslang_profile_t::None,
+            force_default_version_and_profile: 0,
+            forward_compatible: 0,
+            messages: sys::glslang_messages_t::DEFAULT,
+            // `ResourceLimits` is a transparent wrapper.
+            resource: std::ptr::from_ref(limits).cast(),
+            callbacks: sys::glsl_include_callbacks_t {
+                include_system: None,
+                include_local: None,
+                free_include_result: None,
+            },
+            callbacks_ctx: std::ptr::null_mut(),
+        }
+    }
+
+    /// # Safety
+    /// `program` is live, and holds one parsed shader of this stage.
+    unsafe fn generate(
+        &self,
+        program: *mut sys::glslang_program_t,
+        stage: sys::glslang_stage_t,
+    ) -> Option<Vec<u32>> {
+        use sys::glslang_messages_t as Messages;
+        let kept = if self.is_library { Messages::KEEP_UNCALLED } else { Messages::DEFAULT };
+        // SAFETY: the caller's promise. Zeros are valid options, which ask for nothing, and the words are copied into
+        // as many as glslang says there are.
+        unsafe {
+            if sys::glslang_program_link(program, (Messages::VULKAN_RULES | Messages::SPV_RULES | kept).0)
+                == 0
+            {
+                return None;
+            }
+            let mut options = sys::glslang_spv_options_t {
+                generate_debug_info: true,
+                disable_optimizer: true,
+                ..std::mem::zeroed()
+            };
+            sys::glslang_program_SPIRV_generate_with_options(program, stage, &mut options);
+            let mut words = vec![0; sys::glslang_program_SPIRV_get_size(program)];
+            sys::glslang_program_SPIRV_get(program, words.as_mut_ptr());
+            Some(words)
+        }
+    }
 }
 
-/// The words if it compiled, and the log either way.
-fn call_glslang(Job { text, stage, version }: Job) -> (Option<Vec<u32>>, String) {
-    let Some(compiler) = glslang::Compiler::acquire() else {
-        return (None, "ERROR: glslang could not be initialised".into());
-    };
-    let (version, spirv_version) = match version {
-        SpirvVersion::V1_3 => (VulkanVersion::Vulkan1_1, glslang::SpirvVersion::SPIRV1_3),
-        SpirvVersion::V1_4 => (VulkanVersion::Vulkan1_2, glslang::SpirvVersion::SPIRV1_4),
-        SpirvVersion::V1_5 => (VulkanVersion::Vulkan1_2, glslang::SpirvVersion::SPIRV1_5),
-        SpirvVersion::V1_6 => (VulkanVersion::Vulkan1_3, glslang::SpirvVersion::SPIRV1_6),
-    };
-    let stage = match stage {
-        Stage::Compute => ShaderStage::Compute,
-        Stage::Vertex => ShaderStage::Vertex,
-        Stage::Fragment => ShaderStage::Fragment,
-    };
-    let options = CompilerOptions { target: Target::Vulkan { version, spirv_version }, ..Default::default() };
-    let source = ShaderSource::from(text);
-    let result = ShaderInput::new(&source, stage, &options, None::<&[(&str, Option<&str>)]>, None)
-        .and_then(|input| compiler.create_shader(input))
-        .and_then(|shader| Ok((shader.compile()?, shader.get_log())));
-    match result {
-        Ok((words, log)) => (Some(words), log),
-        Err(
-            GlslangError::PreprocessError(log) | GlslangError::ParseError(log) | GlslangError::LinkError(log),
-        ) => (None, log.log),
-        Err(GlslangError::InvalidProfile(..) | GlslangError::VersionUnsupported(..)) => (
-            None,
-            "ERROR: 0:1: Vulkan does not take this version or profile; use `#version 450` or `460`".into(),
-        ),
-        Err(other) => (None, format!("ERROR: {other}")),
-    }
+/// # Safety
+/// `text` is terminated.
+unsafe fn copied(text: *const c_char) -> String {
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }

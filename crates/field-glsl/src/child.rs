@@ -1,7 +1,8 @@
 //! Runs glslang in another process, where a crash or a hang can be survived.
 //!
-//! The two talk in messages of a little-endian `u32` length and that many bytes. A request is a stage and a version,
-//! a byte each, and then the text. The answer is two messages: the SPIR-V, which is empty after an error, and the log.
+//! The two talk in messages of a little-endian `u32` length and that many bytes. A request is a stage, a version
+//! and whether it is a library, a byte each, and then the text. The answer is three messages: the SPIR-V, which is empty
+//! after an error, the log, and a library's preprocessed text.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -33,11 +34,11 @@ pub struct ChildCompiler {
     program: PathBuf,
     arguments: Vec<OsString>,
     time_limit: Duration,
-    shared: Arc<Mutex<Shared>>,
+    shared: Arc<Mutex<Children>>,
 }
 
 #[derive(Debug, Default)]
-struct Shared {
+struct Children {
     idle: Vec<Running>,
     /// The limit that each of these jobs has run into. Finding the slot at fault asks for the same job again.
     overdue: HashMap<u64, Duration>,
@@ -97,7 +98,7 @@ impl ChildCompiler {
         }
     }
 
-    fn shared(&self) -> MutexGuard<'_, Shared> {
+    fn shared(&self) -> MutexGuard<'_, Children> {
         self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -113,11 +114,13 @@ impl ChildCompiler {
         let (sender, answers) = mpsc::channel();
         let running = Running { child, requests, answers };
         thread::Builder::new().name("glslang's answers".into()).spawn(move || {
-            while let (Ok(spirv), Ok(log)) = (receive(&mut from_child), receive(&mut from_child)) {
+            while let [Ok(spirv), Ok(log), Ok(text)] = [(); 3].map(|()| receive(&mut from_child)) {
                 let words: Vec<_> =
                     spirv.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-                let log = String::from_utf8_lossy(&log).into_owned();
-                let _ = sender.send(Outcome { words: (!words.is_empty()).then_some(words), log });
+                let [log, preprocessed] =
+                    [log, text].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+                let _ =
+                    sender.send(Outcome { words: (!words.is_empty()).then_some(words), log, preprocessed });
             }
         })?;
         Ok(running)
@@ -133,7 +136,8 @@ struct Running {
 
 impl Running {
     fn ask(&mut self, job: &Job, limit: Duration) -> Result<Outcome, RecvTimeoutError> {
-        let request = [&[job.stage as u8, job.version as u8], job.text.as_bytes()].concat();
+        let request =
+            [&[job.stage as u8, job.version as u8, job.is_library.into()], job.text.as_bytes()].concat();
         send(&mut self.requests, &request).map_err(|_| RecvTimeoutError::Disconnected)?;
         let mut waits = (0..=limit.as_millis() / SLICE.as_millis()).map(|_| self.answers.recv_timeout(SLICE));
         waits
@@ -159,17 +163,19 @@ pub fn serve_parent() -> ! {
     let (sender, jobs) = mpsc::channel();
     thread::spawn(move || {
         while let Ok(request) = receive(&mut io::stdin())
-            && let [stage, version, text @ ..] = &request[..]
+            && let [stage, version, is_library, text @ ..] = &request[..]
             && let Some((&stage, &version)) = STAGES.get(*stage as usize).zip(VERSIONS.get(*version as usize))
         {
-            let _ = sender.send(Job { text: String::from_utf8_lossy(text).into_owned(), stage, version });
+            let text = String::from_utf8_lossy(text).into_owned();
+            let _ = sender.send(Job { text, stage, version, is_library: *is_library != 0 });
         }
         std::process::exit(0);
     });
     for job in jobs {
-        let Outcome { words, log } = job.run();
+        let Outcome { words, log, preprocessed } = job.run();
         let spirv: Vec<u8> = words.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
-        if send(&mut io::stdout(), &spirv).and_then(|()| send(&mut io::stdout(), log.as_bytes())).is_err() {
+        let answer = [&spirv, log.as_bytes(), preprocessed.as_bytes()];
+        if answer.into_iter().try_for_each(|message| send(&mut io::stdout(), message)).is_err() {
             break;
         }
     }

@@ -49,6 +49,7 @@ pub enum SpirvVersion {
 #[must_use]
 pub struct Compiler {
     pub(crate) properties: BTreeMap<String, Source>,
+    pub(crate) property_advice: Option<String>,
     pub(crate) defines: BTreeMap<String, String>,
     pub(crate) includes: BTreeMap<String, Source>,
     pub(crate) include_dirs: Vec<PathBuf>,
@@ -61,6 +62,7 @@ impl Default for Compiler {
     fn default() -> Self {
         let empty = Self {
             properties: BTreeMap::new(),
+            property_advice: None,
             defines: BTreeMap::new(),
             includes: BTreeMap::new(),
             include_dirs: Vec::new(),
@@ -84,6 +86,13 @@ impl Compiler {
     pub fn property(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
         let name = name.into();
         self.properties.insert(name.clone(), Source::text(format!("property \"{name}\""), text));
+        self
+    }
+
+    /// Says where properties come from, in a note to the error about one that is unknown. The first advice stands, since it is
+    /// the nearest to the user.
+    pub fn property_advice(mut self, advice: impl Into<String>) -> Self {
+        self.property_advice.get_or_insert_with(|| advice.into());
         self
     }
 

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use field_diagnostic::suggest;
+
 use crate::clean::{ascii, clean};
-use crate::diagnostic::known_names;
 use crate::directive::directive;
+use crate::error::about_file;
 use crate::expander::{Flat, flatten};
 use crate::limits::{MAX_SLOTS, check_size};
 use crate::line::{Kind, Line, Origin, code_tokens, is_identifier};
@@ -19,11 +21,11 @@ pub struct Expanded {
     pub(crate) name: Arc<str>,
     flat: Arc<Flat>,
     names: Vec<String>,
-    slots: Vec<Slot>,
+    slots: Vec<SlotPlace>,
 }
 
 #[derive(Clone, Debug)]
-struct Slot {
+struct SlotPlace {
     origin: Origin,
     /// The index of the line before which the function goes.
     place: usize,
@@ -37,7 +39,7 @@ impl Expanded {
         let mut flat = flatten(compiler, source)?;
         let (names, slots) = insert_defines(compiler, source, &mut flat.body)
             .and_then(|()| find_slots(&flat))
-            .map_err(|diagnostic| Error { diagnostics: vec![diagnostic], files: flat.files.clone() })?;
+            .map_err(|diagnostic| Error { diagnostics: diagnostic.into(), files: flat.files.clone() })?;
         Ok(Self {
             compiler: Arc::new(compiler.clone()),
             name: source.name.clone(),
@@ -76,23 +78,26 @@ impl Expanded {
     /// If there is no such slot, or the text cannot be expanded. The slot then stays as it was.
     pub fn fill(&mut self, slot: &str, source: &Source) -> Result<(), Error> {
         let Some(index) = self.names.iter().position(|name| name == slot) else {
-            let known: Vec<_> = self.names.iter().map(String::as_str).collect();
-            let message = format!("there is no slot \"{slot}\"; {}", known_names(slot, "slots", &known));
-            return Err(self.error(Diagnostic::about_file(&self.name, message)));
+            let advice = suggest(slot, self.names.iter().map(String::as_str));
+            let message = format!("there is no slot \"{slot}\"{advice}");
+            return Err(self.error(about_file(&self.name, message)));
         };
         let mut flat = flatten(&self.compiler, source)?;
         let nested = flat.body.iter().find(|line| matches!(line.kind, Kind::Slot(_)));
         let nested = nested.map(|line| (line, "a slot's text cannot hold another slot"));
         if let Some((line, message)) = nested.or_else(|| unmatched_brace(&flat.body)) {
-            return Err(Error { diagnostics: vec![line.origin.error(message.into())], files: flat.files });
+            return Err(Error { diagnostics: line.origin.error(message).into(), files: flat.files });
         }
         let words: Vec<_> = code_tokens(&flat.body).collect();
-        let is_blank = words.is_empty();
-        if !words.windows(3).any(|three| three == ["vec4", slot, "("]) {
-            let first = Origin { file: source.name.clone(), line: 1 };
-            let last = flat.body.last().map_or(first.clone(), |line| line.origin.clone());
-            flat.body.insert(0, first.line(Kind::Code, format!("vec4 {slot}(vec4 {slot}_in) {{")));
-            flat.body.push(last.line(Kind::Code, if is_blank { "return vec4(0.0); }" } else { "}" }));
+        let own_start = Origin::start(source, source.read(&mut Vec::new()).unwrap_or_default());
+        if let Some(last) = flat.body.last()
+            && !words.windows(3).any(|three| three == ["vec4", slot, "("])
+        {
+            let start = own_start.line(Kind::Code, format!("vec4 {slot}(vec4 {slot}_in) {{"));
+            let end =
+                last.origin.line(Kind::Code, if words.is_empty() { "return vec4(0.0); }" } else { "}" });
+            flat.body.insert(0, start);
+            flat.body.push(end);
         }
         self.slots[index].filling = Some(flat.into());
         Ok(())
@@ -103,11 +108,22 @@ impl Expanded {
     /// # Errors
     /// If it is past a limit.
     pub fn text(&self) -> Result<String, Error> {
-        Ok(join(&self.lines()?))
+        let (mut lines, mut epilogues) = (Vec::new(), Vec::new());
+        for line in self.lines()? {
+            let Kind::Library(name) = &line.kind else {
+                lines.push(line);
+                continue;
+            };
+            let [body, epilogue] = self.compiler.inlined(&self.compiler.properties[&**name])?;
+            lines.extend(body);
+            epilogues.extend(epilogue);
+        }
+        add_epilogue(&mut lines, &epilogues);
+        Ok(join(&lines))
     }
 
     pub(crate) fn error(&self, diagnostic: Diagnostic) -> Error {
-        Error { diagnostics: vec![diagnostic], files: self.files() }
+        Error { diagnostics: diagnostic.into(), files: self.files() }
     }
 
     pub(crate) fn lines(&self) -> Result<Vec<Line>, Error> {
@@ -116,35 +132,21 @@ impl Expanded {
         let mut lines = Vec::with_capacity(body.len());
         for (index, line) in body.iter().enumerate() {
             lines.push(line.clone());
-            for (name, slot) in slots() {
-                if index == 0 && slot.used_early {
-                    lines.push(slot.origin.line(Kind::Code, format!("vec4 {name}(vec4 {name}_in);")));
-                }
+            for (name, slot) in slots().filter(|(_, slot)| index == 0 && slot.used_early) {
+                lines.push(match slot.text() {
+                    Some(_) => slot.origin.line(Kind::Code, format!("vec4 {name}(vec4);")),
+                    None => slot.origin.line(Kind::Blank, format!("highp vec4 {name}(highp vec4);")),
+                });
             }
             for (name, slot) in slots().filter(|(_, slot)| slot.place == index + 1) {
-                lines.push(
-                    slot.origin
-                        .line(Kind::Directive, format!("#ifdef FIELD_SLOT_{:x}", hash(&name.as_str()))),
-                );
-                match &slot.filling {
-                    Some(flat) => lines.extend_from_slice(&flat.body),
-                    None => {
-                        let blank = format!("vec4 {name}(vec4 {name}_in) {{ return vec4(0.0); }}");
-                        lines.push(slot.origin.line(Kind::Code, blank));
-                    }
-                }
+                let mark = format!("#ifdef FIELD_SLOT_{:x}", hash(&name.as_str()));
+                lines.push(slot.origin.line(Kind::Directive, mark));
+                let blank = format!("highp vec4 {name}(highp vec4) {{ return vec4(0.0); }}");
+                lines.extend_from_slice(slot.text().unwrap_or(&[slot.origin.line(Kind::Blank, blank)]));
                 lines.push(slot.origin.line(Kind::Directive, "#endif"));
             }
         }
-        if let Some(first) = self.flat.epilogue.first()
-            && !lines.iter().any(|line| line.text.contains("local_size"))
-        {
-            // GLSL hides gl_WorkGroupSize until a size is declared, even the default one.
-            lines.push(first.origin.line(Kind::Directive, "#ifdef GL_COMPUTE_SHADER"));
-            lines.push(first.origin.line(Kind::Code, "layout(local_size_x = 1) in;"));
-            lines.push(first.origin.line(Kind::Directive, "#endif"));
-        }
-        lines.extend_from_slice(&self.flat.epilogue);
+        add_epilogue(&mut lines, &self.flat.epilogue);
         for flat in self.slots.iter().filter_map(|slot| slot.filling.as_ref()) {
             lines.extend_from_slice(&flat.epilogue);
         }
@@ -158,8 +160,26 @@ impl Expanded {
         let is_inserted = |line: &Line| line.kind != Kind::Code && line.text.contains(" FIELD_");
         let own = self.flat.body.iter().filter(|line| line.origin.file == self.name && !is_inserted(line));
         let own: Vec<_> = own.cloned().collect();
-        unmatched_brace(&own).map(|(line, message)| line.origin.error(message.into()))
+        unmatched_brace(&own).map(|(line, message)| line.origin.error(message))
     }
+}
+
+impl SlotPlace {
+    fn text(&self) -> Option<&[Line]> {
+        self.filling.as_deref().map(|flat| &flat.body[..]).filter(|lines| !lines.is_empty())
+    }
+}
+
+fn add_epilogue(lines: &mut Vec<Line>, epilogue: &[Line]) {
+    if let Some(first) = epilogue.first()
+        && !lines.iter().any(|line| line.text.contains("local_size"))
+    {
+        // GLSL hides gl_WorkGroupSize until a size is declared, even the default one.
+        lines.push(first.origin.line(Kind::Directive, "#ifdef GL_COMPUTE_SHADER"));
+        lines.push(first.origin.line(Kind::Code, "layout(local_size_x = 1) in;"));
+        lines.push(first.origin.line(Kind::Directive, "#endif"));
+    }
+    lines.extend_from_slice(epilogue);
 }
 
 pub(crate) fn join(lines: &[Line]) -> String {
@@ -168,14 +188,15 @@ pub(crate) fn join(lines: &[Line]) -> String {
 
 fn insert_defines(compiler: &Compiler, source: &Source, body: &mut Vec<Line>) -> Result<(), Diagnostic> {
     let Some(first) = body.first() else {
-        return Err(Diagnostic::about_file(&source.name, "the shader is empty".into()));
+        return Err(about_file(&source.name, "the shader is empty"));
     };
     if !matches!(directive(&first.text), Some(("version", _))) {
-        return Err(first.origin.error("a shader must start with a line such as `#version 450`".into()));
+        return Err(first.origin.error("a shader must start with a line such as `#version 450`"));
     }
     let mut defines = Vec::new();
     for (name, value) in &compiler.defines {
-        let origin = Origin { file: format!("define \"{name}\"").into(), line: 1 };
+        let origin =
+            Origin { file: format!("define \"{name}\"").into(), text: value.as_str().into(), line: 1 };
         let text = match clean(&format!("#define {name} {value}")).as_deref() {
             Ok([line]) if is_identifier(name) => ascii(&line.text, false),
             _ => Err("a macro needs a GLSL name, and a value of one line".into()),
@@ -186,9 +207,9 @@ fn insert_defines(compiler: &Compiler, source: &Source, body: &mut Vec<Line>) ->
     Ok(())
 }
 
-fn find_slots(flat: &Flat) -> Result<(Vec<String>, Vec<Slot>), Diagnostic> {
+fn find_slots(flat: &Flat) -> Result<(Vec<String>, Vec<SlotPlace>), Diagnostic> {
     if let Some(line) = flat.epilogue.iter().find(|line| matches!(line.kind, Kind::Slot(_))) {
-        return Err(line.origin.error("a slot cannot follow `#pragma field_epilogue`".into()));
+        return Err(line.origin.error("a slot cannot follow `#pragma field_epilogue`"));
     }
     let mut names: Vec<String> = Vec::new();
     let mut last_lines = Vec::new();
@@ -207,7 +228,7 @@ fn find_slots(flat: &Flat) -> Result<(Vec<String>, Vec<Slot>), Diagnostic> {
         let place = after_push_block(&flat.body, index);
         let above: Vec<_> = code_tokens(&flat.body[..place]).collect();
         let used_early = above.windows(2).any(|pair| pair == [name, "("]);
-        Slot { origin: flat.body[index].origin.clone(), place, used_early, filling: None }
+        SlotPlace { origin: flat.body[index].origin.clone(), place, used_early, filling: None }
     });
     let slots = slots.collect();
     Ok((names, slots))

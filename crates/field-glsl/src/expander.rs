@@ -8,9 +8,11 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use field_diagnostic::suggest;
+
 use crate::clean::{CleanLine, ascii, clean};
-use crate::diagnostic::known_names;
 use crate::directive::{Tag, directive, find_tag, include_guard, include_name};
+use crate::error::about_file;
 use crate::limits::{MAX_BYTES, MAX_DEPTH, MAX_INCLUDES, MAX_READ_BYTES};
 use crate::line::{Kind, Line, Origin};
 use crate::source::hash;
@@ -25,9 +27,31 @@ pub(crate) struct Flat {
     pub(crate) properties: Vec<String>,
 }
 
+/// A property with this line is a library.
+const LIBRARY_MARK: &str = "\n#pragma field_public";
+
+/// Leaves each library out, but for a line that stands for it.
 pub(crate) fn flatten(compiler: &Compiler, source: &Source) -> Result<Flat, Error> {
+    flatten_with(compiler, source, false)
+}
+
+impl Compiler {
+    /// The files that a slot's text reads or looks for, whether or not it can be expanded.
+    #[doc(hidden)]
+    pub fn files_of(&self, source: &Source) -> Vec<FileRead> {
+        flatten(self, source).map_or_else(|error| error.files, |flat| flat.files)
+    }
+
+    /// The body and the epilogue of a library, with any that it includes itself.
+    pub(crate) fn inlined(&self, library: &Source) -> Result<[Vec<Line>; 2], Error> {
+        flatten_with(self, library, true).map(|flat| [flat.body, flat.epilogue])
+    }
+}
+
+fn flatten_with(compiler: &Compiler, source: &Source, inlines_libraries: bool) -> Result<Flat, Error> {
     let mut expander = Expander {
         compiler,
+        inlines_libraries,
         flat: Flat::default(),
         open: Vec::new(),
         settled: HashSet::new(),
@@ -40,11 +64,11 @@ pub(crate) fn flatten(compiler: &Compiler, source: &Source) -> Result<Flat, Erro
     };
     let result = match source.read(&mut expander.flat.files) {
         Ok(text) => expander.file(source, &text, None, false, false),
-        Err(error) => Err(Diagnostic::about_file(&source.name, format!("cannot read it: {error}"))),
+        Err(error) => Err(about_file(&source.name, format!("cannot read it: {error}"))),
     };
     match result {
         Ok(()) => Ok(expander.flat),
-        Err(diagnostic) => Err(Error { diagnostics: vec![diagnostic], files: expander.flat.files }),
+        Err(diagnostic) => Err(Error { diagnostics: diagnostic.into(), files: expander.flat.files }),
     }
 }
 
@@ -52,6 +76,7 @@ type Step = Result<(), Diagnostic>;
 
 struct Expander<'a> {
     compiler: &'a Compiler,
+    inlines_libraries: bool,
     flat: Flat,
     /// The chain of files being included, by identity.
     open: Vec<(u64, Source)>,
@@ -74,22 +99,26 @@ impl Expander<'_> {
     }
 
     fn fault(&mut self, at: &Origin, conditional: bool, message: String) -> Step {
+        self.refuse(at, conditional, at.error(message))
+    }
+
+    fn refuse(&mut self, at: &Origin, conditional: bool, fault: Diagnostic) -> Step {
         if !conditional {
-            return Err(at.error(message));
+            return Err(fault);
         }
-        self.emit(at, Kind::Fault(message), "#error refused");
+        self.emit(at, Kind::Fault(fault), "#error refused");
         Ok(())
     }
 
     fn file(
         &mut self,
         source: &Source,
-        text: &str,
+        text: &Arc<str>,
         from: Option<&Origin>,
         once: bool,
         conditional: bool,
     ) -> Step {
-        let start = Origin { file: source.name.clone(), line: 1 };
+        let start = Origin::start(source, text.clone());
         let from = from.unwrap_or(&start);
         let identity = match source.path() {
             Some(path) => hash(&path.canonicalize().as_deref().unwrap_or(path)),
@@ -101,7 +130,7 @@ impl Expander<'_> {
         }
         self.bytes += text.len();
         self.check_limits(from)?;
-        let lines = clean(text).map_err(|(line, why)| Origin { line, ..start.clone() }.error(why.into()))?;
+        let lines = clean(text).map_err(|(line, why)| Origin { line, ..start.clone() }.error(why))?;
         let once = once || lines.iter().any(|line| directive(&line.text) == Some(("pragma", "once")));
         let guarded = include_guard(&lines).is_some();
         if let Some(first) = self.open.iter().position(|(open, _)| *open == identity) {
@@ -123,7 +152,7 @@ impl Expander<'_> {
             self.emit(from, Kind::Directive, format!("#define FIELD_ONCE_{identity:x}"));
         }
         self.open.push((identity, source.clone()));
-        self.lines(source, &lines, usize::from(guarded), conditional)?;
+        self.lines(source, start.clone(), &lines, usize::from(guarded), conditional)?;
         self.open.pop();
         if wrap {
             self.emit(from, Kind::Directive, "#endif");
@@ -145,10 +174,16 @@ impl Expander<'_> {
     }
 
     /// `guards` is how many of the file's outer `#if`s are sure to be taken.
-    fn lines(&mut self, source: &Source, lines: &[CleanLine], guards: usize, conditional: bool) -> Step {
+    fn lines(
+        &mut self,
+        source: &Source,
+        mut at: Origin,
+        lines: &[CleanLine],
+        guards: usize,
+        conditional: bool,
+    ) -> Step {
         let was_in_epilogue = self.in_epilogue;
         let mut open_ifs = Vec::new();
-        let mut at = Origin { file: source.name.clone(), line: 1 };
         for line in lines {
             at.line = line.number;
             let conditional = conditional || self.in_epilogue || open_ifs.len() > guards;
@@ -180,7 +215,7 @@ impl Expander<'_> {
             }
         }
         if let Some(opened) = open_ifs.pop() {
-            return Err(opened.error("this `#if` has no `#endif`".into()));
+            return Err(opened.error("this `#if` has no `#endif`"));
         }
         if self.in_epilogue && !was_in_epilogue {
             self.emit(&at, Kind::Directive, "#endif");
@@ -232,14 +267,26 @@ impl Expander<'_> {
     fn property(&mut self, at: &Origin, name: &str, conditional: bool) -> Step {
         let properties = &self.compiler.properties;
         let Some(source) = properties.get(name) else {
-            let known: Vec<_> = properties.keys().map(String::as_str).collect();
-            let message = format!("unknown property \"{name}\"; {}", known_names(name, "properties", &known));
-            return self.fault(at, conditional, message);
+            let advice = suggest(name, properties.keys().map(String::as_str));
+            let unknown = at.error(format_args!("unknown property \"{name}\"{advice}"));
+            let notes = self.compiler.property_advice.iter();
+            return self.refuse(at, conditional, notes.fold(unknown, Diagnostic::with_note));
         };
         if !self.flat.properties.iter().any(|used| used == name) {
             self.flat.properties.push(name.into());
         }
-        self.file(source, source.text.as_deref().unwrap_or_default(), Some(at), true, conditional)
+        let text = source.text.clone().unwrap_or_default();
+        if self.inlines_libraries || !text.contains(LIBRARY_MARK) {
+            return self.file(source, &text, Some(at), true, conditional);
+        }
+        self.includes += 1;
+        self.check_limits(at)?;
+        let guard = format!("FIELD_ONCE_{:x}", hash(&name));
+        self.emit(at, Kind::Directive, format!("#ifndef {guard}"));
+        self.emit(at, Kind::Directive, format!("#define {guard}"));
+        self.emit(at, Kind::Library(name.into()), "");
+        self.emit(at, Kind::Directive, "#endif");
+        Ok(())
     }
 
     fn include(&mut self, from: &Source, at: &Origin, argument: &str, conditional: bool) -> Step {

@@ -1,31 +1,46 @@
 #![cfg_attr(feature = "glslang", doc = include_str!("../README.md"))]
 #![cfg_attr(not(feature = "glslang"), doc = "The preprocessor of `field-glsl`, without glslang.")]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
-#[cfg(feature = "glslang")]
-mod backend;
-#[cfg(feature = "glslang")]
-mod child;
+// The preprocessor.
 mod clean;
 mod compiler;
-mod diagnostic;
 mod directive;
+mod error;
 mod expanded;
 mod expander;
-#[cfg(feature = "glslang")]
-mod inlined;
 mod limits;
 mod line;
 mod placement;
 mod source;
+
+pub use compiler::{Compiler, SpirvVersion, Stage};
+pub use error::Error;
+pub use expanded::Expanded;
+pub use field_diagnostic::{Diagnostic, Severity};
+pub use source::{FileRead, Source};
+
+// From there to SPIR-V.
 #[cfg(feature = "glslang")]
-mod spirv;
+mod backend;
+#[cfg(feature = "glslang")]
+mod child;
+#[cfg(feature = "glslang")]
+mod compiled;
+#[cfg(feature = "glslang")]
+mod header;
+#[cfg(feature = "glslang")]
+mod inlined;
+#[cfg(feature = "glslang")]
+mod library;
+#[cfg(feature = "glslang")]
+mod log;
+#[cfg(feature = "glslang")]
+mod warm_up;
 
 #[cfg(feature = "glslang")]
-pub use child::{ChildCompiler, serve_parent};
-pub use compiler::{Compiler, SpirvVersion, Stage};
-pub use diagnostic::{Diagnostic, Error, Severity};
-pub use expanded::Expanded;
-pub use source::{FileRead, Source};
-#[cfg(feature = "glslang")]
-pub use spirv::{Compiled, WarmUp, warm_up};
+pub use {
+    child::{ChildCompiler, serve_parent},
+    compiled::Compiled,
+    warm_up::{WarmUp, warm_up},
+};

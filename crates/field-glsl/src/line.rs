@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::{Diagnostic, Severity};
+use field_diagnostic::Span;
+
+use crate::{Diagnostic, Source};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Origin {
     pub(crate) file: Arc<str>,
+    /// All of the file, as it was read.
+    pub(crate) text: Arc<str>,
     pub(crate) line: u32,
 }
 
@@ -17,8 +21,15 @@ pub(crate) enum Kind {
     Directive,
     /// Where the named slot was asked for.
     Slot(String),
-    /// An `#error` that stands for this message. Only glslang knows whether its branch is taken.
-    Fault(String),
+    /// An `#error` that stands for this fault. Only glslang knows whether its branch is taken.
+    Fault(Diagnostic),
+    /// The function of a slot that has no text.
+    Blank,
+    /// Where the named property was asked for, if it is a library. Its text or its header takes this line's place.
+    Library(Arc<str>),
+    /// A line of the named library's header.
+    #[cfg(feature = "glslang")]
+    Stub(Arc<str>),
 }
 
 #[derive(Clone, Debug)]
@@ -33,14 +44,14 @@ impl Origin {
         Line { text: text.into(), kind, origin: self.clone() }
     }
 
-    pub(crate) fn error(&self, message: String) -> Diagnostic {
-        Diagnostic {
-            severity: Severity::Error,
-            file: self.file.to_string(),
-            line: Some(self.line),
-            message,
-            excerpt: String::new(),
-        }
+    pub(crate) fn start(source: &Source, text: Arc<str>) -> Self {
+        Self { file: source.name.clone(), text, line: 1 }
+    }
+
+    pub(crate) fn error(&self, message: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::error(message)
+            .in_file(&*self.file)
+            .at(&self.text, Span::of_line(&self.text, self.line as usize))
     }
 }
 

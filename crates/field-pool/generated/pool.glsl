@@ -34,6 +34,28 @@ const uint fieldPool_ALIVE = 0u;
 const uint fieldPool_BORN = 1u;
 const uint fieldPool_KILLED = 2u;
 
+uint fieldPool_generationAt(uint place) {
+    return fieldPool_memory.capacity + place;
+}
+
+// Masks are padded to whole blocks.
+uint fieldPool_maskAt(uint mask, uint word) {
+    uint capacity = fieldPool_memory.capacity;
+    return 2u * capacity + mask * ((capacity + 4095u) / 4096u * 128u) + word;
+}
+
+// True for the one call that sets the bit. Every birth and death goes through here.
+bool fieldPool_mark(uint mask, uint place) {
+    uint bit = 1u << (place % 32u);
+    return (atomicOr(fieldPool_memory.words[fieldPool_maskAt(mask, place / 32u)], bit) & bit) == 0u;
+}
+
+void fieldPool_refuse(uint count) {
+    uint before = atomicAdd(fieldPool_memory.refusedInStep.x, count);
+    if (before + count < before) atomicAdd(fieldPool_memory.refusedInStep.y, 1u);
+}
+
+#pragma field_public
 // The id that a refused birth gets. It is never alive.
 const uvec2 fieldPoolNobody = uvec2(0xFFFFFFFFu, 0u);
 
@@ -51,16 +73,6 @@ uint fieldPoolPlace(uint n) {
     return fieldPool_memory.words[n];
 }
 
-uint fieldPool_generationAt(uint place) {
-    return fieldPoolCapacity() + place;
-}
-
-// Masks are padded to whole blocks.
-uint fieldPool_maskAt(uint mask, uint word) {
-    uint capacity = fieldPoolCapacity();
-    return 2u * capacity + mask * ((capacity + 4095u) / 4096u * 128u) + word;
-}
-
 // The id of the body in a place. For a place with no living body, it is an id that is not alive.
 uvec2 fieldPoolId(uint place) {
     if (place >= fieldPoolCapacity()) return fieldPoolNobody;
@@ -74,22 +86,11 @@ bool fieldPoolIsAlive(uvec2 id) {
     return id != fieldPoolNobody && fieldPoolId(id.x) == id;
 }
 
-// True for the one call that sets the bit. Every birth and death goes through here.
-bool fieldPool_mark(uint mask, uint place) {
-    uint bit = 1u << (place % 32u);
-    return (atomicOr(fieldPool_memory.words[fieldPool_maskAt(mask, place / 32u)], bit) & bit) == 0u;
-}
-
 // True for the one call that kills the body. Later calls, and calls with an old id, do nothing.
 bool fieldPoolKill(uvec2 id) {
     if (id.x >= fieldPoolCapacity() || id.y % 2u == 0u) return false;
     if (fieldPool_memory.words[fieldPool_generationAt(id.x)] != id.y) return false;
     return fieldPool_mark(fieldPool_KILLED, id.x);
-}
-
-void fieldPool_refuse(uint count) {
-    uint before = atomicAdd(fieldPool_memory.refusedInStep.x, count);
-    if (before + count < before) atomicAdd(fieldPool_memory.refusedInStep.y, 1u);
 }
 
 // Asks for the n-th lowest free place. The result does not depend on the order in which invocations run, as long
@@ -115,3 +116,4 @@ bool fieldPoolSpawn(out uvec2 id) {
     uint free = fieldPoolCapacity() - fieldPoolCount();
     return fieldPoolSpawnNth(ticket < free ? free - 1u - ticket : free, id);
 }
+#pragma field_private

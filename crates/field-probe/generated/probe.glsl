@@ -22,25 +22,8 @@ layout(std430, buffer_reference, buffer_reference_align = 4) coherent volatile b
 #extension GL_KHR_shader_subgroup_ballot : require
 #extension GL_KHR_shader_subgroup_shuffle : require
 #define FIELD_FROM_ONE(v) subgroupBroadcastFirst(v)
-#define FIELD_LANES_WHERE(b) subgroupBallot(b)
-
-// How many lanes a mask has, and how many of them come before this one.
-uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(subgroupBallotBitCount(lanes), subgroupBallotExclusiveBitCount(lanes)); }
-
-// The lowest lane in a mask, or all ones if it is empty. AMD's compiler in Mesa 22.3 fails on subgroupBallotFindLSB
-// of a mask that differs by lane.
-uint fieldFirstLane(uvec4 lanes) {
-    uvec4 firsts = uvec4(findLSB(lanes)) | uvec4(0u, 32u, 64u, 96u);
-    return min(min(firsts.x, firsts.y), min(firsts.z, firsts.w));
-}
-
-// The value that the first lane of a mask has. It is undefined if that lane is not here.
-#define FIELD_FROM_FIRST_OF(lanes, v) subgroupShuffle(v, fieldFirstLane(lanes))
 #else
 #define FIELD_FROM_ONE(v) (v)
-#define FIELD_LANES_WHERE(b) uvec4(b)
-uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(lanes.x, 0u); }
-#define FIELD_FROM_FIRST_OF(lanes, v) (v)
 #endif
 
 #if defined(GL_COMPUTE_SHADER)
@@ -66,13 +49,34 @@ uint fieldScramble(uint x) {
     x = (x ^ x >> 15) * 0x735a2d97u;
     return x ^ x >> 15;
 }
-
-// Atomics on one cache line run one after another, so counters come in 2^bits copies. This picks the subgroup's.
-uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_ONE((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
 #endif
 
 #ifndef FIELD_PROBE_GLSL
 #define FIELD_PROBE_GLSL
+// The lanes of a subgroup as masks. Outside compute shaders a lane is alone.
+#ifdef GL_COMPUTE_SHADER
+#define FIELD_LANES_WHERE(b) subgroupBallot(b)
+
+// How many lanes a mask has, and how many of them come before this one.
+uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(subgroupBallotBitCount(lanes), subgroupBallotExclusiveBitCount(lanes)); }
+
+// The lowest lane in a mask, or all ones if it is empty. AMD's compiler in Mesa 22.3 fails on subgroupBallotFindLSB
+// of a mask that differs by lane.
+uint fieldFirstLane(uvec4 lanes) {
+    uvec4 firsts = uvec4(findLSB(lanes)) | uvec4(0u, 32u, 64u, 96u);
+    return min(min(firsts.x, firsts.y), min(firsts.z, firsts.w));
+}
+
+// The value that the first lane of a mask has. It is undefined if that lane is not here.
+#define FIELD_FROM_FIRST_OF(lanes, v) subgroupShuffle(v, fieldFirstLane(lanes))
+#else
+#define FIELD_LANES_WHERE(b) uvec4(b)
+uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(lanes.x, 0u); }
+#define FIELD_FROM_FIRST_OF(lanes, v) (v)
+#endif
+
+// Atomics on one cache line run one after another, so counters come in 2^bits copies. This picks the subgroup's.
+uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_ONE((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
 // The probe's memory, in words. src/layout.rs has the host's side.
 
 // What a step runs under. Only arm.comp writes it, between steps. A call reads each half with one load.
@@ -257,6 +261,7 @@ layout(constant_id = FIELD_PROBE_CONSTANT_ID + 1) const uint FIELD_PROBE_HIGH = 
 
 #define FIELD_PROBE_TAKES(T, type, lanes, bits) \
     void FIELD_PROBE_NAME(T v_) { fieldProbeImpl(uvec2(FIELD_PROBE_LOW, FIELD_PROBE_HIGH), type, lanes, bits); }
+#pragma field_public
 FIELD_PROBE_TAKES(float, FIELD_PROBE_FLOAT, 1u, uvec4(floatBitsToUint(v_), 0, 0, 0))
 FIELD_PROBE_TAKES(vec2, FIELD_PROBE_FLOAT, 2u, uvec4(floatBitsToUint(v_), 0, 0))
 FIELD_PROBE_TAKES(vec3, FIELD_PROBE_FLOAT, 3u, uvec4(floatBitsToUint(v_), 0))
@@ -269,6 +274,7 @@ FIELD_PROBE_TAKES(uint, FIELD_PROBE_UINT, 1u, uvec4(v_, 0, 0, 0))
 FIELD_PROBE_TAKES(uvec2, FIELD_PROBE_UINT, 2u, uvec4(v_, 0, 0))
 FIELD_PROBE_TAKES(uvec3, FIELD_PROBE_UINT, 3u, uvec4(v_, 0))
 FIELD_PROBE_TAKES(uvec4, FIELD_PROBE_UINT, 4u, v_)
+#pragma field_private
 #undef FIELD_PROBE_TAKES
 #undef FIELD_PROBE_LOW
 #undef FIELD_PROBE_HIGH
@@ -278,8 +284,10 @@ FIELD_PROBE_TAKES(uvec4, FIELD_PROBE_UINT, 4u, v_)
 #pragma field_epilogue
 #if defined(GL_COMPUTE_SHADER) && !defined(FIELD_INDEX_GLSL)
 #define FIELD_INDEX_GLSL
+#pragma field_public(FIELD_INDEX_GLSL)
 uint fieldIndex() {
     return gl_GlobalInvocationID.x + gl_NumWorkGroups.x * gl_WorkGroupSize.x
         * (gl_GlobalInvocationID.y + gl_NumWorkGroups.y * gl_WorkGroupSize.y * gl_GlobalInvocationID.z);
 }
+#pragma field_private
 #endif

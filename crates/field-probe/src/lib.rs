@@ -3,14 +3,16 @@
 mod card;
 mod consumers;
 mod layout;
+mod pacing;
 mod passes;
 mod probe;
 mod recording;
 mod snapshot;
 mod summary;
 
+pub use field_core::NonFinite;
 pub use probe::{Probe, ProbeBuilder};
-pub use snapshot::{NonFinite, ProbeSnapshot};
+pub use snapshot::ProbeSnapshot;
 pub use summary::Summary;
 
 /// The include as plain GLSL, for compiling with your own tools. Its first lines say how.

@@ -10,8 +10,8 @@ use field_memory::{Buffer, Memory, SnapshotRing};
 use parking_lot::Mutex;
 
 use crate::NonFinite;
-use crate::consumers::Pacing;
 use crate::layout::{self, Arm, Gather};
+use crate::pacing::Pacing;
 use crate::passes::PendingPasses;
 
 /// What the ring may take, which leaves it 8 to 256 slots.

@@ -1,16 +1,7 @@
+use field_core::NonFinite;
+
 use crate::layout as at;
 use crate::recording::Remembering;
-
-/// Where a NaN or an Inf was first seen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
-pub struct NonFinite {
-    /// The step.
-    pub step: u64,
-    /// The lowest ordinal that gave one in that step.
-    pub invocation: u32,
-}
 
 /// What a probe saw in one step. Counts and extremes are exact, and the rest comes from the sample.
 ///

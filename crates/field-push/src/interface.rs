@@ -2,6 +2,7 @@
 
 use ash::vk;
 use field_core::{Error, Result};
+use field_diagnostic::suggest;
 
 use crate::reflect::{Reflection, StorageBlock};
 use crate::types::{Member, Type};
@@ -119,7 +120,7 @@ impl Interface {
                 Type::Struct(fields) if rest.starts_with('.') => {
                     let (name, after) = split_name(&rest[1..]);
                     let member = fields.member(name).ok_or_else(|| {
-                        let hint = did_you_mean(name, fields.members.iter().map(Member::name));
+                        let hint = suggest(name, fields.members.iter().map(Member::name));
                         refuse(format!("{ty} has no member `{}`{hint}", name.escape_debug()))
                     })?;
                     (&member.ty, member.offset, after)
@@ -142,7 +143,7 @@ impl Interface {
         Ok(place)
     }
 
-    fn root<'p>(&self, path: &'p str) -> Result<(&Member, &'p str)> {
+    pub(crate) fn root<'p>(&self, path: &'p str) -> Result<(&Member, &'p str)> {
         let (mut name, mut rest) = split_name(path);
         let mut found =
             find(&self.descriptors, name).or_else(|| find(&self.push, name)).or_else(|| self.alias(name));
@@ -172,7 +173,7 @@ impl Interface {
                 "`{shown}` is a slot, not a push member; set its program with `.slot(\"{shown}\")?.set(...)`"
             )
         } else {
-            let hint = did_you_mean(name, self.push.iter().chain(&self.descriptors).map(Member::name));
+            let hint = suggest(name, self.push.iter().chain(&self.descriptors).map(Member::name));
             format!("the shader has no push member or storage block `{shown}`{hint}")
         })
     }
@@ -190,25 +191,6 @@ fn find<'a>(members: &'a [Member], name: &str) -> Option<&'a Member> {
 
 fn split_name(path: &str) -> (&str, &str) {
     path.split_at(path.find(['.', '[']).unwrap_or(path.len()))
-}
-
-/// The end of a message about an unknown name: the nearest one if it is much alike, or else all of them.
-pub(crate) fn did_you_mean<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let (known, name): (Vec<&str>, _) = (known.collect(), name.to_lowercase());
-    let nearest = known.iter().map(|known| (strsim::osa_distance(&name, &known.to_lowercase()), known)).min();
-    match nearest {
-        Some((distance, nearest)) if resembles(&name, nearest, distance) => {
-            format!("; did you mean `{nearest}`?")
-        }
-        Some(_) => format!("; it has {}", list(known.into_iter())),
-        None => "; it has none".to_owned(),
-    }
-}
-
-/// At most one letter in three differs. That leaves nothing for names of two letters, so theirs may be swapped.
-fn resembles(name: &str, known: &str, distance: usize) -> bool {
-    let longest = name.chars().count().max(known.chars().count());
-    3 * distance <= longest || (distance == 1 && name.chars().rev().eq(known.to_lowercase().chars()))
 }
 
 pub(crate) fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {

@@ -9,10 +9,15 @@ mod target;
 mod types;
 mod value;
 
+#[doc(hidden)]
+pub use bindings::PlannedMove;
 pub use bindings::{Bindings, Resolved};
 pub use buffer::BufferRef;
 pub use field_core::{Error, Result};
-pub use reflect::{Calls, Capability, Descriptor, Need, PushBlock, Reflection, Requirement, StorageBlock};
+pub use reflect::{
+    Access, BindingKind, Calls, Capability, Descriptor, Need, PushBlock, Reflection, Requirement,
+    StorageBlock,
+};
 #[doc(hidden)]
 pub use reflect::{LostAddresses, StageIo, Varying};
 pub use target::Target;

@@ -4,9 +4,9 @@ use std::fmt::{self, Display};
 
 use ash::vk;
 use field_core::{Error, Result};
+use field_diagnostic::suggest;
 
 use crate::buffer::BufferRef;
-use crate::interface::did_you_mean;
 use crate::types::{Scalar, Type};
 use crate::value::Value;
 
@@ -68,7 +68,7 @@ impl<'a> Target<'a> {
     pub fn fields(self, fields: &[(&str, &dyn Value)]) -> Result<()> {
         let Type::Struct(ty) = self.ty else { return Err(self.mismatch("a struct")) };
         if let Some((name, _)) = fields.iter().find(|(name, _)| ty.member(name).is_none()) {
-            let hint = did_you_mean(name, ty.members.iter().map(|member| member.name.as_str()));
+            let hint = suggest(name, ty.members.iter().map(|member| member.name.as_str()));
             return Err(self.mismatch(format_args!("a field `{name}` that it does not have{hint}")));
         }
         for member in &ty.members {

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use field_glsl::FileRead;
+use field_core::Diagnostic;
 
-use crate::build::{Build, Unit};
+use crate::build::Build;
 use crate::edit::Edit;
 use crate::lower::{Lowered, lower};
-use crate::stages::{Stages, shader_report};
-use crate::{Diagnostic, Language, Report, Timing};
+use crate::stages::{Stages, Unit};
+use crate::{Report, Timing};
 
 pub(crate) type Edits = BTreeMap<String, Arc<Edit>>;
 pub(crate) type Make<'a, P> = dyn FnMut(&Build) -> field_core::Result<P> + Send + 'a;
@@ -31,17 +31,9 @@ pub(crate) enum Failure {
 }
 
 enum Fault {
-    Fatal(Failure),
+    Shader(Report),
     /// By index. Each of these slots goes back to its last good text.
     Slots(Vec<(usize, Report)>),
-}
-
-/// What binding found out along the way, whether or not it succeeded.
-#[derive(Default)]
-pub(crate) struct Notes {
-    pub(crate) timing: Timing,
-    /// The files that each GLSL slot's edit includes.
-    pub(crate) includes: BTreeMap<String, Vec<FileRead>>,
 }
 
 /// Builds `stages` with `edits`. Where an edit is missing or fails, the slot keeps its text in `base`.
@@ -50,7 +42,7 @@ pub(crate) fn bind<P>(
     edits: &Edits,
     base: Option<&Build>,
     make: &mut Make<'_, P>,
-    notes: &mut Notes,
+    timing: &mut Timing,
 ) -> Result<Bound<P>, Failure> {
     let choices = stages.slots.iter().map(|name| {
         let kept = base.and_then(|base| base.slot(name)).map(|slot| slot.edit.clone());
@@ -62,26 +54,21 @@ pub(crate) fn bind<P>(
         }
     });
     let same_shader = base.filter(|base| Arc::ptr_eq(&base.stages, stages));
-    let mut binder = Binder { stages, choices: choices.collect(), same_shader, notes };
-    binder.note_includes();
-    let reads_push_block = |edit: &Arc<Edit>| edit.language == Language::StackSl && edit.text.contains('?');
-    if binder.choices.iter().flatten().any(reads_push_block) {
-        binder.verify()?;
-    }
+    let mut binder = Binder { stages, choices: choices.collect(), same_shader, timing };
     let mut refused = BTreeMap::new();
     loop {
         let faults = match binder.attempt(make) {
             Ok((build, pipeline)) => return Ok(Bound { build, pipeline, refused }),
-            Err(Fault::Fatal(failure)) => return Err(failure),
+            Err(Fault::Shader(report)) => return Err(Failure::Shader(report)),
             Err(Fault::Slots(faults)) => faults,
         };
         for (index, report) in faults {
+            let name = stages.slots[index].clone();
             binder.choices[index].pop();
             if binder.choices[index].is_empty() {
-                binder.verify()?;
                 return Err(Failure::Slot(report));
             }
-            refused.insert(stages.slots[index].clone(), report);
+            refused.insert(name, report);
         }
     }
 }
@@ -92,7 +79,7 @@ struct Binder<'a> {
     choices: Vec<Vec<Arc<Edit>>>,
     /// An earlier build of the same files, whose parts can be reused.
     same_shader: Option<&'a Build>,
-    notes: &'a mut Notes,
+    timing: &'a mut Timing,
 }
 
 fn timed<T>(sum: &mut Duration, work: impl FnOnce() -> T) -> T {
@@ -103,119 +90,107 @@ fn timed<T>(sum: &mut Duration, work: impl FnOnce() -> T) -> T {
 }
 
 impl Binder<'_> {
-    fn verify(&mut self) -> Result<(), Failure> {
-        timed(&mut self.notes.timing.compiling, || self.stages.verify()).map_err(Failure::Shader)
-    }
-
-    fn note_includes(&mut self) {
-        for (name, choices) in self.stages.slots.iter().zip(&self.choices) {
-            let is_new = choices.len() > 1 || self.same_shader.is_none();
-            let Some(edit) = choices.last().filter(|_| is_new) else { continue };
-            let host =
-                self.stages.each.iter().map(|(_, blank)| blank).find(|blank| blank.slots().contains(name));
-            let mut files = Vec::new();
-            if let Some(blank) =
-                host.filter(|_| edit.language == Language::Glsl && edit.text.contains("include"))
-            {
-                let mut filled = blank.clone();
-                files = match filled.fill(name, &edit.origin.with_text(&*edit.text)) {
-                    Ok(()) => filled.slot_files(name).to_vec(),
-                    Err(error) => error.files().to_vec(),
-                };
-            }
-            self.notes.includes.insert(name.clone(), files);
-        }
+    fn edit(&self, slot: usize) -> &Arc<Edit> {
+        &self.choices[slot][self.choices[slot].len() - 1]
     }
 
     fn attempt<P>(&mut self, make: &mut Make<'_, P>) -> Result<(Build, Option<P>), Fault> {
-        let slots = self.lower()?;
-        let units = (0..self.stages.each.len()).map(|stage| self.compile(stage, &slots));
-        let units = units.collect::<Result<_, _>>()?;
-        let build = Build { stages: self.stages.clone(), units, slots };
-        let is_reused =
-            |base: &Build| base.units.iter().zip(&build.units).all(|(old, new)| Arc::ptr_eq(old, new));
-        if self.same_shader.is_some_and(is_reused) {
-            return Ok((build, None));
+        let units =
+            (0..self.stages.each.len()).map(|stage| self.compile(stage)).collect::<Result<Vec<_>, _>>()?;
+        let slots = self.lower(&units)?;
+        let is_changed =
+            |index: usize| self.same_shader.is_none_or(|base| !base.slots[index].same_code(&slots[index]));
+        let changed: Vec<_> = (0..slots.len()).filter(|&index| is_changed(index)).collect();
+        if let Some(base) = self.same_shader.filter(|_| changed.is_empty()) {
+            return Ok((Build { slots, ..base.clone() }, None));
         }
-        let words = build.units.iter().map(|unit| unit.compiled.words());
-        timed(&mut self.notes.timing.compiling, || self.stages.learn(words))
-            .map_err(|report| Fault::Fatal(Failure::Shader(report)))?;
-        match timed(&mut self.notes.timing.pipeline, || make(&build)) {
-            Ok(pipeline) => Ok((build, Some(pipeline))),
-            Err(error) => {
-                let whole = Report::new([Diagnostic::error(&self.stages.name, &error)]);
-                if self.same_shader.is_none() {
-                    return Err(Fault::Fatal(Failure::Shader(whole)));
-                }
-                let explain = |slot: &Lowered| vec![Diagnostic::error(slot.edit.origin.name(), &error)];
-                Err(self.blame(&build.slots, |index| self.is_changed(index, &build.slots), explain, whole))
-            }
-        }
+        let start = Instant::now();
+        let modules = units.iter().map(|unit| self.link(unit, &slots)).collect::<Result<Vec<_>, _>>()?;
+        let prepared = self.stages.sources.recipe.prepare(modules);
+        self.timing.compiling += start.elapsed();
+
+        let made = prepared.and_then(|prepared| {
+            let build = Build { stages: self.stages.clone(), units, slots, prepared: prepared.into() };
+            timed(&mut self.timing.pipeline, || make(&build)).map(|pipeline| (build, Some(pipeline)))
+        });
+        made.map_err(|error| {
+            let faults = error.to_diagnostics(&self.stages.name);
+            self.blame(if self.same_shader.is_some() { &changed } else { &[] }, &faults)
+        })
     }
 
-    fn lower(&mut self) -> Result<Vec<Arc<Lowered>>, Fault> {
-        let mut slots = Vec::new();
-        for (index, (name, choices)) in self.stages.slots.iter().zip(&self.choices).enumerate() {
-            let edit = &choices[choices.len() - 1];
-            slots.push(match self.same_shader.map(|base| &base.slots[index]) {
-                Some(kept) if kept.edit.serial == edit.serial => kept.clone(),
-                _ => timed(&mut self.notes.timing.lowering, || {
-                    lower(edit, name, index, self.stages.push_block(name))
-                })
-                .map_err(|report| Fault::Slots(vec![(index, report)]))?
-                .into(),
-            });
-        }
-        Ok(slots)
-    }
-
-    fn is_changed(&self, index: usize, slots: &[Arc<Lowered>]) -> bool {
-        self.same_shader.is_none_or(|base| !base.slots[index].same_code(&slots[index]))
-    }
-
-    fn compile(&mut self, stage: usize, slots: &[Arc<Lowered>]) -> Result<Arc<Unit>, Fault> {
+    fn compile(&mut self, stage: usize) -> Result<Arc<Unit>, Fault> {
         let (kind, blank) = &self.stages.each[stage];
+        let glsl_serial = |edit: &Edit| edit.glsl().map(|_| edit.serial);
+        let is_changed = |&index: &usize| {
+            glsl_serial(self.edit(index))
+                != self.same_shader.and_then(|base| glsl_serial(&base.slots[index].edit))
+        };
         let own = blank.slots().iter().filter_map(|name| self.stages.index_of(name));
-        let changed: Vec<_> = own.filter(|&index| self.is_changed(index, slots)).collect();
+        let changed: Vec<_> = own.filter(is_changed).collect();
         let mut filled = match self.same_shader {
             Some(base) if changed.is_empty() => return Ok(base.units[stage].clone()),
             Some(base) => base.units[stage].filled.clone(),
             None => blank.clone(),
         };
-        let mut unfilled = None;
-        let compiled = timed(&mut self.notes.timing.compiling, || {
-            for &index in &changed {
-                filled
-                    .fill(&self.stages.slots[index], &slots[index].code)
-                    .inspect_err(|_| unfilled = Some(index))?;
-            }
-            filled.compile(*kind)
-        });
-        let error = match compiled {
-            Ok(compiled) => return Ok(Arc::new(Unit { filled, compiled })),
+        for &index in &changed {
+            let edit = self.edit(index);
+            let text = edit.glsl().unwrap_or_else(|| edit.origin.with_text(""));
+            filled
+                .fill(&self.stages.slots[index], &text)
+                .map_err(|error| self.blame(&[index], error.diagnostics()))?;
+        }
+        let error = match timed(&mut self.timing.compiling, || filled.compile(*kind)) {
+            Ok(compiled) => return Ok(Arc::new(Unit::new(filled, compiled))),
             Err(error) => error,
         };
-        self.verify().map_err(Fault::Fatal)?;
+
+        if self.same_shader.is_none() && !changed.is_empty() {
+            let alone = timed(&mut self.timing.compiling, || blank.compile(*kind));
+            alone.map_err(|error| self.blame(&[], error.diagnostics()))?;
+        }
         let is_named =
-            |index: &usize| error.diagnostics().iter().any(|found| slots[*index].is_subject_of(found));
-        let culprit = unfilled.or_else(|| changed.iter().copied().find(is_named));
+            |index: &usize| error.diagnostics().iter().any(|found| self.edit(*index).is_subject_of(found));
         // An error elsewhere, such as a name that is now defined twice, came with one of the new edits.
-        let is_new = |index: usize| changed.contains(&index) && self.choices[index].len() > 1;
-        let is_suspect = |index| culprit.map_or_else(|| is_new(index), |culprit| index == culprit);
-        let explain = |slot: &Lowered| error.diagnostics().iter().map(|found| slot.explain(found)).collect();
-        Err(self.blame(slots, is_suspect, explain, shader_report(&error)))
+        let new: Vec<_> = changed.iter().copied().filter(|&index| self.choices[index].len() > 1).collect();
+        let suspects = match changed.iter().copied().find(is_named) {
+            Some(culprit) => vec![culprit],
+            None if new.is_empty() => changed,
+            None => new,
+        };
+        Err(self.blame(&suspects, error.diagnostics()))
     }
 
-    fn blame(
-        &self,
-        slots: &[Arc<Lowered>],
-        is_suspect: impl Fn(usize) -> bool,
-        explain: impl Fn(&Lowered) -> Vec<Diagnostic>,
-        otherwise: Report,
-    ) -> Fault {
-        let suspects = slots.iter().enumerate().filter(|(index, _)| is_suspect(*index));
-        let faults: Vec<_> =
-            suspects.map(|(index, slot)| (index, Report::about(&slot.edit, explain(slot)))).collect();
-        if faults.is_empty() { Fault::Fatal(Failure::Slot(otherwise)) } else { Fault::Slots(faults) }
+    fn lower(&mut self, units: &[Arc<Unit>]) -> Result<Vec<Arc<Lowered>>, Fault> {
+        let mut slots = Vec::new();
+        for (index, name) in self.stages.slots.iter().enumerate() {
+            let edit = self.edit(index).clone();
+            slots.push(match self.same_shader.map(|base| &base.slots[index]) {
+                Some(kept) if kept.edit.serial == edit.serial => kept.clone(),
+                _ => timed(&mut self.timing.lowering, || lower(&edit, name, index, units))
+                    .map_err(|report| Fault::Slots(vec![(index, report)]))?
+                    .into(),
+            });
+        }
+        Ok(slots)
+    }
+
+    fn link(&self, unit: &Unit, slots: &[Arc<Lowered>]) -> Result<field_spirv::Module, Fault> {
+        let mut module = unit.compiled.module().clone();
+        for (index, name) in self.stages.slots.iter().enumerate().filter(|(_, name)| unit.has_slot(name)) {
+            let linked = slots[index].link(name, &mut module, unit, &self.stages.sources.compiler);
+            linked
+                .map_err(|faults| self.blame(&[index], &faults.or_in_file(self.edit(index).origin.name())))?;
+        }
+        Ok(module)
+    }
+
+    /// With no suspects, the shader itself is to blame.
+    fn blame(&self, suspects: &[usize], faults: &[Diagnostic]) -> Fault {
+        let report = |&index: &usize| (index, Report::about(self.edit(index), faults.iter().cloned()));
+        match suspects {
+            [] => Fault::Shader(Report::new(faults.iter().cloned())),
+            _ => Fault::Slots(suspects.iter().map(report).collect()),
+        }
     }
 }

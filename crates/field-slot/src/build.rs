@@ -2,18 +2,13 @@
 
 use std::sync::Arc;
 
-use field_glsl::{Compiled, Expanded, FileRead, Stage};
+use field_core::Diagnostic;
+use field_glsl::{FileRead, Stage};
+use field_program::Prepared;
 
+use crate::Report;
 use crate::lower::{Lowered, TABLE_LEN};
-use crate::stages::Stages;
-use crate::{Diagnostic, Report};
-
-#[derive(Debug)]
-pub(crate) struct Unit {
-    /// Kept so that an edit of one slot does not read the includes of the others again.
-    pub(crate) filled: Expanded,
-    pub(crate) compiled: Compiled,
-}
+use crate::stages::{Stages, Unit};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Build {
@@ -22,6 +17,7 @@ pub(crate) struct Build {
     pub(crate) slots: Vec<Arc<Lowered>>,
     /// In the order of `stages.each`.
     pub(crate) units: Vec<Arc<Unit>>,
+    pub(crate) prepared: Arc<Prepared>,
 }
 
 impl Build {
@@ -39,19 +35,37 @@ impl Build {
         numbers
     }
 
-    fn warnings(&self) -> impl Iterator<Item = &field_glsl::Diagnostic> {
-        self.units.iter().flat_map(|unit| unit.compiled.warnings())
+    pub(crate) fn slot_includes(&self, slot: &str) -> impl Iterator<Item = &FileRead> {
+        self.units.iter().flat_map(move |unit| unit.filled.slot_files(slot))
+    }
+
+    /// The file that a slot's text came from, and those that it includes.
+    pub(crate) fn slot_files(&self, slot: &str) -> impl Iterator<Item = &FileRead> {
+        self.slot(slot).and_then(|slot| slot.edit.file.as_ref()).into_iter().chain(self.slot_includes(slot))
+    }
+
+    /// Every file that went into it, as it was then.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &FileRead> {
+        self.stages.files.iter().chain(self.stages.slots.iter().flat_map(|slot| self.slot_files(slot)))
+    }
+
+    /// Those of them that a save should change it by.
+    pub(crate) fn watched_files(&self) -> impl Iterator<Item = &FileRead> {
+        self.files().skip(if self.stages.sources.is_watched { 0 } else { self.stages.files.len() })
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.units.iter().flat_map(|unit| unit.compiled.warnings()).chain(self.prepared.warnings())
     }
 
     pub(crate) fn shader_report(&self) -> Report {
-        let own = self.warnings().filter(|found| !self.slots.iter().any(|slot| slot.is_subject_of(found)));
-        Report::new(own.map(|found| Diagnostic::from_glsl(found, None)))
+        let is_a_slots = |found: &&Diagnostic| self.slots.iter().any(|slot| slot.edit.is_subject_of(found));
+        Report::new(self.warnings().filter(|found| !is_a_slots(found)).cloned())
     }
 
     pub(crate) fn slot_report(&self, slot: &Lowered) -> Report {
         let mut report = slot.report.clone();
-        let own = self.warnings().filter(|found| slot.is_subject_of(found));
-        report.diagnostics.extend(own.map(|found| slot.explain(found)));
+        report.diagnostics.extend(self.warnings().filter(|found| slot.edit.is_subject_of(found)).cloned());
         report
     }
 }
@@ -64,10 +78,19 @@ pub struct Modules {
 }
 
 impl Modules {
+    pub(crate) fn unfit_to_run(build: &Build) -> Self {
+        Self { build: build.clone(), constants: Vec::new() }
+    }
+
+    /// The stages with their reflection, their lines and what there is to bind.
+    pub fn prepared(&self) -> &Arc<Prepared> {
+        &self.build.prepared
+    }
+
     /// Each stage with its SPIR-V: compute alone, or vertex and then fragment. Each entry point is `main`.
     pub fn stages(&self) -> impl Iterator<Item = (Stage, &[u32])> {
-        let stages = self.build.stages.each.iter().zip(&self.build.units);
-        stages.map(|((stage, _), unit)| (*stage, unit.compiled.words()))
+        let stages = self.build.stages.each.iter().zip(self.build.prepared.stages());
+        stages.map(|((stage, _), prepared)| (*stage, prepared.words()))
     }
 
     /// The SPIR-V of one stage, which is empty if the shader has no such stage.
@@ -75,9 +98,9 @@ impl Modules {
         self.stages().find(|(known, _)| *known == stage).map_or(&[], |(_, words)| words)
     }
 
-    /// The `uint` specialization constants that every stage must be given, as pairs of an id and a value.
-    /// From [`Shader::check`](crate::Shader::check) or [`Editor::modules`](crate::Editor::modules) there are none,
-    /// and the modules are not fit to run.
+    /// The `uint` specialization constants that every stage must be given, as pairs of an id and a value: the recipe's
+    /// and the slots'. From [`Shader::check`](crate::Shader::check) or [`Editor::modules`](crate::Editor::modules)
+    /// there are none, and the modules are not fit to run.
     pub fn constants(&self) -> &[(u32, u32)] {
         &self.constants
     }
@@ -89,12 +112,12 @@ impl Modules {
 
     /// The files that the stages were read from, with their includes but without those of their slots.
     pub fn files(&self) -> Vec<FileRead> {
-        self.build.stages.each.iter().flat_map(|(_, blank)| blank.files()).collect()
+        self.build.stages.files.clone()
     }
 
     /// The files that a slot's GLSL includes.
     pub fn slot_files(&self, slot: &str) -> Vec<FileRead> {
-        self.build.units.iter().flat_map(|unit| unit.filled.slot_files(slot)).cloned().collect()
+        self.build.slot_includes(slot).cloned().collect()
     }
 
     /// The warnings of the shader, and then the problems, warnings and notes of each slot.

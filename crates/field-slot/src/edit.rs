@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use field_glsl::{FileRead, Source};
+use field_core::Diagnostic;
+use field_glsl::{Compiler, FileRead, Source};
 use stacksl::Knob;
 
 /// The language of a slot's text.
@@ -73,6 +74,8 @@ pub(crate) struct Edit {
     pub(crate) text: Arc<str>,
     /// The name for reports, and the place where includes are looked for.
     pub(crate) origin: Source,
+    /// What was read, if the text is a file's.
+    pub(crate) file: Option<FileRead>,
     /// Why there is no new text, if a file could not give any.
     pub(crate) fault: Option<String>,
     /// Whether the slot starts from a file with nothing in it, which is more often a mistake than meant.
@@ -86,7 +89,7 @@ impl Edit {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
         let (serial, made) = (SERIAL.fetch_add(1, Relaxed), Instant::now());
         let (text, knobs) = (text.into(), OnceLock::new());
-        Self { serial, language, text, origin, fault: None, is_empty_file: false, made, knobs }
+        Self { serial, language, text, origin, file: None, fault: None, is_empty_file: false, made, knobs }
     }
 
     pub(crate) fn blank(slot: &str) -> Self {
@@ -111,7 +114,7 @@ impl Edit {
             _ => return (self.failed(file, "a slot's file must end in .stack or .glsl".into()), files),
         };
         let edit = match file.read(&mut files) {
-            Ok(text) => Self::new(language, text, file),
+            Ok(text) => Self { file: files.first().cloned(), ..Self::new(language, text, file) },
             Err(error) => self.failed(file, format!("cannot read it: {error}")),
         };
         (edit, files)
@@ -120,6 +123,25 @@ impl Edit {
     /// Keeps the text, so that an editor that shows it loses nothing.
     pub(crate) fn failed(&self, origin: Source, fault: String) -> Self {
         Self { fault: Some(fault), ..Self::new(self.language, self.text.clone(), origin) }
+    }
+
+    /// The text to compile as part of the shader.
+    pub(crate) fn glsl(&self) -> Option<Source> {
+        let has_text = self.language == Language::Glsl && self.fault.is_none() && !self.text.is_empty();
+        has_text.then(|| self.origin.with_text(&*self.text))
+    }
+
+    pub(crate) fn is_stack_program(&self) -> bool {
+        self.language == Language::StackSl && !self.text.is_empty() && !self.is_empty_file
+    }
+
+    /// The files that its GLSL includes, as they are now.
+    pub(crate) fn includes(&self, compiler: &Compiler) -> Vec<FileRead> {
+        self.glsl().map_or(Vec::new(), |text| compiler.files_of(&text))
+    }
+
+    pub(crate) fn is_subject_of(&self, found: &Diagnostic) -> bool {
+        self.language == Language::Glsl && found.file() == self.origin.name()
     }
 
     /// A quick guess, which spares the caller's thread from lowering edits that need a compile anyway.

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use field_core::{Error, Result};
+use field_glsl::FileRead;
 
-use crate::shader::no_such_slot;
-use crate::state::Shared;
+use crate::state::{Reload, Shared};
+use crate::watch::differ;
 use crate::{Modules, Report, Slot};
 
 /// The slots and the reloads of one live shader. Clones are handles to the same shader, for any thread.
@@ -20,7 +21,7 @@ impl Editor {
     /// [`Error::Binding`], which lists the slots, if there is none.
     pub fn slot(&self, name: &str) -> Result<Slot> {
         let stages = self.0.state.lock().newest().stages.clone();
-        stages.index_of(name).map(|_| self.handle(name)).ok_or_else(|| no_such_slot(&stages, name))
+        stages.index_of(name).map(|_| self.handle(name)).ok_or_else(|| stages.no_such_slot(name))
     }
 
     /// All slots, in order of appearance. A reload may change the list.
@@ -30,12 +31,12 @@ impl Editor {
 
     /// The last code that worked, which is what the next step runs, whatever its files hold by now.
     pub fn modules(&self) -> Modules {
-        Modules { build: self.0.state.lock().newest().clone(), constants: Vec::new() }
+        Modules::unfit_to_run(self.0.state.lock().newest())
     }
 
     /// The code of the pipeline in use. A newer one may be waiting for the next step, which can still refuse it.
     pub fn modules_in_use(&self) -> Modules {
-        Modules { build: self.0.state.lock().running.clone(), constants: Vec::new() }
+        Modules::unfit_to_run(&self.0.state.lock().running)
     }
 
     /// The report of the last reload, or of the first compile. Each slot has its own.
@@ -45,7 +46,7 @@ impl Editor {
 
     /// Reads and compiles the shader's files again, as a save does when they are watched. It returns at once.
     pub fn reload(&self) {
-        self.0.state.lock().reloads_asked += 1;
+        self.0.state.lock().reload = Reload::Asked;
         crate::crew::wake();
     }
 
@@ -71,6 +72,50 @@ impl Editor {
 
     pub(crate) fn handle(&self, name: &str) -> Slot {
         Slot { shared: self.0.clone(), name: name.into() }
+    }
+}
+
+/// What a shader would have to read again to agree with some files.
+#[derive(Default, PartialEq)]
+struct Lag {
+    is_in_shader: bool,
+    /// The slots that follow one of the files, each with that file, and those that include one.
+    following: Vec<(String, FileRead)>,
+    including: Vec<String>,
+}
+
+impl Editor {
+    /// Whether it has other contents of any of these files, which another shader has just read.
+    pub(crate) fn lags_behind(&self, news: &[FileRead]) -> bool {
+        self.lag(news) != Lag::default()
+    }
+
+    /// Asks for what a save of those files would, without waiting for the watch to notice.
+    pub(crate) fn catch_up_with(&self, news: &[FileRead]) {
+        let lag = self.lag(news);
+        if lag.is_in_shader {
+            self.0.state.lock().reload = Reload::Asked;
+        }
+        lag.including.iter().for_each(|slot| self.handle(slot).bind_again());
+        lag.following.iter().for_each(|(slot, file)| self.handle(slot).follow(file.path()));
+    }
+
+    fn lag(&self, news: &[FileRead]) -> Lag {
+        let is_old = |own: &&FileRead| news.iter().any(|new| differ(own, new));
+        let (state, mut lag) = (self.0.state.lock(), Lag::default());
+        let build = state.newest();
+        let mut shader_files = state.files.iter().chain(&build.stages.files);
+        lag.is_in_shader = build.stages.sources.is_watched && shader_files.any(|file| is_old(&file));
+        for (name, slot) in &state.slots {
+            let in_use = build.slot(name).and_then(|lowered| lowered.edit.file.as_ref());
+            lag.following.extend(
+                slot.followed.iter().chain(in_use).find(is_old).map(|file| (name.clone(), file.clone())),
+            );
+            lag.including.extend(
+                slot.includes.iter().chain(build.slot_includes(name)).find(is_old).map(|_| name.clone()),
+            );
+        }
+        lag
     }
 }
 

@@ -1,29 +1,51 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-// An `edit` is `lower`ed and `bind` compiles it into a `build`, which is the `worker`'s duty on a thread
-// of the `crew`. `state` is where that thread meets the handles (`slot`, `editor`) and the owner of the pipeline (`live`).
-mod bind;
-mod build;
-mod crew;
+// Each module uses only those above it. From a text to a `build`, with no thread and no device:
 mod edit;
-mod editor;
-mod live;
-mod lower;
 mod report;
-mod shader;
-mod slot;
+
+mod push_members;
 mod stages;
+
+mod lower;
+
+mod build;
+
+mod bind;
+
+// What handles, threads and the owner of a pipeline share. `state` has the states and their transitions.
+mod crew;
 mod state;
 mod watch;
+
+mod slot;
+
+mod editor;
+
+// The background work: a `job` is one shader's part in a `change`, which the `worker` of any `member` can carry out.
+mod job;
+mod member;
+
+mod change;
+
 mod worker;
+
+// The owner's side.
+mod live;
+
+mod shader;
 
 pub use build::Modules;
 pub use edit::{Language, SlotSource};
 pub use editor::Editor;
+pub use field_core::{Diagnostic, Severity};
 pub use field_glsl::{ChildCompiler, Compiler, FileRead, Source, Stage, WarmUp, serve_parent, warm_up};
+pub use field_program::{Prepared, Purpose, Recipe};
 pub use live::Live;
-pub use report::{Diagnostic, Report, Timing};
-pub use shader::Shader;
+#[doc(hidden)]
+pub use member::{Group, MemberId};
+pub use report::{Report, Timing};
+pub use shader::{CheckedShader, Shader};
 pub use slot::Slot;
-pub use stacksl::{Knob, Severity};
+pub use stacksl::Knob;

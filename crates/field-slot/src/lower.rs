@@ -1,12 +1,15 @@
-//! From a slot's text to its GLSL and its numbers.
+//! From a slot's text to its code and its numbers.
 
 use std::sync::Arc;
 
-use field_glsl::Source;
+use field_core::{Diagnostic, Diagnostics};
+use field_glsl::{Compiler, Source};
+use field_spirv::{Helpers, Module, Place};
 use stacksl::{Externals, Glsl, Program};
 
+use crate::Report;
 use crate::edit::Edit;
-use crate::{Diagnostic, Language, Report, Severity};
+use crate::stages::Unit;
 
 /// Each slot has this many vec4s of the shader's buffer of numbers.
 pub(crate) const TABLE_LEN: usize = 64;
@@ -15,77 +18,125 @@ pub(crate) const ADDRESS_IDS: [u32; 2] = [900, 901];
 
 const NUMBERS_GLSL: &str = include_str!("../generated/numbers.glsl");
 
-/// An edit as the GLSL compiler takes it.
+/// An edit that has been checked against its shader.
 #[derive(Debug)]
 pub(crate) struct Lowered {
     pub(crate) edit: Arc<Edit>,
-    pub(crate) code: Source,
-    pub(crate) stack: Option<Glsl>,
+    /// `None` for GLSL, which is compiled as part of the shader, and for no text at all.
+    pub(crate) stack: Option<StackCode>,
     pub(crate) report: Report,
 }
 
-/// Lowers an edit of slot number `index` of a shader.
+/// A StackSL program as GLSL that is compiled on its own, out of reach of the shader's names and version.
+#[derive(Debug)]
+pub(crate) struct StackCode {
+    pub(crate) glsl: Glsl,
+    /// What the GLSL calls: the table of numbers, and a stub for each of `externals`.
+    preamble: String,
+    externals: Vec<String>,
+}
+
+/// Lowers an edit of slot number `index` of a shader with these stages.
 pub(crate) fn lower(
     edit: &Arc<Edit>,
     name: &str,
     index: usize,
-    block: &Externals,
+    units: &[Arc<Unit>],
 ) -> Result<Lowered, Report> {
     let file = edit.origin.name();
-    let refuse = |why: &dyn std::fmt::Display| Report::about(edit, [Diagnostic::error(file, why)]);
     if let Some(fault) = &edit.fault {
-        return Err(refuse(fault));
-    }
-    if edit.language == Language::Glsl || edit.text.is_empty() || edit.is_empty_file {
-        let code = edit.origin.with_text(&*edit.text);
+        return Err(Report::about(edit, [Diagnostic::error(fault).in_file(file)]));
+    } else if !edit.is_stack_program() {
         let why = format_args!(
             "the file is empty, so the slot `{name}` returns zero; if that is meant, leave a comment in it"
         );
-        let report = Report::about(
-            edit,
-            edit.is_empty_file.then(|| Diagnostic::about_file(Severity::Warning, file, why)),
-        );
-        return Ok(Lowered { edit: edit.clone(), code, stack: None, report });
+        let report = Report::about(edit, edit.is_empty_file.then(|| Diagnostic::warning(why).in_file(file)));
+        return Ok(Lowered { edit: edit.clone(), stack: None, report });
     }
     let report = |report: &stacksl::Report| {
-        Report::about(edit, report.diagnostics().iter().map(|found| Diagnostic::from_stacksl(found, file)))
+        Report::about(edit, report.diagnostics().iter().map(|found| found.clone().in_file(file)))
     };
-    let program = Program::compile(&edit.text, block).map_err(|refusal| report(&refusal))?;
-    let read = |entry| format!("fieldSlot_number({})", index * TABLE_LEN + entry);
-    let glsl = program.to_glsl_with_knobs(name, TABLE_LEN, read).map_err(|error| refuse(&error))?;
-    let code = Source::text(format!("the GLSL of slot \"{name}\""), [preamble(&glsl), glsl.text()].concat());
-    Ok(Lowered { edit: edit.clone(), code, stack: Some(glsl), report: report(program.report()) })
+    let compile = |block: &Externals| Program::compile(&edit.text, block).map_err(|refusal| report(&refusal));
+    // Each stage that has the slot must have the members that it reads.
+    let hosts = units.iter().filter(|unit| unit.has_slot(name) && edit.text.contains('?'));
+    let blocks: Vec<_> = hosts.map(|unit| unit.push_members()).collect();
+    let mut programs = blocks.iter().map(|block| compile(&block.externals)).collect::<Result<Vec<_>, _>>()?;
+    let program = programs.pop().map_or_else(|| compile(&Externals::none()), Ok)?;
+
+    let mut externals: Vec<String> = program.externals().map(str::to_owned).collect();
+    externals.sort();
+    externals.dedup();
+    let number = |entry| format!("fieldSlot_number({})", index * TABLE_LEN + entry);
+    let external = |path: &str| format!("{}()", reader(externals.partition_point(|known| **known < *path)));
+    let glsl = program.to_glsl_apart(name, TABLE_LEN, number, external);
+    let glsl = glsl.map_err(|error| Report::about(edit, [Diagnostic::error(error).in_file(file)]))?;
+    let mut preamble = String::from(if glsl.knob_table().is_empty() { "" } else { NUMBERS_GLSL });
+    for (number, path) in externals.iter().enumerate() {
+        let ty = match blocks.last().and_then(|block| block.get(path)).map_or(1, |numbers| numbers.len) {
+            1 => "float".to_owned(),
+            len => format!("vec{len}"),
+        };
+        preamble += &format!("{ty} {}() {{ return {ty}(0.0); }}\n", reader(number));
+    }
+    Ok(Lowered {
+        edit: edit.clone(),
+        stack: Some(StackCode { glsl, preamble, externals }),
+        report: report(program.report()),
+    })
 }
 
-fn preamble(glsl: &Glsl) -> &'static str {
-    if glsl.knob_table().is_empty() { "" } else { NUMBERS_GLSL }
+fn reader(external: usize) -> String {
+    format!("fieldSlot_external{external}")
 }
 
 impl Lowered {
     /// Whether a pipeline made for one runs the other, given its numbers.
     pub(crate) fn same_code(&self, other: &Self) -> bool {
         // The same GLSL may include files that have changed since.
-        self.edit.serial == other.edit.serial || self.stack.is_some() && self.code == other.code
+        let is_same_program = self.stack.as_ref().zip(other.stack.as_ref()).is_some_and(|(ours, theirs)| {
+            (ours.glsl.text(), &ours.externals) == (theirs.glsl.text(), &theirs.externals)
+        });
+        self.edit.serial == other.edit.serial || is_same_program
     }
 
     pub(crate) fn table(&self) -> &[[f32; 4]] {
-        self.stack.as_ref().map_or(&[], Glsl::knob_table)
+        self.stack.as_ref().map_or(&[], |stack| stack.glsl.knob_table())
     }
 
-    pub(crate) fn is_subject_of(&self, found: &field_glsl::Diagnostic) -> bool {
-        found.file() == self.code.name()
-    }
+    /// Puts a StackSL program in the place of the blank function in `module`, which is `unit`'s.
+    pub(crate) fn link(
+        &self,
+        name: &str,
+        module: &mut Module,
+        unit: &Unit,
+        compiler: &Compiler,
+    ) -> Result<(), Diagnostics> {
+        let signature = format!("{name}(vf4;");
+        let blank = module.functions().into_iter().find(|function| function.signature == signature);
+        // glslang leaves out a slot that is never called.
+        let (Some(stack), Some(blank)) = (&self.stack, blank) else { return Ok(()) };
+        let source = Source::text(
+            format!("the GLSL of slot \"{name}\""),
+            [&stack.preamble, stack.glsl.text()].concat(),
+        );
+        let helpers = compiler.compile_helpers(&source, &unit.compiled);
+        let mut helpers =
+            helpers.map_err(|error| error.diagnostics().iter().cloned().collect::<Diagnostics>())?;
+        let (file, first_line) = (Arc::<str>::from(self.edit.origin.name()), stack.preamble.lines().count());
+        helpers.move_lines(|place| {
+            let word = stack.glsl.span_of_line((place.line as usize).checked_sub(first_line)?)?;
+            Some(Place { file: file.clone(), line: word.line() as u32 })
+        });
 
-    /// Carries a message of glslang's back to the user's line or word.
-    pub(crate) fn explain(&self, found: &field_glsl::Diagnostic) -> Diagnostic {
-        if !self.is_subject_of(found) {
-            return Diagnostic::from_glsl(found, None);
+        let spliced = module.link(&Helpers::new(helpers)?, &[blank])?;
+        for (number, path) in stack.externals.iter().enumerate() {
+            let numbers = unit.push_members().get(path);
+            let numbers = numbers
+                .ok_or_else(|| Diagnostic::error(format_args!("`{path}` is not in the push block")))?;
+            spliced
+                .function(&reader(number))
+                .map_or(Ok(()), |reader| numbers.define_reader(module, reader))?;
         }
-        let Some(glsl) = &self.stack else { return Diagnostic::from_glsl(found, Some(&self.edit.text)) };
-        let line = found.line().and_then(|line| line.checked_sub(preamble(glsl).lines().count()));
-        match line.and_then(|line| glsl.span_of_line(line)) {
-            Some(span) => Diagnostic::from_word(found, &self.edit, span),
-            None => Diagnostic::from_glsl(found, None),
-        }
+        Ok(())
     }
 }

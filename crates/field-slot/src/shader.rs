@@ -5,23 +5,26 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use field_core::{Error, Result};
-use field_glsl::{Compiler, FileRead, Source, Stage};
+use field_glsl::{Compiler, Source, Stage};
 use field_memory::Memory;
+use field_program::{Purpose, Recipe};
 
-use crate::bind::{Failure, Make, Notes, bind};
-use crate::stages::Stages;
+use crate::bind::{Failure, bind};
+use crate::stages::{Sources, Stages, name_of};
 use crate::state::{SlotState, State};
-use crate::{Live, Modules, SlotSource};
+use crate::{Group, Live, Modules, SlotSource, Timing};
 
 /// The stages of one pipeline, with what they are compiled with and the first text of their slots.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Shader {
-    pub(crate) stages: Vec<(Stage, Source)>,
-    pub(crate) compiler: Compiler,
-    pub(crate) watch: bool,
+    sources: Sources,
     slots: BTreeMap<String, SlotSource>,
 }
+
+/// A shader that has been compiled without a device, and is not compiled again to start.
+#[derive(Debug)]
+pub struct CheckedShader(State);
 
 impl Shader {
     /// A compute shader.
@@ -35,12 +38,23 @@ impl Shader {
     }
 
     fn new(stages: Vec<(Stage, Source)>) -> Self {
-        Self { stages, compiler: Compiler::new(), watch: false, slots: BTreeMap::new() }
+        let recipe = Recipe::new(&name_of(&stages), Purpose::Own);
+        Self {
+            sources: Sources { stages, compiler: Compiler::new(), recipe, is_watched: false },
+            slots: BTreeMap::new(),
+        }
     }
 
     /// Sets the properties, macros and includes to compile with.
-    pub fn compiler(self, compiler: Compiler) -> Self {
-        Self { compiler, ..self }
+    pub fn compiler(mut self, compiler: Compiler) -> Self {
+        self.sources.compiler = compiler;
+        self
+    }
+
+    /// Sets the passes and checks that each version of the shader goes through. By default it is for [`Purpose::Own`].
+    pub fn recipe(mut self, recipe: Recipe) -> Self {
+        self.sources.recipe = recipe;
+        self
     }
 
     /// Gives a slot its text for the first compile. Slots without one start blank, and return zero.
@@ -50,18 +64,48 @@ impl Shader {
     }
 
     /// Reloads the shader whenever one of its files or includes is saved.
-    pub fn watch(self) -> Self {
-        Self { watch: true, ..self }
+    pub fn watch(mut self) -> Self {
+        self.sources.is_watched = true;
+        self
     }
 
     /// Compiles the stages with their slots, on this thread and without a device.
     ///
     /// # Errors
-    /// [`Error::Shader`] with the report, if a stage or a slot has an error. [`Error::Binding`] for a slot that
+    /// [`Error::Shader`] with the diagnostics, if a stage or a slot has an error. [`Error::Binding`] for a slot that
     /// the shader does not have.
     pub fn check(&self) -> Result<Modules> {
-        let (state, (), _) = self.first_build(&mut |_| Ok(()))?;
-        Ok(Modules { build: state.running, constants: Vec::new() })
+        self.prepare().map(|checked| checked.modules())
+    }
+
+    /// As [`check`](Self::check), for a shader that is to be started later.
+    pub fn prepare(&self) -> Result<CheckedShader> {
+        let start = Instant::now();
+        let stages = Stages::read(&Arc::new(self.sources.clone())).0.map_err(|report| report.into_error())?;
+        let mut slots: BTreeMap<_, _> =
+            stages.slots.iter().map(|name| (name.clone(), SlotState::new(name))).collect();
+        for (name, source) in &self.slots {
+            let slot = slots.get_mut(name).ok_or_else(|| stages.no_such_slot(name))?;
+            let (mut edit, read) = slot.wanted.next(source.clone());
+            edit.is_empty_file = !read.is_empty() && edit.text.trim().is_empty();
+            slot.want(Arc::new(edit), read);
+        }
+        let edits = slots.iter().map(|(name, slot)| (name.clone(), slot.wanted.clone())).collect();
+        let mut timing = Timing::default();
+        let build = match bind(&stages, &edits, None, &mut |_| Ok(()), &mut timing) {
+            Ok(bound) => bound.build,
+            Err(Failure::Shader(report) | Failure::Slot(report)) => {
+                return Err(Error::Shader(report.diagnostics));
+            }
+        };
+        slots
+            .iter_mut()
+            .for_each(|(name, slot)| slot.includes = build.slot_includes(name).cloned().collect());
+        let mut state = State::new(build, slots);
+        timing.total = start.elapsed();
+        state.report.replace_with(state.running.shader_report(), timing);
+        state.settle(&edits, BTreeMap::new(), timing);
+        Ok(CheckedShader(state))
     }
 
     /// Compiles the shader and makes its first pipeline, on this thread. Later pipelines are made by the same
@@ -74,49 +118,33 @@ impl Shader {
         memory: &Memory,
         make: impl FnMut(&Modules) -> Result<P> + Send + 'static,
     ) -> Result<(Live<P>, P)> {
-        Live::start(self, memory, make)
-    }
-
-    pub(crate) fn name(&self) -> String {
-        self.stages.iter().map(|(_, source)| source.name()).collect::<Vec<_>>().join(" and ")
-    }
-
-    pub(crate) fn first_build<P>(&self, make: &mut Make<'_, P>) -> Result<(State, P, Vec<FileRead>)> {
-        let start = Instant::now();
-        let (stages, files) = Stages::read(self);
-        let stages = Arc::new(stages.map_err(|report| report.into_error())?);
-        let mut slots: BTreeMap<_, _> =
-            stages.slots.iter().map(|name| (name.clone(), SlotState::new(name))).collect();
-        for (name, source) in &self.slots {
-            let slot = slots.get_mut(name).ok_or_else(|| no_such_slot(&stages, name))?;
-            let (mut edit, read) = slot.wanted.next(source.clone());
-            edit.is_empty_file = !read.is_empty() && edit.text.trim().is_empty();
-            slot.want(Arc::new(edit), read);
-        }
-        let edits = slots.iter().map(|(name, slot)| (name.clone(), slot.wanted.clone())).collect();
-        let mut notes = Notes::default();
-        // The caller's own error is handed back as it is, not as a report.
-        let mut refusal = None;
-        let mut make =
-            |build: &_| make(build).map_err(|error| Error::Shader(refusal.insert(error).to_string()));
-        let bound = bind(&stages, &edits, None, &mut make, &mut notes);
-        let bound = bound.map_err(|(Failure::Shader(report) | Failure::Slot(report))| {
-            refusal.unwrap_or_else(|| report.into_error())
-        })?;
-        let pipeline =
-            bound.pipeline.ok_or_else(|| Error::Shader(format!("{} gave no pipeline", stages.name)))?;
-        let mut state = State::new(bound.build, slots);
-        notes.timing.total = start.elapsed();
-        state.report.replace_with(state.running.shader_report(), notes.timing);
-        state.settle(&edits, BTreeMap::new(), notes);
-        Ok((state, pipeline, files))
+        self.prepare()?.start(memory, make)
     }
 }
 
-pub(crate) fn no_such_slot(stages: &Stages, name: &str) -> Error {
-    let (shader, name) = (stages.name.escape_debug(), name.escape_debug());
-    Error::Binding(match &stages.slots[..] {
-        [] => format!("{shader} has no slots; to add one, write `{{{{ stack.auto.{name} }}}}` in it"),
-        slots => format!("{shader} has no slot `{name}`; it has `{}`", slots.join("`, `")),
-    })
+impl CheckedShader {
+    /// Its code.
+    pub fn modules(&self) -> Modules {
+        Modules::unfit_to_run(&self.0.running)
+    }
+
+    /// As [`Shader::start`]. A file that has been saved since it was checked is reloaded as any save is.
+    pub fn start<P: Send + 'static>(
+        self,
+        memory: &Memory,
+        make: impl FnMut(&Modules) -> Result<P> + Send + 'static,
+    ) -> Result<(Live<P>, P)> {
+        self.start_in(&Group::default(), memory, make)
+    }
+
+    /// As [`start`](Self::start), among shaders that take a save together. Poll it with [`Live::poll_group`].
+    #[doc(hidden)]
+    pub fn start_in<P: Send + 'static>(
+        self,
+        group: &Group<P>,
+        memory: &Memory,
+        make: impl FnMut(&Modules) -> Result<P> + Send + 'static,
+    ) -> Result<(Live<P>, P)> {
+        Live::start(self.0, group, memory, make)
+    }
 }

@@ -8,7 +8,7 @@ use field_core::{Error, Result};
 use field_glsl::FileRead;
 use stacksl::Knob;
 
-use crate::edit::Edit;
+use crate::edit::{Content, Edit};
 use crate::lower::{Lowered, lower};
 use crate::state::{Shared, SlotState, State};
 use crate::{Language, Report, SlotSource, Timing};
@@ -45,7 +45,7 @@ impl Slot {
         let serial = self.state(&mut state).wanted.serial;
         loop {
             let slot = self.state(&mut state);
-            if slot.is_settled || slot.reported >= serial && slot.wanted.serial > serial {
+            if slot.is_settled() || slot.reported >= serial && slot.wanted.serial > serial {
                 return slot.report.clone().into_result();
             }
             if state.closed {
@@ -57,7 +57,7 @@ impl Slot {
 
     /// Whether the newest edit is still being compiled.
     pub fn is_pending(&self) -> bool {
-        !self.state(&mut self.shared.state.lock()).is_settled
+        !self.state(&mut self.shared.state.lock()).is_settled()
     }
 
     /// The report of the last edit that was bound or refused.
@@ -131,15 +131,39 @@ impl Slot {
     }
 
     fn lower(&self, edit: &Arc<Edit>) -> Option<Lowered> {
-        let stages = self.shared.state.lock().newest().stages.clone();
-        let lowered =
-            lower(edit, &self.name, stages.index_of(&self.name)?, stages.push_block(&self.name)).ok()?;
-        edit.knobs.get_or_init(|| lowered.stack.as_ref().map_or(Vec::new(), |glsl| glsl.knobs().to_vec()));
+        let build = self.shared.state.lock().newest().clone();
+        let lowered = lower(edit, &self.name, build.stages.index_of(&self.name)?, &build.units).ok()?;
+        edit.knobs
+            .get_or_init(|| lowered.stack.as_ref().map_or(Vec::new(), |stack| stack.glsl.knobs().to_vec()));
         Some(lowered)
     }
 
+    /// Sets the slot to what this file holds now, if it still follows that.
+    pub(crate) fn follow(&self, path: &Path) {
+        let _editing = self.shared.editing.lock();
+        let old = self.wanted();
+        if old.origin.path() == Some(path) {
+            let (mut edit, read) = old.next(SlotSource(Content::File(old.origin.clone())));
+            if edit.fault.is_none() && edit.text.trim().is_empty() {
+                let why = "the file is empty, so the slot keeps its program; a comment alone blanks it";
+                edit = old.failed(edit.origin, why.into());
+            }
+            // Even new numbers wait for a job, since other shaders may follow the same file.
+            self.state(&mut self.shared.state.lock()).want(Arc::new(edit), read);
+        }
+    }
+
+    /// Asks for the same text again, whose includes have changed.
+    pub(crate) fn bind_again(&self) {
+        let _editing = self.shared.editing.lock();
+        let old = self.wanted();
+        let edit =
+            Edit { file: old.file.clone(), ..Edit::new(old.language, old.text.clone(), old.origin.clone()) };
+        self.state(&mut self.shared.state.lock()).want(Arc::new(edit), Vec::new());
+    }
+
     /// The caller holds `Shared::editing`.
-    pub(crate) fn submit(&self, edit: Edit, read: Vec<FileRead>) {
+    fn submit(&self, edit: Edit, read: Vec<FileRead>) {
         let edit = Arc::new(edit);
         let bound = self.shared.state.lock().newest().slot(&self.name).cloned();
         // Numbers skip the background thread, which could not promise them for the very next step.
@@ -149,7 +173,7 @@ impl Slot {
 
         let mut state = self.shared.state.lock();
         // An older edit that is still being compiled would land on top of these numbers.
-        let was_settled = self.state(&mut state).is_settled;
+        let was_settled = self.state(&mut state).is_settled();
         self.state(&mut state).want(edit.clone(), read);
         let build = state.newest_mut();
         if let (true, Some(lowered), Some(index)) = (was_settled, lowered, build.stages.index_of(&self.name))

@@ -1,34 +1,55 @@
-//! One reading of a shader's files, and the push members that its slots can read.
+//! One reading of a shader's files.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use field_glsl::{Expanded, FileRead, Stage};
-use field_push::{Reflection, Type};
-use stacksl::{Externals, MemberType};
+use field_core::Error;
+use field_diagnostic::suggest;
+use field_glsl::{Compiled, Compiler, Expanded, FileRead, Source, Stage};
+use field_program::Recipe;
+use field_push::Reflection;
 
-use crate::{Diagnostic, Report, Shader};
+use crate::Report;
+use crate::push_members::PushMembers;
+
+/// What stays the same through every reload of a shader.
+#[derive(Clone, Debug)]
+pub(crate) struct Sources {
+    pub(crate) stages: Vec<(Stage, Source)>,
+    pub(crate) compiler: Compiler,
+    pub(crate) recipe: Recipe,
+    pub(crate) is_watched: bool,
+}
 
 #[derive(Debug)]
 pub(crate) struct Stages {
     pub(crate) name: String,
+    pub(crate) sources: Arc<Sources>,
     /// With their slots blank.
     pub(crate) each: Vec<(Stage, Expanded)>,
     /// A name that two stages share is one slot.
     pub(crate) slots: Vec<String>,
-    /// By stage. It is known once the shader has compiled, so that an edit of a slot compiles only once.
-    push_blocks: OnceLock<Vec<Externals>>,
+    pub(crate) files: Vec<FileRead>,
 }
 
-pub(crate) fn shader_report(error: &field_glsl::Error) -> Report {
-    Report::new(error.diagnostics().iter().map(|found| Diagnostic::from_glsl(found, None)))
+/// One stage, compiled with the slots that hold GLSL. StackSL is spliced in afterwards, so an edit of it reuses this.
+#[derive(Debug)]
+pub(crate) struct Unit {
+    /// Kept so that an edit of one slot does not read the includes of the others again.
+    pub(crate) filled: Expanded,
+    pub(crate) compiled: Compiled,
+    push_members: OnceLock<PushMembers>,
+}
+
+pub(crate) fn name_of(stages: &[(Stage, Source)]) -> String {
+    stages.iter().map(|(_, source)| source.name()).collect::<Vec<_>>().join(" and ")
 }
 
 impl Stages {
     /// Reads the files, and lists them whether or not that succeeds.
-    pub(crate) fn read(shader: &Shader) -> (Result<Self, Report>, Vec<FileRead>) {
+    pub(crate) fn read(sources: &Arc<Sources>) -> (Result<Arc<Self>, Report>, Vec<FileRead>) {
         let (mut each, mut slots, mut files, mut faults) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for (stage, source) in &shader.stages {
-            match shader.compiler.expand(source) {
+        for (stage, source) in &sources.stages {
+            match sources.compiler.expand(source) {
                 Ok(expanded) => {
                     let new = expanded.slots().iter().filter(|name| !slots.contains(*name));
                     slots.extend(new.cloned().collect::<Vec<_>>());
@@ -37,74 +58,47 @@ impl Stages {
                 }
                 Err(error) => {
                     files.extend_from_slice(error.files());
-                    faults.extend(shader_report(&error).diagnostics);
+                    faults.extend_from_slice(error.diagnostics());
                 }
             }
         }
-        let stages = Self { name: shader.name(), each, slots, push_blocks: OnceLock::new() };
-        (if faults.is_empty() { Ok(stages) } else { Err(Report::new(faults)) }, files)
+        let stages = Self {
+            name: name_of(&sources.stages),
+            sources: sources.clone(),
+            each,
+            slots,
+            files: files.clone(),
+        };
+        (if faults.is_empty() { Ok(stages.into()) } else { Err(Report::new(faults)) }, files)
     }
 
     pub(crate) fn index_of(&self, slot: &str) -> Option<usize> {
         self.slots.iter().position(|name| name == slot)
     }
 
-    /// The push block of the first stage that has this slot. It is empty until the shader has compiled.
-    pub(crate) fn push_block(&self, slot: &str) -> &Externals {
-        static NONE: OnceLock<Externals> = OnceLock::new();
-        let stage =
-            self.each.iter().position(|(_, expanded)| expanded.slots().iter().any(|name| name == slot));
-        let known = stage.and_then(|stage| self.push_blocks.get()?.get(stage));
-        known.unwrap_or_else(|| NONE.get_or_init(Externals::none))
-    }
-
-    /// Makes sure that the shader compiles with its slots blank, unless it has compiled before.
-    pub(crate) fn verify(&self) -> Result<(), Report> {
-        if self.push_blocks.get().is_some() {
-            return Ok(());
-        }
-        let compiled: Result<Vec<_>, _> =
-            self.each.iter().map(|(stage, blank)| blank.compile(*stage)).collect();
-        self.learn(compiled.map_err(|error| shader_report(&error))?.iter().map(|stage| stage.words()))
-    }
-
-    /// Notes the push blocks of the compiled stages.
-    pub(crate) fn learn<'a>(&self, stages: impl Iterator<Item = &'a [u32]>) -> Result<(), Report> {
-        if self.push_blocks.get().is_none() {
-            let blocks = stages.zip(&self.each).map(|(words, (_, expanded))| match expanded.slots() {
-                [] => Ok(Externals::none()),
-                _ => Reflection::new(words).map(|reflection| externals(&reflection)),
-            });
-            let blocks = blocks.collect::<Result<_, _>>();
-            let blocks = blocks.map_err(|error| Report::new([Diagnostic::error(&self.name, error)]))?;
-            self.push_blocks.get_or_init(|| blocks);
-        }
-        Ok(())
+    pub(crate) fn no_such_slot(&self, name: &str) -> Error {
+        let (shader, shown) = (self.name.escape_debug(), name.escape_debug());
+        Error::Binding(match &self.slots[..] {
+            [] => format!("{shader} has no slots; to add one, write `{{{{ stack.auto.{shown} }}}}` in it"),
+            slots => {
+                format!("{shader} has no slot `{shown}`{}", suggest(name, slots.iter().map(String::as_str)))
+            }
+        })
     }
 }
 
-fn externals(reflection: &Reflection) -> Externals {
-    // No device takes a block near this size, and listing each element of a huge array would take for ever.
-    let Some(block) = reflection.push_block().filter(|block| block.size() <= 1 << 14) else {
-        return Externals::none();
-    };
-    let empty = Externals::block(block.instance_name().unwrap_or_default());
-    block.members().iter().fold(empty, |block, member| add(block, member.name(), member.ty()))
-}
+impl Unit {
+    pub(crate) fn new(filled: Expanded, compiled: Compiled) -> Self {
+        Self { filled, compiled, push_members: OnceLock::new() }
+    }
 
-fn add(block: Externals, path: &str, ty: &Type) -> Externals {
-    match ty {
-        Type::Scalar(_) => block.member(path, MemberType::Components(1)),
-        Type::Vector { len, .. } => block.member(path, MemberType::Components(*len as u8)),
-        Type::Reference { .. } => block.member(path, MemberType::BufferReference),
-        Type::Matrix { columns, rows, .. } => (0..*columns).fold(block, |block, column| {
-            block.member(&format!("{path}[{column}]"), MemberType::Components(*rows as u8))
-        }),
-        Type::Array { element, len, .. } => {
-            (0..*len).fold(block, |block, index| add(block, &format!("{path}[{index}]"), element))
-        }
-        Type::Struct(fields) => (fields.members().iter())
-            .fold(block, |block, field| add(block, &format!("{path}.{}", field.name()), field.ty())),
-        _ => block.member(path, MemberType::Other),
+    pub(crate) fn has_slot(&self, name: &str) -> bool {
+        self.compiled.slots().iter().any(|slot| slot == name)
+    }
+
+    /// A module that cannot be reflected has none, and is refused when it is prepared.
+    pub(crate) fn push_members(&self) -> &PushMembers {
+        self.push_members
+            .get_or_init(|| PushMembers::new(Reflection::of(self.compiled.module(), &[]).ok().as_ref()))
     }
 }

@@ -1,18 +1,26 @@
-//! What the handles, the background thread and the owner of the pipeline share. Nothing here holds the device,
+//! What the handles, the background threads and the owner of the pipeline share. Nothing here holds the device,
 //! so handles may outlive it. The lock is never held during a compile or a read of a file.
+//!
+//! Three things move, each through states of its own: a slot's [`Progress`], the shader's [`Reload`], and the
+//! pipeline, from [`Waiting`] to running.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Release};
 
+use field_core::Diagnostic;
 use field_glsl::FileRead;
 use parking_lot::{Condvar, Mutex};
 
-use crate::bind::{Edits, Notes};
+use crate::bind::Edits;
 use crate::build::Build;
 use crate::edit::Edit;
-use crate::shader::no_such_slot;
-use crate::{Diagnostic, Report, Timing};
+use crate::stages::Stages;
+use crate::{Report, Timing};
+
+/// Tells the shaders of a process apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MemberId(pub(crate) u64);
 
 #[derive(Debug)]
 pub(crate) struct Shared {
@@ -25,24 +33,74 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    pub(crate) fn new(state: State) -> Self {
+        Self { state: state.into(), editing: Mutex::new(()), changed: true.into(), settled: Condvar::new() }
+    }
+
     pub(crate) fn announce(&self) {
         self.changed.store(true, Release);
         self.settled.notify_all();
     }
+
+    /// However the work ends, nobody may be left waiting for it.
+    pub(crate) fn close(&self) {
+        self.state.lock().closed = true;
+        self.settled.notify_all();
+    }
+}
+
+/// How far a slot's newest edit has come.
+///
+/// | From | When | To |
+/// |---|---|---|
+/// | Either | The slot is set, or its file is saved | `Wanted` |
+/// | `Wanted` | The edit is bound or refused; for numbers alone, that is at once | `Reported` |
+/// | `Reported` | The build that had the edit is given up for another's fault | `Wanted` |
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Progress {
+    Wanted,
+    Reported,
+}
+
+/// How far a new reading of the shader's files has come.
+///
+/// | From | When | To |
+/// |---|---|---|
+/// | Any | A file is saved, or a reload is called for | `Asked` |
+/// | `Asked` | A job reads the files | `UnderWay` |
+/// | `UnderWay` | The job is void, because the owner refused what it built on or a file changed again | `Asked` |
+/// | `UnderWay`, `HeldUp` | The shader is sound, but a slot's text does not fit it | `HeldUp` |
+/// | `UnderWay`, `HeldUp` | The shader is built, or refused for any other reason | `Done` |
+#[derive(Clone, Debug)]
+pub(crate) enum Reload {
+    Done,
+    Asked,
+    UnderWay,
+    /// Each edit of a slot tries these stages again.
+    HeldUp(Arc<Stages>),
+}
+
+/// A build that the owner has yet to take. Its next poll makes it the running one or gives it up, and a newer build
+/// replaces it.
+#[derive(Debug)]
+pub(crate) struct Waiting {
+    pub(crate) build: Build,
+    /// The shaders that the same save has changed. They are all taken at one poll, or all given up.
+    pub(crate) party: Vec<MemberId>,
 }
 
 #[derive(Debug)]
 pub(crate) struct State {
     /// What the owner's pipeline was made from, with the newest numbers.
     pub(crate) running: Build,
-    /// What the pipeline that waits for the next poll was made from.
-    pub(crate) waiting: Option<Build>,
+    pub(crate) waiting: Option<Waiting>,
     /// Every slot that the shader has ever had, so that text survives an edit that drops its slot for a while.
     pub(crate) slots: BTreeMap<String, SlotState>,
     pub(crate) report: Report,
-    pub(crate) reloads_asked: u64,
-    pub(crate) reloads_done: u64,
-    /// Counts the pipelines that the owner refused. Work that was based on one of them is void.
+    pub(crate) reload: Reload,
+    /// The shader's files as they were last read, whatever came of it.
+    pub(crate) files: Vec<FileRead>,
+    /// Counts the builds that the owner refused. Work that was based on one of them is void.
     pub(crate) refusals: u64,
     pub(crate) closed: bool,
 }
@@ -50,28 +108,30 @@ pub(crate) struct State {
 #[derive(Debug)]
 pub(crate) struct SlotState {
     pub(crate) wanted: Arc<Edit>,
-    /// Whether `report` is about `wanted`.
-    pub(crate) is_settled: bool,
+    pub(crate) progress: Progress,
     /// The serial of the edit that `report` is about.
     pub(crate) reported: u64,
     pub(crate) report: Report,
-    /// The file that it follows, if any, as it was last read.
+    /// The file that it follows, if any, and those that its GLSL includes, as they were last read.
     pub(crate) followed: Vec<FileRead>,
     pub(crate) includes: Vec<FileRead>,
 }
 
 impl SlotState {
     pub(crate) fn new(name: &str) -> Self {
-        let (wanted, report) = (Arc::new(Edit::blank(name)), Report::default());
-        Self { wanted, is_settled: true, reported: 0, report, followed: Vec::new(), includes: Vec::new() }
+        let (wanted, report, progress) = (Arc::new(Edit::blank(name)), Report::default(), Progress::Reported);
+        Self { wanted, progress, reported: 0, report, followed: Vec::new(), includes: Vec::new() }
+    }
+
+    pub(crate) fn is_settled(&self) -> bool {
+        self.progress == Progress::Reported
     }
 
     pub(crate) fn want(&mut self, edit: Arc<Edit>, read: Vec<FileRead>) {
         if !read.is_empty() || edit.origin != self.wanted.origin {
             self.followed = read;
         }
-        self.wanted = edit;
-        self.is_settled = false;
+        (self.wanted, self.progress) = (edit, Progress::Wanted);
     }
 
     pub(crate) fn publish(&mut self, edit: &Edit, report: Report, timing: Timing) {
@@ -80,20 +140,20 @@ impl SlotState {
         let total = if is_new { edit.made.elapsed() } else { timing.total };
         self.report.replace_with(report, Timing { total, ..timing });
         self.reported = edit.serial;
-        self.is_settled = edit.serial == self.wanted.serial;
+        self.progress = if edit.serial == self.wanted.serial { Progress::Reported } else { Progress::Wanted };
     }
 }
 
 impl State {
     pub(crate) fn new(running: Build, slots: BTreeMap<String, SlotState>) -> Self {
-        let report = Report::default();
+        let (report, files) = (Report::default(), running.stages.files.clone());
         Self {
             running,
             waiting: None,
             slots,
             report,
-            reloads_asked: 0,
-            reloads_done: 0,
+            reload: Reload::Done,
+            files,
             refusals: 0,
             closed: false,
         }
@@ -101,38 +161,39 @@ impl State {
 
     /// What the next step will run.
     pub(crate) fn newest(&self) -> &Build {
-        self.waiting.as_ref().unwrap_or(&self.running)
+        self.waiting.as_ref().map_or(&self.running, |waiting| &waiting.build)
     }
 
     pub(crate) fn newest_mut(&mut self) -> &mut Build {
-        self.waiting.as_mut().unwrap_or(&mut self.running)
+        self.waiting.as_mut().map_or(&mut self.running, |waiting| &mut waiting.build)
     }
 
     pub(crate) fn is_settled(&self) -> bool {
-        self.reloads_done == self.reloads_asked && self.slots.values().all(|slot| slot.is_settled)
+        !matches!(self.reload, Reload::Asked | Reload::UnderWay)
+            && self.slots.values().all(SlotState::is_settled)
     }
 
-    /// Puts a finished build in line, without losing the numbers that were set while it was compiled.
-    pub(crate) fn install(&mut self, mut build: Build, has_pipeline: bool) {
+    /// Puts a finished build in line, without losing the numbers that were set while it was compiled. Without a party,
+    /// it needs no new pipeline and no other shader, and takes effect as numbers do.
+    pub(crate) fn install(&mut self, mut build: Build, party: Option<&[MemberId]>) {
         for (name, slot) in build.stages.slots.iter().zip(&mut build.slots) {
             let newer =
                 self.newest().slot(name).filter(|newer| newer.edit.serial > slot.edit.serial).cloned();
             let state = self.slots.entry(name.clone()).or_insert_with(|| SlotState::new(name));
             match newer {
                 Some(newer) if newer.same_code(slot) => *slot = newer,
-                Some(_) => state.is_settled = false,
+                Some(_) => state.progress = Progress::Wanted,
                 None => {}
             }
         }
-        if has_pipeline {
-            self.waiting = Some(build);
-        } else {
-            *self.newest_mut() = build;
-        }
+        let Some(party) = party else { return *self.newest_mut() = build };
+        let earlier = self.waiting.take().into_iter().flat_map(|waiting| waiting.party);
+        let earlier = earlier.filter(|member| !party.contains(member));
+        self.waiting = Some(Waiting { build, party: earlier.chain(party.iter().copied()).collect() });
     }
 
     /// Publishes the reports of the edits that a bind tried.
-    pub(crate) fn settle(&mut self, edits: &Edits, mut refused: BTreeMap<String, Report>, mut notes: Notes) {
+    pub(crate) fn settle(&mut self, edits: &Edits, mut refused: BTreeMap<String, Report>, timing: Timing) {
         let build = self.newest().clone();
         for (name, edit) in edits {
             let Some(slot) = self.slots.get_mut(name).filter(|slot| slot.reported <= edit.serial) else {
@@ -141,38 +202,38 @@ impl State {
             let report = match (refused.remove(name), build.slot(name)) {
                 (Some(report), _) => report,
                 (None, Some(lowered)) => build.slot_report(lowered),
-                (None, None) if slot.is_settled => continue,
-                (None, None) => Report::about(
-                    edit,
-                    [Diagnostic::error(edit.origin.name(), no_such_slot(&build.stages, name))],
-                ),
+                (None, None) if slot.is_settled() => continue,
+                (None, None) => {
+                    Report::about(edit, build.stages.no_such_slot(name).to_diagnostics(edit.origin.name()))
+                }
             };
-            if let Some(includes) = notes.includes.remove(name) {
-                slot.includes = includes;
-            }
-            slot.publish(edit, report, notes.timing);
+            slot.publish(edit, report, timing);
         }
     }
 
-    /// Goes back to the running pipeline after its owner refused the one made from `build`.
-    pub(crate) fn roll_back(&mut self, build: &Build, why: &field_core::Error) {
+    /// Gives up the waiting build, which the owner has refused for this reason.
+    pub(crate) fn roll_back(&mut self, why: &[Diagnostic]) {
+        let Some(Waiting { build, party }) = self.waiting.take() else { return };
         self.refusals += 1;
         let is_reload = !Arc::ptr_eq(&build.stages, &self.running.stages);
         if is_reload {
-            let report = Report::new([Diagnostic::error(&build.stages.name, why)]);
-            self.report.replace_with(report, self.report.timing);
+            self.report.replace_with(Report::new(why.iter().cloned()), self.report.timing);
         }
         for (name, old) in self.running.stages.slots.iter().zip(&self.running.slots) {
             let Some(slot) = self.slots.get_mut(name) else { continue };
+            let came_with_the_save = |new: &Edit| party.len() > 1 && new.file != old.edit.file;
             match build.slot(name) {
-                Some(new) if !is_reload && !new.same_code(old) => {
-                    let report = Report::about(&new.edit, [Diagnostic::error(new.edit.origin.name(), why)]);
+                Some(new) if !is_reload && (!new.same_code(old) || came_with_the_save(&new.edit)) => {
                     if slot.reported == new.edit.serial {
-                        slot.publish(&new.edit, report, slot.report.timing);
+                        slot.publish(
+                            &new.edit,
+                            Report::about(&new.edit, why.iter().cloned()),
+                            slot.report.timing,
+                        );
                     }
                 }
                 // An edit that came along with the refused change is bound again without it.
-                _ if slot.wanted.serial != old.edit.serial => slot.is_settled = false,
+                _ if slot.wanted.serial != old.edit.serial => slot.progress = Progress::Wanted,
                 _ => {}
             }
         }

@@ -10,6 +10,11 @@ pub(crate) const PERIOD: Duration = Duration::from_millis(20);
 /// How long a file must stay missing or empty before that is taken for more than the middle of a save.
 const PATIENCE: Duration = Duration::from_millis(300);
 
+/// Whether these are two readings of one file that did not find the same.
+pub(crate) fn differ(one: &FileRead, other: &FileRead) -> bool {
+    one.path() == other.path() && one != other
+}
+
 /// Tells a finished save from one in progress.
 #[derive(Default)]
 pub(crate) struct Watch {

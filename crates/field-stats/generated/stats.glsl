@@ -24,25 +24,8 @@ layout(std430, buffer_reference, buffer_reference_align = 4) coherent volatile b
 #extension GL_KHR_shader_subgroup_ballot : require
 #extension GL_KHR_shader_subgroup_shuffle : require
 #define FIELD_FROM_ONE(v) subgroupBroadcastFirst(v)
-#define FIELD_LANES_WHERE(b) subgroupBallot(b)
-
-// How many lanes a mask has, and how many of them come before this one.
-uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(subgroupBallotBitCount(lanes), subgroupBallotExclusiveBitCount(lanes)); }
-
-// The lowest lane in a mask, or all ones if it is empty. AMD's compiler in Mesa 22.3 fails on subgroupBallotFindLSB
-// of a mask that differs by lane.
-uint fieldFirstLane(uvec4 lanes) {
-    uvec4 firsts = uvec4(findLSB(lanes)) | uvec4(0u, 32u, 64u, 96u);
-    return min(min(firsts.x, firsts.y), min(firsts.z, firsts.w));
-}
-
-// The value that the first lane of a mask has. It is undefined if that lane is not here.
-#define FIELD_FROM_FIRST_OF(lanes, v) subgroupShuffle(v, fieldFirstLane(lanes))
 #else
 #define FIELD_FROM_ONE(v) (v)
-#define FIELD_LANES_WHERE(b) uvec4(b)
-uvec2 fieldCountAndRank(uvec4 lanes) { return uvec2(lanes.x, 0u); }
-#define FIELD_FROM_FIRST_OF(lanes, v) (v)
 #endif
 
 #if defined(GL_COMPUTE_SHADER)
@@ -68,9 +51,6 @@ uint fieldScramble(uint x) {
     x = (x ^ x >> 15) * 0x735a2d97u;
     return x ^ x >> 15;
 }
-
-// Atomics on one cache line run one after another, so counters come in 2^bits copies. This picks the subgroup's.
-uint fieldShard(uint ordinal, uint bits) { return FIELD_FROM_ONE((ordinal >> 5) * 0x9e3779b1u) >> (32u - bits); }
 #endif
 
 #ifndef FIELD_STATS_GLSL
@@ -90,6 +70,15 @@ const uint FIELD_STATS_SCALES = 128u;
 const uint FIELD_STATS_TERM_BITS = 26u;
 // A scale's unit is 2^(2 * scale - this), so the largest value of the scale just fills a term.
 const int FIELD_STATS_UNIT_BIAS = 127 + int(FIELD_STATS_TERM_BITS) - 1;
+
+const uint FIELD_STATS_SIZE_BITS = 0x7fffffffu, FIELD_STATS_INFINITY = 0x7f800000u, FIELD_STATS_MANTISSA_BITS = 23u;
+
+// `extremes` are the inverse of the least key, and the greatest key.
+// Apart from its top bit, the larger of the two is the largest magnitude.
+uint fieldStatsImplScale(uvec2 extremes) {
+    uint exponent = (max(extremes.x, extremes.y) & FIELD_STATS_SIZE_BITS) >> FIELD_STATS_MANTISSA_BITS;
+    return (max(exponent, 1u) + 1u) / 2u;
+}
 
 // A stream has a row of counters for each scale. No value has scale 0, so that row holds the counts.
 const uint FIELD_STATS_ROW = 4u, FIELD_STATS_COUNTS_ROW = 0u;
@@ -198,10 +187,15 @@ const uint FIELD_STATS_BYTES_BEFORE_LADDER = 112u;
 // ---- The results ----
 
 // All zeros for a channel that is empty or out of range. Counts stop at 2^32 - 1.
+#ifndef FIELD_SCALAR_STATS
+#define FIELD_SCALAR_STATS
+#pragma field_public(FIELD_SCALAR_STATS)
 struct FieldScalarStats {
     uint calls, finiteCount, invalidCount, nonZeroCount, droppedPartials;
     float min, max, mean, variance, standardDeviation, sum, sumSquares;
 };
+#pragma field_private
+#endif
 
 struct FieldStatsFirstInvalid {
     uvec2 step;
@@ -319,7 +313,6 @@ uint fieldStatsImplPeers(uint channel) {
 // The sums are integers, so partials add up to the same bits in any order, and the reduce pass can centre them before
 // anything is rounded. It takes shuffles alone: NVIDIA's driver 580 can miscompile subgroup arithmetic in a loop.
 
-const uint FIELD_STATS_SIZE_BITS = 0x7fffffffu, FIELD_STATS_INFINITY = 0x7f800000u, FIELD_STATS_MANTISSA_BITS = 23u;
 // With this many peers, each can add one counter of the counts' row or of the sums' row.
 const uint FIELD_STATS_TEAM = 2u * FIELD_STATS_ROW;
 // A narrower subgroup is most likely on a CPU, which would only run both ways of combining.
@@ -333,12 +326,6 @@ struct FieldStatsPartial {
     // In the order of a row. Where the subgroup is whole, all four are the one sum that this lane has to add.
     ivec4 sums;
 };
-
-// Apart from its top bit, the larger of a partial's two extremes is its largest magnitude.
-uint fieldStatsImplScale(uvec2 extremes) {
-    uint exponent = (max(extremes.x, extremes.y) & FIELD_STATS_SIZE_BITS) >> FIELD_STATS_MANTISSA_BITS;
-    return (max(exponent, 1u) + 1u) / 2u;
-}
 
 float fieldStatsImplPowerOfTwo(int power) { return intBitsToFloat((power + 127) << FIELD_STATS_MANTISSA_BITS); }
 
@@ -876,9 +863,13 @@ layout(constant_id = FIELD_STATS_CONSTANT_ID) const uint FIELD_STATS_OWN_NAME(_a
 layout(constant_id = FIELD_STATS_CONSTANT_ID + 1) const uint FIELD_STATS_OWN_NAME(_addressHigh) = 0u;
 #define FIELD_STATS_ADDRESS uvec2(FIELD_STATS_OWN_NAME(_addressLow), FIELD_STATS_OWN_NAME(_addressHigh))
 
-#ifndef FIELD_STATS_READER
 // Every value passes through here, so that reflection can count the calls.
 float FIELD_STATS_OWN_NAME(_value)(float value) { return value; }
+// Every read passes through here, so that reflection can tell whether a shader needs the last step's results.
+uvec2 FIELD_STATS_OWN_NAME(_results)() { return FIELD_STATS_ADDRESS; }
+
+#pragma field_public
+#ifndef FIELD_STATS_READER
 void FIELD_STATS_OWN_NAME(Record)(uint channel, float value) {
     fieldStatsImplRecord(FIELD_STATS_ADDRESS, channel, FIELD_STATS_OWN_NAME(_value)(value));
 }
@@ -890,8 +881,6 @@ void FIELD_STATS_OWN_NAME(RecordVec4)(uint firstChannel, vec4 value) {
 }
 #endif
 
-// Every read passes through here, so that reflection can tell whether a shader needs the last step's results.
-uvec2 FIELD_STATS_OWN_NAME(_results)() { return FIELD_STATS_ADDRESS; }
 FieldScalarStats FIELD_STATS_OWN_NAME(Read)(uint channel) { return fieldStatsImplRead(FIELD_STATS_OWN_NAME(_results)(), channel); }
 float FIELD_STATS_OWN_NAME(Quantile)(uint channel, float q) {
     return fieldStatsImplAskQuantile(FIELD_STATS_OWN_NAME(_results)(), channel, q);
@@ -905,6 +894,7 @@ float FIELD_STATS_OWN_NAME(SmoothedMean)(uint slot, uint channel, float halfLife
 float FIELD_STATS_OWN_NAME(SmoothedQuantile)(uint slot, uint channel, float q, float halfLife) {
     return fieldStatsImplSmoothed(FIELD_STATS_OWN_NAME(_results)(), slot, channel, q > 0.0 ? q : 0.0, halfLife);
 }
+#pragma field_private
 #undef FIELD_STATS_ADDRESS
 #undef FIELD_STATS_OWN_NAME
 #undef FIELD_STATS_NAME
@@ -914,8 +904,10 @@ float FIELD_STATS_OWN_NAME(SmoothedQuantile)(uint slot, uint channel, float q, f
 #pragma field_epilogue
 #if defined(GL_COMPUTE_SHADER) && !defined(FIELD_INDEX_GLSL)
 #define FIELD_INDEX_GLSL
+#pragma field_public(FIELD_INDEX_GLSL)
 uint fieldIndex() {
     return gl_GlobalInvocationID.x + gl_NumWorkGroups.x * gl_WorkGroupSize.x
         * (gl_GlobalInvocationID.y + gl_NumWorkGroups.y * gl_WorkGroupSize.y * gl_GlobalInvocationID.z);
 }
+#pragma field_private
 #endif

@@ -4,11 +4,14 @@ use field_core::card::{Card, Colour, Histogram};
 
 use crate::{NonFinite, StatsSnapshot};
 
+pub(crate) fn title(stats: &str, channel: u32, channel_name: Option<&str>) -> String {
+    format!("{stats}[{}]", channel_name.map_or(channel.to_string(), str::to_owned))
+}
+
 impl StatsSnapshot {
     /// The card: alerts, counts, and figures over a histogram.
     pub fn card(&self) -> Card {
-        let channel = self.channel_name.clone().unwrap_or_else(|| self.channel.to_string());
-        let mut card = Card::new(&format!("{}[{channel}]", self.name), self.step);
+        let mut card = Card::new(&title(&self.name, self.channel, self.channel_name.as_deref()), self.step);
         for (count, what) in [
             (self.invalid_count(), "NaN or Inf"),
             (self.dropped_partials(), "dropped partials: moments and quantiles miss their values"),

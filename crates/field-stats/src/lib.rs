@@ -23,7 +23,8 @@ mod totals;
 mod twins;
 
 pub use builder::StatsBuilder;
-pub use snapshot::{NonFinite, StatsSnapshot};
+pub use field_core::NonFinite;
+pub use snapshot::StatsSnapshot;
 pub use stats::Stats;
 
 /// The include as plain GLSL, for compiling with your own tools. Its first lines say how.

@@ -2,9 +2,10 @@
 
 use field_core::{Error, Result};
 
+use crate::NonFinite;
 use crate::digest::{Digest, Knot};
 use crate::layout::{Entry, Shape, Summary, words_of};
-use crate::snapshot::{Counts, NonFinite, StatsSnapshot};
+use crate::snapshot::{Counts, StatsSnapshot};
 
 /// Zeroed results belong to no epoch.
 pub(crate) const FIRST_EPOCH: u32 = 1;

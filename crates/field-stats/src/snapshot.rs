@@ -1,15 +1,6 @@
-use crate::digest::Digest;
+use field_core::NonFinite;
 
-/// When a channel was first given a NaN or Inf.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
-pub struct NonFinite {
-    /// The step.
-    pub step: u64,
-    /// The lowest invocation that gave one in that step, numbered as for a probe.
-    pub invocation: u32,
-}
+use crate::digest::Digest;
 
 /// One channel's distribution, over one step or many.
 ///

@@ -59,6 +59,11 @@ impl Stats {
         self.recording.decoder.channel_names.get(channel as usize).map(String::as_str)
     }
 
+    /// What a channel's card is headed, such as `fieldStats[speed]`.
+    pub fn channel_title(&self, channel: u32) -> String {
+        crate::card::title(field_core::Instrument::name(self), channel, self.channel_name(channel))
+    }
+
     /// The most values of a step that are kept for the quantiles. It is less than was asked for only where the device's
     /// largest buffer could not hold them.
     pub fn keep(&self) -> u32 {

@@ -6,6 +6,7 @@ mod gpu;
 mod interposer;
 mod parted;
 mod plain;
+mod spirv_tools;
 mod turn;
 #[cfg(target_os = "linux")]
 mod wayland;
@@ -15,5 +16,6 @@ pub use gpu::{TestGpu, kernel};
 pub use interposer::{Card, Fault, Interposer};
 pub use parted::PARTED_LANES;
 pub use plain::PlainAsh;
+pub use spirv_tools::{optimise, validate};
 #[cfg(target_os = "linux")]
 pub use wayland::Compositor;

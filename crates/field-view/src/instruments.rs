@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use field_core::NonFinite;
 use field_core::card::{Card, Value};
 use field_core::{Instrument, Result};
 use field_frame::Gpu;
@@ -27,13 +28,13 @@ pub(crate) struct Instruments {
 pub(crate) struct Feed {
     pub(crate) name: String,
     pub(crate) history: History,
-    source: Source,
+    source: Supplier,
     shown_at: Option<Instant>,
     /// The first NaN or Inf, in words.
     alarm: Option<String>,
 }
 
-enum Source {
+enum Supplier {
     Probe(Probe),
     Stats(Stats, u32),
     Simulation,
@@ -46,12 +47,13 @@ enum Snapshot {
 
 impl Instruments {
     pub(crate) fn new(settings: &Window) -> Self {
-        let probes =
-            settings.probes.iter().map(|probe| Feed::new(probe.name().into(), Source::Probe(probe.clone())));
+        let probes = settings
+            .probes
+            .iter()
+            .map(|probe| Feed::new(probe.name().into(), Supplier::Probe(probe.clone())));
         let channels = settings.stats.iter().flat_map(|stats| {
             (0..stats.channels()).map(|channel| {
-                let name = stats.channel_name(channel).map_or(channel.to_string(), str::to_owned);
-                Feed::new(format!("{}[{name}]", stats.name()), Source::Stats(stats.clone(), channel))
+                Feed::new(stats.channel_title(channel), Supplier::Stats(stats.clone(), channel))
             })
         });
         Self { feeds: probes.chain(channels).collect(), settled_at: None, own_cards_at: None }
@@ -64,14 +66,14 @@ impl Instruments {
         for feed in &mut self.feeds {
             let is_due = settles || is_due(feed.shown_at, feed.source.display_hz());
             let snapshot = match &feed.source {
-                Source::Probe(probe) if settles => Some(Snapshot::Probe(probe.read(gpu)?.into())),
-                Source::Probe(probe) if is_due || playback.pauses_on_nan => {
+                Supplier::Probe(probe) if settles => Some(Snapshot::Probe(probe.read(gpu)?.into())),
+                Supplier::Probe(probe) if is_due || playback.pauses_on_nan => {
                     probe.latest().map(Snapshot::Probe)
                 }
-                Source::Stats(stats, channel) if settles => {
+                Supplier::Stats(stats, channel) if settles => {
                     Some(Snapshot::Stats(stats.read(gpu, *channel)?.into()))
                 }
-                Source::Stats(stats, channel) if is_due => {
+                Supplier::Stats(stats, channel) if is_due => {
                     stats.latest(*channel).map(Box::new).map(Snapshot::Stats)
                 }
                 _ => None,
@@ -97,10 +99,11 @@ impl Instruments {
         }
         self.own_cards_at = Some(Instant::now());
         for card in cards() {
-            let is_its = |feed: &Feed| matches!(feed.source, Source::Simulation) && feed.name == card.title();
+            let is_its =
+                |feed: &Feed| matches!(feed.source, Supplier::Simulation) && feed.name == card.title();
             let place = self.feeds.iter().position(is_its).unwrap_or(self.feeds.len());
             if place == self.feeds.len() {
-                self.feeds.push(Feed::new(card.title().into(), Source::Simulation));
+                self.feeds.push(Feed::new(card.title().into(), Supplier::Simulation));
             }
             self.feeds[place].history.push(card);
         }
@@ -116,8 +119,8 @@ impl Instruments {
         for feed in &mut self.feeds {
             feed.alarm = None;
             match &feed.source {
-                Source::Probe(probe) => probe.clear_first_non_finite(),
-                Source::Stats(stats, 0) => stats.clear_first_non_finite(),
+                Supplier::Probe(probe) => probe.clear_first_non_finite(),
+                Supplier::Stats(stats, 0) => stats.clear_first_non_finite(),
                 _ => {}
             }
         }
@@ -127,7 +130,7 @@ impl Instruments {
         self.clear_alarms();
         for feed in &mut self.feeds {
             (feed.history, feed.shown_at) = (History::default(), None);
-            if let Source::Stats(stats, 0) = &feed.source {
+            if let Supplier::Stats(stats, 0) = &feed.source {
                 stats.reset()?;
             }
         }
@@ -140,14 +143,14 @@ fn is_due(last: Option<Instant>, hz: f64) -> bool {
 }
 
 impl Feed {
-    fn new(name: String, source: Source) -> Self {
+    fn new(name: String, source: Supplier) -> Self {
         Self { name, history: History::default(), source, shown_at: None, alarm: None }
     }
 
     /// Says whether the snapshot raises an alarm where there was none.
     fn watch(&mut self, snapshot: &Snapshot) -> bool {
         let (name, was_quiet) = (&self.name, self.alarm.is_none());
-        self.alarm = snapshot.first_non_finite().map(|(step, invocation)| {
+        self.alarm = snapshot.first_non_finite().map(|NonFinite { step, invocation }| {
             let (step, invocation) = (Value::from(step), Value::from(u64::from(invocation)));
             format!("{name}: first NaN or Inf at step {step}, invocation {invocation}")
         });
@@ -155,7 +158,7 @@ impl Feed {
     }
 }
 
-impl Source {
+impl Supplier {
     fn display_hz(&self) -> f64 {
         if let Self::Probe(probe) = self { probe.max_display_hz() } else { DISPLAY_HZ }
     }
@@ -169,11 +172,10 @@ impl Snapshot {
         }
     }
 
-    /// The step and the invocation.
-    fn first_non_finite(&self) -> Option<(u64, u32)> {
+    fn first_non_finite(&self) -> Option<NonFinite> {
         match self {
-            Self::Probe(snapshot) => snapshot.first_non_finite().map(|first| (first.step, first.invocation)),
-            Self::Stats(snapshot) => snapshot.first_non_finite().map(|first| (first.step, first.invocation)),
+            Self::Probe(snapshot) => snapshot.first_non_finite(),
+            Self::Stats(snapshot) => snapshot.first_non_finite(),
         }
     }
 

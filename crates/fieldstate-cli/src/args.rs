@@ -4,9 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use field_push::Scalar;
-
-use crate::number;
-use crate::scene::built_in;
+use field_scene::{built_in, number};
 
 pub(crate) const COMPILE_FOR_PARENT: &str = "compile-for-parent";
 

@@ -1,17 +1,14 @@
 #![doc = include_str!("../README.md")]
-#![cfg_attr(not(feature = "window"), allow(dead_code, reason = "some of the runner serves only the window"))]
+#![cfg_attr(not(feature = "window"), allow(dead_code, reason = "some of this serves only the window"))]
 
 mod args;
 mod commands;
 mod crash;
 mod headless;
 mod interrupt;
-mod number;
+mod notices;
 mod output;
 mod progress;
-mod reloads;
-mod runner;
-mod scene;
 mod terminal;
 #[cfg_attr(not(feature = "window"), path = "windowless.rs")]
 mod windowed;
@@ -40,12 +37,12 @@ fn main() -> ExitCode {
         Command::Merge(options) => commands::merge::run(&options),
         Command::Stack(command) => commands::stack::run(&command),
         Command::Devices => commands::devices::run(),
-        Command::CompileForParent => field_slot::serve_parent(),
+        Command::CompileForParent => field_scene::serve_parent(),
     };
     ExitCode::from(conclude(outcome))
 }
 
 /// Says what went wrong, and gives the exit status.
 fn conclude(outcome: anyhow::Result<()>) -> u8 {
-    outcome.inspect_err(|error| terminal::say(format_args!("error: {error:#}"))).is_err().into()
+    outcome.inspect_err(|error| terminal::say(notices::describe(error))).is_err().into()
 }

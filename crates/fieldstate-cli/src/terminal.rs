@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use field_core::card::{Card, Colour};
+use field_diagnostic::printable;
 use indicatif::MultiProgress;
 
 /// What is being redrawn at the foot of the terminal. Messages go above it.
@@ -32,10 +33,6 @@ pub(crate) fn say_cards(cards: &[Card]) {
 pub(crate) fn card_text(card: &Card) -> String {
     let has_colour = anstream::stderr().current_choice() != anstream::ColorChoice::Never;
     card.to_text(if has_colour { Colour::Ansi } else { Colour::Plain })
-}
-
-pub(crate) fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }
 
 fn show(text: &str) {

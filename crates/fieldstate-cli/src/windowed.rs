@@ -1,4 +1,4 @@
-//! The loop with a window: the scene's runner as a simulation of `field-view`.
+//! The loop with a window: a scene as a simulation of `field-view`.
 
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -7,18 +7,18 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use field_core::card::Card;
 use field_frame::{Frame, Gpu, Target, Timing};
-use field_view::{Knob, Simulation, Unsaved, Window};
+use field_scene::Simulation;
+use field_view::{Knob, Unsaved, Window};
 
 use crate::args::Run;
 use crate::output::Record;
-use crate::runner::Runner;
-use crate::{interrupt, terminal};
+use crate::{interrupt, notices, terminal};
 
 const RECORD_CARDS_EVERY: Duration = Duration::from_millis(100);
 
 struct Shown<'a> {
-    runner: &'a mut Runner,
-    /// In the order of the runner's.
+    simulation: &'a mut Simulation,
+    /// In the order of the simulation's.
     sliders: Vec<Slider>,
     record: Record,
     has_started: bool,
@@ -41,36 +41,39 @@ struct Slider {
 /// Returns `None`, having said why, if no window can be opened. Nothing has then been run.
 ///
 /// The inner error is whatever ended a window that had started, so that the caller can still write the files.
-pub(crate) fn run(runner: &mut Runner, gpu: &mut Gpu, options: &Run) -> Result<Option<(Record, Result<()>)>> {
+pub(crate) fn run(
+    simulation: &mut Simulation,
+    gpu: &mut Gpu,
+    options: &Run,
+) -> Result<Option<(Record, Result<()>)>> {
     if !has_display() {
         terminal::say("There is no display, so this run is headless.");
         return Ok(None);
     }
-    let knobs = runner.knobs().iter();
+    let knobs = simulation.knobs().iter();
     let sliders: Vec<_> = knobs
         .map(|knob| {
-            let [low, high] = knob.spec.range.map(|end| knob.nearest(end));
             let first_value = knob.get();
             Slider {
-                knob: Knob::new(&knob.spec.name, first_value, low..=high),
+                knob: Knob::new(knob.name(), first_value, knob.range()),
                 first_value,
                 is_refused: false,
                 has_mixed_totals: false,
             }
         })
         .collect();
-    let scene = runner.scene();
+    let scene = simulation.outline();
     let mut window =
-        Window::new(&scene.name).steps_per_frame(scene.picture.steps_per_frame).paused(options.paused);
-    window = runner.instruments().probes().iter().fold(window, Window::probe);
-    window = runner.instruments().stats().into_iter().fold(window, Window::stats);
-    window = runner.editors().map(|(_, editor)| editor).fold(window, Window::editor);
+        Window::new(scene.name()).steps_per_frame(scene.steps_per_frame()).paused(options.paused);
+    window = simulation.probes().fold(window, Window::probe);
+    window = simulation.stats().into_iter().fold(window, Window::stats);
+    window = simulation.editors().map(|(_, editor)| editor).fold(window, Window::editor);
     window = sliders.iter().map(|slider| &slider.knob).fold(window, Window::knob);
     window = options.steps.into_iter().fold(window, Window::steps);
 
     let cards_at = options.report.as_ref().map(|_| Instant::now());
     let mut shown = Shown {
-        runner,
+        simulation,
         sliders,
         record: Record::default(),
         has_started: false,
@@ -112,7 +115,7 @@ impl Shown<'_> {
 
     /// A typed value can lie outside the slider, and beyond what the knob's members hold.
     fn take_knobs(&mut self) {
-        for (bound, slider) in self.runner.knobs().iter().zip(&mut self.sliders) {
+        for (bound, slider) in self.simulation.knobs().iter().zip(&mut self.sliders) {
             let value = slider.knob.get();
             if value.to_bits() == bound.get().to_bits() {
                 continue;
@@ -125,20 +128,20 @@ impl Shown<'_> {
                 }
             }
             slider.is_refused = refusal.is_some();
-            if refusal.is_none() && !slider.has_mixed_totals && self.runner.has_totals() {
+            if refusal.is_none() && !slider.has_mixed_totals && self.simulation.has_totals() {
                 slider.has_mixed_totals = true;
                 terminal::say(format_args!(
                     "note: the accumulated statistics include steps at other values of `{}`; Reset begins them again",
-                    bound.spec.name
+                    bound.name()
                 ));
             }
         }
     }
 
     fn say_changed_knobs(&self) {
-        let options: Vec<_> = (self.runner.knobs().iter().zip(&self.sliders))
+        let options: Vec<_> = (self.simulation.knobs().iter().zip(&self.sliders))
             .filter(|(bound, slider)| bound.get() != slider.first_value)
-            .map(|(bound, _)| knob_option(&bound.spec.name, bound.get()))
+            .map(|(bound, _)| knob_option(bound.name(), bound.get()))
             .collect();
         if !options.is_empty() {
             terminal::say(format_args!(
@@ -149,48 +152,49 @@ impl Shown<'_> {
     }
 }
 
-impl Simulation<anyhow::Error> for Shown<'_> {
+impl field_view::Simulation<anyhow::Error> for Shown<'_> {
     fn step(&mut self, frame: &mut Frame<'_>) -> Result<()> {
         self.prepare();
         self.steps += 1;
-        self.runner.step(frame)
+        Ok(self.simulation.record_step(frame)?)
     }
 
     fn draw(&mut self, frame: &mut Frame<'_>, target: &mut Target) -> Result<()> {
         self.prepare();
-        self.runner.draw(frame, target)
+        Ok(self.simulation.record_draws(frame, target)?)
     }
 
     fn reset(&mut self, gpu: &mut Gpu) -> Result<()> {
         self.prepare();
         self.record = Record::default();
-        self.runner.start(gpu)
+        Ok(self.simulation.reset(gpu)?)
     }
 
     fn cards(&mut self) -> Vec<Card> {
-        self.runner.instruments().latest_pool_cards()
+        self.simulation.latest_pool_cards()
     }
 
     fn keep_unsaved(&mut self, unsaved: &Unsaved) {
-        let program = self.runner.editors().nth(unsaved.editor).map(|(name, _)| name);
+        let program = self.simulation.editors().nth(unsaved.editor).map(|(name, _)| name);
         terminal::say(format_args!("{}: {unsaved}", program.unwrap_or_default()));
     }
 
     fn after_frame(&mut self, _: &mut Gpu, timing: &Timing) -> Result<ControlFlow<()>> {
+        notices::show_remarks(self.simulation.take_notices());
         // Time spent paused is no step's, and the first frame is part of start-up.
         let steps = std::mem::take(&mut self.steps);
         if let Some(last_frame) = self.last_frame.replace(Instant::now()) {
             if steps > 0 {
-                self.record.add_wall_time(steps, last_frame.elapsed());
+                self.record.speed.add_wall_time(steps, last_frame.elapsed());
             }
             if timing.steps > 0 {
-                self.record.add_gpu_time(timing);
+                self.record.speed.add_gpu_time(timing);
             }
         }
         if let Some(at) = self.cards_at.as_mut().filter(|at| steps > 0 && at.elapsed() >= RECORD_CARDS_EVERY)
         {
             *at = Instant::now();
-            self.record.add_cards(self.runner.instruments().latest_cards());
+            self.record.add_cards(self.simulation.latest_cards());
         }
         Ok(if interrupt::requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }

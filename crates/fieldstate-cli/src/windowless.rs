@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use field_frame::Gpu;
+use field_scene::Simulation;
 
 use crate::args::Run;
 use crate::output::Record;
-use crate::runner::Runner;
 use crate::terminal;
 
-pub(crate) fn run(_: &mut Runner, _: &mut Gpu, _: &Run) -> Result<Option<(Record, Result<()>)>> {
+pub(crate) fn run(_: &mut Simulation, _: &mut Gpu, _: &Run) -> Result<Option<(Record, Result<()>)>> {
     terminal::say("This command was built without its `window` feature, so this run is headless.");
     Ok(None)
 }

@@ -6,6 +6,7 @@
 #[cfg(feature = "checkpoint")]
 pub use field_checkpoint as checkpoint;
 pub use field_core as core;
+pub use field_diagnostic as diagnostic;
 pub use field_frame as frame;
 #[cfg(feature = "glsl")]
 pub use field_glsl as glsl;
@@ -13,10 +14,14 @@ pub use field_memory as memory;
 pub use field_pingpong as pingpong;
 pub use field_pool as pool;
 pub use field_probe as probe;
+pub use field_program as program;
 pub use field_push as push;
 pub use field_rng as rng;
+#[cfg(feature = "scene")]
+pub use field_scene as scene;
 #[cfg(feature = "glsl")]
 pub use field_slot as slot;
+pub use field_spirv as spirv;
 pub use field_stats as stats;
 #[cfg(feature = "view")]
 pub use field_view as view;
@@ -36,6 +41,8 @@ pub use field_memory::{Buffer, Memory, Readback};
 pub use field_pingpong::{Clock, PingPong};
 pub use field_pool::{Births, Pool};
 pub use field_probe::{Probe, ProbeSnapshot};
+#[cfg(feature = "scene")]
+pub use field_scene::Scene;
 #[cfg(feature = "glsl")]
 pub use field_slot::{Slot, SlotSource};
 pub use field_stats::{Stats, StatsSnapshot};

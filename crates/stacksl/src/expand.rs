@@ -9,6 +9,7 @@ use crate::{
     limits,
     report::Findings,
     resolve::{Body, Code, Op},
+    text,
     text::{quoted, values},
     words::{Action, Word},
 };
@@ -23,12 +24,12 @@ pub(crate) fn expand(code: Code, findings: &mut Findings) -> Option<Graph> {
         stack: Vec::new(),
         outermost_call: None,
     };
-    let input = machine.node(Node::Input, Span::START);
+    let input = machine.node(Node::Input, text::START);
     machine.stack.push(input);
     machine.run(&code.main)?;
     let Machine { nodes, stack, .. } = machine;
     let Some(&result) = stack.last() else {
-        let last = code.main.ops.last().map_or(Span::START, |op| op.1);
+        let last = code.main.ops.last().map_or(text::START, |op| op.1);
         findings.error(last, || "the program ends with an empty stack, so it has no result".into());
         return None;
     };

@@ -1,6 +1,8 @@
+use field_diagnostic::did_you_mean;
+
 use crate::{
     swizzle::Swizzle,
-    text::{did_you_mean, is_identifier, quoted, shortened},
+    text::{is_identifier, quoted, shortened},
 };
 
 /// What a program can do with a member of the push block.

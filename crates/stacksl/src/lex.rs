@@ -4,7 +4,7 @@ use crate::{
     Span,
     cpu::{Vec4, widen},
     report::Findings,
-    text::{is_invisible, is_line_end, plain, quoted},
+    text::{START, is_invisible, is_line_end, plain, quoted},
 };
 
 #[derive(Debug)]
@@ -34,7 +34,7 @@ impl Literal {
 }
 
 pub(crate) fn lex(text: &str, findings: &mut Findings) -> Vec<Token> {
-    let mut lexer = Lexer { text, at: Span::START, findings };
+    let mut lexer = Lexer { text, at: START, findings };
     let mut tokens = Vec::new();
     while let Some(first) = lexer.skip_blanks() {
         tokens.extend(if first == '[' { lexer.vector() } else { Some(lexer.word_or_number()) });
@@ -56,7 +56,7 @@ struct Lexer<'a, 't> {
 
 impl Lexer<'_, '_> {
     fn rest(&self) -> &str {
-        &self.text[self.at.start..]
+        &self.text[self.at.range().start..]
     }
 
     fn peek(&self) -> Option<char> {
@@ -65,19 +65,18 @@ impl Lexer<'_, '_> {
 
     fn advance(&mut self) -> Option<char> {
         let c = self.peek()?;
-        self.at.start += c.len_utf8();
-        self.at.end = self.at.start;
-        if is_line_end(c) && !(c == '\r' && self.peek() == Some('\n')) {
-            self.at.line += 1;
-            self.at.column = 1;
-        } else if !is_invisible(c) {
-            self.at.column += 1;
-        }
+        let next = self.at.range().start + c.len_utf8();
+        let (line, column) = if is_line_end(c) && !self.rest().starts_with("\r\n") {
+            (self.at.line() + 1, 1)
+        } else {
+            (self.at.line(), self.at.column() + usize::from(!is_invisible(c)))
+        };
+        self.at = Span::new(next..next, line, Some(column));
         Some(c)
     }
 
     fn since(&self, start: Span) -> Span {
-        Span { end: self.at.start, ..start }
+        start.with_range(start.range().start..self.at.range().start)
     }
 
     fn at_line_comment(&self) -> bool {
@@ -102,7 +101,7 @@ impl Lexer<'_, '_> {
 
     /// Brackets nest, so that a comment can hold `f(x)`.
     fn skip_bracketed_comment(&mut self) {
-        let opening = Span { end: self.at.start + 1, ..self.at };
+        let opening = self.at.with_range(self.at.range().start..self.at.range().start + 1);
         let mut depth = 0_usize;
         while let Some(c) = self.advance() {
             depth = depth + usize::from(c == '(') - usize::from(c == ')');

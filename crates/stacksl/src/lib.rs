@@ -16,15 +16,14 @@ mod parse;
 mod program;
 mod report;
 mod resolve;
-mod span;
 mod swizzle;
 mod text;
 mod words;
 
 pub use error::Error;
 pub use externals::{Externals, MemberType};
+pub use field_diagnostic::{Diagnostic, Severity, Span};
 pub use glsl::{Glsl, Knob};
 pub use program::{Program, check};
-pub use report::{Diagnostic, Report, Severity};
-pub use span::Span;
+pub use report::Report;
 pub use words::word_reference;

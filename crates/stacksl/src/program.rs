@@ -1,5 +1,5 @@
 use crate::{
-    Error, Externals, Glsl, Report, Span,
+    Error, Externals, Glsl, Report,
     cpu::{Vec4, widen},
     effects, expand,
     externals::External,
@@ -8,6 +8,7 @@ use crate::{
     lex, limits, parse,
     report::Findings,
     resolve,
+    text::START,
 };
 
 /// Checks a program. It needs no device, and gives the same report as [`Program::compile`].
@@ -94,21 +95,33 @@ impl Program {
         capacity: usize,
         read: impl Fn(usize) -> String,
     ) -> Result<Glsl, Error> {
-        glsl::lower(&self.graph, slot, capacity, &read)
+        self.to_glsl_apart(slot, capacity, read, str::to_owned)
+    }
+
+    /// As [`Self::to_glsl_with_knobs`], for GLSL that does not see the push block: `external(path)` is the expression
+    /// for that member.
+    #[doc(hidden)]
+    pub fn to_glsl_apart(
+        &self,
+        slot: &str,
+        capacity: usize,
+        read: impl Fn(usize) -> String,
+        external: impl Fn(&str) -> String,
+    ) -> Result<Glsl, Error> {
+        glsl::lower(&self.graph, slot, capacity, &read, &external)
     }
 }
 
 fn build(text: &str, externals: &Externals, findings: &mut Findings) -> Option<Graph> {
     if text.len() > limits::TEXT_BYTES {
         let (length, limit) = (text.len(), limits::TEXT_BYTES);
-        findings.error(Span::START, || {
-            format!("the program is too long: {length} bytes, and the limit is {limit}")
-        });
+        findings
+            .error(START, || format!("the program is too long: {length} bytes, and the limit is {limit}"));
         return None;
     }
     let tokens = lex::lex(text, findings);
     if tokens.is_empty() {
-        let zero = (Node::Constant(0), Span::START);
+        let zero = (Node::Constant(0), START);
         return Some(Graph { nodes: vec![zero], literals: Vec::new(), externals: Vec::new() });
     }
     let outline = parse::parse(tokens, findings);

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use field_diagnostic::did_you_mean;
+
 use crate::{
     Externals, Span,
     externals::External,
@@ -9,7 +11,8 @@ use crate::{
     parse::{Outline, is_name},
     report::Findings,
     swizzle::Swizzle,
-    text::{did_you_mean, quoted},
+    text,
+    text::quoted,
     words::{self, Word},
 };
 
@@ -51,7 +54,7 @@ pub(crate) fn resolve(outline: &Outline, block: &Externals, findings: &mut Findi
         marks: Vec::new(),
         mark_index: HashMap::new(),
     };
-    let main = resolver.body("", Span::START, &outline.main);
+    let main = resolver.body("", text::START, &outline.main);
     let definitions =
         outline.definitions.iter().map(|it| resolver.body(&it.name, it.span, &it.body)).collect();
     Code { main, definitions, literals: resolver.literals, externals: resolver.externals }

@@ -24,6 +24,8 @@ mod number;
 mod tests;
 mod text;
 
+use field_diagnostic::printable_line;
+
 pub use figure::{Figure, Trend, Value};
 pub use histogram::Histogram;
 pub use text::Colour;
@@ -50,13 +52,13 @@ pub struct Section {
 impl Card {
     /// An empty card.
     pub fn new(title: &str, step: u64) -> Self {
-        Self { title: printable(title), step, alerts: Vec::new(), sections: Vec::new() }
+        Self { title: printable_line(title), step, alerts: Vec::new(), sections: Vec::new() }
     }
 
     /// Adds something that must not be missed, such as `"2 NaN"`. Alerts come first and stand out without colour.
     #[must_use]
     pub fn alert(mut self, text: &str) -> Self {
-        self.alerts.push(printable(text));
+        self.alerts.push(printable_line(text));
         self
     }
 
@@ -65,7 +67,7 @@ impl Card {
     /// Whatever is added before the first call goes in a section with an empty label.
     #[must_use]
     pub fn section(mut self, label: &str) -> Self {
-        self.sections.push(Section { label: printable(label), ..Section::default() });
+        self.sections.push(Section { label: printable_line(label), ..Section::default() });
         self
     }
 
@@ -73,7 +75,7 @@ impl Card {
     #[must_use]
     pub fn figure(mut self, label: &str, value: impl Into<Value>) -> Self {
         let mut section = self.sections.pop().unwrap_or_default();
-        section.figures.push(Figure::new(printable(label), value.into()));
+        section.figures.push(Figure::new(printable_line(label), value.into()));
         figure::tell_apart(&mut section.figures);
         self.sections.push(section);
         self
@@ -141,17 +143,4 @@ impl Section {
     pub fn histogram(&self) -> Option<&Histogram> {
         self.histogram.as_ref()
     }
-}
-
-/// Escapes the characters that would move a terminal's cursor, break a line or reorder the text after them.
-fn printable(text: &str) -> String {
-    let mut printable = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            printable.extend(c.escape_default());
-        } else {
-            printable.push(c);
-        }
-    }
-    printable
 }

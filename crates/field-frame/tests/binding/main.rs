@@ -40,8 +40,8 @@ fn assert_fails<T>(result: Result<T>, parts: &[&str]) {
     assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
 }
 
-fn offsets(kernel: &Kernel) -> Vec<u32> {
-    kernel.bindings().push_members().iter().map(|member| member.offset()).collect()
+fn offsets(kernel: &mut Kernel) -> Vec<u32> {
+    kernel.with_bindings(|it| it.push_members().iter().map(|member| member.offset()).collect())
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn five_uints_a_vec3_and_a_float() -> Result<()> {
         let block =
             format!("layout(push_constant, {layout}) uniform P {{ uint a, b, c, d, e; vec3 v; float f; }};");
         let mut k = build(&gpu, &block, "put(a); put(b); put(c); put(d); put(e); put(v); put(f);")?;
-        assert_eq!(offsets(&k)[5..], expected);
+        assert_eq!(offsets(&mut k)[5..], expected);
         for (name, value) in ["a", "b", "c", "d", "e"].into_iter().zip(1u32..) {
             k.bind(name, value)?;
         }
@@ -164,7 +164,7 @@ fn references_last_in_arrays_and_to_their_own_type() -> Result<()> {
     for version in [SpirvVersion::V1_3, SpirvVersion::V1_4, SpirvVersion::V1_5, SpirvVersion::V1_6] {
         let mut k = kernel(&glsl).compiler(Compiler::new().spirv_version(version)).build(&gpu)?;
         assert_eq!(
-            (offsets(&k), k.bindings().push_range().map(|range| range.size)),
+            (offsets(&mut k), k.with_bindings(|it| it.push_range()).map(|range| range.size)),
             (vec![0, 8, 56], Some(64))
         );
         k.bind("n", 6u32)?.bind("six", &nodes)?.bind("last", &nodes[5])?;

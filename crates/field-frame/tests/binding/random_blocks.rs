@@ -85,7 +85,7 @@ fn every_number_lands_where_the_driver_reads_it() -> Result<()> {
         };
         println!("{block}");
         let count = Cell::new(1);
-        for index in 0..k.bindings().push_members().len() {
+        for index in 0..k.with_bindings(|it| it.push_members().len()) {
             k.bind(&format!("m{index}"), Counting(&count))?;
         }
         assert_echo(&mut gpu, &mut k, &(1..=paths.len()).map(|n| n as f32).collect::<Vec<_>>())?;

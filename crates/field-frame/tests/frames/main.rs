@@ -3,6 +3,7 @@
 mod dispatch;
 mod draw;
 mod edits;
+mod folding;
 mod linkage;
 mod modes;
 mod optimised;

@@ -5,14 +5,14 @@ use std::mem::transmute;
 use std::sync::LazyLock;
 
 use ash::vk;
-use field_core::spirv::Module;
 use field_core::{Instrument, Result};
 use field_frame::{Gpu, Kernel, Threads};
 use field_glsl::{Compiler, Source, Stage};
+use field_spirv::Module;
+use field_spirv::spirv::{Capability, ExecutionMode, Op};
 use field_stats::Stats;
 use field_testkit::{TestGpu, kernel};
 use parking_lot::Mutex;
-use rspirv::spirv::{Capability, ExecutionMode, Op};
 
 type Function = unsafe extern "system" fn();
 
@@ -90,7 +90,7 @@ unsafe extern "system" fn properties(
 }
 
 fn has_mode(module: &Module, mode: ExecutionMode) -> bool {
-    module.all(Op::ExecutionMode as u32).any(|operands| operands[1] == mode as u32)
+    module.all(Op::ExecutionMode).any(|operands| operands[1] == mode as u32)
 }
 
 #[test]
@@ -113,9 +113,8 @@ fn shaders_and_instruments_get_the_modes_that_the_device_calls_for() -> Result<(
     let reconverges = device.has_feature("shaderMaximalReconvergence");
     assert!(modules.len() > 1, "the kernel, and the passes of the stats");
     for module in &modules {
-        let has_floats = module.all(Op::TypeFloat as u32).next().is_some();
-        let has_subgroups =
-            module.all(Op::Capability as u32).any(|it| it == [Capability::GroupNonUniform as u32]);
+        let has_floats = module.all(Op::TypeFloat).next().is_some();
+        let has_subgroups = module.all(Op::Capability).any(|it| it == [Capability::GroupNonUniform as u32]);
         assert_eq!(has_mode(module, ExecutionMode::SignedZeroInfNanPreserve), preserves && has_floats);
         assert_eq!(has_mode(module, ExecutionMode::MaximallyReconvergesKHR), reconverges && has_subgroups);
     }

@@ -1,17 +1,14 @@
 //! SPIR-V with an instrument, after an optimiser has worked on it.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
-use field_core::spirv::Module;
 use field_core::{Instrument, Result};
 use field_frame::{Compute, Kernel, ProgramBuilder, Threads};
 use field_glsl::{Compiler, Source, Stage};
 use field_pool::Pool;
 use field_push::{Calls, Reflection};
+use field_spirv::Module;
+use field_spirv::spirv::{FunctionControl, Op};
 use field_stats::Stats;
-use field_testkit::TestGpu;
-use rspirv::spirv::{FunctionControl, Op};
+use field_testkit::{TestGpu, optimise};
 
 const FIRST_CONSTANT: u32 = 4;
 const SPAWN: &str = "uvec2 id; if (fieldPoolCapacity() > 0) fieldPoolSpawn(id);";
@@ -26,23 +23,13 @@ fn compile(instrument: &dyn Instrument, statements: &str) -> Vec<u32> {
     compiler.compile(&Source::text("k.comp", glsl), Stage::Compute).unwrap().into_words()
 }
 
-fn optimise(words: &[u32], passes: &[&str]) -> Vec<u32> {
-    let mut optimiser = Command::new("spirv-opt");
-    optimiser.args(passes).args(["-", "-o", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut optimiser = optimiser.spawn().expect("spirv-opt, from spirv-tools, is installed");
-    optimiser.stdin.take().unwrap().write_all(bytemuck::cast_slice(words)).unwrap();
-    let output = optimiser.wait_with_output().unwrap();
-    assert!(output.status.success());
-    bytemuck::pod_collect_to_vec(&output.stdout)
-}
-
 /// Inlines only the functions whose names start with `prefix`.
 fn inline(words: &[u32], prefix: &str) -> Vec<u32> {
     let mut module = Module::new(words).unwrap();
-    let names = module.all(Op::Name as u32);
+    let names = module.all(Op::Name);
     let is_chosen = |name: &&[u32]| bytemuck::cast_slice(&name[1..]).starts_with(prefix.as_bytes());
     let chosen: Vec<u32> = names.filter(is_chosen).map(|name| name[0]).collect();
-    for function in module.instructions.iter_mut().filter(|it| it.opcode == Op::Function as u32) {
+    for function in module.instructions.iter_mut().filter(|it| it.is(Op::Function)) {
         if !chosen.contains(&function.operands[1]) {
             function.operands[2] = FunctionControl::DONT_INLINE.bits();
         }

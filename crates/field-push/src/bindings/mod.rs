@@ -2,6 +2,8 @@
 
 mod reload;
 
+pub use reload::PlannedMove;
+
 use std::fmt;
 use std::ops::Range;
 
@@ -105,6 +107,11 @@ impl Bindings {
     /// The type that a name or a path leads to. A storage block is a [`Type::Reference`].
     pub fn type_of(&self, name: &str) -> Result<&Type> {
         Ok(self.interface.locate(name)?.ty)
+    }
+
+    /// The push member or storage block that a name or a path starts in, as [`Reflection::access`] knows it.
+    pub fn root_of(&self, name: &str) -> Result<&str> {
+        Ok(self.interface.root(name)?.0.name())
     }
 
     /// The members of the merged push block.

@@ -16,6 +16,14 @@ pub(super) struct Parked {
     closures: Vec<Closure>,
 }
 
+/// New bindings that have all but the closures of the old ones.
+pub struct PlannedMove {
+    next: Bindings,
+    parked: Parked,
+    /// Where each closure goes, the parked ones last.
+    moves: Vec<Option<(Type, std::ops::Range<usize>)>>,
+}
+
 /// The value of one leaf, free of its place.
 #[derive(Clone)]
 struct Saved {
@@ -62,9 +70,21 @@ impl Bindings {
     /// closure the buffers that it gave last.
     pub fn move_onto_if(
         &mut self,
-        mut next: Self,
+        next: Self,
         check: impl FnOnce(&Resolved<'_>) -> Result<()>,
     ) -> Result<()> {
+        let planned = self.plan_move(next, check)?;
+        self.finish_move(planned);
+        Ok(())
+    }
+
+    /// The part of [`move_onto_if`](Self::move_onto_if) that can fail, for moves that must all succeed or none.
+    #[doc(hidden)]
+    pub fn plan_move(
+        &self,
+        mut next: Self,
+        check: impl FnOnce(&Resolved<'_>) -> Result<()>,
+    ) -> Result<PlannedMove> {
         let mut parked = Parked::default();
         let mut moves = Vec::new();
         let closures =
@@ -106,8 +126,12 @@ impl Bindings {
             next.check_complete()?;
         }
         check(&Resolved { store: &next.store, storage: &next.interface.storage })?;
+        Ok(PlannedMove { next, parked, moves })
+    }
 
-        // Nothing can fail from here on, so the closures can be taken.
+    /// These bindings have not changed since they planned the move.
+    #[doc(hidden)]
+    pub fn finish_move(&mut self, PlannedMove { mut next, mut parked, moves }: PlannedMove) {
         for (closure, to) in self.closures.drain(..).chain(self.parked.closures.drain(..)).zip(moves) {
             match to {
                 Some((ty, range)) => next.closures.push(Closure { ty, range, ..closure }),
@@ -119,7 +143,6 @@ impl Bindings {
             next.interface.slots = std::mem::take(&mut self.interface.slots);
         }
         *self = Self { parked, ..next };
-        Ok(())
     }
 
     /// Writes the buffers that a closure gave last to their new places, as it is likely to give them again.

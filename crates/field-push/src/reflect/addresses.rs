@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Decoration, Op};
 
-use super::module::{Module, word};
+use field_spirv::analysis::{Parsed, word};
 
 /// Signs of an address that cannot be given by the names of its constants.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +18,7 @@ pub struct LostAddresses {
 }
 
 impl LostAddresses {
-    pub(super) fn new(module: &Module) -> Self {
+    pub(super) fn new(module: &Parsed) -> Self {
         let addresses = [Operand::Capability(Capability::PhysicalStorageBufferAddresses)];
         if !module.all(Op::Capability).any(|it| it.operands == addresses) {
             return Self::default();

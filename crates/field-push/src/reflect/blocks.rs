@@ -9,10 +9,11 @@ use rspirv::spirv::{Decoration, Op, StorageClass};
 
 use super::digest::Digest;
 use super::ffi::{self, Variable};
-use super::graph::{Graph, Node};
-use super::module::{Module, Subject, invalid};
-use super::resources::{Descriptor, PushBlock, StorageBlock};
+use super::invalid;
+use super::resources::{BindingKind, Descriptor, PushBlock, StorageBlock};
 use crate::types::{BufferLayout, Member, RuntimeArray, Scalar, Struct, Type, end_of};
+use field_spirv::analysis::{Parsed, Subject};
+use field_spirv::analysis::{TypeGraph, TypeNode};
 
 /// The largest block that 32-bit offsets can describe with room to round up.
 const MAX_BLOCK: u32 = u32::MAX - 16;
@@ -27,13 +28,13 @@ pub(super) struct Variables {
     pub(super) shared: Vec<u32>,
 }
 
-pub(super) fn variables(module: &Module, graph: &Graph) -> Result<Variables> {
+pub(super) fn variables(module: &Parsed, graph: &TypeGraph) -> Result<Variables> {
     let mut found = Variables::default();
     let mut digest = Digest::new(module, graph);
     let (mut push, mut storage) = (None, Vec::new());
     for instruction in module.all(Op::Variable) {
         let (Some(id), Some(pointer)) = (instruction.result_id, instruction.result_type) else { continue };
-        let &Node::Pointer { class, pointee } = graph.node(pointer)? else {
+        let &TypeNode::Pointer { class, pointee } = graph.node(pointer)? else {
             return Err(invalid(format_args!("variable %{id} is not a pointer")));
         };
         let is_storage = class == StorageClass::StorageBuffer
@@ -41,13 +42,13 @@ pub(super) fn variables(module: &Module, graph: &Graph) -> Result<Variables> {
         match class {
             StorageClass::Workgroup => found.shared.push(pointee),
             StorageClass::PushConstant if push.is_some() => {
-                return Err(Error::Shader("the module has more than one push constant block".into()));
+                return Err(Error::shader("the module has more than one push constant block"));
             }
             StorageClass::PushConstant => push = Some((id, pointee, digest.push_block(pointee)?)),
             StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant => {
                 match graph.node(pointee)? {
-                    Node::Struct { .. } if is_storage => {
-                        storage.push((pointee, digest.storage_block(id, pointee)?))
+                    TypeNode::Struct { .. } if is_storage => {
+                        storage.push((id, pointee, digest.storage_block(id, pointee)?))
                     }
                     node => found.others.push(descriptor(module, id, pointee, node)),
                 }
@@ -66,10 +67,10 @@ pub(super) fn variables(module: &Module, graph: &Graph) -> Result<Variables> {
     let blocks = ffi::blocks(&digest.finish())?;
     let block = |id| blocks.get(&id).ok_or_else(|| invalid("spirv-reflect lost a block"));
     let mut tree = Tree { module, graph, referents: HashMap::new() };
-    for (ty, id) in storage {
+    for (declared, ty, id) in storage {
         let ffi::Block { variable, set, binding } = block(id)?;
         let layout = Arc::new(tree.buffer(variable, ty)?);
-        found.storage.push(StorageBlock::new(&variable.name, *set, *binding, layout));
+        found.storage.push(StorageBlock::new(declared, &variable.name, *set, *binding, layout));
     }
     found.storage.sort_by_key(|block| (block.set(), block.binding()));
     tree.referents = referents
@@ -87,17 +88,17 @@ pub(super) fn variables(module: &Module, graph: &Graph) -> Result<Variables> {
     Ok(found)
 }
 
-fn descriptor(module: &Module, variable: u32, ty: u32, node: &Node) -> Descriptor {
+fn descriptor(module: &Parsed, variable: u32, ty: u32, node: &TypeNode) -> Descriptor {
     let kind = match node {
-        Node::Struct { .. } => "uniform block",
-        Node::Array { .. } | Node::RuntimeArray { .. } | Node::Opaque(Op::TypeArray) => {
-            "array of descriptors"
+        TypeNode::Struct { .. } => BindingKind::UniformBlock,
+        TypeNode::Array { .. } | TypeNode::RuntimeArray { .. } | TypeNode::Opaque(Op::TypeArray) => {
+            BindingKind::Array
         }
-        Node::Opaque(Op::TypeImage) => "image",
-        Node::Opaque(Op::TypeSampler) => "sampler",
-        Node::Opaque(Op::TypeSampledImage) => "sampled image",
-        Node::Opaque(Op::TypeAccelerationStructureKHR) => "acceleration structure",
-        _ => "descriptor",
+        TypeNode::Opaque(Op::TypeImage) => BindingKind::Image,
+        TypeNode::Opaque(Op::TypeSampler) => BindingKind::Sampler,
+        TypeNode::Opaque(Op::TypeSampledImage) => BindingKind::SampledImage,
+        TypeNode::Opaque(Op::TypeAccelerationStructureKHR) => BindingKind::AccelerationStructure,
+        _ => BindingKind::Other,
     };
     let name = Some(module.name((variable, None))).filter(|name| !name.is_empty());
     let number = |decoration| module.decoration((variable, None), decoration).unwrap_or(0);
@@ -110,14 +111,14 @@ fn descriptor(module: &Module, variable: u32, ty: u32, node: &Node) -> Descripto
 }
 
 /// The blocks that this type's own references point at.
-fn pointees(graph: &Graph, root: u32) -> Result<BTreeSet<u32>> {
+fn pointees(graph: &TypeGraph, root: u32) -> Result<BTreeSet<u32>> {
     let (mut found, mut seen, mut stack) = (BTreeSet::new(), HashSet::new(), vec![root]);
     while let Some(id) = stack.pop() {
         match graph.node(id)? {
             _ if !seen.insert(id) => {}
-            Node::Array { element, .. } => stack.push(*element),
-            Node::Struct { members } => stack.extend(members),
-            Node::Pointer { pointee, .. } if matches!(graph.node(*pointee)?, Node::Struct { .. }) => {
+            TypeNode::Array { element, .. } => stack.push(*element),
+            TypeNode::Struct { members } => stack.extend(members),
+            TypeNode::Pointer { pointee, .. } if matches!(graph.node(*pointee)?, TypeNode::Struct { .. }) => {
                 found.insert(*pointee);
             }
             _ => {}
@@ -127,19 +128,19 @@ fn pointees(graph: &Graph, root: u32) -> Result<BTreeSet<u32>> {
 }
 
 struct Tree<'a> {
-    module: &'a Module,
-    graph: &'a Graph,
+    module: &'a Parsed,
+    graph: &'a TypeGraph,
     referents: HashMap<u32, Arc<BufferLayout>>,
 }
 
 impl Tree<'_> {
     fn buffer(&self, block: &Variable, id: u32) -> Result<BufferLayout> {
-        let Node::Struct { members: types } = self.graph.node(id)? else {
+        let TypeNode::Struct { members: types } = self.graph.node(id)? else {
             return Err(invalid(format_args!("block %{id} is not a struct")));
         };
         let (mut fixed, mut array) = (&types[..], None);
         if let (Some((last, before)), Some(variable)) = (types.split_last(), block.members.last())
-            && let Node::RuntimeArray { element } = self.graph.node(*last)?
+            && let TypeNode::RuntimeArray { element } = self.graph.node(*last)?
         {
             let (element, stride) =
                 self.element(variable, (id, Some(before.len() as u32)), *last, *element)?;
@@ -150,7 +151,7 @@ impl Tree<'_> {
         let members = self.members(block, id, fixed)?;
         let size = end_of(&members, Type::size);
         if size > MAX_BLOCK {
-            return Err(Error::Shader(format!(
+            return Err(Error::shader(format!(
                 "block `{}` has 4 GiB or more of fixed members",
                 block.type_name
             )));
@@ -185,9 +186,9 @@ impl Tree<'_> {
 
     fn ty(&self, variable: &Variable, member: Subject, id: u32) -> Result<Type> {
         Ok(match self.graph.node(id)? {
-            Node::Int { .. } | Node::Float { .. } => Type::Scalar(scalar(variable)),
-            Node::Vector { .. } => Type::Vector { scalar: scalar(variable), len: variable.rows },
-            Node::Matrix { .. } => {
+            TypeNode::Int { .. } | TypeNode::Float { .. } => Type::Scalar(scalar(variable)),
+            TypeNode::Vector { .. } => Type::Vector { scalar: scalar(variable), len: variable.rows },
+            TypeNode::Matrix { .. } => {
                 let &Variable { columns, rows, matrix_stride, row_major, .. } = variable;
                 // spirv-reflect gives 0 for a matrix inside an array.
                 let stride = match matrix_stride {
@@ -200,15 +201,15 @@ impl Tree<'_> {
                 }
                 Type::Matrix { scalar, columns, rows, stride, row_major }
             }
-            Node::Array { element, len } => {
+            TypeNode::Array { element, len } => {
                 let (element, stride) = self.element(variable, member, id, *element)?;
                 Type::Array { element: Box::new(element), len: *len, stride }
             }
-            Node::Struct { members } => Type::Struct(Struct {
+            TypeNode::Struct { members } => Type::Struct(Struct {
                 name: variable.type_name.clone(),
                 members: self.members(variable, id, members)?,
             }),
-            Node::Pointer { pointee, .. } => Type::Reference {
+            TypeNode::Pointer { pointee, .. } => Type::Reference {
                 name: self.module.name((*pointee, None)).chars().take(1024).collect(),
                 layout: self.referents.get(pointee).cloned(),
             },

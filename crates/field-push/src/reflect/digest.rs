@@ -11,8 +11,9 @@ use std::collections::HashMap;
 use field_core::{Error, Result};
 use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op, StorageClass};
 
-use super::graph::{Graph, Node};
-use super::module::{Module, Subject, invalid};
+use super::invalid;
+use field_spirv::analysis::{Parsed, Subject};
+use field_spirv::analysis::{TypeGraph, TypeNode};
 
 /// The C code keeps an array's dimensions in 32 words.
 const MAX_DEPTH: u32 = 30;
@@ -32,8 +33,8 @@ struct Declared {
 }
 
 pub(super) struct Digest<'a> {
-    module: &'a Module,
-    graph: &'a Graph,
+    module: &'a Parsed,
+    graph: &'a TypeGraph,
     declared: HashMap<u32, Declared>,
     last_id: u32,
     expanded: u32,
@@ -51,7 +52,7 @@ impl Checked {
 }
 
 impl<'a> Digest<'a> {
-    pub(super) fn new(module: &'a Module, graph: &'a Graph) -> Self {
+    pub(super) fn new(module: &'a Parsed, graph: &'a TypeGraph) -> Self {
         let (declarations, annotations) = (Vec::new(), Vec::new());
         Self { module, graph, declared: HashMap::new(), last_id: 0, expanded: 0, declarations, annotations }
     }
@@ -90,7 +91,7 @@ impl<'a> Digest<'a> {
     }
 
     fn variable(&mut self, block: u32, class: StorageClass) -> Result<(u32, u32)> {
-        if !matches!(self.graph.node(block)?, Node::Struct { .. }) {
+        if !matches!(self.graph.node(block)?, TypeNode::Struct { .. }) {
             return Err(invalid(format_args!("block %{block} is not a struct with members")));
         }
         let block = self.ty(block, 0)?;
@@ -103,32 +104,34 @@ impl<'a> Digest<'a> {
     fn ty(&mut self, source: u32, depth: u32) -> Result<Declared> {
         let known = self.declared.get(&source).copied();
         if depth + known.map_or(0, |known| known.height) > MAX_DEPTH {
-            return Err(Error::Shader(format!("a block's types nest more than {MAX_DEPTH} deep")));
+            return Err(Error::shader(format!("a block's types nest more than {MAX_DEPTH} deep")));
         }
         if let Some(known) = known {
             return Ok(known);
         }
         let node = self.graph.node(source)?;
         let (op, children, mut literals) = match node {
-            Node::Int { bits, signed } => (Op::TypeInt, &[][..], vec![*bits, u32::from(*signed)]),
-            Node::Float { bits } => (Op::TypeFloat, &[][..], vec![*bits]),
-            Node::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => {
+            TypeNode::Int { bits, signed } => (Op::TypeInt, &[][..], vec![*bits, u32::from(*signed)]),
+            TypeNode::Float { bits } => (Op::TypeFloat, &[][..], vec![*bits]),
+            TypeNode::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => {
                 (Op::TypeInt, &[][..], vec![64, 0])
             }
-            Node::Vector { component, len } => (Op::TypeVector, std::slice::from_ref(component), vec![*len]),
-            Node::Matrix { column, len } => (Op::TypeMatrix, std::slice::from_ref(column), vec![*len]),
-            Node::Array { element, len } => {
+            TypeNode::Vector { component, len } => {
+                (Op::TypeVector, std::slice::from_ref(component), vec![*len])
+            }
+            TypeNode::Matrix { column, len } => (Op::TypeMatrix, std::slice::from_ref(column), vec![*len]),
+            TypeNode::Array { element, len } => {
                 (Op::TypeArray, std::slice::from_ref(element), vec![self.length(*len)?])
             }
-            Node::RuntimeArray { element } => {
+            TypeNode::RuntimeArray { element } => {
                 (Op::TypeArray, std::slice::from_ref(element), vec![self.length(1)?])
             }
-            Node::Struct { members } => (Op::TypeStruct, &members[..], Vec::new()),
-            Node::Opaque(Op::TypeArray) => {
-                return Err(Error::Shader("the length of an array in a block cannot be worked out".into()));
+            TypeNode::Struct { members } => (Op::TypeStruct, &members[..], Vec::new()),
+            TypeNode::Opaque(Op::TypeArray) => {
+                return Err(Error::shader("the length of an array in a block cannot be worked out"));
             }
             _ => {
-                return Err(Error::Shader(format!("a block holds a type that cannot be laid out: {node:?}")));
+                return Err(Error::shader(format!("a block holds a type that cannot be laid out: {node:?}")));
             }
         };
         let (mut operands, mut expanded, mut height) = (vec![0], 1u32, 0);
@@ -181,7 +184,7 @@ impl<'a> Digest<'a> {
         self.last_id += 1;
         self.expanded = self.expanded.saturating_add(expanded);
         if self.last_id > MAX_IDS || self.expanded > MAX_EXPANDED {
-            return Err(Error::Shader(format!(
+            return Err(Error::shader(format!(
                 "the shader's blocks are too intricate: over {MAX_IDS} types, or {MAX_EXPANDED} members in all"
             )));
         }
@@ -190,7 +193,7 @@ impl<'a> Digest<'a> {
 
     fn name(&mut self, (id, member): Subject, name: &str) -> Result<()> {
         if name.len() > MAX_NAME {
-            return Err(Error::Shader(format!("the name `{name:.40}...` is longer than {MAX_NAME} bytes")));
+            return Err(Error::shader(format!("the name `{name:.40}...` is longer than {MAX_NAME} bytes")));
         }
         let mut operands: Vec<u32> = [id].into_iter().chain(member).collect();
         let mut bytes = name.as_bytes().to_vec();

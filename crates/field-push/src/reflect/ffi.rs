@@ -10,7 +10,7 @@ use field_core::Result;
 use spirv_reflect::ffi;
 
 use super::digest::Checked;
-use super::module::invalid;
+use super::invalid;
 
 /// A block or a member. For an array, all but the name and the offset describe the innermost element.
 pub(super) struct Variable {

@@ -2,14 +2,9 @@
 
 mod addresses;
 mod blocks;
-mod calls;
 mod capability;
-mod constants;
 mod digest;
 mod ffi;
-mod graph;
-mod loops;
-mod module;
 mod requirements;
 mod resources;
 mod stage_io;
@@ -20,15 +15,15 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op};
 
 pub use addresses::LostAddresses;
-use calls::CallGraph;
-pub use calls::Calls;
 pub use capability::{Capability, Need};
-use constants::Constants;
-use graph::{Graph, Node};
-use module::{Module, invalid, word};
+use field_spirv::Module;
+pub use field_spirv::analysis::{Access, Calls};
+use field_spirv::analysis::{
+    Accesses, CallGraph, Constants, Parsed, Root, TypeGraph, TypeNode, casts_references, word,
+};
 pub use requirements::Requirement;
 use requirements::Shader;
-pub use resources::{Descriptor, PushBlock, StorageBlock};
+pub use resources::{BindingKind, Descriptor, PushBlock, StorageBlock};
 pub use stage_io::{StageIo, Varying};
 
 /// The interface of one shader stage. It needs no device.
@@ -47,6 +42,8 @@ pub struct Reflection {
     constant_ids: Vec<(String, u32)>,
     call_graph: CallGraph,
     io: StageIo,
+    accesses: Accesses,
+    casts_references: bool,
 }
 
 impl Reflection {
@@ -60,10 +57,16 @@ impl Reflection {
 
     /// As [`new`](Self::new), with pairs of a `constant_id` and its value, which may size arrays and workgroups.
     pub fn specialized(words: &[u32], specialization: &[(u32, u32)]) -> Result<Self> {
-        let module = Module::parse(words)?;
-        let (stage, entry, entry_point) = entry_point(&module)?;
+        Self::of(&Module::new(words)?, specialization)
+    }
+
+    /// As [`specialized`](Self::specialized), for a module that has been read already.
+    pub fn of(module: &Module, specialization: &[(u32, u32)]) -> Result<Self> {
+        let (entry, module) = (module.entry_point(), Parsed::new(module)?);
+        let field_spirv::EntryPoint { model, function: entry, name: entry_point, .. } = entry?;
+        let stage = stage_of(model)?;
         let constants = Constants::new(&module, specialization);
-        let graph = Graph::new(&module, &constants)?;
+        let graph = TypeGraph::new(&module, &constants)?;
         check_specialization(&module, &graph, &constants, specialization)?;
         let io = match stage {
             vk::ShaderStageFlags::VERTEX | vk::ShaderStageFlags::FRAGMENT => {
@@ -74,7 +77,7 @@ impl Reflection {
         let variables = blocks::variables(&module, &graph)?;
         let (shared_bytes, _) = graph
             .pack(variables.shared.iter().copied())
-            .ok_or_else(|| Error::Shader("the size of a `shared` variable cannot be worked out".into()))?;
+            .ok_or_else(|| Error::shader("the size of a `shared` variable cannot be worked out"))?;
         let workgroup_size = match workgroup_size(&module, &constants, entry) {
             _ if stage != vk::ShaderStageFlags::COMPUTE => None,
             Some(size) if !size.contains(&0) => Some(size),
@@ -98,6 +101,8 @@ impl Reflection {
             entry_point,
             workgroup_size,
             io,
+            accesses: Accesses::new(&module, &constants),
+            casts_references: casts_references(&module),
             push: variables.push,
             storage: variables.storage,
             others: variables.others,
@@ -181,6 +186,25 @@ impl Reflection {
         self.call_graph.calls(function_name)
     }
 
+    /// What the shader may do to the buffers that are bound to the storage block or push member of this name. A buffer that
+    /// it reaches through an address stored in another is not followed.
+    pub fn access(&self, name: &str) -> Access {
+        let block = self
+            .storage
+            .iter()
+            .find(|block| block.name() == name)
+            .map(|block| Root::Variable(block.variable));
+        let member = || self.push.as_ref()?.members.iter().position(|member| member.name() == name);
+        let root = block.or_else(|| Some(Root::PushMember(member()? as u32)));
+        root.map_or_else(Access::default, |root| self.accesses.of(root))
+    }
+
+    /// Whether it turns a reference into a number, or into a reference of another type.
+    #[doc(hidden)]
+    pub fn casts_references(&self) -> bool {
+        self.casts_references
+    }
+
     /// Whether the functions have kept their names.
     #[doc(hidden)]
     pub fn has_names(&self) -> bool {
@@ -203,54 +227,50 @@ impl Reflection {
 
 /// A driver would build an array of no length, and read as many bytes as a constant has, whatever it was given.
 fn check_specialization(
-    module: &Module,
-    graph: &Graph,
+    module: &Parsed,
+    graph: &TypeGraph,
     constants: &Constants,
     specialization: &[(u32, u32)],
 ) -> Result<()> {
     let mut lengths = module.all(Op::TypeArray).filter_map(|array| word(array, 1));
     if let Some(id) = lengths.find(|&id| constants.number(id).is_some_and(|len| len.cast_signed() < 1)) {
         let name = module.name((id, None));
-        return Err(Error::Shader(format!(
+        return Err(Error::shader(format!(
             "constant `{name}` sizes an array, so it must be from 1 to 2^31 - 1"
         )));
     }
     for (id, ty) in module.all(Op::SpecConstant).filter_map(|i| i.result_id.zip(i.result_type)) {
         let constant_id = module.decoration((id, None), Decoration::SpecId);
-        if let Ok(Node::Int { bits, .. } | Node::Float { bits }) = graph.node(ty)
+        if let Ok(TypeNode::Int { bits, .. } | TypeNode::Float { bits }) = graph.node(ty)
             && *bits != 32
             && specialization.iter().any(|(given, _)| Some(*given) == constant_id)
         {
             let name = module.name((id, None));
-            return Err(Error::Shader(format!("constant `{name}` has {bits} bits, and only 32 can be set")));
+            return Err(Error::shader(format!("constant `{name}` has {bits} bits, and only 32 can be set")));
         }
     }
     Ok(())
 }
 
-fn entry_point(module: &Module) -> Result<(vk::ShaderStageFlags, u32, String)> {
-    let entries = module.all(Op::EntryPoint).filter_map(|instruction| match &instruction.operands[..] {
-        [Operand::ExecutionModel(model), Operand::IdRef(id), Operand::LiteralString(name), ..] => {
-            Some((*model, *id, name))
-        }
-        _ => None,
-    });
-    let (model, id, name) =
-        entries.min_by_key(|(_, _, name)| *name != "main").ok_or_else(|| invalid("it has no entry point"))?;
-    let stage = match model {
+fn invalid(why: impl std::fmt::Display) -> Error {
+    field_spirv::invalid(why).into()
+}
+
+fn stage_of(model: Option<ExecutionModel>) -> Result<vk::ShaderStageFlags> {
+    let model = model.ok_or_else(|| invalid("its stage is unknown"))?;
+    Ok(match model {
         ExecutionModel::GLCompute => vk::ShaderStageFlags::COMPUTE,
         ExecutionModel::Vertex => vk::ShaderStageFlags::VERTEX,
         ExecutionModel::Fragment => vk::ShaderStageFlags::FRAGMENT,
         ExecutionModel::Geometry => vk::ShaderStageFlags::GEOMETRY,
         ExecutionModel::TessellationControl => vk::ShaderStageFlags::TESSELLATION_CONTROL,
         ExecutionModel::TessellationEvaluation => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
-        _ => return Err(Error::Shader(format!("{model:?} shaders are not supported"))),
-    };
-    Ok((stage, id, name.clone()))
+        _ => return Err(Error::shader(format!("{model:?} shaders are not supported"))),
+    })
 }
 
 /// The `WorkgroupSize` built-in overrides both execution modes.
-fn workgroup_size(module: &Module, constants: &Constants, entry: u32) -> Option<[u32; 3]> {
+fn workgroup_size(module: &Parsed, constants: &Constants, entry: u32) -> Option<[u32; 3]> {
     let axes = |axis: &dyn Fn(usize) -> Option<u32>| Some([axis(0)?, axis(1)?, axis(2)?]);
     let mut composites = module.all(Op::ConstantComposite).chain(module.all(Op::SpecConstantComposite));
     let built_in = composites.find_map(|instruction| {

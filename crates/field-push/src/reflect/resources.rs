@@ -3,7 +3,57 @@
 use std::fmt;
 use std::sync::Arc;
 
+use ash::vk;
+
 use crate::types::{BufferLayout, Member};
+
+/// What a shader takes through a descriptor. It displays as in `sampled image`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BindingKind {
+    /// A `buffer` block.
+    StorageBlock,
+    /// A `uniform` block.
+    UniformBlock,
+    /// An image without a sampler.
+    Image,
+    /// A sampler without an image.
+    Sampler,
+    /// An image with its sampler.
+    SampledImage,
+    /// A scene to trace rays in.
+    AccelerationStructure,
+    /// An array of any of these.
+    Array,
+    /// What an extension has added.
+    Other,
+}
+
+impl BindingKind {
+    /// The kinds that [`Bindings`](crate::Bindings) can bind, with their types in Vulkan.
+    pub const BOUND: [(Self, vk::DescriptorType); 1] =
+        [(Self::StorageBlock, vk::DescriptorType::STORAGE_BUFFER)];
+
+    /// Its type in Vulkan, if it is one of [`BOUND`](Self::BOUND).
+    pub fn descriptor_type(self) -> Option<vk::DescriptorType> {
+        Self::BOUND.into_iter().find(|(kind, _)| *kind == self).map(|(_, ty)| ty)
+    }
+}
+
+impl fmt::Display for BindingKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::StorageBlock => "storage block",
+            Self::UniformBlock => "uniform block",
+            Self::Image => "image",
+            Self::Sampler => "sampler",
+            Self::SampledImage => "sampled image",
+            Self::AccelerationStructure => "acceleration structure",
+            Self::Array => "array of descriptors",
+            Self::Other => "descriptor",
+        })
+    }
+}
 
 /// A shader's `layout(push_constant)` block.
 #[derive(Clone, Debug)]
@@ -34,6 +84,7 @@ impl PushBlock {
 #[derive(Clone, Debug)]
 pub struct StorageBlock {
     name: String,
+    pub(super) variable: field_spirv::Id,
     anonymous: bool,
     set: u32,
     binding: u32,
@@ -41,12 +92,18 @@ pub struct StorageBlock {
 }
 
 impl StorageBlock {
-    pub(super) fn new(instance_name: &str, set: u32, binding: u32, layout: Arc<BufferLayout>) -> Self {
+    pub(super) fn new(
+        variable: field_spirv::Id,
+        instance_name: &str,
+        set: u32,
+        binding: u32,
+        layout: Arc<BufferLayout>,
+    ) -> Self {
         let name = match (instance_name, layout.name()) {
             ("", "") => format!("set{set}_binding{binding}"),
             ("", name) | (name, _) => name.to_owned(),
         };
-        Self { name, anonymous: instance_name.is_empty(), set, binding, layout }
+        Self { name, variable, anonymous: instance_name.is_empty(), set, binding, layout }
     }
 
     /// The name to bind it by: the instance name, or else the block name, or else one such as `set0_binding1`.
@@ -69,6 +126,11 @@ impl StorageBlock {
         self.binding
     }
 
+    /// Always [`BindingKind::StorageBlock`].
+    pub fn kind(&self) -> BindingKind {
+        BindingKind::StorageBlock
+    }
+
     /// The block's name and contents.
     pub fn layout(&self) -> &BufferLayout {
         &self.layout
@@ -79,12 +141,17 @@ impl StorageBlock {
 #[derive(Clone, Debug)]
 pub struct Descriptor {
     pub(super) name: String,
-    pub(super) kind: &'static str,
+    pub(super) kind: BindingKind,
     pub(super) set: u32,
     pub(super) binding: u32,
 }
 
 impl Descriptor {
+    /// What it takes.
+    pub fn kind(&self) -> BindingKind {
+        self.kind
+    }
+
     /// The name of the variable, or of its block.
     pub fn name(&self) -> &str {
         &self.name

@@ -6,10 +6,10 @@ use std::fmt;
 use field_core::{Error, Result};
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use super::constants::Constants;
-use super::graph::{Graph, Node};
-use super::module::{Module, is_atomic, word};
 use crate::Scalar;
+use field_spirv::analysis::Constants;
+use field_spirv::analysis::{Parsed, is_atomic, word};
+use field_spirv::analysis::{TypeGraph, TypeNode};
 
 /// More than any device has room for. It bounds the work on types that are huge or contain themselves.
 const MAX_PARTS: u32 = 1024;
@@ -61,9 +61,16 @@ impl fmt::Display for Varying {
 }
 
 impl StageIo {
-    pub(super) fn new(module: &Module, graph: &Graph, constants: &Constants) -> Result<Self> {
+    /// The output that is at the place of the next stage's input.
+    pub fn output_for(&self, input: &Varying) -> Option<&Varying> {
+        self.outputs
+            .iter()
+            .find(|output| (output.location, output.component) == (input.location, input.component))
+    }
+
+    pub(super) fn new(module: &Parsed, graph: &TypeGraph, constants: &Constants) -> Result<Self> {
         let pointer = |ty: Option<u32>| match graph.node(ty?) {
-            Ok(&Node::Pointer { class, pointee }) => Some((class, pointee)),
+            Ok(&TypeNode::Pointer { class, pointee }) => Some((class, pointee)),
             _ => None,
         };
         let is_point_size =
@@ -82,7 +89,7 @@ impl StageIo {
                 continue;
             };
             let members = match graph.node(pointee) {
-                Ok(Node::Struct { members }) => 0..members.len() as u32,
+                Ok(TypeNode::Struct { members }) => 0..members.len() as u32,
                 _ => 0..0,
             };
             match (op, class) {
@@ -119,8 +126,8 @@ fn is_write(op: Op) -> bool {
 }
 
 struct Walk<'a> {
-    module: &'a Module,
-    graph: &'a Graph,
+    module: &'a Parsed,
+    graph: &'a TypeGraph,
     parts: u32,
     found: Vec<Varying>,
 }
@@ -148,45 +155,45 @@ impl Walk<'_> {
         let (name, graph) = (self.module.name(subject), self.graph);
         self.parts += 1;
         if self.parts > MAX_PARTS || depth > MAX_DEPTH {
-            return Err(Error::Shader(format!("`{name}` is too large to pass between stages")));
+            return Err(Error::shader(format!("`{name}` is too large to pass between stages")));
         }
         let (number, len) = match graph.node(ty)? {
-            Node::Struct { members } => {
+            TypeNode::Struct { members } => {
                 for (index, &member) in (0..).zip(members) {
                     next = self.subject((ty, Some(index)), member, next, depth + 1)?;
                 }
                 return Ok(next);
             }
-            &Node::Array { element, len } | &Node::Matrix { column: element, len } => {
+            &TypeNode::Array { element, len } | &TypeNode::Matrix { column: element, len } => {
                 for _ in 0..len {
                     next = self.part(subject, element, next, depth + 1)?;
                 }
                 return Ok(next);
             }
-            &Node::Vector { component, len } => (graph.node(component)?, len),
+            &TypeNode::Vector { component, len } => (graph.node(component)?, len),
             number => (number, 1),
         };
         // Only built-ins have no location.
         let Some(location) = next else { return Ok(None) };
         let scalar = scalar(number)
-            .ok_or_else(|| Error::Shader(format!("`{name}` has a type that cannot pass between stages")))?;
+            .ok_or_else(|| Error::shader(format!("`{name}` has a type that cannot pass between stages")))?;
         let component = self.module.decoration(subject, Decoration::Component).unwrap_or(0);
         self.found.push(Varying { name: name.to_owned(), location, component, scalar, len });
         Ok(self.found.last().map(Varying::end))
     }
 }
 
-fn scalar(node: &Node) -> Option<Scalar> {
+fn scalar(node: &TypeNode) -> Option<Scalar> {
     Some(match *node {
-        Node::Float { bits: 16 } => Scalar::F16,
-        Node::Float { bits: 32 } => Scalar::F32,
-        Node::Float { bits: 64 } => Scalar::F64,
-        Node::Int { bits: 16, signed: true } => Scalar::I16,
-        Node::Int { bits: 16, signed: false } => Scalar::U16,
-        Node::Int { bits: 32, signed: true } => Scalar::I32,
-        Node::Int { bits: 32, signed: false } => Scalar::U32,
-        Node::Int { bits: 64, signed: true } => Scalar::I64,
-        Node::Int { bits: 64, signed: false } => Scalar::U64,
+        TypeNode::Float { bits: 16 } => Scalar::F16,
+        TypeNode::Float { bits: 32 } => Scalar::F32,
+        TypeNode::Float { bits: 64 } => Scalar::F64,
+        TypeNode::Int { bits: 16, signed: true } => Scalar::I16,
+        TypeNode::Int { bits: 16, signed: false } => Scalar::U16,
+        TypeNode::Int { bits: 32, signed: true } => Scalar::I32,
+        TypeNode::Int { bits: 32, signed: false } => Scalar::U32,
+        TypeNode::Int { bits: 64, signed: true } => Scalar::I64,
+        TypeNode::Int { bits: 64, signed: false } => Scalar::U64,
         _ => return None,
     })
 }

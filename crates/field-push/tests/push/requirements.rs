@@ -1,8 +1,8 @@
 //! What a shader asks of a device beyond its capabilities, and what no device takes.
 
-use field_core::spirv::{Instruction, Module};
 use field_push::Need;
-use rspirv::spirv::{Capability, ExecutionMode, Op};
+use field_spirv::spirv::{Capability, ExecutionMode, Op};
+use field_spirv::{Instruction, Module};
 
 use crate::*;
 
@@ -61,16 +61,13 @@ fn a_float_atomic_counts_as_a_write() -> Result<()> {
 #[test]
 fn float_controls_need_the_property_of_their_width() -> Result<()> {
     let mut module = Module::new(&compile_for(SpirvVersion::default(), Stage::Compute, "")).unwrap();
-    let entry = module.all(Op::EntryPoint as u32).next().unwrap()[1];
+    let entry = module.all(Op::EntryPoint).next().unwrap()[1];
     for (capability, mode, bits) in [
         (Capability::DenormPreserve, ExecutionMode::DenormPreserve, 16),
         (Capability::DenormFlushToZero, ExecutionMode::DenormFlushToZero, 32),
     ] {
-        module.declare(Op::Capability as u32, Instruction::new(Op::Capability as u32, &[capability as u32]));
-        module.declare(
-            Op::ExecutionMode as u32,
-            Instruction::new(Op::ExecutionMode as u32, &[entry, mode as u32, bits]),
-        );
+        module.declare(Instruction::new(Op::Capability, &[capability as u32]));
+        module.declare(Instruction::new(Op::ExecutionMode, &[entry, mode as u32, bits]));
     }
     let expected =
         ["shaderDenormPreserveFloat16", "shaderDenormFlushToZeroFloat32", "denormBehaviorIndependence"];

@@ -4,6 +4,7 @@ mod alone;
 mod draws;
 mod edits;
 mod files;
+mod together;
 
 use std::fs;
 use std::path::Path;

@@ -145,7 +145,7 @@ fn stacksl_library() -> Vec<Program> {
     vec![compile("StackSL's library".into(), Shader::compute(Source::text("library.comp", text)))]
 }
 
-fn with_default_instruments() -> Compiler {
+pub(crate) fn with_default_instruments() -> Compiler {
     with_instruments(["fieldProbe"], ["fieldPool"])
 }
 

@@ -2,5 +2,6 @@
 
 mod amd;
 mod inventory;
+mod libraries;
+mod modules;
 mod push_indices;
-mod uniformity;

@@ -1,18 +1,24 @@
 //! Vulkan allows only uniform indices into a push-constant array. AMD's drivers give every lane the first lane's element.
 
 use field_glsl::{Compiler, Source, Stage};
+use field_program::passes::PushIndices;
+use field_spirv::{Diagnostic, Module, Rewrite};
 
 use crate::inventory::all_programs;
-use crate::uniformity::functions_with_varying_push_index;
+
+fn warnings(mut module: Module) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    PushIndices.rewrite(&mut module, &mut warnings).unwrap();
+    warnings
+}
 
 #[test]
 fn no_shader_of_ours_indexes_push_constants_by_invocation() {
-    let mut faults = Vec::new();
     for program in all_programs() {
-        let functions = program.stages.iter().flat_map(|words| functions_with_varying_push_index(words));
-        faults.extend(functions.map(|function| format!("{}, in {function}()", program.name)));
+        for words in &program.stages {
+            assert_eq!(warnings(Module::new(words).unwrap()), [], "{}", program.name);
+        }
     }
-    assert!(faults.is_empty(), "an index into push constants may differ by invocation: {faults:#?}");
 }
 
 /// The functions that are blamed when `main` has this body, in which `i` varies and `k` is a uniform zero.
@@ -39,9 +45,13 @@ fn blamed(body: &str) -> Vec<String> {
 
         void main() {{ uint i = gl_LocalInvocationIndex, k = 0u; {body} }}"
     );
-    let compiled = Compiler::new().compile(&Source::text("case.comp", text), Stage::Compute);
+    let compiled = Compiler::new().compile(&Source::text("case.comp", &text), Stage::Compute);
     let compiled = compiled.unwrap_or_else(|error| panic!("{body}\n{error}"));
-    functions_with_varying_push_index(compiled.words()).into_iter().collect()
+    let function_on_line = |warning: Diagnostic| {
+        let line = text.lines().nth(warning.line().unwrap() - 1).unwrap();
+        line.split([' ', '(']).filter(|word| !word.is_empty()).nth(1).unwrap().to_owned()
+    };
+    warnings(compiled.module().clone()).into_iter().map(function_on_line).collect()
 }
 
 #[test]
@@ -61,9 +71,9 @@ fn every_way_for_an_index_to_vary_is_caught() {
     for setup in [
         "k = i;",
         "k = min(gl_GlobalInvocationID.x + pc.n, 15u);",
-        "k = stored[0];",
-        "k = pc.words.a[0];",
-        "k = sharedWord;",
+        "k = stored[i];",
+        "k = pc.words.a[i];",
+        "if (i > 3u) global = 1u; k = global;",
         "k = atomicAdd(result, 1u);",
         "k = subgroupExclusiveAdd(1u);",
         "k = lane();",
@@ -108,6 +118,8 @@ fn uniform_indices_are_accepted() {
         "stored[i] = pc.shapes[3] + pc.shapes[pc.n] + pc.shapes[pc.shapes[0]];",
         "stored[i] = pc.shapes[gl_WorkGroupID.x];",
         "stored[i] = pc.words.a[i];",
+        "stored[i] = pc.shapes[stored[0]] + pc.shapes[pc.words.a[pc.n]] + pc.shapes[sharedWord];",
+        "global = pc.n; stored[i] = pc.shapes[global];",
         "stored[twice(i)] = shapeAfter(twice(pc.n)) + pc.shapes[isOdd(pc.n)];",
         "k = i; k = 2u; stored[i] = pc.shapes[k];",
         "if (pc.n > 3u) k = 1u; stored[i] = pc.shapes[k];",

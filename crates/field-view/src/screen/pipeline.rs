@@ -62,7 +62,7 @@ impl Pipeline {
                 raw.create_pipeline_layout(&layout, None).map_err(Error::vulkan("vkCreatePipelineLayout"))?;
             for (module, (_, bytes)) in handles.modules.iter_mut().zip(SHADERS) {
                 let words = ash::util::read_spv(&mut Cursor::new(bytes));
-                let words = words.map_err(|error| Error::Shader(error.to_string()))?;
+                let words = words.map_err(|error| Error::shader(error.to_string()))?;
                 *module = raw
                     .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None)
                     .map_err(Error::vulkan("vkCreateShaderModule"))?;

@@ -57,11 +57,14 @@ impl SlotView {
     fn show_text(&mut self, ui: &mut Ui, draft: &mut Draft, report: &Report) {
         let (id, language, shown) = (self.text_id(draft), draft.shown, draft.text_mut().clone());
         let marks: Vec<_> = draft.text_in_use().map_or(Vec::new(), |in_use| {
-            (report.diagnostics().iter().filter(|_| report.text() == in_use))
-                .filter_map(|found| Some((found.range()?, colour(found.severity()))))
-                .chain(self.numbers.pointed_at.clone().map(|bytes| (bytes, theme::ORANGE)))
-                .map(|(bytes, colour)| Mark { bytes: as_shown(in_use, bytes), colour })
-                .collect()
+            (report
+                .diagnostics()
+                .iter()
+                .filter(|found| report.text() == in_use && found.file() == report.file()))
+            .filter_map(|found| Some((found.range()?, colour(found.severity()))))
+            .chain(self.numbers.pointed_at.clone().map(|bytes| (bytes, theme::ORANGE)))
+            .map(|(bytes, colour)| Mark { bytes: as_shown(in_use, bytes), colour })
+            .collect()
         });
         let mut layouter = |ui: &Ui, text: &dyn TextBuffer, width: f32| {
             let marks = if text.as_str() == shown { &marks[..] } else { &[] };
@@ -137,7 +140,8 @@ fn show_report(ui: &mut Ui, draft: &Draft, report: &Report) {
         });
         let line = |text: String, colour| RichText::new(text).font(theme::SMALL_CODE).color(colour);
         for found in diagnostics.iter().take(MOST_DIAGNOSTICS) {
-            let place = found.range().and(found.line()).map(|line| format!("line {line}: "));
+            let place =
+                found.line().filter(|_| found.file() == report.file()).map(|line| format!("line {line}: "));
             let text = place.map_or(found.to_string(), |place| {
                 format!("{place}{}: {}", found.severity(), found.message())
             });

@@ -4,15 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::runner::Plan;
-use crate::scene::Scene;
-use crate::terminal;
+use crate::{notices, terminal};
 
 pub(crate) fn run(scene: &Path) -> Result<()> {
-    let plan = Plan::new(Scene::load(scene, None)?.into(), super::compiler()?, None)?;
-    for buffer in &plan.scene.buffers {
-        buffer.read_init(|_| Ok(()))?.iter().for_each(terminal::say);
-    }
-    plan.warnings.iter().for_each(terminal::say);
+    let mut scene = super::loader()?.load(scene)?;
+    scene.check_init_files()?;
+    notices::show_remarks(scene.take_notices());
     terminal::result("ok")
 }

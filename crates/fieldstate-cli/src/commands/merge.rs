@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use field_checkpoint::{CheckpointFile, Identity};
+use field_scene::stats_in;
 use field_stats::StatsSnapshot;
 
 use crate::args::Merge;
 use crate::output::channels;
-use crate::runner::stats_in;
 use crate::terminal;
 
 struct Run<'a> {

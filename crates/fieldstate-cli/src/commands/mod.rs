@@ -8,10 +8,10 @@ pub(crate) mod run;
 pub(crate) mod stack;
 
 use anyhow::{Context, Result};
-use field_slot::{ChildCompiler, Compiler};
+use field_scene::{ChildCompiler, Loader};
 
 /// Runs glslang in a child, so that no shader can take a simulation down or keep the command from ending.
-fn compiler() -> Result<Compiler> {
+fn loader() -> Result<Loader> {
     let program = std::env::current_exe().context("cannot find this program's own file")?;
-    Ok(Compiler::new().in_child(ChildCompiler::new(program, [crate::args::COMPILE_FOR_PARENT])))
+    Ok(Loader::new().compile_in(ChildCompiler::new(program, [crate::args::COMPILE_FOR_PARENT])))
 }

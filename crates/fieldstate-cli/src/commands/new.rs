@@ -4,14 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use field_scene::built_in::{self, SCENE_FILE};
 
-use crate::scene::{SCENE_FILE, built_in, suggest};
 use crate::terminal;
 
 pub(crate) fn run(dir: &Path, from: &str) -> Result<()> {
-    let scene = built_in::find(from).with_context(|| {
-        format!("there is no built-in scene `{from}`{}", suggest(from, built_in::names()))
-    })?;
+    let scene = built_in::find(from)?;
     let mut paths = scene.files.iter().map(|(name, _)| dir.join(name));
     if let Some(taken) = paths.find(|path| path.symlink_metadata().is_ok()) {
         bail!("{} already exists, so nothing was written: choose another folder", taken.display());

@@ -1,69 +1,79 @@
 //! `fieldstate run`. All that can fail is tried before the first step, and after it there is one way to the end.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use anyhow::{Context, Result, anyhow};
-use field_checkpoint::CheckpointFile;
 use field_frame::Gpu;
+use field_scene::{Loader, Scene, Simulation};
 
 use crate::args::Run;
 use crate::output::{Outputs, Record};
-use crate::runner::{Plan, Runner};
-use crate::scene::Scene;
-use crate::{crash, headless, interrupt, terminal, windowed};
+use crate::{crash, headless, interrupt, notices, windowed};
+
+/// As much as a main thread has.
+const STACK_BYTES: usize = 8 << 20;
 
 pub(crate) fn run(options: &Run) -> Result<()> {
     interrupt::outlive_file_size_limit()?;
-    let checkpoint = options.resume.as_ref().map(CheckpointFile::open).transpose();
-    let mut checkpoint = checkpoint.context("cannot resume")?;
-    let scene = Scene::load(&options.scene, checkpoint.as_ref())?;
-    let mut plan =
-        Plan::new(scene.into(), super::compiler()?, checkpoint.as_mut().filter(|_| !options.allow_changes))?;
-    let mut outputs = Outputs::check(options, &plan)?;
-    plan.warnings.iter().for_each(terminal::say);
-    checkpoint.iter_mut().try_for_each(|checkpoint| plan.resume(checkpoint, options))?;
-
-    let builder = options.device.iter().fold(Gpu::builder(), |builder, name| builder.device(name));
-    let mut gpu = builder.without_warm_up().build()?;
-    let mut runner = Runner::new(plan, &gpu)?;
-    outputs.prepare(&runner, &gpu)?;
+    // Neither needs the other, and each is about half of the start-up.
+    let (loaded, gpu) = std::thread::scope(|scope| {
+        let loading =
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || load(options));
+        let builder = options.device.iter().fold(Gpu::builder(), |builder, name| builder.device(name));
+        let gpu = builder.without_warm_up().build();
+        (loading.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))), gpu)
+    });
+    let (scene, mut outputs) = loaded.context("cannot start a thread")??;
+    let mut gpu = gpu?;
+    let allocated = scene.allocate(&gpu)?;
+    outputs.prepare(allocated.outline(), &gpu)?;
     interrupt::listen()?;
     if gpu.device().properties().is_cpu() {
         crash::explain();
     }
-    if let Some(mut checkpoint) = checkpoint {
-        runner.resume(&mut checkpoint, options, &mut gpu)?;
-    }
-    for (name, value) in &options.knob {
-        runner.knob(name).and_then(|knob| knob.set(*value)).context("--knob")?;
-    }
-    if options.resume.is_none() {
-        runner.start(&mut gpu)?;
-    }
+    // SAFETY: that a scene's shaders keep within their buffers is its author's promise: running a scene is running its code.
+    let mut simulation = unsafe { allocated.start(&mut gpu) }?;
+    notices::show_remarks(simulation.take_notices());
 
     let mut record = Record::default();
-    let simulated = catch_unwind(AssertUnwindSafe(|| simulate(&mut runner, &mut gpu, options, &mut record)));
+    let simulated =
+        catch_unwind(AssertUnwindSafe(|| simulate(&mut simulation, &mut gpu, options, &mut record)));
     let ending = simulated.unwrap_or_else(|_| Err(anyhow!("a fault in Fieldstate itself ended the run")));
     let outcome = match gpu.device().check() {
         Err(lost) => ending.and(Err(lost.into())),
-        Ok(()) => match (ending, outputs.write(&mut runner, &mut gpu, record)) {
-            (Err(ending), Err(files)) => Err(anyhow!("{ending:#}\n{files:#}")),
+        Ok(()) => match (ending, outputs.write(&mut simulation, &mut gpu, record)) {
+            (Err(ending), Err(files)) => {
+                crate::conclude(Err(ending));
+                Err(files)
+            }
             (ending, written) => ending.and(written),
         },
     };
-    if runner.editors().any(|(_, editor)| editor.is_pending()) {
+    if simulation.editors().any(|(_, editor)| editor.is_pending()) {
         // A driver can compile for minutes, and its exit handlers must not run while it does.
         signal_hook::low_level::exit(crate::conclude(outcome).into());
     }
     outcome
 }
 
-fn simulate(runner: &mut Runner, gpu: &mut Gpu, options: &Run, record: &mut Record) -> Result<()> {
-    match if options.headless { None } else { windowed::run(runner, gpu, options)? } {
+fn load(options: &Run) -> Result<(Scene, Outputs<'_>)> {
+    let loader = options.resume.iter().fold(super::loader()?, Loader::resume);
+    let loader = loader.allow_changes(options.allow_changes).restart_stats(options.restart_stats);
+    let mut scene = loader.load(&options.scene)?;
+    let outputs = Outputs::check(options, scene.outline())?;
+    notices::show_remarks(scene.take_notices());
+    for (name, value) in &options.knob {
+        scene.set_knob(name, *value).context("--knob")?;
+    }
+    Ok((scene, outputs))
+}
+
+fn simulate(simulation: &mut Simulation, gpu: &mut Gpu, options: &Run, record: &mut Record) -> Result<()> {
+    match if options.headless { None } else { windowed::run(simulation, gpu, options)? } {
         Some((shown, ending)) => {
             *record = shown;
             ending
         }
-        None => headless::run(runner, gpu, options, record),
+        None => headless::run(simulation, gpu, options, record),
     }
 }

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
+use field_scene::read_text;
 use stacksl::{Externals, Program};
 
 use crate::args::{self, Stack};
-use crate::scene::read_text;
 use crate::terminal;
 
 /// The name of the function that `stack glsl` writes.

@@ -1,10 +1,11 @@
 //! The stats' channels, as `run` and `merge` print them.
 
 use anyhow::Result;
+use field_core::NonFinite;
 use field_stats::StatsSnapshot;
 use serde::Serialize;
 
-use super::json::{NonFinite, Number};
+use super::json::Number;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Channel<'a> {
@@ -55,10 +56,9 @@ impl<'a> Channel<'a> {
 
     /// For a later step than the snapshot's, in which the channel took no part.
     pub(super) fn without_calls(snapshot: &'a StatsSnapshot, quantiles: &[f64]) -> Self {
-        let first = snapshot.first_non_finite();
         Self {
             name: snapshot.channel_name(),
-            first_non_finite: first.map(|first| NonFinite { step: first.step, invocation: first.invocation }),
+            first_non_finite: snapshot.first_non_finite(),
             quantiles: vec![None; quantiles.len()],
             ..Self::default()
         }

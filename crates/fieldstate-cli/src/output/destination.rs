@@ -10,7 +10,7 @@ use super::pipes;
 use crate::terminal;
 
 /// Makes a file's contents, as often as it is asked to.
-pub(super) type Fill<'a> = dyn FnMut(&mut dyn Write) -> Result<()> + 'a;
+pub(super) type Fill<'a> = dyn FnMut(&mut dyn Write) -> field_scene::Result<()> + 'a;
 
 pub(super) struct Destination<'a> {
     pub(super) path: &'a Path,
@@ -64,6 +64,8 @@ pub(super) fn rescue(name: &Path, failure: impl std::fmt::Display, fill: &mut Fi
     }
 }
 
-fn as_io(outcome: Result<()>) -> io::Result<()> {
-    outcome.map_err(|error| error.downcast().unwrap_or_else(|other| io::Error::other(format!("{other:#}"))))
+fn as_io(outcome: field_scene::Result<()>) -> io::Result<()> {
+    outcome.map_err(
+        |error| if let field_scene::Error::Io(error) = error { error } else { io::Error::other(error) },
+    )
 }

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use field_checkpoint::Output;
+use field_scene::{BufferSpec, Outline};
 
 use super::pipes;
 use super::room::Room;
 use crate::args::Run;
-use crate::runner::Plan;
-use crate::scene::BufferSpec;
 
 /// Endings that promise a format. A file with any other ending, or with none, can hold what it likes.
 const FORMATS: &str = "png jpg jpeg gif bmp tif tiff webp avif exr hdr tga ppm svg mp4 m4v mov mkv webm avi mpg pdf html \
@@ -47,26 +46,24 @@ pub(super) struct Planned {
     frees_old: bool,
 }
 
-pub(super) fn check_names(options: &Run, plan: &Plan) -> Result<Vec<Planned>> {
-    let scene = &plan.scene;
+pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<Planned>> {
     // In the order of writing.
     let mut outputs =
-        Vec::from_iter(options.checkpoint.iter().map(|to| (to, Kind::Checkpoint, plan.checkpoint_bytes())));
+        Vec::from_iter(options.checkpoint.iter().map(|to| (to, Kind::Checkpoint, scene.checkpoint_bytes())));
     for (buffer, path) in &options.save {
-        let buffer = &scene.buffers[scene.buffer_index(buffer).context("--save")?];
-        outputs.push((path, Kind::Array, SMALL_FILE_BYTES + buffer.count * buffer.element.size() as u64));
+        outputs.push((path, Kind::Array, SMALL_FILE_BYTES + scene.buffer(buffer).context("--save")?.bytes()));
     }
     outputs.extend(options.png.iter().map(|path| (path, Kind::Picture, SMALL_FILE_BYTES)));
     outputs.extend(options.report.iter().map(|path| (path, Kind::Report, SMALL_FILE_BYTES)));
     ensure!(
-        options.png.is_none() || !scene.draws.is_empty(),
+        options.png.is_none() || scene.has_draws(),
         "--png: {} has no [[draws]], so there is no picture",
-        scene.name
+        scene.name()
     );
 
-    let sources = real_paths(plan.included_files().chain(scene.source_files().map(Path::to_owned)));
+    let sources = real_paths(scene.source_files().iter());
     // An output may replace an input of its own kind, to carry a state from run to run.
-    let arrays = real_paths(scene.buffers.iter().filter_map(BufferSpec::init_file));
+    let arrays = real_paths(scene.buffers().iter().filter_map(BufferSpec::init_file));
     let resumed = real_paths(options.resume.iter());
     let (mut taken, mut planned) = (Vec::new(), Vec::new());
     for (path, kind, bytes) in outputs {

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use field_core::NonFinite;
 use field_frame::Gpu;
 use field_pool::Counters;
 use field_probe::ProbeSnapshot;
+use field_scene::{Readings, STATS, Snapshots};
 use serde::{Serialize, Serializer};
 
 use super::Record;
 use super::channels::{self, Channel};
-use crate::runner::{Readings, STATS, Snapshots};
 
 #[derive(Serialize)]
 struct Run<'a> {
@@ -61,12 +62,6 @@ struct Probe {
     first_non_finite: Option<NonFinite>,
 }
 
-#[derive(Serialize)]
-pub(super) struct NonFinite {
-    pub(super) step: u64,
-    pub(super) invocation: u32,
-}
-
 /// Written as an integer where it is one, so that a reader can take a probed `uint` for what it is.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Number(pub(super) f64);
@@ -82,27 +77,22 @@ impl Serialize for Number {
     }
 }
 
-pub(super) fn describe(
-    gpu: &Gpu,
-    record: &Record,
-    readings: &Readings<'_>,
-    quantiles: &[f64],
-) -> Result<String> {
+pub(super) fn describe(gpu: &Gpu, record: &Record, readings: &Readings, quantiles: &[f64]) -> Result<String> {
     let microseconds = |seconds: Option<f64>| seconds.map(|seconds| (seconds * 1e9).round() / 1e3);
     let run = Run {
         device: &gpu.device().properties().name,
         steps: gpu.steps(),
         timing: Timing {
-            gpu_us_per_step: microseconds(record.gpu_seconds_a_step()),
-            wall_us_per_step: microseconds(record.wall_seconds_a_step()),
+            gpu_us_per_step: microseconds(record.speed.gpu_seconds_a_step()),
+            wall_us_per_step: microseconds(record.speed.wall_seconds_a_step()),
         },
         last_step: figures(&readings.newest, quantiles, |name| readings.is_of_last_step(name)),
-        setup: readings.setup.map(|setup| figures(setup, quantiles, |_| true)),
+        setup: readings.setup.as_ref().map(|setup| figures(setup, quantiles, |_| true)),
     };
     Ok(serde_json::to_string(&run)?)
 }
 
-pub(super) fn quantile_lines(readings: &Readings<'_>, quantiles: &[f64]) -> Result<String> {
+pub(super) fn quantile_lines(readings: &Readings, quantiles: &[f64]) -> Result<String> {
     let last_step = figures(&readings.newest, quantiles, |name| readings.is_of_last_step(name));
     channels::quantile_lines(&last_step.stats, quantiles)
 }
@@ -115,10 +105,7 @@ fn figures<'a>(
 ) -> Figures<'a> {
     let probes = snapshots.probes.iter().map(|snapshot| {
         let counted = if is_current(snapshot.name()) { probe(snapshot) } else { Probe::default() };
-        let first = snapshot
-            .first_non_finite()
-            .map(|first| NonFinite { step: first.step, invocation: first.invocation });
-        (snapshot.name(), Probe { first_non_finite: first, ..counted })
+        (snapshot.name(), Probe { first_non_finite: snapshot.first_non_finite(), ..counted })
     });
     let channel = if is_current(STATS) { Channel::of } else { Channel::without_calls };
     let stats = snapshots.stats.iter().map(|snapshot| channel(snapshot, quantiles));

@@ -16,13 +16,13 @@ use std::time::SystemTime;
 
 use anyhow::{Result, anyhow, ensure};
 use field_frame::{Gpu, Target};
+use field_scene::{Outline, Simulation};
 
 pub(crate) use record::Record;
 
 use self::destination::{Destination, Fill};
 use self::report::Report;
 use crate::args::Run;
-use crate::runner::{Plan, Runner};
 use crate::terminal;
 
 pub(crate) struct Outputs<'a> {
@@ -45,16 +45,16 @@ fn stamp(path: &Path) -> Option<Stamp> {
 
 impl<'a> Outputs<'a> {
     /// Fails if an output has a name that cannot be written.
-    pub(crate) fn check(options: &'a Run, plan: &Plan) -> Result<Self> {
-        let planned = files::check_names(options, plan)?;
-        if !options.quantiles.is_empty() && plan.scene.stats.is_none() {
+    pub(crate) fn check(options: &'a Run, scene: &Outline) -> Result<Self> {
+        let planned = files::check_names(options, scene)?;
+        if !options.quantiles.is_empty() && !scene.has_stats() {
             terminal::say(format_args!(
                 "warning: --quantiles: {} has no [stats], so there are none",
-                plan.scene.name
+                scene.name()
             ));
         }
-        if options.restart_stats && !plan.scene.accumulates_stats() {
-            let scene = &plan.scene.name;
+        if options.restart_stats && scene.accumulates_from().is_none() {
+            let scene = scene.name();
             terminal::say(format_args!(
                 "warning: --restart-stats: {scene} accumulates no statistics, so none restart"
             ));
@@ -64,64 +64,62 @@ impl<'a> Outputs<'a> {
     }
 
     /// Fails if there is no room for an output. The device's own limits have been met by now.
-    pub(crate) fn prepare(&mut self, runner: &Runner, gpu: &Gpu) -> Result<()> {
+    pub(crate) fn prepare(&mut self, scene: &Outline, gpu: &Gpu) -> Result<()> {
         files::check_room(&self.planned)?;
         // An instrument that only draws feed must have the same figures with and without `--png`.
         let is_asked_for = self.options.png.is_some() || self.options.report.is_some();
-        if !runner.scene().draws.is_empty()
-            && (is_asked_for || runner.instruments().any_describes_the_picture())
-        {
-            self.target = Some(runner.new_target(gpu)?);
+        if scene.has_draws() && (is_asked_for || scene.measures_the_picture()) {
+            self.target = Some(scene.new_target(gpu)?);
         }
         Ok(())
     }
 
     /// Writes all that was asked for. One output that fails does not cost the others.
-    pub(crate) fn write(mut self, runner: &mut Runner, gpu: &mut Gpu, record: Record) -> Result<()> {
+    pub(crate) fn write(mut self, simulation: &mut Simulation, gpu: &mut Gpu, record: Record) -> Result<()> {
         // The state comes before the picture, so that asking for one cannot change it.
-        self.write_state(runner, gpu);
-        let described = self.describe(runner, gpu, record);
+        self.write_state(simulation, gpu);
+        let described = self.describe(simulation, gpu, record);
         self.note(described);
         self.written.iter().for_each(|name| terminal::say(format_args!("Wrote {name}")));
-        if runner.is_torn() {
+        if simulation.is_torn() {
             self.failures.push("the last step did not finish, so the outputs hold a part of it".into());
         }
         ensure!(self.failures.is_empty(), "{}", self.failures.join("\n"));
         Ok(())
     }
 
-    fn write_state(&mut self, runner: &Runner, gpu: &mut Gpu) {
+    fn write_state(&mut self, simulation: &Simulation, gpu: &mut Gpu) {
         if let Some(path) = &self.options.checkpoint {
             let is_continued =
-                runner.continues_checkpoint() && self.resumed.is_some() && self.resumed == stamp(path);
+                simulation.continues_checkpoint() && self.resumed.is_some() && self.resumed == stamp(path);
             let to = Destination { path, usual_name: "checkpoint.npz", keeps_old: !is_continued };
-            self.put(&to, &mut |out| runner.write_checkpoint(gpu, out));
+            self.put(&to, &mut |out| simulation.write_checkpoint(gpu, out));
         }
         for (buffer, path) in &self.options.save {
             let to = Destination { path, usual_name: "buffer.npy", keeps_old: false };
-            self.put(&to, &mut |out| runner.write_buffer(buffer, gpu, out));
+            self.put(&to, &mut |out| simulation.write_npy(gpu, buffer, out));
         }
     }
 
     /// The picture, the report, the cards and the figures.
-    fn describe(&mut self, runner: &mut Runner, gpu: &mut Gpu, mut record: Record) -> Result<()> {
+    fn describe(&mut self, simulation: &mut Simulation, gpu: &mut Gpu, mut record: Record) -> Result<()> {
         let options = self.options;
         // A draw can spawn and kill too, and that belongs to no step.
-        let pools = runner.instruments().read_pools(gpu)?;
-        let png = self.target.take().map(|target| last_picture(runner, gpu, target)).transpose();
+        let pools = simulation.pool_snapshots(gpu)?;
+        let png = self.target.take().map(|target| last_picture(simulation, gpu, target)).transpose();
         let png = self.note(png).flatten();
         if let Some((path, png)) = options.png.as_ref().zip(png.as_ref()) {
             self.put_bytes(path, "picture.png", png);
         }
 
-        let mut readings = runner.instruments().read(gpu)?;
+        let mut readings = simulation.readings(gpu)?;
         readings.newest.pools = pools;
-        record.add_cards(readings.cards());
+        record.add_cards(readings.newest.cards().into_iter().map(Some).collect());
         if let Some(path) = &options.report {
-            self.put_bytes(path, "report.html", report(runner, gpu, png.as_deref(), &record).as_bytes());
+            self.put_bytes(path, "report.html", report(simulation, gpu, png.as_deref(), &record).as_bytes());
         }
         terminal::say_cards(&record.newest_cards());
-        let from_step = runner.scene().stats.as_ref().and_then(|stats| stats.from_step);
+        let from_step = simulation.outline().accumulates_from();
         if let Some(from_step) = from_step.filter(|&from_step| from_step > 0 && from_step >= gpu.steps()) {
             terminal::say(format_args!(
                 "note: the statistics are empty, since they accumulate from step {from_step}"
@@ -156,14 +154,17 @@ impl<'a> Outputs<'a> {
     }
 }
 
-fn last_picture(runner: &mut Runner, gpu: &mut Gpu, mut target: Target) -> Result<Vec<u8>> {
-    runner.redraw(gpu, &mut target).map_err(|error| anyhow!("cannot draw the last picture: {error:#}"))?;
+fn last_picture(simulation: &mut Simulation, gpu: &mut Gpu, mut target: Target) -> Result<Vec<u8>> {
+    simulation
+        .redraw(gpu, &mut target)
+        .map_err(|error| anyhow!("cannot draw the last picture: {error:#}"))?;
     Ok(target.read(gpu)?.to_png()?)
 }
 
 fn speed(record: &Record) -> Option<String> {
-    let wall = record.wall_seconds_a_step()?;
+    let wall = record.speed.wall_seconds_a_step()?;
     let gpu = record
+        .speed
         .gpu_seconds_a_step()
         .map_or(String::new(), |gpu| format!(", {:.1} µs a step on the device", gpu * 1e6));
     let digits = if wall > 0.1 { 2 } else { 0 };
@@ -175,20 +176,21 @@ fn summary(steps: u64, record: &Record) -> String {
     format!("{steps} step{plural} done{}", speed(record).map_or(String::new(), |speed| format!(": {speed}")))
 }
 
-fn report(runner: &Runner, gpu: &Gpu, png: Option<&[u8]>, record: &Record) -> String {
-    let scene = runner.scene();
+fn report(simulation: &Simulation, gpu: &Gpu, png: Option<&[u8]>, record: &Record) -> String {
+    let scene = simulation.outline();
     let mut facts = vec![
         ("device".to_owned(), gpu.device().properties().name.clone()),
         ("steps".to_owned(), gpu.steps().to_string()),
-        ("simulated time".to_owned(), (runner.time(gpu.steps()) as f32).to_string()),
+        ("simulated time".to_owned(), (simulation.time(gpu.steps()) as f32).to_string()),
     ];
     facts.extend(speed(record).map(|speed| ("speed".to_owned(), speed)));
-    facts
-        .extend(scene.buffers.iter().map(|buffer| (format!("buffer {}", buffer.name), buffer.description())));
     facts.extend(
-        runner.knobs().iter().map(|knob| (format!("knob {}", knob.spec.name), knob.get().to_string())),
+        scene.buffers().iter().map(|buffer| (format!("buffer {}", buffer.name()), buffer.description())),
     );
-    let slots = runner.editors().flat_map(|(_, editor)| editor.slots());
+    facts.extend(
+        simulation.knobs().iter().map(|knob| (format!("knob {}", knob.name()), knob.get().to_string())),
+    );
+    let slots = simulation.editors().flat_map(|(_, editor)| editor.slots());
     let slots = slots.map(|slot| (slot.name().to_owned(), slot.running().1)).collect();
-    Report { title: &scene.name, png, facts, slots, histories: &record.histories }.to_html()
+    Report { title: scene.name(), png, facts, slots, histories: &record.histories }.to_html()
 }

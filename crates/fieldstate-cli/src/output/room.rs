@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-
-use crate::runner::size_text;
+use field_scene::size_text;
 
 /// The bytes left on each disk.
 #[derive(Default)]

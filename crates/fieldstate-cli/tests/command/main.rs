@@ -1,5 +1,6 @@
 //! The `fieldstate` binary, driven as a user would. `FIELDSTATE_BINARY` overrides its path.
 
+mod advice;
 mod bad_input;
 mod bindings;
 mod buffers;

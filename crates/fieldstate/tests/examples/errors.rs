@@ -12,7 +12,7 @@ fn a_property_without_its_instrument_names_the_remedy() {
 
 #[test]
 fn debug_prints_the_message() {
-    let error = Error::Shader("a \"b\"\nc".into());
+    let error = Error::Invalid("a \"b\"\nc".into());
     assert_eq!(format!("{error:?}"), "a \"b\"\nc");
     let error = Compiler::new().expand(&Source::text("a.comp", "#version 450\n#include 1")).unwrap_err();
     assert_eq!(format!("{error:?}"), error.to_string());

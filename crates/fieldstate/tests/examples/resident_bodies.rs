@@ -53,7 +53,7 @@ impl Drop for Gate {
 fn the_steps_allocate_nothing_upload_nothing_and_never_wait() -> Result<()> {
     let mut gpu = TestGpu::with(Gpu::builder().frames_in_flight(8).timeout(Duration::from_secs(30)));
     let mut bodies = Bodies::new(&gpu)?;
-    assert_eq!(bodies.kernel.bindings().push_range().map(|range| range.size), Some(16));
+    assert_eq!(bodies.kernel.with_bindings(|it| it.push_range()).map(|range| range.size), Some(16));
     // Where the first contents are staged, they land here.
     gpu.frame()?.submit()?;
     gpu.wait()?;

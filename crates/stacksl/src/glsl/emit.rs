@@ -24,6 +24,7 @@ pub(crate) fn lower(
     slot: &str,
     capacity: usize,
     read_knobs: &dyn Fn(usize) -> String,
+    read_external: &dyn Fn(&str) -> String,
 ) -> Result<Glsl, Error> {
     let input = format!("{slot}_in");
     let is_reserved =
@@ -47,7 +48,7 @@ pub(crate) fn lower(
                 Some(&place) => emitter.knob(place, read_knobs(place.index), *span),
                 None => Value::number(graph.literals[*index].value),
             },
-            Node::External(index) => emitter.assign(external(&graph.externals[*index]), *span),
+            Node::External(index) => emitter.assign(external(&graph.externals[*index], read_external), *span),
             Node::Swizzle(of, lanes) => emitter.assign(swizzle(&emitter.values[*of].vector, *lanes), *span),
             Node::Apply(word, operands) => emitter.apply(word, operands, node.octaves(), *span),
         };
@@ -108,8 +109,8 @@ fn widened(expression: &str, components: usize) -> String {
     }
 }
 
-fn external(external: &External) -> String {
-    let path = &external.path;
+fn external(external: &External, read: &dyn Fn(&str) -> String) -> String {
+    let path = &read(&external.path);
     match external.components {
         // The inner conversion is the one form that 8-bit and 16-bit members allow.
         Some(1) => widened(&format!("float({path})"), 1),

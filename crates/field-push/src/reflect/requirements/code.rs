@@ -9,8 +9,8 @@ use rspirv::spirv::{GlslStd450Op as Glsl, Op, Scope, StorageClass};
 
 use super::{Found, Shader, forbidden};
 use crate::reflect::capability::Need;
-use crate::reflect::graph::Node;
-use crate::reflect::module::{is_atomic, word};
+use field_spirv::analysis::TypeNode;
+use field_spirv::analysis::{is_atomic, word};
 
 const DRAWING: Stage = Stage::from_raw(Stage::VERTEX.as_raw() | Stage::FRAGMENT.as_raw());
 
@@ -106,7 +106,7 @@ impl Code<'_> {
             Some(Glsl::FindSMsb | Glsl::FindUMsb) => self.require_32_bits("findMSB", instruction, 2),
             Some(function)
                 if (Glsl::Radians as u32..=Glsl::Log2 as u32).contains(&number)
-                    && matches!(self.number(instruction, 2), Some(Node::Float { bits: 64 })) =>
+                    && matches!(self.number(instruction, 2), Some(TypeNode::Float { bits: 64 })) =>
             {
                 Err(self.forbidden(&format!("{function:?} of a double"), "convert it to float first"))
             }
@@ -116,7 +116,7 @@ impl Code<'_> {
 
     fn require_32_bits(&self, name: &str, instruction: &Instruction, operand: usize) -> Result<()> {
         match self.number(instruction, operand) {
-            Some(&Node::Int { bits, .. }) if bits != 32 => {
+            Some(&TypeNode::Int { bits, .. }) if bits != 32 => {
                 let remedy =
                     if bits > 32 { "apply it to each 32-bit half" } else { "widen it to 32 bits first" };
                 Err(self.forbidden(&format!("`{name}` on integers of {bits} bits"), remedy))
@@ -152,14 +152,14 @@ impl Code<'_> {
             );
         }
         let (numbers, need) = match number {
-            Node::Int { bits: 32, .. } => return Ok(()),
-            Node::Int { bits: 64, .. } => ("64-bit integers", by_memory!("Int64Atomics")),
-            Node::Int { bits, .. } => {
+            TypeNode::Int { bits: 32, .. } => return Ok(()),
+            TypeNode::Int { bits: 64, .. } => ("64-bit integers", by_memory!("Int64Atomics")),
+            TypeNode::Int { bits, .. } => {
                 return Err(self.forbidden(&format!("an atomic on integers of {bits} bits"), "use 32 bits"));
             }
-            Node::Float { bits: 16 } => ("halves", by_operation!("Float16")),
-            Node::Float { bits: 32 } => ("floats", by_operation!("Float32")),
-            Node::Float { .. } => ("doubles", by_operation!("Float64")),
+            TypeNode::Float { bits: 16 } => ("halves", by_operation!("Float16")),
+            TypeNode::Float { bits: 32 } => ("floats", by_operation!("Float32")),
+            TypeNode::Float { .. } => ("doubles", by_operation!("Float64")),
             _ => ("vectors", Need::Unknown),
         };
         found.add(format_args!("an atomic on {numbers}"), need);
@@ -171,7 +171,7 @@ impl Code<'_> {
         let is_extended = |operand| {
             matches!(
                 self.number(instruction, operand),
-                Some(Node::Int { bits: 8 | 16 | 64, .. } | Node::Float { bits: 16 })
+                Some(TypeNode::Int { bits: 8 | 16 | 64, .. } | TypeNode::Float { bits: 16 })
             )
         };
         // The value follows the scope, and the kind of reduction if there is one.
@@ -213,22 +213,22 @@ impl Code<'_> {
         Scope::from_u32(self.shader.constants.number(instruction.operands.get(operand)?.id_ref_any()?)?)
     }
 
-    fn type_of(&self, instruction: &Instruction, operand: usize) -> Option<&Node> {
+    fn type_of(&self, instruction: &Instruction, operand: usize) -> Option<&TypeNode> {
         let &Operand::IdRef(id) = instruction.operands.get(operand)? else { return None };
         self.shader.graph.get(*self.types.get(&id)?)
     }
 
     /// The type of an operand, or of its components.
-    fn number(&self, instruction: &Instruction, operand: usize) -> Option<&Node> {
+    fn number(&self, instruction: &Instruction, operand: usize) -> Option<&TypeNode> {
         match self.type_of(instruction, operand)? {
-            Node::Vector { component, .. } => self.shader.graph.get(*component),
+            TypeNode::Vector { component, .. } => self.shader.graph.get(*component),
             scalar => Some(scalar),
         }
     }
 
     /// Where the first operand points, and at what.
-    fn pointer(&self, instruction: &Instruction) -> Option<(StorageClass, &Node)> {
-        let &Node::Pointer { class, pointee } = self.type_of(instruction, 0)? else { return None };
+    fn pointer(&self, instruction: &Instruction) -> Option<(StorageClass, &TypeNode)> {
+        let &TypeNode::Pointer { class, pointee } = self.type_of(instruction, 0)? else { return None };
         Some((class, self.shader.graph.get(pointee)?))
     }
 

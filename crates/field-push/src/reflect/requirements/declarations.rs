@@ -6,7 +6,7 @@ use rspirv::spirv::{Capability as Spirv, ExecutionMode as Mode, Op};
 
 use super::{Found, Shader, forbidden};
 use crate::reflect::capability::{Capability, Need};
-use crate::reflect::module::{Module, word};
+use field_spirv::analysis::{Parsed, word};
 
 pub(super) fn capabilities(capabilities: &[Capability], found: &mut Found) -> Result<()> {
     for capability in capabilities {
@@ -47,7 +47,7 @@ fn is_alternative(used: Need, usual: Need) -> bool {
     }
 }
 
-pub(super) fn extensions(module: &Module, found: &mut Found) {
+pub(super) fn extensions(module: &Parsed, found: &mut Found) {
     // glslang imports some extensions' instructions without declaring the extension.
     for instruction in module.all(Op::Extension).chain(module.all(Op::ExtInstImport)) {
         if let Some(Operand::LiteralString(name)) = instruction.operands.first() {

@@ -8,9 +8,9 @@ use field_core::{Error, Result};
 use rspirv::spirv::Op;
 
 use super::capability::{Capability, Need};
-use super::constants::Constants;
-use super::graph::Graph;
-use super::module::Module;
+use field_spirv::analysis::Constants;
+use field_spirv::analysis::Parsed;
+use field_spirv::analysis::TypeGraph;
 
 /// Something that a shader uses and that not every device has.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,8 +33,8 @@ impl Requirement {
 
 /// One entry point of a module.
 pub(super) struct Shader<'a> {
-    pub(super) module: &'a Module,
-    pub(super) graph: &'a Graph,
+    pub(super) module: &'a Parsed,
+    pub(super) graph: &'a TypeGraph,
     pub(super) constants: &'a Constants,
     pub(super) stage: vk::ShaderStageFlags,
     pub(super) entry: u32,
@@ -69,5 +69,5 @@ impl Shader<'_> {
 }
 
 fn forbidden(what: impl std::fmt::Display, remedy: &str) -> Error {
-    Error::Shader(format!("{what}, which Vulkan does not allow; {remedy}"))
+    Error::shader(format!("{what}, which Vulkan does not allow; {remedy}"))
 }

@@ -1,0 +1,15 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod diagnostic;
+mod list;
+mod render;
+mod span;
+mod suggest;
+mod text;
+
+pub use diagnostic::{Diagnostic, Severity};
+pub use list::Diagnostics;
+pub use span::Span;
+pub use suggest::{did_you_mean, suggest};
+pub use text::{printable, printable_line};

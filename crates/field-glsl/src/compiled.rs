@@ -1,0 +1,177 @@
+//! Compiles an expanded shader, links its libraries in, and gives each instruction the user's own line.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use field_spirv::spirv::MemoryModel;
+use field_spirv::{Module, Op, string_words};
+
+use crate::backend::{Job, Outcome};
+use crate::error::about_file;
+use crate::expanded::join;
+use crate::inlined::{self, MAX_INSTRUCTIONS};
+use crate::library::{Library, Setting, place_in};
+use crate::line::{Kind, Line};
+use crate::{Compiler, Diagnostic, Error, Expanded, FileRead, Stage};
+
+/// With this extension, GLSL can hold instructions that glslang passes on unchecked.
+const RAW_SPIRV: &str = "GL_EXT_spirv_intrinsics";
+
+/// A shader in SPIR-V.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    module: Module,
+    words: OnceLock<Vec<u32>>,
+    warnings: Vec<Diagnostic>,
+    files: Vec<FileRead>,
+    slots: Vec<String>,
+    pub(crate) setting: Setting,
+}
+
+impl Compiled {
+    /// The module for a driver, without lines. Its entry point is `main`.
+    pub fn words(&self) -> &[u32] {
+        self.words.get_or_init(|| {
+            let mut module = self.module.clone();
+            module.strip_lines();
+            module.words()
+        })
+    }
+
+    /// As [`words`](Self::words), to keep.
+    pub fn into_words(self) -> Vec<u32> {
+        self.words().to_vec()
+    }
+
+    /// The module with the line of each instruction, in the shader, its includes and its slots.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// What glslang remarked on.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// The files read or looked for.
+    pub fn files(&self) -> &[FileRead] {
+        &self.files
+    }
+
+    /// The names of the slots, in order of appearance.
+    pub fn slots(&self) -> &[String] {
+        &self.slots
+    }
+}
+
+impl Compiler {
+    /// An error is a message about the whole shader.
+    pub(crate) fn run(&self, job: Job) -> Result<Outcome, String> {
+        match &self.child {
+            Some(child) => child.run(&job),
+            None => Ok(job.run()),
+        }
+    }
+}
+
+impl Expanded {
+    /// Compiles the shader with its slots as they are filled now.
+    ///
+    /// # Errors
+    /// If the GLSL is wrong, or holds raw instructions through `GL_EXT_spirv_intrinsics`.
+    pub fn compile(&self, stage: Stage) -> Result<Compiled, Error> {
+        let (compiler, lines) = (&self.compiler, self.lines()?);
+        let mut setting = Setting::new(stage, compiler.version, &lines[0].text);
+        let lines = self.with_headers(lines, setting)?;
+        let job = Job { text: join(&lines), stage, version: compiler.version, is_library: false };
+        let outcome = compiler.run(job).map_err(|why| self.error(about_file(&self.name, why)))?;
+        let Some(words) = &outcome.words else { return Err(self.refusal(&outcome.log, &lines)) };
+
+        let mut module = Module::new(words).map_err(|fault| self.error(fault.in_file(&*self.name)))?;
+        setting.has_vulkan_memory_model = module
+            .all(Op::MemoryModel)
+            .any(|operands| operands.get(1) == Some(&(MemoryModel::Vulkan as u32)));
+        let stubs = stubs_by_library(&module, &lines);
+        module.move_lines(|given| place_in(&lines, given));
+        for (name, stubs) in stubs {
+            let linked = module.link(&self.library(name, setting)?.helpers, &stubs);
+            linked.map_err(|fault| self.error(fault.in_file(&*self.name)))?;
+        }
+        self.check(&module)?;
+        let warnings = compiler.read_log(&self.name, self.properties(), &outcome.log, &lines);
+        Ok(Compiled {
+            module,
+            words: OnceLock::new(),
+            warnings,
+            files: self.files(),
+            slots: self.slots().into(),
+            setting,
+        })
+    }
+
+    fn library(&self, name: &str, setting: Setting) -> Result<Arc<Library>, Error> {
+        let library = self.compiler.library(&self.compiler.properties[name], setting);
+        library.map_err(|error| Error { files: self.files(), ..error })
+    }
+
+    /// Puts each library's header in its place.
+    fn with_headers(&self, lines: Vec<Line>, setting: Setting) -> Result<Vec<Line>, Error> {
+        let (mut all, mut structs) = (Vec::with_capacity(lines.len()), Vec::new());
+        for line in lines {
+            let Kind::Library(name) = &line.kind else {
+                all.push(line);
+                continue;
+            };
+            let header = &self.library(name, setting)?.header;
+            let declared = |text: &String| line.origin.line(Kind::Stub(name.clone()), &**text);
+            // As with any include, its extensions are then the shader's too, if the shader's version has them.
+            all.extend(header.extensions.iter().filter(|_| setting.glsl_version.is_some()).map(declared));
+            all.extend(header.lines.iter().map(declared));
+            structs.extend(header.structs.iter().map(declared));
+        }
+        all.splice(1..1, structs);
+        Ok(all)
+    }
+
+    fn refusal(&self, log: &str, lines: &[Line]) -> Error {
+        let diagnostics = match self.unmatched_brace().filter(|_| crate::log::has_syntax_error(log)) {
+            Some(brace) => vec![brace],
+            None => self.compiler.read_log(&self.name, self.properties(), log, lines),
+        };
+        let mut error = Error { diagnostics: diagnostics.into_iter().collect(), files: self.files() };
+        if !error.diagnostics.has_errors() {
+            error
+                .diagnostics
+                .extend([about_file(&self.name, format_args!("glslang refused it: {}", log.trim()))]);
+        }
+        error
+    }
+
+    fn check(&self, module: &Module) -> Result<(), Error> {
+        // A module lists its source's extensions, however the text came to name them.
+        let message = if module.all(Op::SourceExtension).any(|name| name == string_words(RAW_SPIRV)) {
+            format!(
+                "it uses {RAW_SPIRV}, which cannot be checked; compile and validate it with other tools, and use the \
+                 SPIR-V"
+            )
+        } else if inlined::instructions(module) > MAX_INSTRUCTIONS {
+            format!("with its calls inlined, it has more instructions than the limit of {MAX_INSTRUCTIONS}")
+        } else {
+            return Ok(());
+        };
+        Err(self.error(about_file(&self.name, message)))
+    }
+}
+
+/// A stub is known by its line, since a branch of an `#if` may define a function of the same name in its place.
+fn stubs_by_library<'a>(module: &Module, lines: &'a [Line]) -> BTreeMap<&'a str, Vec<field_spirv::Function>> {
+    let mut stubs = BTreeMap::<_, Vec<_>>::new();
+    for function in module.functions() {
+        let first_line = module.instructions[function.instructions.clone()].iter().find(|it| it.is(Op::Line));
+        let line = first_line.and_then(|it| lines.get((*it.operands.get(1)? as usize).checked_sub(1)?));
+        if let Some(Line { kind: Kind::Stub(library), .. }) = line.filter(|_| function.name() != "main") {
+            stubs.entry(&**library).or_default().push(function);
+        }
+    }
+    stubs
+}

@@ -1,0 +1,62 @@
+//! Refuses stages that do not fit their pipeline or each other, on any device. Vulkan leaves that undefined.
+
+use ash::vk::ShaderStageFlags as Stage;
+use field_core::{Error, Result};
+use field_push::{Reflection, Scalar, StageIo, Varying};
+
+use crate::Purpose;
+
+pub(crate) fn check(name: &str, purpose: Purpose, stages: &[Reflection]) -> Result<()> {
+    let wanted: &[Stage] = match purpose {
+        Purpose::Own => return Ok(()),
+        Purpose::Kernel => &[Stage::COMPUTE],
+        Purpose::Draw { .. } => &[Stage::VERTEX, Stage::FRAGMENT],
+    };
+    if stages.len() != wanted.len() {
+        return Err(Error::shader(format_args!("it has {} stages, and needs {wanted:?}", stages.len())));
+    }
+    for (shader, &wanted) in stages.iter().zip(wanted) {
+        if shader.stage() != wanted {
+            let found = shader.stage();
+            return Err(Error::shader(format_args!(
+                "it has a {found:?} shader where a {wanted:?} one belongs"
+            )));
+        } else if let Some(descriptor) = shader.other_descriptors().first() {
+            return Err(Error::Unsupported(format!(
+                "{name} declares {descriptor}, which cannot be bound; use push constants, buffer references or \
+                 storage blocks"
+            )));
+        }
+    }
+    match (purpose, stages) {
+        (Purpose::Draw { has_points }, [vertex, fragment]) => {
+            misfit_of_draw(vertex.io(), fragment.io(), has_points)
+                .map_or(Ok(()), |why| Err(Error::shader(why)))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn misfit_of_draw(vertex: &StageIo, fragment: &StageIo, has_points: bool) -> Option<String> {
+    if let Some(input) = vertex.inputs.first() {
+        return Some(format!(
+            "the vertex shader takes {input}, but a draw has no vertex inputs; read a buffer at gl_VertexIndex"
+        ));
+    } else if has_points && !vertex.sets_point_size {
+        return Some("the vertex shader draws points, so it must set gl_PointSize".into());
+    }
+    for input in &fragment.inputs {
+        let Some(output) = vertex.output_for(input) else {
+            return Some(format!("the fragment shader takes {input}, which the vertex shader does not give"));
+        };
+        // Whether an input may be narrower than its output depends on the device.
+        if output.scalar != input.scalar || (output.len != input.len && !(2..output.len).contains(&input.len))
+        {
+            return Some(format!("the fragment shader takes {input}, but the vertex shader gives {output}"));
+        }
+    }
+    let is_colour =
+        |output: &&Varying| output.location == 0 && matches!(output.scalar, Scalar::F32 | Scalar::F16);
+    let output = fragment.outputs.iter().find(|output| !is_colour(output))?;
+    Some(format!("the fragment shader gives {output}, but a target takes only floats at location 0"))
+}

@@ -1,0 +1,10 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod fit;
+pub mod passes;
+mod prepared;
+mod recipe;
+
+pub use prepared::{Prepared, PreparedStage};
+pub use recipe::{Purpose, Recipe};

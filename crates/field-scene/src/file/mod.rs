@@ -1,0 +1,120 @@
+//! A scene as its file states it. Nothing here compiles a shader or needs a device.
+
+mod buffer;
+mod files;
+mod picture;
+mod place;
+mod program;
+mod tree;
+
+use std::path::{Path, PathBuf};
+
+use field_checkpoint::CheckpointFile;
+use field_pingpong::Clock;
+
+pub use buffer::BufferSpec;
+pub(crate) use buffer::LANE_SIZE;
+pub use files::read_text;
+pub(crate) use picture::PictureSpec;
+pub(crate) use place::Place;
+pub(crate) use program::{Count, ProgramSpec, Role, Size};
+pub(crate) use tree::{Fields, Node, Value};
+
+use crate::Result;
+use crate::instruments::{Declarations, KINDS};
+
+/// The names that a binding can use besides those of buffers and knobs.
+pub(crate) const LIVE_VALUES: [&str; 6] = ["step", "time", "dt", "aspect", "width", "height"];
+
+pub(crate) const DEFAULT_DT: f64 = 1.0 / 60.0;
+
+#[derive(Debug)]
+pub(crate) struct SceneFile {
+    /// As the user gave it.
+    pub(crate) name: String,
+    /// `None` for a built-in scene.
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) clock: Clock,
+    pub(crate) buffers: Vec<BufferSpec>,
+    pub(crate) instruments: Declarations,
+    pub(crate) knobs: Vec<KnobSpec>,
+    /// The passes and then the draws, until their plans take them over.
+    pub(crate) programs: Vec<ProgramSpec>,
+    pub(crate) picture: PictureSpec,
+}
+
+impl SceneFile {
+    /// A run that is `resumed` does not need the `init` files.
+    pub(crate) fn load(scene: &Path, resumed: Option<&CheckpointFile>) -> Result<Self> {
+        let files::Found { name, text, folder } = files::find(scene)?;
+        let root = tree::parse(&name, &text)?;
+        let keys =
+            [&["dt", "buffers"][..], &KINDS.map(|(key, _)| key), &["knobs", "passes", "picture", "draws"]];
+        let fields = root.fields(&keys.concat())?;
+        if ["buffers", "passes", "draws"].iter().all(|key| fields.get(key).is_none()) {
+            return Err(root.place.error(
+                "the scene has no buffers, passes or draws; `fieldstate new DIR` writes one that has",
+            ));
+        }
+        let clock = fields.optional("dt", |node| {
+            Clock::new(node.real()?).map_err(|_| node.expected("a number above zero"))
+        })?;
+        let instruments = Declarations::parse(&fields)?;
+        let buffers = fields.each_entry("buffers", |node| BufferSpec::parse(node, &folder, resumed))?;
+        let knobs = fields.each_entry("knobs", KnobSpec::parse)?;
+        let mut programs = fields
+            .each_repeated("passes", |number, node| ProgramSpec::pass(number, node, &folder, &instruments))?;
+        let picture = fields.optional("picture", PictureSpec::parse)?.unwrap_or_default();
+        programs.extend(
+            fields.each_repeated("draws", |number, node| {
+                ProgramSpec::draw(number, node, &folder, &instruments)
+            })?,
+        );
+        Ok(Self {
+            name: scene.display().to_string(),
+            path: matches!(folder, files::Folder::Disk(_)).then(|| name.into()),
+            clock: clock.map_or_else(|| Clock::new(DEFAULT_DT), Ok).map_err(field_core::Error::from)?,
+            buffers,
+            instruments,
+            knobs,
+            programs,
+            picture,
+        })
+    }
+}
+
+/// `[knobs.NAME]`: a number that bindings name, and that can change while the scene runs.
+#[derive(Clone, Debug)]
+pub(crate) struct KnobSpec {
+    pub(crate) name: String,
+    pub(crate) value: f64,
+    /// The ends of its slider.
+    pub(crate) range: [f64; 2],
+}
+
+impl KnobSpec {
+    fn parse(node: &Node) -> Result<Self> {
+        let name = node.key.to_string();
+        if LIVE_VALUES.contains(&&*name) {
+            return Err(node
+                .place
+                .error(format_args!("`{name}` is a live value: give the knob another name")));
+        }
+        let (value, range) = match node.value {
+            Value::Table(_) => {
+                let fields = node.fields(&["value", "range"])?;
+                (fields.required("value")?.real()?, fields.get("range"))
+            }
+            _ => (node.real()?, None),
+        };
+        let range = match range {
+            Some(node) => match node.tuple("[low, high]")? {
+                [low, high] if low.real()? < high.real()? => [low.real()?, high.real()?],
+                _ => return Err(node.place.error("`range` needs its low end first")),
+            },
+            None if value == 0.0 => [-1.0, 1.0],
+            None => [(2.0 * value).min(0.0), (2.0 * value).max(0.0)],
+        };
+        Ok(Self { name, value, range })
+    }
+}

@@ -1,0 +1,230 @@
+//! `[[passes]]` and `[[draws]]`.
+
+use std::path::Path;
+
+use field_frame::{Blend, Topology};
+use field_slot::{Language, SlotSource, Source, Stage};
+
+use super::files::Folder;
+use super::{Fields, Node, Place, Value};
+use crate::Result;
+use crate::instruments::{Declarations, pool_index};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Size {
+    Threads([u32; 3]),
+    Groups([u32; 3]),
+    /// Threads in as many rows as the device needs.
+    Folded(u32),
+    /// A thread for each of the living of the pool that has this index among the instruments.
+    Living {
+        pool: usize,
+        capacity: u32,
+    },
+}
+
+/// Checkpoints store and compare this text, so it must not change.
+impl std::fmt::Display for Size {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Threads([x, y, z]) => write!(f, "{x} × {y} × {z} threads"),
+            Self::Groups([x, y, z]) => write!(f, "{x} × {y} × {z} groups"),
+            Self::Folded(threads) => write!(f, "{threads} folded threads"),
+            Self::Living { .. } => write!(f, "over the living"),
+        }
+    }
+}
+
+/// How much a draw draws.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Count {
+    pub(crate) vertices: u32,
+    pub(crate) instances: u32,
+    /// The index of the pool whose living each get the vertices.
+    pub(crate) over: Option<usize>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ProgramSpec {
+    /// Such as `pass2` or `draw1`. Checkpoints store slots under it.
+    pub(crate) label: String,
+    /// Of the `[[passes]]` or `[[draws]]` line.
+    pub(crate) place: Place,
+    /// The compute or the vertex shader.
+    pub(crate) shader: Source,
+    pub(crate) role: Role,
+    /// What these mean depends on the types of the shader's members.
+    pub(crate) bind: Vec<Node>,
+    pub(crate) slots: Vec<SlotSpec>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Role {
+    Pass { size: Size, size_place: Place, once: bool },
+    Draw { fragment: Source, count: Count, topology: Topology, blend: Blend },
+}
+
+const TOPOLOGIES: [(&str, Topology); 5] = [
+    ("triangles", Topology::Triangles),
+    ("triangle-strip", Topology::TriangleStrip),
+    ("lines", Topology::Lines),
+    ("line-strip", Topology::LineStrip),
+    ("points", Topology::Points),
+];
+
+const BLENDS: [(&str, Blend); 4] =
+    [("alpha", Blend::Alpha), ("add", Blend::Add), ("amplify", Blend::Amplify), ("opaque", Blend::Opaque)];
+
+impl ProgramSpec {
+    pub(super) fn pass(
+        number: usize,
+        node: &Node,
+        folder: &Folder,
+        instruments: &Declarations,
+    ) -> Result<Self> {
+        let fields =
+            node.fields(&["shader", "threads", "groups", "over", "fold", "once", "bind", "slots"])?;
+        let shader = folder.source(fields.required("shader")?)?;
+        let (size, stated) = match (fields.get("threads"), fields.get("groups"), fields.get("over")) {
+            (Some(threads), None, None) => (Size::Threads(axes(threads)?), threads),
+            (None, Some(groups), None) => (Size::Groups(axes(groups)?), groups),
+            (None, None, Some(over)) => {
+                let (pool, capacity) = pool_index(over, instruments)?;
+                (Size::Living { pool, capacity }, over)
+            }
+            (None, None, None) => {
+                return Err(node
+                    .place
+                    .error("a pass needs `threads` or `groups`, or `over` and a pool's name"));
+            }
+            (Some(_), Some(groups), None) => {
+                return Err(groups.place.error("a pass takes `threads` or `groups`, not both"));
+            }
+            (.., Some(over)) => {
+                return Err(over.place.error("a pass with `over` takes no `threads` or `groups`"));
+            }
+        };
+        let size = match (size, fields.optional("fold", Node::flag)?) {
+            (Size::Threads([threads, 1, 1]), Some(true)) => Size::Folded(threads),
+            (_, Some(true)) => return Err(stated.place.error("`fold` needs `threads` to be one number")),
+            _ => size,
+        };
+        let once = fields.optional("once", Node::flag)?.unwrap_or(false);
+        let role = Role::Pass { size, size_place: stated.place.clone(), once };
+        Self::new(format!("pass{number}"), shader, role, node, &fields, folder)
+    }
+
+    pub(super) fn draw(
+        number: usize,
+        node: &Node,
+        folder: &Folder,
+        instruments: &Declarations,
+    ) -> Result<Self> {
+        let known =
+            ["vertex", "fragment", "vertices", "instances", "over", "topology", "blend", "bind", "slots"];
+        let fields = node.fields(&known)?;
+        if let (Some(_), Some(instances)) = (fields.get("over"), fields.get("instances")) {
+            return Err(instances.place.error("a draw with `over` takes no `instances`"));
+        }
+        let over = fields.optional("over", |node| pool_index(node, instruments))?.map(|(pool, _)| pool);
+        let vertex = folder.source(fields.required("vertex")?)?;
+        let role = Role::Draw {
+            fragment: folder.source(fields.required("fragment")?)?,
+            count: Count {
+                vertices: fields.required("vertices")?.whole(0..=u32::MAX)?,
+                instances: fields.optional("instances", |node| node.whole(0..=u32::MAX))?.unwrap_or(1),
+                over,
+            },
+            topology: fields.optional("topology", |node| node.choice(&TOPOLOGIES))?.unwrap_or_default(),
+            blend: fields.optional("blend", |node| node.choice(&BLENDS))?.unwrap_or_default(),
+        };
+        Self::new(format!("draw{number}"), vertex, role, node, &fields, folder)
+    }
+
+    fn new(
+        label: String,
+        shader: Source,
+        role: Role,
+        node: &Node,
+        fields: &Fields<'_>,
+        folder: &Folder,
+    ) -> Result<Self> {
+        let bind = fields.each_entry("bind", |node| Ok(node.clone()))?;
+        let slots = fields.each_entry("slots", |node| SlotSpec::parse(node, folder))?;
+        Ok(Self { label, place: node.place.clone(), shader, role, bind, slots })
+    }
+
+    pub(crate) fn stages(&self) -> impl Iterator<Item = (Stage, &Source)> {
+        let (first, second) = match &self.role {
+            Role::Pass { .. } => (Stage::Compute, None),
+            Role::Draw { fragment, .. } => (Stage::Vertex, Some((Stage::Fragment, fragment))),
+        };
+        std::iter::once((first, &self.shader)).chain(second)
+    }
+
+    /// The most threads that a pass asks for, if it says.
+    pub(crate) fn threads(&self) -> Option<u64> {
+        match self.role {
+            Role::Pass { size: Size::Threads(axes), .. } => {
+                axes.iter().try_fold(1_u64, |all, &axis| all.checked_mul(axis.into()))
+            }
+            Role::Pass { size: Size::Folded(threads) | Size::Living { capacity: threads, .. }, .. } => {
+                Some(threads.into())
+            }
+            _ => None,
+        }
+    }
+}
+
+fn axes(node: &Node) -> Result<[u32; 3]> {
+    let stated = node.list().unwrap_or(std::slice::from_ref(node));
+    if !(1..=3).contains(&stated.len()) {
+        return Err(node.expected("a number, [w, h] or [x, y, z]"));
+    }
+    let mut axes = [1; 3];
+    for (axis, stated) in axes.iter_mut().zip(stated) {
+        *axis = stated.whole(0..=u32::MAX)?;
+    }
+    Ok(axes)
+}
+
+#[derive(Debug)]
+pub(crate) struct SlotSpec {
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    language: Language,
+    pub(crate) source: Source,
+}
+
+impl SlotSpec {
+    pub(crate) fn to_source(&self) -> SlotSource {
+        match self.source.path() {
+            // The name is the path as the user would write it, which is what reports should show.
+            Some(_) => SlotSource::file(self.source.name()),
+            None => SlotSource::text(self.language, &*self.source.read(&mut Vec::new()).unwrap_or_default()),
+        }
+    }
+
+    fn parse(node: &Node, folder: &Folder) -> Result<Self> {
+        let wrong = || node.expected("a .stack or .glsl file, or { stack = \"…\" } or { glsl = \"…\" }");
+        let (language, source) = if let Value::Text(name) = &node.value {
+            let language = match Path::new(name).extension() {
+                Some(extension) if extension.eq_ignore_ascii_case("stack") => Language::StackSl,
+                Some(extension) if extension.eq_ignore_ascii_case("glsl") => Language::Glsl,
+                _ => return Err(wrong()),
+            };
+            // A resumed run has the slot's text even without its file.
+            (language, folder.unchecked_source(node)?)
+        } else {
+            node.entries().map_err(|_| wrong())?;
+            let fields = node.fields(&["stack", "glsl"])?;
+            let (language, text) = match (fields.get("stack"), fields.get("glsl")) {
+                (Some(text), None) => (Language::StackSl, text),
+                (None, Some(text)) => (Language::Glsl, text),
+                _ => return Err(wrong()),
+            };
+            (language, Source::text(node.key.to_string(), text.text()?))
+        };
+        Ok(Self { name: node.key.to_string(), place: node.place.clone(), language, source })
+    }
+}

@@ -1,0 +1,126 @@
+//! `[probes.NAME]`. What is left out keeps the probe's own default.
+
+use std::ops::Bound;
+
+use field_checkpoint::{CheckpointWriter, Scalar};
+use field_core::card::Card;
+use field_core::{Diagnostic, Instrument};
+use field_frame::Gpu;
+use field_probe::{Probe, ProbeBuilder};
+
+use super::{Declared, Running, Snapshots, each_table, own_name};
+use crate::file::{Node, Place};
+use crate::plan::Review;
+use crate::run::Resumption;
+use crate::{Error, Notice, Result};
+
+#[derive(Debug)]
+struct ProbeSpec {
+    name: String,
+    place: Place,
+    builder: ProbeBuilder,
+}
+
+pub(super) fn parse(node: &Node) -> Result<Vec<Box<dyn Declared>>> {
+    each_table(node, |table| {
+        let (name, fields) = (own_name(table)?, table.fields(&["samples", "ordinal-range"])?);
+        let samples = fields.optional("samples", |node| node.whole(1..=Probe::MAX_SAMPLES))?;
+        let builder = samples.into_iter().fold(Probe::builder().name(&name), ProbeBuilder::samples);
+        let range = fields.optional("ordinal-range", ordinal_range)?;
+        let builder = range.into_iter().fold(builder, ProbeBuilder::ordinal_range);
+        Ok(ProbeSpec { name, place: table.place.clone(), builder })
+    })
+}
+
+fn ordinal_range(node: &Node) -> Result<(Bound<u32>, Bound<u32>)> {
+    let [start, end] = node.tuple("[start, end]")?;
+    let (start, end) = (start.whole(0..=u32::MAX)?, end.whole(0..=u64::MAX)?);
+    if u64::from(start) > end {
+        return Err(node.place.error("`ordinal-range` ends before it starts"));
+    }
+    Ok((Bound::Included(start), end.try_into().map_or(Bound::Unbounded, Bound::Excluded)))
+}
+
+impl Declared for ProbeSpec {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn place(&self) -> &Place {
+        &self.place
+    }
+
+    fn glsl(&self, first_constant_id: u32) -> field_core::Result<String> {
+        Probe::glsl_for(&self.name, first_constant_id)
+    }
+
+    fn build(&self, gpu: &Gpu) -> field_core::Result<Box<dyn Running>> {
+        Ok(Box::new(SceneProbe(self.builder.clone().build(gpu)?)))
+    }
+
+    fn recording_functions(&self) -> Vec<String> {
+        vec![self.name.clone()]
+    }
+
+    fn advise(&self, review: &Review<'_>) -> Vec<Diagnostic> {
+        let is_called = review.programs.iter().any(|program| program.calls(&self.name));
+        Vec::from_iter(
+            (!is_called)
+                .then(|| self.place.warning(format_args!("no shader calls the probe `{}`", self.name))),
+        )
+    }
+}
+
+pub(crate) struct SceneProbe(pub(crate) Probe);
+
+impl SceneProbe {
+    fn key(&self) -> String {
+        format!("probes/{}/first-non-finite", self.0.name())
+    }
+}
+
+impl Running for SceneProbe {
+    fn instrument(&self) -> &dyn Instrument {
+        &self.0
+    }
+
+    fn reset(&self) -> Result<()> {
+        self.0.clear_first_non_finite();
+        Ok(())
+    }
+
+    fn latest_cards(&self) -> Vec<Option<Card>> {
+        vec![self.0.latest().map(|snapshot| snapshot.card())]
+    }
+
+    fn read(&self, gpu: &mut Gpu, into: &mut Snapshots) -> Result<()> {
+        into.probes.push(self.0.read(gpu)?);
+        Ok(())
+    }
+
+    fn last_part(&self, newest: &Snapshots, setup: &Snapshots) -> Option<(u64, bool)> {
+        newest.probe(self.0.name()).map(|own| (own.step(), setup.probes.contains(own)))
+    }
+
+    fn save(&self, to: &mut CheckpointWriter<'_>, gpu: &mut Gpu) -> Result<()> {
+        let Some(first) = self.0.read(gpu)?.first_non_finite() else { return Ok(()) };
+        let bytes = [first.step, first.invocation.into()].map(u64::to_le_bytes).concat();
+        Ok(to.numbers(&self.key(), Scalar::U64, &[2], bytes)?)
+    }
+
+    fn restore(&self, from: &mut Resumption, _: &mut Vec<Notice>) -> Result<()> {
+        let key = self.key();
+        if !from.checkpoint.contains(&key) {
+            return Ok(());
+        }
+        let stored: Vec<u64> =
+            bytemuck::pod_collect_to_vec(from.checkpoint.array(&key, Scalar::U64)?.bytes());
+        let [step, invocation @ 0..=0xffff_ffff] = stored[..] else {
+            return Err(Error::invalid(format_args!(
+                "the checkpoint's `{key}` is not a step and an invocation"
+            )));
+        };
+        self.0.restore_first_non_finite(step, invocation as u32);
+        Ok(())
+    }
+}

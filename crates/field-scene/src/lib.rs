@@ -1,0 +1,25 @@
+#![doc = include_str!("../README.md")]
+
+// A scene's `file` is checked and lowered to a `plan` without a device, and `run` executes that on one.
+pub mod built_in;
+mod error;
+mod file;
+mod instruments;
+mod loader;
+mod notice;
+#[doc(hidden)]
+pub mod number;
+mod parallel;
+mod plan;
+mod run;
+
+pub use error::{Error, Remedy, Result, Setting};
+pub use field_slot::{ChildCompiler, serve_parent};
+pub use file::{BufferSpec, read_text};
+pub use instruments::{PoolSnapshot, Readings, STATS, Snapshots, stats_in};
+pub use loader::{Loader, Scene};
+pub use notice::Notice;
+#[doc(hidden)]
+pub use plan::size_text;
+pub use plan::{Knob, Outline};
+pub use run::{Allocated, Lane, Simulation, Speed, Stepper};

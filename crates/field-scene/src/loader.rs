@@ -1,0 +1,121 @@
+//! From a scene's name to all that can be known of it without a device.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use field_checkpoint::CheckpointFile;
+use field_slot::{ChildCompiler, Compiler};
+
+use crate::file::SceneFile;
+use crate::plan::{self, Clock, Planned, Unbuilt, Values};
+use crate::run::Resumption;
+use crate::{Error, Notice, Outline, Result};
+
+/// How to load a scene. [`Scene::load`] takes the defaults.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Loader {
+    child: Option<ChildCompiler>,
+    checkpoint: Option<PathBuf>,
+    allow_changes: bool,
+    restart_stats: bool,
+}
+
+/// A scene whose shaders have compiled and whose bindings fit. It has yet to meet a device.
+pub struct Scene {
+    pub(crate) outline: Arc<Outline>,
+    pub(crate) values: Values,
+    /// In the order of the outline's programs.
+    pub(crate) unbuilt: Vec<Unbuilt>,
+    pub(crate) resumption: Option<Resumption>,
+    pub(crate) notices: Vec<Notice>,
+}
+
+impl Loader {
+    /// Compiles in this process, and starts from step 0.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Runs glslang in a child process, at the start and for every edit. A crash or a hang in it is then an error.
+    pub fn compile_in(self, child: ChildCompiler) -> Self {
+        Self { child: Some(child), ..self }
+    }
+
+    /// Goes on from a checkpoint. Its knobs win over the scene's, and so do its slots unless changes are allowed.
+    pub fn resume(self, checkpoint: impl Into<PathBuf>) -> Self {
+        Self { checkpoint: Some(checkpoint.into()), ..self }
+    }
+
+    /// Resumes with the scene's shaders, bindings and slots as they are now. The buffers must still fit.
+    pub fn allow_changes(self, allow_changes: bool) -> Self {
+        Self { allow_changes, ..self }
+    }
+
+    /// Begins accumulating the statistics again, without the checkpoint's totals.
+    pub fn restart_stats(self, restart_stats: bool) -> Self {
+        Self { restart_stats, ..self }
+    }
+
+    /// Reads, compiles and checks a scene file, a folder that holds `scene.toml`, or the built-in scene of this name.
+    pub fn load(&self, scene: impl AsRef<Path>) -> Result<Scene> {
+        let mut resumption = self.checkpoint.as_deref().map(|path| self.open(path)).transpose()?;
+        let file = SceneFile::load(scene.as_ref(), resumption.as_ref().map(|it| &it.checkpoint))?;
+        let compiler = self.child.iter().cloned().fold(Compiler::new(), Compiler::in_child);
+        let mut stored_slots =
+            resumption.as_mut().filter(|it| !it.allow_changes).map(|it| &mut it.checkpoint);
+        let Planned { outline, limits, unbuilt, mut notices } =
+            plan::plan(file, compiler, &mut stored_slots)?;
+        let clock = match &mut resumption {
+            Some(resumption) => resumption.check(&outline, &mut notices).map_err(Error::in_resuming)?,
+            None => Clock::new(outline.file.clock.dt()),
+        };
+        let values = Values::new(&outline.file, clock, &limits);
+        Ok(Scene { outline: outline.into(), values, unbuilt, resumption, notices })
+    }
+
+    fn open(&self, path: &Path) -> Result<Resumption> {
+        let checkpoint = CheckpointFile::open(path).map_err(|error| Error::unresumable(error, None))?;
+        let (path, allow_changes, restart_stats) = (path.to_owned(), self.allow_changes, self.restart_stats);
+        Ok(Resumption { checkpoint, path, allow_changes, restart_stats, given_knobs: Vec::new() })
+    }
+}
+
+impl Scene {
+    /// Loads a scene as [`Loader::load`] does.
+    pub fn load(scene: impl AsRef<Path>) -> Result<Self> {
+        Loader::new().load(scene)
+    }
+
+    /// What it consists of.
+    pub fn outline(&self) -> &Outline {
+        &self.outline
+    }
+
+    /// Sets a knob for the setup passes too. The value wins over a checkpoint's.
+    pub fn set_knob(&mut self, name: &str, value: f64) -> Result<()> {
+        self.values.knob(name)?.set(value)?;
+        self.resumption.iter_mut().for_each(|resumption| resumption.given_knobs.push(name.to_owned()));
+        Ok(())
+    }
+
+    /// Reads every `init` file through, as a start would. Loading has looked only at their headers.
+    pub fn check_init_files(&mut self) -> Result<()> {
+        for buffer in self.outline.buffers() {
+            self.notices.extend(buffer.read_init(|_| Ok(()))?.map(Notice::from));
+        }
+        Ok(())
+    }
+
+    /// The warnings and notes so far. Those that are not taken go on to the simulation.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        std::mem::take(&mut self.notices)
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scene").field("name", &self.outline.name()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,135 @@
+//! Addresses that shaders have stored in buffers. In a resumed run the buffers lie elsewhere, so one that a block
+//! declares as a reference is moved along, and one that is hidden among plain numbers is a reason to refuse.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use field_push::{BufferLayout, Member, Type};
+
+const ADDRESS_BYTES: u32 = 8;
+/// Of the start of a buffer.
+const ALIGNMENT: u64 = 256;
+
+/// Where a scene's buffers can hold addresses.
+#[derive(Debug, Default)]
+pub(crate) struct AddressUse {
+    /// By buffer: the blocks that it is seen as, of those that have references.
+    pub(crate) blocks: Vec<Vec<Arc<BufferLayout>>>,
+    /// Whether a pass can get at an address's bits, and so store it anywhere. Without that, none is looked for, as
+    /// ordinary integers can look like one.
+    pub(crate) is_exposed: bool,
+}
+
+impl AddressUse {
+    pub(crate) fn is_any(&self) -> bool {
+        self.is_exposed || self.blocks.iter().any(|blocks| !blocks.is_empty())
+    }
+}
+
+/// One half of a buffer: where it was when the checkpoint was written, and where it starts now.
+pub(crate) struct Moved {
+    pub(crate) name: String,
+    pub(crate) was: Range<u64>,
+    pub(crate) now: u64,
+}
+
+/// Goes through the words of one buffer.
+pub(crate) struct Relocation<'a> {
+    blocks: &'a [Arc<BufferLayout>],
+    is_exposed: bool,
+    moved: &'a [Moved],
+    last_word: u32,
+    like: Option<u64>,
+    /// The first address that could not be moved: its byte offset, and the buffer that it led to if that is known.
+    pub(crate) stale: Option<(u64, Option<&'a str>)>,
+}
+
+impl<'a> Relocation<'a> {
+    pub(crate) fn new(address_use: &'a AddressUse, buffer: usize, moved: &'a [Moved]) -> Self {
+        let (blocks, is_exposed) = (&address_use.blocks[buffer][..], address_use.is_exposed);
+        Self { blocks, is_exposed, moved, last_word: 0, like: None, stale: None }
+    }
+
+    /// Where the checkpoint does not say where buffers lay, a number is taken for the start of one if it is about as long as
+    /// this address and as round.
+    pub(crate) fn suspect_numbers_like(&mut self, address: u64) {
+        self.like = Some(address);
+    }
+
+    fn looks_like_an_address(&self, number: u64) -> bool {
+        let is_as_long = |like: u64| like.leading_zeros().abs_diff(number.leading_zeros()) <= 1;
+        number.is_multiple_of(ALIGNMENT) && self.like.is_some_and(is_as_long)
+    }
+
+    /// `first` is the even index of the first word.
+    pub(crate) fn amend(&mut self, first: usize, words: &mut [u32]) {
+        if self.blocks.is_empty() && !self.is_exposed {
+            return;
+        }
+        for high in 0..words.len() {
+            let low_word = std::mem::replace(&mut self.last_word, words[high]);
+            let address = u64::from(words[high]) << 32 | u64::from(low_word);
+            let Some(offset) =
+                (first + high).checked_sub(1).map(|low| 4 * low as u64).filter(|_| address != 0)
+            else {
+                continue;
+            };
+            let is_reference =
+                || high % 2 == 1 && self.blocks.iter().any(|block| has_reference_at(block, offset));
+            // An address just past the end of one buffer can be the start of the next.
+            let within = self.moved.iter().find(|moved| moved.was.contains(&address));
+            match within.or_else(|| self.moved.iter().find(|moved| moved.was.end == address)) {
+                Some(moved) if is_reference() => {
+                    let address = moved.now + (address - moved.was.start);
+                    [words[high - 1], words[high]] = [address as u32, (address >> 32) as u32];
+                }
+                Some(moved) if self.is_exposed && moved.now != moved.was.start => {
+                    self.stale = self.stale.or(Some((offset, Some(&moved.name))));
+                }
+                None if self.moved.is_empty() && (is_reference() || self.looks_like_an_address(address)) => {
+                    self.stale = self.stale.or(Some((offset, None)))
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+pub(crate) fn has_references(block: &BufferLayout) -> bool {
+    fn within(ty: &Type) -> bool {
+        match ty {
+            Type::Reference { .. } => true,
+            Type::Array { element, .. } => within(element),
+            Type::Struct(fields) => fields.members().iter().any(|member| within(member.ty())),
+            _ => false,
+        }
+    }
+    block.members().iter().map(Member::ty).chain(block.array().map(|array| array.element())).any(within)
+}
+
+fn has_reference_at(block: &BufferLayout, offset: u64) -> bool {
+    match block.array().filter(|array| offset >= array.offset().into() && array.stride() >= ADDRESS_BYTES) {
+        Some(array) => {
+            is_reference_at(array.element(), (offset - u64::from(array.offset())) % u64::from(array.stride()))
+        }
+        None => member_has_reference_at(block.members(), offset),
+    }
+}
+
+fn member_has_reference_at(members: &[Member], offset: u64) -> bool {
+    members.iter().any(|member| {
+        offset.checked_sub(member.offset().into()).is_some_and(|within| is_reference_at(member.ty(), within))
+    })
+}
+
+fn is_reference_at(ty: &Type, offset: u64) -> bool {
+    match ty {
+        Type::Reference { .. } => offset == 0,
+        &Type::Array { ref element, len, stride, .. } => {
+            offset < u64::from(len) * u64::from(stride)
+                && is_reference_at(element, offset % u64::from(stride))
+        }
+        Type::Struct(fields) => member_has_reference_at(fields.members(), offset),
+        _ => false,
+    }
+}

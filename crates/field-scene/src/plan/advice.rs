@@ -1,0 +1,153 @@
+//! What is allowed, but probably not meant. It is asked when a scene is loaded, and again after each reload.
+
+use std::sync::Arc;
+
+use field_core::Diagnostic;
+use field_program::Prepared;
+use field_slot::Modules;
+
+use super::views::View;
+use super::{Limits, Outline, Values, stride};
+use crate::BufferSpec;
+
+/// A scene with the code that its programs have now.
+pub(crate) struct Review<'a> {
+    pub(crate) outline: &'a Outline,
+    pub(crate) programs: Vec<&'a Arc<Prepared>>,
+}
+
+pub(crate) fn advise(outline: &Outline, programs: &[Modules], values: &Values) -> Vec<Diagnostic> {
+    let review = Review { outline, programs: programs.iter().map(Modules::prepared).collect() };
+    let mut views = Vec::new();
+    for (index, (plan, prepared)) in outline.programs.iter().zip(&review.programs).enumerate() {
+        // Code that the bindings do not fit is refused before it runs.
+        views.extend(
+            plan.views(index, prepared, values, &mut Limits::none(&outline.file)).unwrap_or_default(),
+        );
+    }
+    let mut advice = Vec::new();
+    for (index, (buffer, &stride)) in outline.buffers().iter().zip(&outline.strides).enumerate() {
+        let views: Vec<_> = views.iter().filter(|view| view.half.buffer == index).collect();
+        advice.extend(views.iter().flat_map(|view| stride::doubts(buffer, stride, view)));
+        if buffer.ping_pong {
+            advice.extend(Halves { outline, buffer, views: &views }.mistakes());
+        }
+    }
+    advice.extend(outline.file.instruments.0.iter().flat_map(|instrument| instrument.advise(&review)));
+    advice
+}
+
+/// How the programs use the halves of one ping-pong.
+struct Halves<'a> {
+    outline: &'a Outline,
+    buffer: &'a BufferSpec,
+    views: &'a [&'a View],
+}
+
+/// What one pass does to one half.
+#[derive(Default)]
+struct Use<'a> {
+    is_bound: bool,
+    /// The first binding through which it reads, and the first through which it writes.
+    read: Option<&'a View>,
+    write: Option<&'a View>,
+}
+
+impl Halves<'_> {
+    fn mistakes(&self) -> Vec<Diagnostic> {
+        let aliased: Vec<_> =
+            (0..self.outline.programs.len()).filter_map(|program| self.aliased(program)).collect();
+        // Where a member holds several buffers, what happens to each is not known.
+        if !aliased.is_empty() || self.views.iter().any(|view| view.access.is_none()) {
+            return aliased;
+        }
+        let step: Vec<_> = self
+            .outline
+            .script
+            .step
+            .programs()
+            .map(|pass| [false, true].map(|it| self.use_of(pass, it)))
+            .collect();
+        self.stale_read(&step).into_iter().chain(self.lost_writes(&step)).collect()
+    }
+
+    fn use_of(&self, program: usize, previous: bool) -> Use<'_> {
+        let views = || {
+            self.views
+                .iter()
+                .copied()
+                .filter(|view| (view.program, view.half.previous) == (program, previous))
+        };
+        Use {
+            is_bound: views().next().is_some(),
+            read: views().find(|view| view.access.is_some_and(|access| access.reads)),
+            write: views().find(|view| view.access.is_some_and(|access| access.writes)),
+        }
+    }
+
+    /// One half is both a pass's source and its destination.
+    fn aliased(&self, program: usize) -> Option<Diagnostic> {
+        let only = |wanted: (bool, bool)| {
+            let own = self.views.iter().filter(move |view| view.program == program);
+            own.filter(move |view| view.access.is_some_and(|access| (access.reads, access.writes) == wanted))
+        };
+        let (from, to) = only((true, false))
+            .find_map(|from| Some((from, only((false, true)).find(|to| to.half == from.half)?)))?;
+        let name = &self.buffer.name;
+        let warning = from.place.warning(format_args!(
+            "{} only reads `{}` and only writes `{}`, but both are the same half of `{name}`, so it may read what it has \
+             just overwritten",
+            self.title(from),
+            from.member,
+            to.member
+        ));
+        Some(warning.with_note(format_args!(
+            "bind `{}` to \"{name}.previous\", and `{}` to \"{name}\"",
+            from.member, to.member
+        )))
+    }
+
+    /// A step starts by reading the half that it is to write, as if there were only one.
+    fn stale_read(&self, step: &[[Use<'_>; 2]]) -> Option<Diagnostic> {
+        let [current, previous] =
+            step.iter().find(|[current, _]| current.read.or(current.write).is_some())?;
+        let is_written = |half: usize| step.iter().any(|uses| uses[half].write.is_some());
+        let read = current.read.filter(|_| !previous.is_bound && is_written(0) && !is_written(1))?;
+        let name = &self.buffer.name;
+        let warning = read.place.warning(format_args!(
+            "{} reads `{name}` before this step has written it, and a ping-pong's half then holds what it did two steps ago",
+            self.title(read)
+        ));
+        Some(warning.with_note(format_args!(
+            "read \"{name}.previous\", or leave `ping-pong` out to update it in place"
+        )))
+    }
+
+    /// Two passes each make the next state from the last, so the later undoes the earlier.
+    fn lost_writes(&self, step: &[[Use<'_>; 2]]) -> Vec<Diagnostic> {
+        let (name, mut earlier, mut warnings) = (&self.buffer.name, None, Vec::new());
+        for [current, previous] in step {
+            let advance = current.write.filter(|_| previous.read.is_some());
+            if current.read.is_some() {
+                earlier = None;
+            } else if let Some((earlier, later)) = earlier.zip(advance) {
+                let warning = later.place.warning(format_args!(
+                    "{} writes `{name}` from `{name}.previous`, as {} did, so it overwrites that pass's result without \
+                     seeing it",
+                    self.title(later),
+                    self.title(earlier)
+                ));
+                warnings.push(warning.with_note(
+                    "the halves swap once a step; give the first pass's result a buffer of its own",
+                ));
+            }
+            earlier = advance.or(earlier);
+        }
+        warnings
+    }
+
+    fn title(&self, view: &View) -> String {
+        let program = &self.outline.programs[view.program];
+        format!("{} ({})", program.spec.label, program.name)
+    }
+}

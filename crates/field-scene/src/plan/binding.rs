@@ -1,0 +1,250 @@
+//! What the entries of a `bind` table mean. Each adapts to the type of the shader's member.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use field_diagnostic::suggest;
+use field_push::{BufferRef, Result, Scalar, Target, Type};
+use half::f16;
+
+use super::values::{LiveValue, Number, Values};
+use crate::file::{LIVE_VALUES, Node, SceneFile, Value};
+use crate::number;
+
+/// A knob is an `f64`, which holds every whole number up to this.
+const LARGEST_WHOLE_KNOB: f64 = ((1_u64 << 53) - 1) as f64;
+
+/// A buffer as a binding names it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Half {
+    pub(crate) buffer: usize,
+    pub(crate) previous: bool,
+}
+
+/// Where bindings find their buffers: on a device, or nowhere while a scene is only being checked.
+pub(crate) trait Buffers {
+    /// `seen_as` is the type of the member that it goes to.
+    fn at(&self, half: Half, step: u64, seen_as: &Type) -> BufferRef;
+
+    /// Hears of a knob that goes to an integer member, which holds only these values.
+    fn note_integer_knob(&self, _knob: usize, _fitting: RangeInclusive<f64>) {}
+
+    /// Hears of a knob or a live value that goes to a float of this type.
+    fn note_float(&self, _source: LiveValue, _scalar: Scalar) {}
+}
+
+#[derive(Debug)]
+pub(crate) enum Expression {
+    Number(Number),
+    Bool(bool),
+    /// A buffer may share its name with a knob or a live value, and then the member's type decides.
+    Name {
+        text: String,
+        half: Option<Half>,
+        source: Option<LiveValue>,
+    },
+    List(Vec<Expression>),
+    Struct(Vec<(Arc<str>, Expression)>),
+}
+
+impl Expression {
+    pub(crate) fn new(node: &Node, scene: &SceneFile) -> crate::Result<Self> {
+        let each = |nodes: &[Node]| {
+            nodes.iter().map(|node| Self::new(node, scene)).collect::<crate::Result<Vec<_>>>()
+        };
+        Ok(match &node.value {
+            &Value::Whole(whole) => Self::Number(Number::Whole(whole)),
+            &Value::Real(real) => Self::Number(Number::Real(real)),
+            &Value::Bool(flag) => Self::Bool(flag),
+            Value::Text(text) => Self::named(text, scene).map_err(|message| node.place.error(message))?,
+            Value::List(items) => Self::List(each(items)?),
+            Value::Table(fields) => {
+                Self::Struct(fields.iter().map(|field| field.key.clone()).zip(each(fields)?).collect())
+            }
+        })
+    }
+
+    fn named(text: &str, scene: &SceneFile) -> std::result::Result<Self, String> {
+        let stem = text.strip_suffix(".previous");
+        let buffer = scene.buffers.iter().position(|buffer| buffer.name == stem.unwrap_or(text));
+        if let Some(stem) = stem.filter(|_| buffer.is_some_and(|index| !scene.buffers[index].ping_pong)) {
+            return Err(format!("`{text}` needs `ping-pong = true` in [buffers.{stem}]"));
+        }
+        let half = buffer.map(|buffer| Half { buffer, previous: stem.is_some() });
+        let source = LiveValue::named(text, scene);
+        if half.is_some() || source.is_some() {
+            return Ok(Self::Name { text: text.to_owned(), half, source });
+        } else if text.parse::<f64>().is_ok() {
+            return Err(format!("write the number {text} without quotes"));
+        }
+        let ping_pongs = scene.buffers.iter().filter(|buffer| buffer.ping_pong);
+        let halves: Vec<_> = ping_pongs.map(|buffer| format!("{}.previous", buffer.name)).collect();
+        let known = (scene.buffers.iter().map(|buffer| &buffer.name))
+            .chain(&halves)
+            .chain(scene.knobs.iter().map(|knob| &knob.name))
+            .map(String::as_str)
+            .chain(LIVE_VALUES);
+        Err(format!("there is no buffer, knob or live value `{text}`{}", suggest(text, known)))
+    }
+
+    /// Whether it can differ from one dispatch to the next.
+    pub(crate) fn varies(&self, scene: &SceneFile) -> bool {
+        self.has_name(&|half, source| {
+            source.is_some_and(|source| source != LiveValue::Dt)
+                || half.is_some_and(|half| scene.buffers[half.buffer].ping_pong)
+        })
+    }
+
+    pub(crate) fn names_the_picture(&self) -> bool {
+        self.has_name(&|_, source| {
+            matches!(source, Some(LiveValue::Aspect | LiveValue::Width | LiveValue::Height))
+        })
+    }
+
+    fn has_name(&self, is_wanted: &dyn Fn(Option<Half>, Option<LiveValue>) -> bool) -> bool {
+        match self {
+            Self::Number(_) | Self::Bool(_) => false,
+            &Self::Name { half, source, .. } => is_wanted(half, source),
+            Self::List(items) => items.iter().any(|item| item.has_name(is_wanted)),
+            Self::Struct(fields) => fields.iter().any(|(_, field)| field.has_name(is_wanted)),
+        }
+    }
+}
+
+/// The same text for the same meaning, however the file spells it.
+impl std::fmt::Display for Expression {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Number(Number::Whole(whole)) => write!(f, "{whole}"),
+            Self::Number(Number::Real(real) | Number::Knob(real)) => write!(f, "{real}"),
+            Self::Bool(flag) => write!(f, "{flag}"),
+            Self::Name { text, .. } => write!(f, "{text:?}"),
+            Self::List(items) => {
+                write!(f, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(", "))
+            }
+            Self::Struct(fields) => {
+                let mut fields: Vec<_> =
+                    fields.iter().map(|(name, field)| format!("{name} = {field}")).collect();
+                fields.sort();
+                write!(f, "{{ {} }}", fields.join(", "))
+            }
+        }
+    }
+}
+
+/// An expression at one step, ready to be written to a member.
+#[derive(Clone, Copy)]
+pub(crate) struct Evaluated<'a> {
+    pub(crate) expression: &'a Expression,
+    pub(crate) values: &'a Values,
+    pub(crate) buffers: &'a dyn Buffers,
+    pub(crate) step: u64,
+}
+
+impl field_push::Value for Evaluated<'_> {
+    fn write(&self, to: Target<'_>) -> Result<()> {
+        let part = |expression| Evaluated { expression, ..*self };
+        match self.expression {
+            &Expression::Number(number) => write_number(number, None, self.buffers, to),
+            Expression::Bool(flag) => flag.write(to),
+            Expression::Name { text, half, source } => match (half, source) {
+                (&Some(half), _) if source.is_none() || matches!(to.ty(), Type::Reference { .. }) => {
+                    let takes_address = matches!(
+                        to.ty(),
+                        Type::Reference { .. }
+                            | Type::Scalar(Scalar::U64)
+                            | Type::Vector { scalar: Scalar::U32, len: 2, .. }
+                    );
+                    if !takes_address {
+                        return Err(to.mismatch(format_args!("the buffer `{text}`")));
+                    }
+                    let buffer = self.buffers.at(half, self.step, to.ty());
+                    to.buffer(buffer)
+                }
+                (_, &Some(source)) => {
+                    write_number(self.values.read(source, self.step), Some((text, source)), self.buffers, to)
+                }
+                _ => Err(to.mismatch(text)),
+            },
+            Expression::List(items) => to.elements(items.iter().map(part)),
+            Expression::Struct(fields) => {
+                let values: Vec<_> = fields.iter().map(|(name, field)| (&**name, part(field))).collect();
+                to.fields(&values.iter().map(|(name, value)| (*name, value as _)).collect::<Vec<_>>())
+            }
+        }
+    }
+}
+
+fn write_number(
+    number: Number,
+    name: Option<(&String, LiveValue)>,
+    buffers: &dyn Buffers,
+    to: Target<'_>,
+) -> Result<()> {
+    use field_push::Value as _;
+
+    let refuse = |to: Target<'_>, why: &str| {
+        Err(match (name, number) {
+            (Some((name, _)), Number::Real(_)) => to.mismatch(format_args!("\"{name}\", a float{why}")),
+            (Some((name, _)), _) => to.mismatch(format_args!("\"{name}\", a single number{why}")),
+            (None, Number::Whole(whole)) => to.mismatch(format_args!("the number {whole}{why}")),
+            (None, Number::Real(real) | Number::Knob(real)) => {
+                to.mismatch(format_args!("the float {real:?}{why}"))
+            }
+        })
+    };
+    let &Type::Scalar(scalar) = to.ty() else { return refuse(to, "") };
+    let real = match number {
+        Number::Whole(whole) => whole as f64,
+        Number::Real(real) | Number::Knob(real) => real,
+    };
+    macro_rules! integer {
+        ($type:ty) => {
+            match number {
+                // A long run must not end because a counter is narrow.
+                Number::Whole(step) if matches!(name, Some((_, LiveValue::Step))) => {
+                    (step as $type).write(to)
+                }
+                Number::Whole(whole) => match <$type>::try_from(whole) {
+                    Ok(whole) => whole.write(to),
+                    Err(_) => refuse(to, ", which is out of its range"),
+                },
+                Number::Knob(real) => {
+                    let [low, high] = [<$type>::MIN, <$type>::MAX].map(|end| end as f64);
+                    let fitting = low.max(-LARGEST_WHOLE_KNOB)..=high.min(LARGEST_WHOLE_KNOB);
+                    if !fitting.contains(&real.round()) {
+                        return refuse(to, &format!("; {real} is out of its range"));
+                    } else if let Some((_, LiveValue::Knob(knob))) = name {
+                        buffers.note_integer_knob(knob, fitting);
+                    }
+                    (real.round() as $type).write(to)
+                }
+                Number::Real(_) if name.is_some() => refuse(to, "; only \"step\" and knobs go to an integer"),
+                Number::Real(_) => refuse(to, "; it needs a whole number, written without a point"),
+            }
+        };
+    }
+    match scalar {
+        Scalar::F16 | Scalar::F32 | Scalar::F64 => {
+            if let Some((_, source)) = name {
+                buffers.note_float(source, scalar);
+            }
+            match (number::fit(real, scalar), scalar) {
+                (Err(why), _) if name.is_some() => refuse(to, &format!("; {real:?} is {why}")),
+                (Err(why), _) => refuse(to, &format!(", which is {why}")),
+                (Ok(held), Scalar::F16) => f16::from_f64(held).write(to),
+                (Ok(held), Scalar::F32) => (held as f32).write(to),
+                (Ok(held), _) => held.write(to),
+            }
+        }
+        Scalar::I8 => integer!(i8),
+        Scalar::U8 => integer!(u8),
+        Scalar::I16 => integer!(i16),
+        Scalar::U16 => integer!(u16),
+        Scalar::I32 => integer!(i32),
+        Scalar::U32 => integer!(u32),
+        Scalar::I64 => integer!(i64),
+        Scalar::U64 => integer!(u64),
+        _ => refuse(to, ", which is out of its range"),
+    }
+}

@@ -1,0 +1,119 @@
+//! All that can be known about a scene without a device: its shaders compile, its bindings fit, its buffers' strides,
+//! and the operations that it comes to.
+
+pub(crate) mod addresses;
+mod advice;
+mod binding;
+mod clock;
+mod identity;
+mod operation;
+mod outline;
+mod program;
+mod stride;
+mod values;
+mod views;
+
+use field_checkpoint::CheckpointFile;
+use field_core::Diagnostic;
+use field_slot::Compiler;
+
+pub(crate) use advice::{Review, advise};
+pub(crate) use binding::{Buffers, Evaluated, Expression, Half};
+pub(crate) use clock::Clock;
+pub(crate) use identity::{buffer_fact, texts_of};
+pub(crate) use operation::{Dispatch, Operation, Script};
+pub use outline::Outline;
+pub(crate) use program::{Binding, ProgramPlan, Unbuilt};
+pub(crate) use stride::sole_array;
+pub use values::Knob;
+pub(crate) use values::{Limits, Values};
+
+use self::addresses::AddressUse;
+use self::views::View;
+use crate::file::{Role, SceneFile};
+use crate::{BufferSpec, Notice, Result, parallel};
+
+/// No device takes one buffer of a tebibyte, so even a check without one can refuse it.
+const LARGEST_BUFFER: u64 = 1 << 40;
+/// A process's first compile takes as long as this many later ones, and each thread may start one.
+const COMPILES_A_THREAD: usize = 8;
+
+pub(crate) struct Planned {
+    pub(crate) outline: Outline,
+    pub(crate) limits: Limits,
+    pub(crate) unbuilt: Vec<Unbuilt>,
+    pub(crate) notices: Vec<Notice>,
+}
+
+/// Where a slot of the scene does not work, the text in `stored_slots` takes its place.
+pub(crate) fn plan(
+    mut file: SceneFile,
+    compiler: Compiler,
+    stored_slots: &mut Option<&mut CheckpointFile>,
+) -> Result<Planned> {
+    let compiler = file.instruments.add_properties(compiler)?;
+    let specs = std::mem::take(&mut file.programs);
+    let stored_slots = stored_slots.as_deref_mut().map(parking_lot::Mutex::new);
+    let compiled = parallel::map(specs, COMPILES_A_THREAD, |spec| {
+        program::compile(spec, &compiler, stored_slots.as_ref())
+    });
+
+    let mut limits = Limits::none(&file);
+    let values = Values::new(&file, Clock::new(file.clock.dt()), &limits);
+    let (mut programs, mut unbuilt, mut views, mut remarks) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::<Diagnostic>::new());
+    for (index, compiled) in compiled.into_iter().enumerate() {
+        let (mut program, code, warnings) = compiled?;
+        let own_views = program.bind(index, &file, &values, &mut limits)?;
+        // Passes can share a file.
+        remarks.extend(warnings.into_iter().filter(|warning| !remarks.contains(warning)).collect::<Vec<_>>());
+        views.extend(own_views);
+        programs.push(program);
+        unbuilt.push(code);
+    }
+    let of_buffer = |buffer: usize| views.iter().filter(move |view| view.half.buffer == buffer);
+    let strides = file
+        .buffers
+        .iter()
+        .enumerate()
+        .map(|(index, buffer)| stride_of(buffer, &Vec::from_iter(of_buffer(index))));
+    let strides = strides.collect::<Result<_>>()?;
+    let blocks_with_references = |buffer| {
+        of_buffer(buffer)
+            .filter_map(View::layout)
+            .filter(|block| addresses::has_references(block))
+            .cloned()
+            .collect()
+    };
+    let address_use = AddressUse {
+        blocks: (0..file.buffers.len()).map(blocks_with_references).collect(),
+        is_exposed: programs
+            .iter()
+            .any(|it| it.exposes_addresses && matches!(it.spec.role, Role::Pass { .. })),
+    };
+
+    let outline = Outline { script: Script::lower(&file, &programs), file, programs, strides, address_use };
+    remarks.extend(advise(
+        &outline,
+        &outline.programs.iter().map(|it| it.modules.clone()).collect::<Vec<_>>(),
+        &values,
+    ));
+    Ok(Planned { outline, limits, unbuilt, notices: remarks.into_iter().map(Notice::from).collect() })
+}
+
+fn stride_of(buffer: &BufferSpec, views: &[&View]) -> Result<u32> {
+    let stride = stride::choose(buffer, views)?;
+    match buffer.count.saturating_mul(stride.into()) {
+        ..=LARGEST_BUFFER => Ok(stride),
+        bytes => Err(buffer.place.error(format_args!(
+            "the buffer `{}` is too large: it needs {}, which is past the memory limit of any device",
+            buffer.name,
+            size_text(bytes)
+        ))),
+    }
+}
+
+/// A size as messages give it.
+pub fn size_text(bytes: u64) -> String {
+    format!("{bytes} bytes ({:.1} GiB)", bytes as f64 / f64::from(1 << 30))
+}

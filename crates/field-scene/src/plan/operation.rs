@@ -1,0 +1,123 @@
+//! What a scene does, as data. `run/executor.rs` records it, and warnings and checkpoints read it.
+
+use super::ProgramPlan;
+use crate::file::{Count, Place, Role, SceneFile, Size};
+
+#[derive(Debug)]
+pub(crate) enum Operation {
+    Sequence(Vec<Operation>),
+    Dispatch(Dispatch),
+    Draw {
+        program: usize,
+        count: Count,
+    },
+    /// Fills the picture with a colour.
+    Background([f32; 3]),
+    /// Zeroes a buffer, with both of its halves.
+    Clear {
+        buffer: usize,
+    },
+    /// Copies one half of a ping-pong, as step 0 names it, over the other.
+    Mirror {
+        buffer: usize,
+        from_previous: bool,
+    },
+    /// Gives both halves each word that either has changed since they were last merged.
+    MergeHalves {
+        buffer: usize,
+    },
+    /// Lets the instruments act on what a setup pass asked of them.
+    EndSetupPass,
+}
+
+#[derive(Debug)]
+pub(crate) struct Dispatch {
+    /// An index into the scene's programs.
+    pub(crate) program: usize,
+    pub(crate) size: Size,
+    /// Of its size.
+    pub(crate) place: Place,
+    pub(crate) is_setup: bool,
+}
+
+/// The operations of each occasion.
+#[derive(Debug)]
+pub(crate) struct Script {
+    /// Before the buffers get their `init`, and after.
+    pub(crate) reset: Operation,
+    pub(crate) setup: Operation,
+    pub(crate) step: Operation,
+    pub(crate) picture: Operation,
+}
+
+impl Script {
+    pub(super) fn lower(file: &SceneFile, programs: &[ProgramPlan]) -> Self {
+        let (mut setup, mut step) = (Vec::new(), Vec::new());
+        let mut picture = vec![Operation::Background(file.picture.background)];
+        for (program, plan) in programs.iter().enumerate() {
+            match plan.spec.role {
+                Role::Pass { size, ref size_place, once } => {
+                    let dispatch = Operation::Dispatch(Dispatch {
+                        program,
+                        size,
+                        place: size_place.clone(),
+                        is_setup: once,
+                    });
+                    if once {
+                        setup.push(setup_pass(dispatch, plan, file.buffers.len()))
+                    } else {
+                        step.push(dispatch)
+                    }
+                }
+                Role::Draw { count, .. } => picture.push(Operation::Draw { program, count }),
+            }
+        }
+        let reset = (0..file.buffers.len()).map(|buffer| Operation::Clear { buffer }).collect();
+        let [reset, setup, step, picture] = [reset, setup, step, picture].map(Operation::Sequence);
+        Self { reset, setup, step, picture }
+    }
+
+    /// Those of the setup and of a step, in the order of the scene file.
+    pub(crate) fn dispatches(&self) -> Vec<&Dispatch> {
+        let mut all: Vec<_> = self.setup.dispatches().chain(self.step.dispatches()).collect();
+        all.sort_by_key(|dispatch| dispatch.program);
+        all
+    }
+}
+
+/// What a setup pass writes to a ping-pong ends up in both halves.
+fn setup_pass(dispatch: Operation, plan: &ProgramPlan, buffers: usize) -> Operation {
+    let merges = || {
+        let both = (0..buffers).filter(|&buffer| plan.binds(buffer, true) && plan.binds(buffer, false));
+        both.map(|buffer| Operation::MergeHalves { buffer })
+    };
+    let one = (0..buffers).filter(|&buffer| plan.binds(buffer, true) != plan.binds(buffer, false));
+    let mirrors = one.map(|buffer| Operation::Mirror { buffer, from_previous: plan.binds(buffer, true) });
+    Operation::Sequence(
+        merges().chain([dispatch]).chain(merges()).chain([Operation::EndSetupPass]).chain(mirrors).collect(),
+    )
+}
+
+impl Operation {
+    /// The operations within it that hold no others, in order.
+    pub(crate) fn leaves(&self) -> Vec<&Self> {
+        match self {
+            Self::Sequence(parts) => parts.iter().flat_map(Self::leaves).collect(),
+            leaf => vec![leaf],
+        }
+    }
+
+    pub(crate) fn dispatches(&self) -> impl Iterator<Item = &Dispatch> {
+        self.leaves()
+            .into_iter()
+            .filter_map(|leaf| if let Self::Dispatch(it) = leaf { Some(it) } else { None })
+    }
+
+    /// The index of each program that it runs.
+    pub(crate) fn programs(&self) -> impl Iterator<Item = usize> {
+        self.leaves().into_iter().filter_map(|leaf| match *leaf {
+            Self::Dispatch(Dispatch { program, .. }) | Self::Draw { program, .. } => Some(program),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! Tries a program's bindings without a device, to learn how it sees each buffer.
+
+use std::cell::RefCell;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use ash::vk;
+use field_program::Prepared;
+use field_push::{Access, BufferLayout, BufferRef, Scalar, Type};
+
+use super::values::LiveValue;
+use super::{Binding, Buffers, Evaluated, Half, Limits, ProgramPlan, Values};
+use crate::Result;
+use crate::file::Place;
+
+/// One binding of a buffer.
+pub(crate) struct View {
+    pub(super) program: usize,
+    pub(super) half: Half,
+    pub(super) place: Place,
+    pub(super) member: Arc<str>,
+    pub(super) ty: Type,
+    /// `None` if the member holds several buffers, which are not told apart.
+    pub(super) access: Option<Access>,
+    /// Of a pass that states its threads.
+    pub(super) threads: Option<u64>,
+}
+
+impl View {
+    pub(super) fn layout(&self) -> Option<&Arc<BufferLayout>> {
+        match &self.ty {
+            Type::Reference { layout, .. } => layout.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl ProgramPlan {
+    /// `program` is its index, and `prepared` its code, which may be a later one than was loaded. `limits` learn what the
+    /// knobs and the live values go to.
+    pub(super) fn views(
+        &self,
+        program: usize,
+        prepared: &Prepared,
+        values: &Values,
+        limits: &mut Limits,
+    ) -> Result<Vec<View>> {
+        let mut bindings = prepared.bindings().map_err(|error| self.error(&self.spec.place, error))?;
+        let (mut views, mut roots) = (Vec::new(), Vec::new());
+        for Binding { member, place, expression } in &self.bindings {
+            // A reload may have removed the member, whose binding then waits for it to come back.
+            let Ok(root) = bindings.root_of(member).map(str::to_owned) else { continue };
+            let noted = Noted::default();
+            // The time is zero at step 0, so only the next shows whether it is too small for its member.
+            let value = Evaluated { expression, values, buffers: &noted, step: 1 };
+            bindings.bind(member, value).map_err(|error| self.error(place, error))?;
+            noted.narrow(limits);
+            for (half, ty) in noted.buffers.into_inner() {
+                let (place, member, threads) = (place.clone(), member.clone(), self.spec.threads());
+                views.push(View {
+                    program,
+                    half,
+                    place,
+                    member,
+                    ty,
+                    access: Some(prepared.access(&root)),
+                    threads,
+                });
+                roots.push(root.clone());
+            }
+        }
+        let incomplete = |error| self.error(&self.spec.place, format_args!("{error}; see its `bind` table"));
+        bindings.check_complete().map_err(incomplete)?;
+        for (view, root) in views.iter_mut().zip(&roots) {
+            view.access = view.access.filter(|_| roots.iter().filter(|other| *other == root).count() == 1);
+        }
+        Ok(views)
+    }
+}
+
+/// Stands in for the buffers, and notes what they and the knobs are bound to.
+#[derive(Default)]
+struct Noted {
+    buffers: RefCell<Vec<(Half, Type)>>,
+    integer_knobs: RefCell<Vec<(usize, RangeInclusive<f64>)>>,
+    floats: RefCell<Vec<(LiveValue, Scalar)>>,
+}
+
+impl Noted {
+    fn narrow(&self, limits: &mut Limits) {
+        for (knob, fitting) in self.integer_knobs.take() {
+            let limits = &mut limits.whole[knob];
+            *limits = limits.start().max(*fitting.start())..=limits.end().min(*fitting.end());
+        }
+        for float in self.floats.take() {
+            if !limits.floats.contains(&float) {
+                limits.floats.push(float);
+            }
+        }
+    }
+}
+
+impl Buffers for Noted {
+    fn at(&self, half: Half, _step: u64, seen_as: &Type) -> BufferRef {
+        self.buffers.borrow_mut().push((half, seen_as.clone()));
+        BufferRef::new("", vk::Handle::from_raw(1), 1, 1 << 32)
+    }
+
+    fn note_integer_knob(&self, knob: usize, fitting: RangeInclusive<f64>) {
+        self.integer_knobs.borrow_mut().push((knob, fitting));
+    }
+
+    fn note_float(&self, source: LiveValue, scalar: Scalar) {
+        self.floats.borrow_mut().push((source, scalar));
+    }
+}

@@ -1,0 +1,88 @@
+//! A scene's passes and draws as pipelines, with their bindings.
+
+use std::sync::Arc;
+
+use field_core::Instrument;
+use field_frame::{Draw, Gpu, Kernel, PreparedProgram, Program};
+use field_push::Target;
+use field_slot::Editor;
+
+use super::buffers::SceneBuffer;
+use crate::instruments::Instruments;
+use crate::plan::{Binding, Evaluated, Expression, ProgramPlan, Unbuilt, Values};
+use crate::{Outline, Result, parallel};
+
+/// What bindings read.
+pub(super) struct World {
+    pub(super) values: Values,
+    pub(super) buffers: Vec<SceneBuffer>,
+}
+
+pub(super) enum Runnable {
+    Kernel(Kernel),
+    Draw(Draw),
+}
+
+impl Runnable {
+    pub(super) fn editor(&self) -> Option<&Editor> {
+        match self {
+            Self::Kernel(kernel) => kernel.editor(),
+            Self::Draw(draw) => draw.editor(),
+        }
+    }
+}
+
+/// An expression with all that it needs, for a closure to own.
+#[derive(Clone)]
+struct OwnedValue {
+    expression: Arc<Expression>,
+    world: Arc<World>,
+    step: u64,
+}
+
+impl field_push::Value for OwnedValue {
+    fn write(&self, to: Target<'_>) -> field_push::Result<()> {
+        let World { values, buffers } = &*self.world;
+        Evaluated { expression: &self.expression, values, buffers, step: self.step }.write(to)
+    }
+}
+
+pub(super) fn build(
+    outline: &Outline,
+    unbuilt: Vec<Unbuilt>,
+    world: &Arc<World>,
+    instruments: &Instruments,
+    gpu: &Gpu,
+) -> Result<Vec<Runnable>> {
+    let instruments = instruments.0.iter().map(|running| running.instrument()).collect();
+    let maker = Maker { outline, world, instruments, gpu };
+    let built = parallel::map(outline.programs.iter().zip(unbuilt).collect(), 1, |(plan, code)| match code {
+        Unbuilt::Kernel(kernel) => maker.program(kernel, plan).map(Runnable::Kernel),
+        Unbuilt::Draw(draw) => maker.program(draw, plan).map(Runnable::Draw),
+    });
+    built.into_iter().collect()
+}
+
+struct Maker<'a> {
+    outline: &'a Outline,
+    world: &'a Arc<World>,
+    instruments: Vec<&'a dyn Instrument>,
+    gpu: &'a Gpu,
+}
+
+impl Maker<'_> {
+    fn program<K>(&self, code: PreparedProgram<K>, plan: &ProgramPlan) -> Result<Program<K>> {
+        let code = self.instruments.iter().copied().fold(code, PreparedProgram::with);
+        let mut program = code.build(self.gpu).map_err(|error| plan.spec.place.blame(error))?;
+        for Binding { member, place, expression } in &plan.bindings {
+            let value = OwnedValue { expression: expression.clone(), world: self.world.clone(), step: 0 };
+            let outcome = if expression.varies(&self.outline.file) {
+                program.bind_with(member, move |step| OwnedValue { step, ..value.clone() })
+            } else {
+                program.bind(member, value)
+            };
+            outcome.map_err(|error| place.blame(error))?;
+        }
+        Ok(program)
+    }
+}

@@ -1,0 +1,205 @@
+//! Which of its buffers a shader reads, and which it writes.
+//!
+//! A pointer is followed from the storage block or the push member that it came from, through locals and calls. The
+//! order of the code is not looked at, so the answer is what the shader *may* do.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use rspirv::dr::{Instruction, Operand};
+use spirv::{Op, StorageClass};
+
+use super::{Constants, Parsed, is_atomic, word};
+use crate::Id;
+
+/// Beyond this many rounds a module is not of a compiler's making.
+const MOST_ROUNDS: usize = 64;
+
+/// What a shader may do to a buffer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Access {
+    /// Whether it loads from it. Asking for an array's length is no read.
+    pub reads: bool,
+    /// Whether it stores to it.
+    pub writes: bool,
+}
+
+impl std::ops::BitOr for Access {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self { reads: self.reads || other.reads, writes: self.writes || other.writes }
+    }
+}
+
+/// Where a pointer into a buffer came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Root {
+    /// The variable of a descriptor.
+    Variable(Id),
+    /// The member of the push block with this index.
+    PushMember(u32),
+}
+
+/// What a shader may do through each root.
+#[derive(Clone, Debug, Default)]
+pub struct Accesses(HashMap<Root, Access>);
+
+impl Accesses {
+    /// Follows every pointer of a module.
+    pub fn new(module: &Parsed, constants: &Constants) -> Self {
+        let mut tracer = Tracer::new(module, constants);
+        for _ in 0..MOST_ROUNDS {
+            let known = tracer.known;
+            module.instructions.iter().for_each(|instruction| _ = tracer.follow(instruction));
+            if tracer.known == known {
+                break;
+            }
+        }
+        Self(tracer.accesses)
+    }
+
+    /// What the shader may do through this root.
+    pub fn of(&self, root: Root) -> Access {
+        self.0.get(&root).copied().unwrap_or_default()
+    }
+}
+
+struct Tracer<'a> {
+    constants: &'a Constants,
+    /// The storage class of each pointer.
+    classes: HashMap<Id, StorageClass>,
+    parameters: HashMap<Id, Vec<Id>>,
+    /// For a value, where it may lead. For a pointer to a local, where what it holds may. For a function, its result's.
+    roots: HashMap<Id, BTreeSet<Root>>,
+    /// How many entries `roots` has in all.
+    known: usize,
+    function: Id,
+    accesses: HashMap<Root, Access>,
+}
+
+impl<'a> Tracer<'a> {
+    fn new(module: &Parsed, constants: &'a Constants) -> Self {
+        let (mut parameters, mut function) = (HashMap::<Id, Vec<Id>>::new(), 0);
+        for instruction in &module.instructions {
+            match (instruction.class.opcode, instruction.result_id) {
+                (Op::Function, Some(id)) => function = id,
+                (Op::FunctionParameter, Some(id)) => parameters.entry(function).or_default().push(id),
+                _ => {}
+            }
+        }
+        let (classes, roots, accesses) = (pointer_classes(module), HashMap::new(), HashMap::new());
+        Self { constants, classes, parameters, roots, known: 0, function, accesses }
+    }
+
+    fn follow(&mut self, instruction: &Instruction) -> Option<()> {
+        let (result, operand) = (instruction.result_id, |index| word(instruction, index));
+        match instruction.class.opcode {
+            Op::Function => self.function = result?,
+            Op::Variable if self.is_buffer(result?) => self.add(result?, [Root::Variable(result?)]),
+            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => {
+                let base = operand(0)?;
+                if self.classes.get(&base) == Some(&StorageClass::PushConstant)
+                    && !self.roots.contains_key(&base)
+                {
+                    self.add(result?, [Root::PushMember(self.constants.number(operand(1)?)?)]);
+                }
+                self.pass_on(base, result?);
+                self.pass_back(result?, base);
+            }
+            Op::Load if self.is_buffer(operand(0)?) => self.note(operand(0)?, true, false),
+            Op::Store if self.is_buffer(operand(0)?) => self.note(operand(0)?, false, true),
+            Op::Store => self.pass_on(operand(1)?, operand(0)?),
+            Op::CopyMemory => {
+                self.note(operand(0)?, false, true);
+                self.note(operand(1)?, true, false);
+            }
+            op if is_atomic(op) => self.note(operand(0)?, op != Op::AtomicStore, op != Op::AtomicLoad),
+            Op::ReturnValue => self.pass_on(operand(0)?, self.function),
+            Op::FunctionCall => {
+                for (index, parameter) in
+                    (1..).zip(self.parameters.get(&operand(0)?).cloned().unwrap_or_default())
+                {
+                    self.pass_on(operand(index)?, parameter);
+                    self.pass_back(parameter, operand(index)?);
+                }
+                self.pass_on(operand(0)?, result?);
+            }
+            Op::Select => [1, 2]
+                .into_iter()
+                .filter_map(operand)
+                .try_for_each(|from| Some(self.pass_on(from, result?)))?,
+            Op::Load
+            | Op::CopyObject
+            | Op::CopyLogical
+            | Op::Phi
+            | Op::IAdd
+            | Op::ISub
+            | Op::Bitcast
+            | Op::ConvertPtrToU
+            | Op::ConvertUToPtr
+            | Op::CompositeConstruct
+            | Op::CompositeExtract
+            | Op::CompositeInsert => {
+                for from in instruction.operands.iter().filter_map(Operand::id_ref_any) {
+                    self.pass_on(from, result?);
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn is_buffer(&self, pointer: Id) -> bool {
+        use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
+        matches!(self.classes.get(&pointer), Some(StorageBuffer | PhysicalStorageBuffer | Uniform))
+    }
+
+    fn add(&mut self, to: Id, roots: impl IntoIterator<Item = Root>) {
+        for root in roots {
+            self.known += usize::from(self.roots.entry(to).or_default().insert(root));
+        }
+    }
+
+    fn pass_on(&mut self, from: Id, to: Id) {
+        if let Some(roots) = self.roots.get(&from).cloned() {
+            self.add(to, roots);
+        }
+    }
+
+    /// What is stored through a pointer to a local ends up in that local.
+    fn pass_back(&mut self, pointer: Id, local: Id) {
+        if matches!(self.classes.get(&local), Some(StorageClass::Function | StorageClass::Private)) {
+            self.pass_on(pointer, local);
+        }
+    }
+
+    fn note(&mut self, pointer: Id, reads: bool, writes: bool) {
+        for &root in self.roots.get(&pointer).filter(|_| self.is_buffer(pointer)).into_iter().flatten() {
+            let access = self.accesses.entry(root).or_default();
+            *access = *access | Access { reads, writes };
+        }
+    }
+}
+
+/// The storage class of each value that is a pointer.
+pub(super) fn pointer_classes(module: &Parsed) -> HashMap<Id, StorageClass> {
+    let types = module.all(Op::TypePointer).filter_map(|ty| match ty.operands.first()? {
+        Operand::StorageClass(class) => Some((ty.result_id?, *class)),
+        _ => None,
+    });
+    let types: HashMap<Id, StorageClass> = types.collect();
+    module.instructions.iter().filter_map(|it| Some((it.result_id?, *types.get(&it.result_type?)?))).collect()
+}
+
+/// Whether it turns a reference into a number, or into a reference of another type.
+pub fn casts_references(module: &Parsed) -> bool {
+    let classes = pointer_classes(module);
+    // A cast of a cast began as a number, and one of a part of a block names a member's type.
+    let is_made =
+        |it: &&Instruction| matches!(it.class.opcode, Op::Bitcast | Op::ConvertUToPtr | Op::AccessChain);
+    let made: HashSet<Id> =
+        module.instructions.iter().filter(is_made).filter_map(|it| it.result_id).collect();
+    let mut cast = module.all(Op::ConvertPtrToU).chain(module.all(Op::Bitcast)).filter_map(|it| word(it, 0));
+    cast.any(|id| classes.get(&id) == Some(&StorageClass::PhysicalStorageBuffer) && !made.contains(&id))
+}
