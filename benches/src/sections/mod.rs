@@ -5,6 +5,7 @@ mod distribution;
 mod edit_frames;
 mod edits;
 mod limits;
+mod many_passes;
 mod pool;
 mod readback;
 mod scaling;
@@ -34,6 +35,7 @@ pub const ALL: &[Section] = &[
     ("edits", edits::run),
     ("scene", scene::run),
     ("startup", startup::run),
+    ("passes", many_passes::run),
     ("pool", pool::run),
     ("scaling", scaling::run),
     ("limits", limits::run),
@@ -57,7 +59,7 @@ pub struct Options {
     /// Steps in a timed frame
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=400))]
     pub steps: u32,
-    /// A built `fieldstate` command, to time as well in the section `scene`
+    /// A built `fieldstate` command, to time as well in the sections `scene` and `passes`
     #[arg(long)]
     pub command: Option<std::path::PathBuf>,
 }

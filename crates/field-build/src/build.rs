@@ -7,7 +7,7 @@ use field_glsl::{Compiler, Source, SpirvVersion, Stage};
 use field_push::{Bindings, Reflection};
 
 use crate::Error;
-use crate::shaders::{Shader, Shaders};
+use crate::shaders::{BuiltShader, Shaders};
 
 /// A set of shaders to compile, with their includes, macros and properties.
 #[derive(Clone, Debug)]
@@ -89,7 +89,7 @@ impl Build {
 
     /// Compiles every shader, and writes nothing. The error lists the faults of all of them.
     pub fn compile(&self) -> Result<Shaders, Error> {
-        let (mut shaders, mut errors) = (Vec::<Shader>::new(), Vec::new());
+        let (mut shaders, mut errors) = (Vec::<BuiltShader>::new(), Vec::new());
         for path in self.files()? {
             match self.compile_one(&path) {
                 Ok(shader) => shaders.push(shader),
@@ -133,7 +133,7 @@ impl Build {
         Ok(files)
     }
 
-    fn compile_one(&self, path: &Path) -> Result<Shader, Error> {
+    fn compile_one(&self, path: &Path) -> Result<BuiltShader, Error> {
         let stage = Stage::from_path(path);
         let stage = stage.ok_or_else(|| Error::at(path, "a shader's name ends in .comp, .vert or .frag"))?;
         let name = path.file_name().and_then(|name| name.to_str());
@@ -144,6 +144,6 @@ impl Build {
             .and_then(|reflection| Bindings::new([&reflection]).map(|_| reflection));
         let reflection = reflection
             .map_err(|error| Error(error.to_diagnostics(&path.display().to_string()).to_string()))?;
-        Ok(Shader { path: path.to_owned(), file_name, compiled, reflection })
+        Ok(BuiltShader { path: path.to_owned(), file_name, compiled, reflection })
     }
 }

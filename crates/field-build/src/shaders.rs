@@ -10,14 +10,14 @@ use field_push::Reflection;
 use crate::{Error, wrapper};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Shader {
+pub(crate) struct BuiltShader {
     pub(crate) path: PathBuf,
     pub(crate) file_name: String,
     pub(crate) compiled: Compiled,
     pub(crate) reflection: Reflection,
 }
 
-impl Shader {
+impl BuiltShader {
     pub(crate) fn spirv_name(&self) -> String {
         format!("{}.spv", self.file_name)
     }
@@ -26,7 +26,7 @@ impl Shader {
 /// Compiled shaders, in the order of their names.
 #[derive(Clone, Debug)]
 pub struct Shaders {
-    pub(crate) shaders: Vec<Shader>,
+    pub(crate) shaders: Vec<BuiltShader>,
     pub(crate) runtime: String,
 }
 
@@ -51,7 +51,7 @@ impl Shaders {
 
     /// The warnings, each with its file.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.shaders.iter().flat_map(|Shader { path, compiled, .. }| {
+        self.shaders.iter().flat_map(|BuiltShader { path, compiled, .. }| {
             let slots = compiled.slots().iter().map(|slot| {
                 format!("{}: warning: slot `{slot}` is always zero in a precompiled shader", path.display())
             });

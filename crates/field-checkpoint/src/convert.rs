@@ -28,7 +28,7 @@ impl fmt::Display for Underflow {
 }
 
 #[derive(Clone, Default)]
-struct Lane {
+struct LaneHistory {
     underflow: Option<Underflow>,
     keeps_a_number: bool,
 }
@@ -39,7 +39,7 @@ pub(crate) struct Converter<'a> {
     to: Scalar,
     shape: &'a [u64],
     position: u64,
-    lanes: Vec<Lane>,
+    lanes: Vec<LaneHistory>,
     converted: Vec<u8>,
 }
 
@@ -49,7 +49,14 @@ impl<'a> Converter<'a> {
             [_, .., lanes @ 1..=MOST_LANES] => *lanes as usize,
             _ => 1,
         };
-        Self { from, to, shape, position: 0, lanes: vec![Lane::default(); lanes], converted: Vec::new() }
+        Self {
+            from,
+            to,
+            shape,
+            position: 0,
+            lanes: vec![LaneHistory::default(); lanes],
+            converted: Vec::new(),
+        }
     }
 
     pub(crate) fn convert<'b>(&'b mut self, piece: &'b [u8]) -> Result<&'b [u8], String> {
@@ -60,15 +67,15 @@ impl<'a> Converter<'a> {
         let index = |position| index_of(position, self.shape);
         self.converted.clear();
         for item in piece.chunks_exact(self.from.size()) {
-            let number = Number::decode(self.from, item);
+            let number = StoredNumber::decode(self.from, item);
             let bits = number.encode(to).ok_or_else(|| {
                 format!("has {number} at index {:?}, which does not fit {to}", index(self.position))
             })?;
             let bytes = &bits.to_le_bytes()[..to.size()];
             let lane = &mut self.lanes[(self.position % lane_count) as usize];
-            match (number, Number::decode(to, bytes)) {
-                (Number::Real(0.0), _) => {}
-                (Number::Real(first), Number::Real(0.0)) => {
+            match (number, StoredNumber::decode(to, bytes)) {
+                (StoredNumber::Real(0.0), _) => {}
+                (StoredNumber::Real(first), StoredNumber::Real(0.0)) => {
                     let new = || Underflow { count: 0, first, index: index(self.position), to };
                     lane.underflow.get_or_insert_with(new).count += 1;
                 }
@@ -103,12 +110,12 @@ fn index_of(mut position: u64, shape: &[u64]) -> Vec<u64> {
 }
 
 #[derive(Clone, Copy)]
-enum Number {
+enum StoredNumber {
     Whole(i128),
     Real(f64),
 }
 
-impl Number {
+impl StoredNumber {
     fn decode(scalar: Scalar, item: &[u8]) -> Self {
         let mut wide = [0; 8];
         wide[..item.len()].copy_from_slice(item);
@@ -148,7 +155,7 @@ impl Number {
     }
 }
 
-impl fmt::Display for Number {
+impl fmt::Display for StoredNumber {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Whole(whole) => write!(f, "{whole}"),

@@ -13,7 +13,7 @@ const DEEPEST: i32 = 8;
 const ALIGNMENT: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Header {
+pub(crate) struct NpyHeader {
     /// The type without its byte order, such as `f4` or `U12`.
     pub(crate) code: String,
     pub(crate) big_endian: bool,
@@ -23,7 +23,7 @@ pub(crate) struct Header {
     pub(crate) size: u64,
 }
 
-impl Header {
+impl NpyHeader {
     pub(crate) fn write(out: &mut dyn Write, code: &str, shape: &[u64]) -> io::Result<()> {
         let order = if matches!(code, "u1" | "i1") { '|' } else { '<' };
         let axes: Vec<String> = shape.iter().map(u64::to_string).collect();

@@ -3,7 +3,7 @@ use std::io::Seek;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::header::{Header, MAGIC};
+use crate::header::{MAGIC, NpyHeader};
 use crate::pieces::{self, Data};
 use crate::{Array, Error, Result, Scalar, Underflow, input};
 
@@ -13,7 +13,7 @@ use crate::{Array, Error, Result, Scalar, Underflow, input};
 #[derive(Clone, Debug)]
 pub struct NpyFile {
     path: PathBuf,
-    header: Header,
+    header: NpyHeader,
     /// Clones share its position.
     file: Arc<Mutex<File>>,
 }
@@ -63,10 +63,10 @@ impl NpyFile {
 }
 
 /// Leaves the file at its first number.
-fn read_header(path: &Path, mut file: &File) -> Result<Header> {
+fn read_header(path: &Path, mut file: &File) -> Result<NpyHeader> {
     let length = file.rewind().and_then(|()| file.metadata()).map_err(|error| Error::io(path, error))?.len();
     let refuse = |reason| Error::unreadable(path, reason);
-    let header = Header::read(&mut file).map_err(refuse)?;
+    let header = NpyHeader::read(&mut file).map_err(refuse)?;
     let (scalar, shape) = (header.scalar().map_err(refuse)?, &header.shape);
     let held = length.saturating_sub(header.size);
     match header.data_size(scalar.size()) {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
 use crate::convert::Converter;
-use crate::header::Header;
+use crate::header::NpyHeader;
 use crate::{Array, Error, Result, Scalar, Underflow};
 
 const PIECE_ITEMS: u64 = 1 << 20;
@@ -22,7 +22,7 @@ pub(crate) enum Data<'a> {
 
 /// Gives `take` the numbers as `to`. `refuse` makes an error from the rest of a sentence about the array.
 pub(crate) fn read<E: From<Error>>(
-    header: &Header,
+    header: &NpyHeader,
     mut data: Data<'_>,
     to: Scalar,
     refuse: &dyn Fn(String) -> Error,
@@ -85,7 +85,7 @@ pub(crate) fn collect(
 /// A piece is a range of one axis, with all of the axes after it, at one index of those before it.
 fn gather(
     mut file: &File,
-    header: &Header,
+    header: &NpyHeader,
     size: usize,
     first: u64,
     most: u64,
@@ -140,7 +140,7 @@ mod tests {
         let expected: Vec<u8> = (0..120).map(|i| stored(i) as u8).collect();
         let mut file = tempfile::tempfile().unwrap();
         file.write_all(&(0..120).collect::<Vec<u8>>()).unwrap();
-        let header = Header {
+        let header = NpyHeader {
             code: "u1".into(),
             big_endian: false,
             fortran_order: true,

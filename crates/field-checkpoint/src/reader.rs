@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use zip::ZipArchive;
 
 use crate::format::{CONTENTS, ENDING, FORMAT, IDENTITY, RESERVED, STEP, TOKENS, VERSION};
-use crate::header::Header;
+use crate::header::NpyHeader;
 use crate::pieces::{self, Data};
 use crate::{Array, Error, Identity, Result, Scalar, Underflow, input};
 
@@ -21,7 +21,7 @@ pub struct CheckpointFile {
     path: PathBuf,
     zip: ZipArchive<BufReader<File>>,
     /// Of the entries that hold numbers or one text.
-    headers: BTreeMap<String, Header>,
+    headers: BTreeMap<String, NpyHeader>,
     identity: Identity,
     step: u64,
 }
@@ -117,7 +117,7 @@ impl CheckpointFile {
             let copy = input::spool(&mut member).map_err(|error| refuse(pieces::unread(&error)))?;
             return pieces::read(&header, Data::Columns(&copy), scalar, &refuse, take);
         }
-        Header::read(&mut member).map_err(refuse)?;
+        NpyHeader::read(&mut member).map_err(refuse)?;
         let underflow = pieces::read(&header, Data::Rows(&mut member), scalar, &refuse, take)?;
         // The read that finds the end compares the checksum, in case the file has been written over since.
         member.read(&mut [0]).map_err(|error| refuse(pieces::unread(&error)))?;
@@ -167,7 +167,7 @@ impl CheckpointFile {
         }
     }
 
-    fn header(&self, name: &str) -> Result<&Header> {
+    fn header(&self, name: &str) -> Result<&NpyHeader> {
         self.headers.get(name).ok_or_else(|| {
             let names: Vec<_> = self.names().collect();
             Error::unreadable(
@@ -193,8 +193,8 @@ impl CheckpointFile {
     }
 
     /// Fails unless the entry holds numbers or one text.
-    fn read_header(&mut self, name: &str) -> Result<Header> {
-        let header = Header::read(&mut self.member(name)?);
+    fn read_header(&mut self, name: &str) -> Result<NpyHeader> {
+        let header = NpyHeader::read(&mut self.member(name)?);
         let header = header.map_err(|why| self.about(name, why))?;
         if text_unit(&header).is_none() {
             header.scalar().map_err(|why| self.about(name, why))?;
@@ -228,7 +228,7 @@ fn about(path: &Path, name: &str, why: String) -> Error {
 }
 
 /// The bytes of one character, if the entry is one text.
-fn text_unit(header: &Header) -> Option<usize> {
+fn text_unit(header: &NpyHeader) -> Option<usize> {
     let unit = match header.code.chars().next()? {
         'U' => 4,
         'S' => 1,

@@ -4,7 +4,7 @@ use zip::write::{SimpleFileOptions, StreamWriter};
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::format::{CONTENTS, ENDING, FORMAT, IDENTITY, RESERVED, STEP, TOKENS, VERSION};
-use crate::header::Header;
+use crate::header::NpyHeader;
 use crate::{Array, Identity, Scalar, write_npy_header};
 
 /// Writes a checkpoint entry by entry, so that no array need be in memory. It never seeks, so a pipe will do.
@@ -88,7 +88,7 @@ impl std::fmt::Debug for CheckpointWriter<'_> {
 
 fn write_text(out: &mut dyn Write, text: &str) -> io::Result<()> {
     let utf32: Vec<u8> = text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
-    Header::write(out, &format!("U{}", utf32.len() / 4), &[])?;
+    NpyHeader::write(out, &format!("U{}", utf32.len() / 4), &[])?;
     out.write_all(&utf32)
 }
 

@@ -22,9 +22,9 @@ pub trait Owner: Send + Sync {
 
 /// A Vulkan device that someone else made, with the ticks of its submissions. Clones share everything.
 #[derive(Clone)]
-pub struct Device(Arc<Shared>);
+pub struct Device(Arc<DeviceInner>);
 
-struct Shared {
+struct DeviceInner {
     instance: ash::Instance,
     physical: vk::PhysicalDevice,
     raw: ash::Device,
@@ -52,7 +52,7 @@ impl Device {
     ) -> Result<Self> {
         // SAFETY: the caller promises that the physical device is this instance's.
         let properties = unsafe { read_properties(instance, physical) }?;
-        let device = Self(Arc::new(Shared {
+        let device = Self(Arc::new(DeviceInner {
             instance: instance.clone(),
             physical,
             raw: raw.clone(),
@@ -210,7 +210,7 @@ impl Device {
     }
 }
 
-impl Shared {
+impl DeviceInner {
     fn destroy_released(&self) {
         // The lock is let go before each destructor, which may drop more things.
         let next = || self.timeline.lock().pop_released();
@@ -220,7 +220,7 @@ impl Shared {
     }
 }
 
-impl Drop for Shared {
+impl Drop for DeviceInner {
     fn drop(&mut self) {
         // `from_raw` requires that all work has finished by now.
         self.timeline.get_mut().finish(u64::MAX);

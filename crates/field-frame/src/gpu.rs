@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use crate::frame_slot::FrameSlot;
 use crate::queue::{Queue, Semaphores};
-use crate::steps::Steps;
+use crate::steps::StepCounter;
 use crate::{Frame, GpuBuilder, Timing};
 
 /// A device with its queue, its memory, its frames in flight and the simulation's step counter.
@@ -17,7 +17,7 @@ use crate::{Frame, GpuBuilder, Timing};
 /// Dropping it waits for submitted work. Buffers, kernels and instruments may outlive it.
 pub struct Gpu {
     slots: Vec<FrameSlot>,
-    pub(crate) steps: Steps,
+    pub(crate) steps: StepCounter,
     pub(crate) memory: Memory,
     #[cfg(feature = "glsl")]
     pub(crate) live_programs: std::sync::Arc<crate::live::LivePrograms>,
@@ -44,7 +44,7 @@ impl Gpu {
     pub(crate) fn open(entry: ash::Entry, queue: Queue, frames_in_flight: usize) -> Result<Self> {
         Ok(Self {
             slots: (0..frames_in_flight).map(|_| FrameSlot::new(&queue)).collect::<Result<_>>()?,
-            steps: Steps::default(),
+            steps: StepCounter::default(),
             memory: Memory::new(&queue.device)?,
             #[cfg(feature = "glsl")]
             live_programs: Default::default(),

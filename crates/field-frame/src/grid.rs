@@ -48,10 +48,10 @@ pub struct Grid(Extent);
 
 /// The size of a draw, made from [`Vertices`] or [`Indirect`].
 #[derive(Clone, Debug)]
-pub struct DrawCount(Count);
+pub struct DrawCount(VertexCount);
 
 #[derive(Clone, Debug)]
-enum Count {
+enum VertexCount {
     Direct { vertices: i128, instances: u32 },
     Living { vertices: i128, population: Arc<dyn Population> },
     Indirect(Indirect),
@@ -69,7 +69,7 @@ enum Extent {
 /// The most that a kernel has been dispatched for, in the sizes whose workgroups depend on its local size.
 #[cfg(feature = "glsl")]
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Demand {
+pub(crate) struct LargestDispatch {
     threads: [i128; 3],
     folded: i128,
     living: Option<u32>,
@@ -131,7 +131,7 @@ impl Grid {
 }
 
 #[cfg(feature = "glsl")]
-impl Demand {
+impl LargestDispatch {
     pub(crate) fn note(&mut self, grid: &Grid) {
         match &grid.0 {
             Extent::Threads(threads) => {
@@ -212,19 +212,19 @@ impl DrawCount {
     /// The launch, as vertices and instances, and its number of vertices in all.
     pub(crate) fn launch(&self, name: &str, recorder: &Recorder) -> Result<(Launch, u64)> {
         match self.0 {
-            Count::Living { vertices, ref population } => {
+            VertexCount::Living { vertices, ref population } => {
                 let each = u32::try_from(vertices)
                     .map_err(|_| Error::Invalid(format!("{name} cannot draw {vertices} vertices")))?;
                 let (buffer, offset) = population.draw_arguments(recorder, each)?;
                 Ok((Launch::Indirect(buffer, offset), u64::from(each) * u64::from(population.most())))
             }
-            Count::Direct { vertices, instances } => match u32::try_from(vertices) {
+            VertexCount::Direct { vertices, instances } => match u32::try_from(vertices) {
                 Ok(each) => {
                     Ok((Launch::Direct([each, instances, 1]), u64::from(each) * u64::from(instances)))
                 }
                 Err(_) => Err(Error::Invalid(format!("{name} cannot draw {vertices} vertices"))),
             },
-            Count::Indirect(ref indirect) => indirect.launch(4, recorder.device()),
+            VertexCount::Indirect(ref indirect) => indirect.launch(4, recorder.device()),
         }
     }
 }
@@ -240,7 +240,7 @@ macro_rules! sizes_from {
         }
         impl From<Vertices<$int>> for DrawCount {
             fn from(Vertices(vertices): Vertices<$int>) -> Self {
-                Self(Count::Direct { vertices: vertices as i128, instances: 1 })
+                Self(VertexCount::Direct { vertices: vertices as i128, instances: 1 })
             }
         }
     )*};
@@ -271,7 +271,9 @@ where
     /// These vertices `instances` times over, told apart by `gl_InstanceIndex`.
     pub fn instances(self, instances: u32) -> DrawCount {
         match self.into() {
-            DrawCount(Count::Direct { vertices, .. }) => DrawCount(Count::Direct { vertices, instances }),
+            DrawCount(VertexCount::Direct { vertices, .. }) => {
+                DrawCount(VertexCount::Direct { vertices, instances })
+            }
             indirect => indirect,
         }
     }
@@ -279,8 +281,8 @@ where
     /// These vertices for each body that is alive after the newest step, numbered on from one body to the next.
     pub fn for_each(self, population: &(impl Population + Clone + 'static)) -> DrawCount {
         match self.into() {
-            DrawCount(Count::Direct { vertices, .. }) => {
-                DrawCount(Count::Living { vertices, population: Arc::new(population.clone()) })
+            DrawCount(VertexCount::Direct { vertices, .. }) => {
+                DrawCount(VertexCount::Living { vertices, population: Arc::new(population.clone()) })
             }
             indirect => indirect,
         }
@@ -301,7 +303,7 @@ impl From<Indirect> for Grid {
 
 impl From<Indirect> for DrawCount {
     fn from(indirect: Indirect) -> Self {
-        Self(Count::Indirect(indirect))
+        Self(VertexCount::Indirect(indirect))
     }
 }
 

@@ -6,7 +6,7 @@ use field_push::{Bindings, Resolved, StorageBlock};
 
 use crate::frame_slot::FrameSlot;
 
-pub(crate) struct Layout {
+pub(crate) struct PipelineLayout {
     pub(crate) raw: vk::PipelineLayout,
     /// Each set's layout, and how many blocks it has.
     sets: Vec<(vk::DescriptorSetLayout, u32)>,
@@ -14,7 +14,7 @@ pub(crate) struct Layout {
     pub(crate) device: Device,
 }
 
-impl Layout {
+impl PipelineLayout {
     /// The bindings' shaders must have passed `support::check`.
     pub(crate) fn new(device: &Device, bindings: &Bindings, stages: vk::ShaderStageFlags) -> Result<Self> {
         bindings.check_push_limit(device.properties().limits.max_push_constants_size)?;
@@ -106,7 +106,7 @@ impl Layout {
     }
 }
 
-impl Drop for Layout {
+impl Drop for PipelineLayout {
     fn drop(&mut self) {
         let (layout, sets) = (self.raw, std::mem::take(&mut self.sets));
         // SAFETY: this runs after every submission that can have used them; a null layout is ignored.

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use crate::pipeline::{Blueprint, Pipeline};
 use crate::program::Current;
-use crate::steps::{Phase, Steps};
+use crate::steps::{Phase, StepCounter};
 use crate::{Gpu, Grid, Program};
 
 type Built = (Pipeline, Bindings);
@@ -113,7 +113,12 @@ impl<K> Program<K> {
 
     /// Takes a new pipeline or new numbers before a pass in `phase`, unless a program that they would change has already
     /// run in that step. `grid` is the size of the dispatch that follows.
-    pub(crate) fn take_edits(&mut self, steps: &Steps, phase: Phase, grid: Option<&Grid>) -> Result<()> {
+    pub(crate) fn take_edits(
+        &mut self,
+        steps: &StepCounter,
+        phase: Phase,
+        grid: Option<&Grid>,
+    ) -> Result<()> {
         let Some(LivePart { live, own, all }) = &mut self.live else { return Ok(()) };
         let (step, under_way) = steps.joined_by(phase);
         let has_run = |peer: &Peer| under_way && peer.polled_in.load(Relaxed) == step;

@@ -9,7 +9,7 @@ use field_program::Prepared;
 use field_program::passes::{CompleteColour, Unfold};
 use field_push::Bindings;
 
-use crate::layout::Layout;
+use crate::layout::PipelineLayout;
 use crate::steps::Joined;
 use crate::{Target, instruments, support};
 
@@ -66,7 +66,7 @@ pub(crate) struct Workgroup {
 
 pub(crate) struct Pipeline {
     pub(crate) raw: vk::Pipeline,
-    pub(crate) layout: Layout,
+    pub(crate) layout: PipelineLayout,
     pub(crate) group: Workgroup,
     /// The instruments that the shaders include, each with how they use it.
     pub(crate) instruments: Vec<(Joined, Pass)>,
@@ -99,7 +99,7 @@ impl Blueprint {
         }
         let bindings = prepared.bindings()?;
         let all_stages = stages.iter().fold(Stage::empty(), |all, stage| all | stage.reflection().stage());
-        let layout = Layout::new(device, &bindings, all_stages)?;
+        let layout = PipelineLayout::new(device, &bindings, all_stages)?;
         // SAFETY: the code is valid, and the device has what it asks for.
         let raw = unsafe { self.create(&layout, prepared, &constants) }?;
         let size = stages[0].reflection().workgroup_size().unwrap_or([1; 3]);
@@ -109,7 +109,7 @@ impl Blueprint {
 
     unsafe fn create(
         &self,
-        layout: &Layout,
+        layout: &PipelineLayout,
         prepared: &Prepared,
         constants: &[(u32, u32)],
     ) -> Result<vk::Pipeline> {

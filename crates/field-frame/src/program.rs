@@ -37,7 +37,7 @@ pub(crate) struct Current {
     pub(crate) pipeline: Pipeline,
     pub(crate) bindings: Bindings,
     #[cfg(feature = "glsl")]
-    pub(crate) demand: crate::grid::Demand,
+    pub(crate) demand: crate::grid::LargestDispatch,
 }
 
 impl Current {

@@ -24,7 +24,7 @@ const FIRST_INSTRUMENT_CONSTANT: u32 = 1000;
 #[must_use]
 pub struct ProgramBuilder<K> {
     blueprint: Blueprint,
-    code: Code,
+    code: GivenCode,
     is_draw: bool,
     is_folded: bool,
     constants: Vec<(u32, u32)>,
@@ -33,7 +33,7 @@ pub struct ProgramBuilder<K> {
     kind: PhantomData<K>,
 }
 
-enum Code {
+enum GivenCode {
     Spirv(Vec<Vec<u32>>),
     #[cfg(feature = "glsl")]
     Glsl(Box<Shader>),
@@ -71,7 +71,7 @@ impl Kernel {
     /// A kernel from GLSL.
     #[cfg(feature = "glsl")]
     pub fn glsl(source: Source) -> ProgramBuilder<Compute> {
-        ProgramBuilder::new(source.name(), false, Code::Glsl(Shader::compute(source.clone()).into()))
+        ProgramBuilder::new(source.name(), false, GivenCode::Glsl(Shader::compute(source.clone()).into()))
     }
 
     /// A kernel from SPIR-V that has kept its names.
@@ -79,7 +79,7 @@ impl Kernel {
     /// # Safety
     /// The words are a valid module for Vulkan.
     pub unsafe fn spirv(name: &str, words: &[u32]) -> ProgramBuilder<Compute> {
-        ProgramBuilder::new(name, false, Code::Spirv(vec![words.to_vec()]))
+        ProgramBuilder::new(name, false, GivenCode::Spirv(vec![words.to_vec()]))
     }
 }
 
@@ -94,7 +94,7 @@ impl Draw {
     #[cfg(feature = "glsl")]
     pub fn glsl(vertex: Source, fragment: Source) -> ProgramBuilder<Graphics> {
         let shader = Shader::graphics(vertex.clone(), fragment);
-        ProgramBuilder::new(vertex.name(), true, Code::Glsl(shader.into()))
+        ProgramBuilder::new(vertex.name(), true, GivenCode::Glsl(shader.into()))
     }
 
     /// A draw from SPIR-V that has kept its names.
@@ -102,7 +102,7 @@ impl Draw {
     /// # Safety
     /// The words are valid modules for Vulkan.
     pub unsafe fn spirv(name: &str, vertex: &[u32], fragment: &[u32]) -> ProgramBuilder<Graphics> {
-        ProgramBuilder::new(name, true, Code::Spirv(vec![vertex.to_vec(), fragment.to_vec()]))
+        ProgramBuilder::new(name, true, GivenCode::Spirv(vec![vertex.to_vec(), fragment.to_vec()]))
     }
 }
 
@@ -130,9 +130,9 @@ impl ProgramBuilder<Graphics> {
 }
 
 impl<K> ProgramBuilder<K> {
-    fn new(name: &str, is_draw: bool, code: Code) -> Self {
+    fn new(name: &str, is_draw: bool, code: GivenCode) -> Self {
         let (blend, topology) = Default::default();
-        let may_be_inlined = matches!(code, Code::Spirv(_));
+        let may_be_inlined = matches!(code, GivenCode::Spirv(_));
         Self {
             blueprint: Blueprint { name: name.into(), joined: Vec::new(), blend, topology, may_be_inlined },
             code,
@@ -198,7 +198,7 @@ impl<K> ProgramBuilder<K> {
             .fold(Recipe::new(name, purpose), |recipe, &(id, bits)| recipe.constant(id, bits));
         let recipe = if self.is_folded { recipe.pass(Unfold) } else { recipe };
         let code = match self.code {
-            Code::Spirv(stages) => {
+            GivenCode::Spirv(stages) => {
                 #[cfg(feature = "glsl")]
                 if let Some((slot, _)) = self.glsl.slots.first() {
                     return Err(crate::live::no_slots(name, slot));
@@ -208,7 +208,7 @@ impl<K> ProgramBuilder<K> {
                 PreparedCode::Spirv(recipe.prepare(stages.collect::<Result<_, _>>()?)?.into())
             }
             #[cfg(feature = "glsl")]
-            Code::Glsl(shader) => PreparedCode::Glsl(
+            GivenCode::Glsl(shader) => PreparedCode::Glsl(
                 self.glsl.apply(shader.recipe(recipe), &self.blueprint.joined).prepare()?.into(),
             ),
         };

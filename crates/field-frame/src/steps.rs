@@ -32,7 +32,7 @@ impl Joined {
 }
 
 #[derive(Default)]
-pub(crate) struct Steps {
+pub(crate) struct StepCounter {
     count: u64,
     pub(crate) phase: Phase,
     /// How many steps and setups have begun. Unlike `count`, it cannot be set back.
@@ -42,7 +42,7 @@ pub(crate) struct Steps {
     dispatched: Vec<u64>,
 }
 
-impl Steps {
+impl StepCounter {
     pub(crate) fn count(&self) -> u64 {
         self.count
     }

@@ -12,7 +12,7 @@ use crate::{SpirvVersion, Stage};
 const STACK_BYTES: usize = 256 << 20;
 
 #[derive(Hash)]
-pub(crate) struct Job {
+pub(crate) struct CompileJob {
     pub(crate) text: String,
     pub(crate) stage: Stage,
     pub(crate) version: SpirvVersion,
@@ -21,7 +21,7 @@ pub(crate) struct Job {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Outcome {
+pub(crate) struct CompileOutcome {
     /// If it compiled. Their lines are those of the job's text.
     pub(crate) words: Option<Vec<u32>>,
     pub(crate) log: String,
@@ -29,36 +29,38 @@ pub(crate) struct Outcome {
     pub(crate) preprocessed: String,
 }
 
-impl Outcome {
+impl CompileOutcome {
     fn failure(why: &str) -> Self {
         Self { log: format!("ERROR: {why}"), ..Self::default() }
     }
 }
 
-impl Job {
-    pub(crate) fn run(self) -> Outcome {
+impl CompileJob {
+    pub(crate) fn run(self) -> CompileOutcome {
         let worker = thread::Builder::new().name("glslang".into()).stack_size(STACK_BYTES);
         match worker.spawn(move || self.call_glslang()).map(thread::JoinHandle::join) {
             Ok(Ok(outcome)) => outcome,
-            Ok(Err(_)) => Outcome::failure("glslang could not be run"),
-            Err(error) => Outcome::failure(&format!("there is no memory for glslang's thread ({error})")),
+            Ok(Err(_)) => CompileOutcome::failure("glslang could not be run"),
+            Err(error) => {
+                CompileOutcome::failure(&format!("there is no memory for glslang's thread ({error})"))
+            }
         }
     }
 
-    fn call_glslang(&self) -> Outcome {
+    fn call_glslang(&self) -> CompileOutcome {
         let (Some(_), Ok(text)) = (glslang::Compiler::acquire(), CString::new(&*self.text)) else {
-            return Outcome::failure("glslang could not be initialised");
+            return CompileOutcome::failure("glslang could not be initialised");
         };
         let limits = glslang::limits::DEFAULT_LIMITS;
         let input = self.input(&text, &limits);
-        let mut outcome = Outcome::default();
+        let mut outcome = CompileOutcome::default();
         // SAFETY: glslang is initialised, and `input` and all that it points at outlive the shader and do not move.
         // The program is deleted before the shader that it refers to, and each text is copied while its owner lives.
         unsafe {
             let (shader, program) = (sys::glslang_shader_create(&input), sys::glslang_program_create());
             if shader.is_null() {
                 sys::glslang_program_delete(program);
-                return Outcome::failure("glslang could not be run");
+                return CompileOutcome::failure("glslang could not be run");
             }
             let is_parsed = sys::glslang_shader_preprocess(shader, &input) != 0
                 && sys::glslang_shader_parse(shader, &input) != 0;

@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use crate::backend::{Job, Outcome};
+use crate::backend::{CompileJob, CompileOutcome};
 use crate::source::hash;
 use crate::{SpirvVersion, Stage};
 
@@ -39,7 +39,7 @@ pub struct ChildCompiler {
 
 #[derive(Debug, Default)]
 struct Children {
-    idle: Vec<Running>,
+    idle: Vec<StartedChild>,
     /// The limit that each of these jobs has run into. Finding the slot at fault asks for the same job again.
     overdue: HashMap<u64, Duration>,
 }
@@ -66,7 +66,7 @@ impl ChildCompiler {
     }
 
     /// An error is a message about the whole shader.
-    pub(crate) fn run(&self, job: &Job) -> Result<Outcome, String> {
+    pub(crate) fn run(&self, job: &CompileJob) -> Result<CompileOutcome, String> {
         let limit = self.time_limit.saturating_mul(1 + (job.text.len() >> 20) as u32);
         let too_slow = || format!("glslang did not finish within the limit of {limit:?}, and was stopped");
         if self.shared().overdue.get(&hash(job)) >= Some(&limit) {
@@ -102,7 +102,7 @@ impl ChildCompiler {
         self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn start(&self) -> io::Result<Running> {
+    fn start(&self) -> io::Result<StartedChild> {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         // Ctrl-C is for the parent to answer.
@@ -112,15 +112,18 @@ impl ChildCompiler {
         let (requests, mut from_child) =
             child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let (sender, answers) = mpsc::channel();
-        let running = Running { child, requests, answers };
+        let running = StartedChild { child, requests, answers };
         thread::Builder::new().name("glslang's answers".into()).spawn(move || {
             while let [Ok(spirv), Ok(log), Ok(text)] = [(); 3].map(|()| receive(&mut from_child)) {
                 let words: Vec<_> =
                     spirv.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
                 let [log, preprocessed] =
                     [log, text].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-                let _ =
-                    sender.send(Outcome { words: (!words.is_empty()).then_some(words), log, preprocessed });
+                let _ = sender.send(CompileOutcome {
+                    words: (!words.is_empty()).then_some(words),
+                    log,
+                    preprocessed,
+                });
             }
         })?;
         Ok(running)
@@ -128,14 +131,14 @@ impl ChildCompiler {
 }
 
 #[derive(Debug)]
-struct Running {
+struct StartedChild {
     child: Child,
     requests: ChildStdin,
-    answers: Receiver<Outcome>,
+    answers: Receiver<CompileOutcome>,
 }
 
-impl Running {
-    fn ask(&mut self, job: &Job, limit: Duration) -> Result<Outcome, RecvTimeoutError> {
+impl StartedChild {
+    fn ask(&mut self, job: &CompileJob, limit: Duration) -> Result<CompileOutcome, RecvTimeoutError> {
         let request =
             [&[job.stage as u8, job.version as u8, job.is_library.into()], job.text.as_bytes()].concat();
         send(&mut self.requests, &request).map_err(|_| RecvTimeoutError::Disconnected)?;
@@ -151,7 +154,7 @@ impl Running {
     }
 }
 
-impl Drop for Running {
+impl Drop for StartedChild {
     fn drop(&mut self) {
         let _ = self.stop();
     }
@@ -167,12 +170,12 @@ pub fn serve_parent() -> ! {
             && let Some((&stage, &version)) = STAGES.get(*stage as usize).zip(VERSIONS.get(*version as usize))
         {
             let text = String::from_utf8_lossy(text).into_owned();
-            let _ = sender.send(Job { text, stage, version, is_library: *is_library != 0 });
+            let _ = sender.send(CompileJob { text, stage, version, is_library: *is_library != 0 });
         }
         std::process::exit(0);
     });
     for job in jobs {
-        let Outcome { words, log, preprocessed } = job.run();
+        let CompileOutcome { words, log, preprocessed } = job.run();
         let spirv: Vec<u8> = words.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
         let answer = [&spirv, log.as_bytes(), preprocessed.as_bytes()];
         if answer.into_iter().try_for_each(|message| send(&mut io::stdout(), message)).is_err() {

@@ -8,7 +8,7 @@ pub(crate) struct CleanLine {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+enum Context {
     Code,
     Quoted,
     LineComment { is_utf8: bool },
@@ -26,11 +26,11 @@ pub(crate) fn clean(text: &str) -> Result<Vec<CleanLine>, (u32, &'static str)> {
     let mut lines = Vec::new();
     let mut line = CleanLine { number: 1, text: String::new() };
     let mut number = 1;
-    let mut state = State::Code;
+    let mut state = Context::Code;
     while let Some(c) = chars.next() {
-        let in_block = matches!(state, State::BlockComment { .. });
+        let in_block = matches!(state, Context::BlockComment { .. });
         if c == '\\' && !in_block && chars.next_if_eq(&'\n').is_some() {
-            if state == (State::LineComment { is_utf8: false }) && starts_with_code(chars.clone()) {
+            if state == (Context::LineComment { is_utf8: false }) && starts_with_code(chars.clone()) {
                 return Err((number, SWALLOWS_CODE));
             }
             number += 1;
@@ -43,37 +43,39 @@ pub(crate) fn clean(text: &str) -> Result<Vec<CleanLine>, (u32, &'static str)> {
                 let done = std::mem::replace(&mut line, CleanLine { number, text: String::new() });
                 lines.extend((!done.text.is_empty()).then_some(done));
             }
-            state = if in_block { state } else { State::Code };
+            state = if in_block { state } else { Context::Code };
             continue;
         }
         match state {
-            State::Code if c == '/' && chars.next_if_eq(&'/').is_some() => {
-                state = State::LineComment { is_utf8: true };
+            Context::Code if c == '/' && chars.next_if_eq(&'/').is_some() => {
+                state = Context::LineComment { is_utf8: true };
             }
-            State::Code if c == '/' && chars.next_if_eq(&'*').is_some() => {
-                state = State::BlockComment { opened: number };
+            Context::Code if c == '/' && chars.next_if_eq(&'*').is_some() => {
+                state = Context::BlockComment { opened: number };
                 push_plain(&mut line.text, ' ');
             }
-            State::Code => {
-                state = if c == '"' { State::Quoted } else { State::Code };
+            Context::Code => {
+                state = if c == '"' { Context::Quoted } else { Context::Code };
                 push_plain(&mut line.text, c);
             }
-            State::Quoted => {
+            Context::Quoted => {
                 line.text.push(c);
                 if c == '"' {
-                    state = State::Code;
+                    state = Context::Code;
                 } else if c == '\\' {
                     line.text.extend(chars.next_if(|&next| next == '"' || next == '\\'));
                 }
             }
-            State::BlockComment { .. } if c == '*' && chars.next_if_eq(&'/').is_some() => state = State::Code,
-            State::LineComment { .. } if c == char::REPLACEMENT_CHARACTER => {
-                state = State::LineComment { is_utf8: false };
+            Context::BlockComment { .. } if c == '*' && chars.next_if_eq(&'/').is_some() => {
+                state = Context::Code
             }
-            State::BlockComment { .. } | State::LineComment { .. } => {}
+            Context::LineComment { .. } if c == char::REPLACEMENT_CHARACTER => {
+                state = Context::LineComment { is_utf8: false };
+            }
+            Context::BlockComment { .. } | Context::LineComment { .. } => {}
         }
     }
-    if let State::BlockComment { opened } = state {
+    if let Context::BlockComment { opened } = state {
         return Err((opened, "this `/*` is never closed"));
     }
     lines.extend((!line.text.is_empty()).then_some(line));

@@ -6,12 +6,12 @@ use std::sync::{Arc, OnceLock};
 use field_spirv::spirv::MemoryModel;
 use field_spirv::{Module, Op, string_words};
 
-use crate::backend::{Job, Outcome};
+use crate::backend::{CompileJob, CompileOutcome};
 use crate::error::about_file;
 use crate::expanded::join;
 use crate::inlined::{self, MAX_INSTRUCTIONS};
-use crate::library::{Library, Setting, place_in};
-use crate::line::{Kind, Line};
+use crate::library::{Dialect, Library, place_in};
+use crate::line::{Line, LineKind};
 use crate::{Compiler, Diagnostic, Error, Expanded, FileRead, Stage};
 
 /// With this extension, GLSL can hold instructions that glslang passes on unchecked.
@@ -25,7 +25,7 @@ pub struct Compiled {
     warnings: Vec<Diagnostic>,
     files: Vec<FileRead>,
     slots: Vec<String>,
-    pub(crate) setting: Setting,
+    pub(crate) setting: Dialect,
 }
 
 impl Compiled {
@@ -66,7 +66,7 @@ impl Compiled {
 
 impl Compiler {
     /// An error is a message about the whole shader.
-    pub(crate) fn run(&self, job: Job) -> Result<Outcome, String> {
+    pub(crate) fn run(&self, job: CompileJob) -> Result<CompileOutcome, String> {
         match &self.child {
             Some(child) => child.run(&job),
             None => Ok(job.run()),
@@ -81,9 +81,9 @@ impl Expanded {
     /// If the GLSL is wrong, or holds raw instructions through `GL_EXT_spirv_intrinsics`.
     pub fn compile(&self, stage: Stage) -> Result<Compiled, Error> {
         let (compiler, lines) = (&self.compiler, self.lines()?);
-        let mut setting = Setting::new(stage, compiler.version, &lines[0].text);
+        let mut setting = Dialect::new(stage, compiler.version, &lines[0].text);
         let lines = self.with_headers(lines, setting)?;
-        let job = Job { text: join(&lines), stage, version: compiler.version, is_library: false };
+        let job = CompileJob { text: join(&lines), stage, version: compiler.version, is_library: false };
         let outcome = compiler.run(job).map_err(|why| self.error(about_file(&self.name, why)))?;
         let Some(words) = &outcome.words else { return Err(self.refusal(&outcome.log, &lines)) };
 
@@ -109,21 +109,21 @@ impl Expanded {
         })
     }
 
-    fn library(&self, name: &str, setting: Setting) -> Result<Arc<Library>, Error> {
+    fn library(&self, name: &str, setting: Dialect) -> Result<Arc<Library>, Error> {
         let library = self.compiler.library(&self.compiler.properties[name], setting);
         library.map_err(|error| Error { files: self.files(), ..error })
     }
 
     /// Puts each library's header in its place.
-    fn with_headers(&self, lines: Vec<Line>, setting: Setting) -> Result<Vec<Line>, Error> {
+    fn with_headers(&self, lines: Vec<Line>, setting: Dialect) -> Result<Vec<Line>, Error> {
         let (mut all, mut structs) = (Vec::with_capacity(lines.len()), Vec::new());
         for line in lines {
-            let Kind::Library(name) = &line.kind else {
+            let LineKind::Library(name) = &line.kind else {
                 all.push(line);
                 continue;
             };
             let header = &self.library(name, setting)?.header;
-            let declared = |text: &String| line.origin.line(Kind::Stub(name.clone()), &**text);
+            let declared = |text: &String| line.origin.line(LineKind::Stub(name.clone()), &**text);
             // As with any include, its extensions are then the shader's too, if the shader's version has them.
             all.extend(header.extensions.iter().filter(|_| setting.glsl_version.is_some()).map(declared));
             all.extend(header.lines.iter().map(declared));
@@ -169,7 +169,7 @@ fn stubs_by_library<'a>(module: &Module, lines: &'a [Line]) -> BTreeMap<&'a str,
     for function in module.functions() {
         let first_line = module.instructions[function.instructions.clone()].iter().find(|it| it.is(Op::Line));
         let line = first_line.and_then(|it| lines.get((*it.operands.get(1)? as usize).checked_sub(1)?));
-        if let Some(Line { kind: Kind::Stub(library), .. }) = line.filter(|_| function.name() != "main") {
+        if let Some(Line { kind: LineKind::Stub(library), .. }) = line.filter(|_| function.name() != "main") {
             stubs.entry(&**library).or_default().push(function);
         }
     }

@@ -9,7 +9,7 @@ use crate::directive::directive;
 use crate::error::about_file;
 use crate::expander::{Flat, flatten};
 use crate::limits::{MAX_SLOTS, check_size};
-use crate::line::{Kind, Line, Origin, code_tokens, is_identifier};
+use crate::line::{Line, LineKind, Origin, code_tokens, is_identifier};
 use crate::placement::{after_push_block, unmatched_brace};
 use crate::source::hash;
 use crate::{Compiler, Diagnostic, Error, FileRead, Source};
@@ -83,7 +83,7 @@ impl Expanded {
             return Err(self.error(about_file(&self.name, message)));
         };
         let mut flat = flatten(&self.compiler, source)?;
-        let nested = flat.body.iter().find(|line| matches!(line.kind, Kind::Slot(_)));
+        let nested = flat.body.iter().find(|line| matches!(line.kind, LineKind::Slot(_)));
         let nested = nested.map(|line| (line, "a slot's text cannot hold another slot"));
         if let Some((line, message)) = nested.or_else(|| unmatched_brace(&flat.body)) {
             return Err(Error { diagnostics: line.origin.error(message).into(), files: flat.files });
@@ -93,9 +93,9 @@ impl Expanded {
         if let Some(last) = flat.body.last()
             && !words.windows(3).any(|three| three == ["vec4", slot, "("])
         {
-            let start = own_start.line(Kind::Code, format!("vec4 {slot}(vec4 {slot}_in) {{"));
+            let start = own_start.line(LineKind::Code, format!("vec4 {slot}(vec4 {slot}_in) {{"));
             let end =
-                last.origin.line(Kind::Code, if words.is_empty() { "return vec4(0.0); }" } else { "}" });
+                last.origin.line(LineKind::Code, if words.is_empty() { "return vec4(0.0); }" } else { "}" });
             flat.body.insert(0, start);
             flat.body.push(end);
         }
@@ -110,7 +110,7 @@ impl Expanded {
     pub fn text(&self) -> Result<String, Error> {
         let (mut lines, mut epilogues) = (Vec::new(), Vec::new());
         for line in self.lines()? {
-            let Kind::Library(name) = &line.kind else {
+            let LineKind::Library(name) = &line.kind else {
                 lines.push(line);
                 continue;
             };
@@ -134,16 +134,16 @@ impl Expanded {
             lines.push(line.clone());
             for (name, slot) in slots().filter(|(_, slot)| index == 0 && slot.used_early) {
                 lines.push(match slot.text() {
-                    Some(_) => slot.origin.line(Kind::Code, format!("vec4 {name}(vec4);")),
-                    None => slot.origin.line(Kind::Blank, format!("highp vec4 {name}(highp vec4);")),
+                    Some(_) => slot.origin.line(LineKind::Code, format!("vec4 {name}(vec4);")),
+                    None => slot.origin.line(LineKind::Blank, format!("highp vec4 {name}(highp vec4);")),
                 });
             }
             for (name, slot) in slots().filter(|(_, slot)| slot.place == index + 1) {
                 let mark = format!("#ifdef FIELD_SLOT_{:x}", hash(&name.as_str()));
-                lines.push(slot.origin.line(Kind::Directive, mark));
+                lines.push(slot.origin.line(LineKind::Directive, mark));
                 let blank = format!("highp vec4 {name}(highp vec4) {{ return vec4(0.0); }}");
-                lines.extend_from_slice(slot.text().unwrap_or(&[slot.origin.line(Kind::Blank, blank)]));
-                lines.push(slot.origin.line(Kind::Directive, "#endif"));
+                lines.extend_from_slice(slot.text().unwrap_or(&[slot.origin.line(LineKind::Blank, blank)]));
+                lines.push(slot.origin.line(LineKind::Directive, "#endif"));
             }
         }
         add_epilogue(&mut lines, &self.flat.epilogue);
@@ -157,7 +157,7 @@ impl Expanded {
     /// A brace of the shader's own that has no partner, which glslang notices only much further down.
     #[cfg(feature = "glslang")]
     pub(crate) fn unmatched_brace(&self) -> Option<Diagnostic> {
-        let is_inserted = |line: &Line| line.kind != Kind::Code && line.text.contains(" FIELD_");
+        let is_inserted = |line: &Line| line.kind != LineKind::Code && line.text.contains(" FIELD_");
         let own = self.flat.body.iter().filter(|line| line.origin.file == self.name && !is_inserted(line));
         let own: Vec<_> = own.cloned().collect();
         unmatched_brace(&own).map(|(line, message)| line.origin.error(message))
@@ -175,9 +175,9 @@ fn add_epilogue(lines: &mut Vec<Line>, epilogue: &[Line]) {
         && !lines.iter().any(|line| line.text.contains("local_size"))
     {
         // GLSL hides gl_WorkGroupSize until a size is declared, even the default one.
-        lines.push(first.origin.line(Kind::Directive, "#ifdef GL_COMPUTE_SHADER"));
-        lines.push(first.origin.line(Kind::Code, "layout(local_size_x = 1) in;"));
-        lines.push(first.origin.line(Kind::Directive, "#endif"));
+        lines.push(first.origin.line(LineKind::Directive, "#ifdef GL_COMPUTE_SHADER"));
+        lines.push(first.origin.line(LineKind::Code, "layout(local_size_x = 1) in;"));
+        lines.push(first.origin.line(LineKind::Directive, "#endif"));
     }
     lines.extend_from_slice(epilogue);
 }
@@ -201,20 +201,20 @@ fn insert_defines(compiler: &Compiler, source: &Source, body: &mut Vec<Line>) ->
             Ok([line]) if is_identifier(name) => ascii(&line.text, false),
             _ => Err("a macro needs a GLSL name, and a value of one line".into()),
         };
-        defines.push(origin.line(Kind::Directive, text.map_err(|message| origin.error(message))?));
+        defines.push(origin.line(LineKind::Directive, text.map_err(|message| origin.error(message))?));
     }
     body.splice(1..1, defines);
     Ok(())
 }
 
 fn find_slots(flat: &Flat) -> Result<(Vec<String>, Vec<SlotPlace>), Diagnostic> {
-    if let Some(line) = flat.epilogue.iter().find(|line| matches!(line.kind, Kind::Slot(_))) {
+    if let Some(line) = flat.epilogue.iter().find(|line| matches!(line.kind, LineKind::Slot(_))) {
         return Err(line.origin.error("a slot cannot follow `#pragma field_epilogue`"));
     }
     let mut names: Vec<String> = Vec::new();
     let mut last_lines = Vec::new();
     for (index, line) in flat.body.iter().enumerate() {
-        let Kind::Slot(name) = &line.kind else { continue };
+        let LineKind::Slot(name) = &line.kind else { continue };
         if let Some(known) = names.iter().position(|known| known == name) {
             last_lines[known] = index;
         } else if names.len() == MAX_SLOTS {

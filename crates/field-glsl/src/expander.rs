@@ -14,7 +14,7 @@ use crate::clean::{CleanLine, ascii, clean};
 use crate::directive::{Tag, directive, find_tag, include_guard, include_name};
 use crate::error::about_file;
 use crate::limits::{MAX_BYTES, MAX_DEPTH, MAX_INCLUDES, MAX_READ_BYTES};
-use crate::line::{Kind, Line, Origin};
+use crate::line::{Line, LineKind, Origin};
 use crate::source::hash;
 use crate::{Compiler, Diagnostic, Error, FileRead, Source};
 
@@ -93,7 +93,7 @@ struct Expander<'a> {
 }
 
 impl Expander<'_> {
-    fn emit(&mut self, at: &Origin, kind: Kind, text: impl Into<Arc<str>>) {
+    fn emit(&mut self, at: &Origin, kind: LineKind, text: impl Into<Arc<str>>) {
         let lines = if self.in_epilogue { &mut self.flat.epilogue } else { &mut self.flat.body };
         lines.push(at.line(kind, text));
     }
@@ -106,7 +106,7 @@ impl Expander<'_> {
         if !conditional {
             return Err(fault);
         }
-        self.emit(at, Kind::Fault(fault), "#error refused");
+        self.emit(at, LineKind::Fault(fault), "#error refused");
         Ok(())
     }
 
@@ -148,14 +148,14 @@ impl Expander<'_> {
         // `#version` must stay first, so the outermost file gets no guard.
         let wrap = once && !self.open.is_empty();
         if wrap {
-            self.emit(from, Kind::Directive, format!("#ifndef FIELD_ONCE_{identity:x}"));
-            self.emit(from, Kind::Directive, format!("#define FIELD_ONCE_{identity:x}"));
+            self.emit(from, LineKind::Directive, format!("#ifndef FIELD_ONCE_{identity:x}"));
+            self.emit(from, LineKind::Directive, format!("#define FIELD_ONCE_{identity:x}"));
         }
         self.open.push((identity, source.clone()));
         self.lines(source, start.clone(), &lines, usize::from(guarded), conditional)?;
         self.open.pop();
         if wrap {
-            self.emit(from, Kind::Directive, "#endif");
+            self.emit(from, LineKind::Directive, "#endif");
         }
         Ok(())
     }
@@ -208,7 +208,7 @@ impl Expander<'_> {
                         conditional = false;
                     }
                     match ascii(&line.text, matches!(name, "pragma" | "error")) {
-                        Ok(text) => self.emit(&at, Kind::Directive, text),
+                        Ok(text) => self.emit(&at, LineKind::Directive, text),
                         Err(message) => self.fault(&at, conditional, message)?,
                     }
                 }
@@ -218,7 +218,7 @@ impl Expander<'_> {
             return Err(opened.error("this `#if` has no `#endif`"));
         }
         if self.in_epilogue && !was_in_epilogue {
-            self.emit(&at, Kind::Directive, "#endif");
+            self.emit(&at, LineKind::Directive, "#endif");
             self.in_epilogue = false;
         }
         Ok(())
@@ -230,11 +230,11 @@ impl Expander<'_> {
             return;
         }
         let reached = format!("FIELD_EPILOGUE_{:x}_{}", self.unit, self.flat.epilogue.len());
-        self.emit(at, Kind::Directive, format!("#define {reached}"));
-        (0..open_ifs).for_each(|_| self.emit(at, Kind::Directive, "#endif"));
+        self.emit(at, LineKind::Directive, format!("#define {reached}"));
+        (0..open_ifs).for_each(|_| self.emit(at, LineKind::Directive, "#endif"));
         self.in_epilogue = true;
-        self.emit(at, Kind::Directive, format!("#ifdef {reached}"));
-        (0..open_ifs).for_each(|_| self.emit(at, Kind::Directive, "#if 1"));
+        self.emit(at, LineKind::Directive, format!("#ifdef {reached}"));
+        (0..open_ifs).for_each(|_| self.emit(at, LineKind::Directive, "#if 1"));
     }
 
     fn code(&mut self, at: &Origin, mut text: &str, conditional: bool) -> Step {
@@ -242,9 +242,11 @@ impl Expander<'_> {
             self.plain_code(at, &text[..span.start], conditional)?;
             match tag {
                 Tag::Property(name) => self.property(at, name, conditional)?,
-                Tag::Slot(name) => {
-                    self.emit(at, Kind::Slot(name.into()), format!("#define FIELD_SLOT_{:x}", hash(&name)))
-                }
+                Tag::Slot(name) => self.emit(
+                    at,
+                    LineKind::Slot(name.into()),
+                    format!("#define FIELD_SLOT_{:x}", hash(&name)),
+                ),
                 Tag::Malformed(message) => self.fault(at, conditional, message)?,
             }
             text = &text[span.end..];
@@ -258,7 +260,7 @@ impl Expander<'_> {
             Ok(text) if text.starts_with('#') => {
                 self.fault(at, conditional, "a directive must start its line".into())?;
             }
-            Ok(text) => self.emit(at, Kind::Code, text),
+            Ok(text) => self.emit(at, LineKind::Code, text),
             Err(message) => self.fault(at, conditional, message)?,
         }
         Ok(())
@@ -282,10 +284,10 @@ impl Expander<'_> {
         self.includes += 1;
         self.check_limits(at)?;
         let guard = format!("FIELD_ONCE_{:x}", hash(&name));
-        self.emit(at, Kind::Directive, format!("#ifndef {guard}"));
-        self.emit(at, Kind::Directive, format!("#define {guard}"));
-        self.emit(at, Kind::Library(name.into()), "");
-        self.emit(at, Kind::Directive, "#endif");
+        self.emit(at, LineKind::Directive, format!("#ifndef {guard}"));
+        self.emit(at, LineKind::Directive, format!("#define {guard}"));
+        self.emit(at, LineKind::Library(name.into()), "");
+        self.emit(at, LineKind::Directive, "#endif");
         Ok(())
     }
 

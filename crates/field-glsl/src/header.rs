@@ -9,7 +9,7 @@ use crate::directive::directive;
 use crate::line::tokens;
 
 #[derive(Debug, Default)]
-pub(crate) struct Header {
+pub(crate) struct LibraryHeader {
     /// The library's `#extension` lines.
     pub(crate) extensions: Vec<String>,
     /// The names of their members are anyone's, so they must stand above the user's macros.
@@ -17,7 +17,7 @@ pub(crate) struct Header {
     pub(crate) lines: Vec<String>,
 }
 
-impl Header {
+impl LibraryHeader {
     /// `preprocessed` is the text that `module` was compiled from. The constants with ids from `first_own_id` on are not
     /// the shader's to see.
     pub(crate) fn new(preprocessed: &str, module: &Module, first_own_id: u32) -> Self {

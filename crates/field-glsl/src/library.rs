@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use field_spirv::{Helpers, Module, Place};
 
-use crate::backend::Job;
+use crate::backend::CompileJob;
 use crate::directive::directive;
 use crate::error::about_file;
 use crate::expanded::join;
-use crate::header::Header;
-use crate::line::{Kind, Line, Origin};
+use crate::header::LibraryHeader;
+use crate::line::{Line, LineKind, Origin};
 use crate::source::hash;
 use crate::{Compiled, Compiler, Error, Source, SpirvVersion, Stage};
 
@@ -22,7 +22,7 @@ const MOST_CACHED: usize = 32;
 
 /// What a library must have in common with a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Setting {
+pub(crate) struct Dialect {
     pub(crate) stage: Stage,
     pub(crate) spirv_version: SpirvVersion,
     /// The shader's own, where a library can be written in it: glslang builds its tables anew for each.
@@ -30,7 +30,7 @@ pub(crate) struct Setting {
     pub(crate) has_vulkan_memory_model: bool,
 }
 
-impl Setting {
+impl Dialect {
     pub(crate) fn new(stage: Stage, spirv_version: SpirvVersion, version_line: &str) -> Self {
         let number = directive(version_line).and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
         let glsl_version = number.filter(|number| matches!(number, 450 | 460));
@@ -55,14 +55,14 @@ impl Setting {
 
 #[derive(Debug)]
 pub(crate) struct Library {
-    pub(crate) header: Header,
+    pub(crate) header: LibraryHeader,
     pub(crate) helpers: Helpers,
 }
 
 type CacheEntry = Arc<Mutex<Option<Arc<Library>>>>;
 
 impl Compiler {
-    pub(crate) fn library(&self, source: &Source, setting: Setting) -> Result<Arc<Library>, Error> {
+    pub(crate) fn library(&self, source: &Source, setting: Dialect) -> Result<Arc<Library>, Error> {
         self.cached(source, setting, |module, _| module.strip_lines())
     }
 
@@ -82,7 +82,7 @@ impl Compiler {
     fn cached(
         &self,
         source: &Source,
-        setting: Setting,
+        setting: Dialect,
         set_lines: fn(&mut Module, &[Line]),
     ) -> Result<Arc<Library>, Error> {
         let lines = self.library_lines(source, setting)?;
@@ -94,16 +94,20 @@ impl Compiler {
         }
         let (mut module, preprocessed) = self.compile_lines(source, &lines, setting)?;
         set_lines(&mut module, &lines);
-        let header = Header::new(&preprocessed, &module, FIRST_SIZE_ID);
+        let header = LibraryHeader::new(&preprocessed, &module, FIRST_SIZE_ID);
         let helpers = Helpers::new(module).map_err(|fault| failure(fault.in_file(source.name())))?;
         Ok(entry.insert(Arc::new(Library { header, helpers })).clone())
     }
 
-    fn library_lines(&self, source: &Source, setting: Setting) -> Result<Vec<Line>, Error> {
+    fn library_lines(&self, source: &Source, setting: Dialect) -> Result<Vec<Line>, Error> {
         let start = Origin::start(source, "".into());
         let [body, epilogue] = self.inlined(source)?;
-        let preamble = setting.preamble().into_iter().map(|text| start.line(Kind::Code, text));
-        Ok(preamble.chain(body).chain(epilogue).chain([start.line(Kind::Code, "void main() {}")]).collect())
+        let preamble = setting.preamble().into_iter().map(|text| start.line(LineKind::Code, text));
+        Ok(preamble
+            .chain(body)
+            .chain(epilogue)
+            .chain([start.line(LineKind::Code, "void main() {}")])
+            .collect())
     }
 
     /// Also gives the preprocessed text.
@@ -111,10 +115,14 @@ impl Compiler {
         &self,
         source: &Source,
         lines: &[Line],
-        setting: Setting,
+        setting: Dialect,
     ) -> Result<(Module, String), Error> {
-        let job =
-            Job { text: join(lines), stage: setting.stage, version: setting.spirv_version, is_library: true };
+        let job = CompileJob {
+            text: join(lines),
+            stage: setting.stage,
+            version: setting.spirv_version,
+            is_library: true,
+        };
         let outcome = self.run(job).map_err(|why| failure(about_file(source.name(), why)))?;
         let Some(words) = outcome.words else {
             let diagnostics = self.read_log(source.name(), &[], &outcome.log, lines).into_iter().collect();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::Diagnostic;
 use crate::directive::directive;
-use crate::line::{Kind, Line, is_identifier, tokens};
+use crate::line::{Line, LineKind, is_identifier, tokens};
 
 pub(crate) const MAX_BYTES: usize = 4 << 20;
 /// A file that is included once can still be read under many spellings of its path.
@@ -89,7 +89,7 @@ pub(crate) fn check_size(lines: &[Line]) -> Result<(), Diagnostic> {
     let (mut total, mut operators) = (0_u64, 0);
     for line in lines {
         let text = match (&line.kind, directive(&line.text)) {
-            (Kind::Code, _) => &*line.text,
+            (LineKind::Code, _) => &*line.text,
             (_, Some(("if" | "elif", condition))) => condition,
             (_, Some(("define", definition))) => {
                 macros.define(definition);
@@ -121,7 +121,7 @@ pub(crate) fn check_size(lines: &[Line]) -> Result<(), Diagnostic> {
 
 /// Counts each struct's members, with those of the structs in it.
 fn check_structs(lines: &[Line]) -> Result<(), Diagnostic> {
-    let code = lines.iter().filter(|line| line.kind == Kind::Code);
+    let code = lines.iter().filter(|line| line.kind == LineKind::Code);
     let mut code = code.flat_map(|line| tokens(&line.text).map(move |token| (token, line)));
     let mut sizes = HashMap::new();
     while let Some((_, line)) = code.find(|(token, _)| *token == "struct") {

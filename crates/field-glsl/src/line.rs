@@ -15,7 +15,7 @@ pub(crate) struct Origin {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum LineKind {
     Code,
     /// A preprocessor line, or the continuation of one.
     Directive,
@@ -35,12 +35,12 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug)]
 pub(crate) struct Line {
     pub(crate) text: Arc<str>,
-    pub(crate) kind: Kind,
+    pub(crate) kind: LineKind,
     pub(crate) origin: Origin,
 }
 
 impl Origin {
-    pub(crate) fn line(&self, kind: Kind, text: impl Into<Arc<str>>) -> Line {
+    pub(crate) fn line(&self, kind: LineKind, text: impl Into<Arc<str>>) -> Line {
         Line { text: text.into(), kind, origin: self.clone() }
     }
 
@@ -81,5 +81,5 @@ pub(crate) fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
 
 /// The tokens of the lines that are not directives.
 pub(crate) fn code_tokens(lines: &[Line]) -> impl Iterator<Item = &str> {
-    lines.iter().filter(|line| line.kind == Kind::Code).flat_map(|line| tokens(&line.text))
+    lines.iter().filter(|line| line.kind == LineKind::Code).flat_map(|line| tokens(&line.text))
 }

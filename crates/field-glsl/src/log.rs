@@ -3,7 +3,7 @@
 use field_diagnostic::{Severity, Span};
 
 use crate::error::about_file;
-use crate::line::{Kind, Line, Origin, is_word_char};
+use crate::line::{Line, LineKind, Origin, is_word_char};
 use crate::{Compiler, Diagnostic};
 
 /// Properties whose functions a shader may call though the compiler has not been told of them.
@@ -12,7 +12,7 @@ const DEFAULT_INSTRUMENTS: [&str; 2] = ["fieldProbe", "fieldStats"];
 const MOST_ENTRIES: usize = 100;
 
 /// One entry, such as `ERROR: 0:12: 'x' : undeclared identifier`.
-struct Entry<'a> {
+struct LogEntry<'a> {
     severity: Severity,
     /// Of the text that glslang was given, from 1.
     line: Option<usize>,
@@ -29,7 +29,7 @@ enum Cause {
     Other,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> LogEntry<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let (severity, rest) = match text.split_once(": ")? {
             ("WARNING", rest) => (Severity::Warning, rest),
@@ -57,7 +57,7 @@ impl<'a> Entry<'a> {
 }
 
 pub(crate) fn has_syntax_error(log: &str) -> bool {
-    log.lines().filter_map(Entry::parse).any(|entry| entry.cause == Cause::Syntax)
+    log.lines().filter_map(LogEntry::parse).any(|entry| entry.cause == Cause::Syntax)
 }
 
 impl Compiler {
@@ -70,13 +70,13 @@ impl Compiler {
         lines: &[Line],
     ) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
-        for entry in log.lines().filter_map(Entry::parse).take(MOST_ENTRIES) {
+        for entry in log.lines().filter_map(LogEntry::parse).take(MOST_ENTRIES) {
             // The end of the text is reported one line past it, or as line 0.
             let mut found =
                 match entry.line.and_then(|number| lines.get(number.wrapping_sub(1)).or(lines.last())) {
-                    Some(Line { kind: Kind::Fault(fault), .. }) => fault.clone(),
+                    Some(Line { kind: LineKind::Fault(fault), .. }) => fault.clone(),
                     // The user cannot act on a remark about what we wrote.
-                    Some(Line { kind: Kind::Stub(_) | Kind::Blank, .. })
+                    Some(Line { kind: LineKind::Stub(_) | LineKind::Blank, .. })
                         if entry.severity == Severity::Warning =>
                     {
                         continue;
@@ -102,7 +102,7 @@ impl Compiler {
 }
 
 /// Points at the word that the entry quotes if the line has it just once, and otherwise at the whole line.
-fn underlined(origin: &Origin, entry: &Entry<'_>) -> Diagnostic {
+fn underlined(origin: &Origin, entry: &LogEntry<'_>) -> Diagnostic {
     let whole = Span::of_line(&origin.text, origin.line as usize);
     let line = &origin.text[whole.range()];
     let is_whole_word = |&(at, token): &(usize, &str)| {

@@ -1,7 +1,7 @@
 //! Finds where a slot's function can go.
 
 use crate::directive::directive;
-use crate::line::{Kind, Line, tokens};
+use crate::line::{Line, LineKind, tokens};
 
 /// The first index at which a function can be inserted that comes after line `slot` and after every
 /// push-constant block, outside any declaration and any `#if`.
@@ -13,7 +13,7 @@ pub(crate) fn after_push_block(lines: &[Line], slot: usize) -> usize {
     let mut previous = "";
     for (index, line) in lines.iter().enumerate() {
         match (&line.kind, directive(&line.text)) {
-            (Kind::Code, _) => {
+            (LineKind::Code, _) => {
                 for token in tokens(&line.text) {
                     match token {
                         "{" if braces == 0 => (braces, in_function) = (1, previous == ")"),
@@ -45,7 +45,7 @@ pub(crate) fn unmatched_brace(lines: &[Line]) -> Option<(&Line, &'static str)> {
         return None;
     }
     let mut open = Vec::new();
-    for line in lines.iter().filter(|line| line.kind == Kind::Code) {
+    for line in lines.iter().filter(|line| line.kind == LineKind::Code) {
         for token in tokens(&line.text) {
             if token == "{" {
                 open.push(line);

@@ -9,7 +9,7 @@ use field_core::{Device, Error, Result};
 use vk_mem::Alloc;
 
 use crate::copy::copy;
-use crate::policy::{self, Placement, Purpose, Request};
+use crate::policy::{self, MemoryRole, Placement, Request};
 
 /// Enough for any `buffer_reference_align` in use, and for a cache line.
 const ALIGNMENT: u64 = 256;
@@ -69,7 +69,7 @@ impl Heaps {
         self: &Arc<Self>,
         device: &Device,
         name: &str,
-        purpose: Purpose,
+        purpose: MemoryRole,
         needs: vk::MemoryRequirements,
     ) -> Result<Allocation> {
         self.try_allocate(name, purpose, needs).or_else(|_| {
@@ -82,7 +82,7 @@ impl Heaps {
     fn try_allocate(
         self: &Arc<Self>,
         name: &str,
-        purpose: Purpose,
+        purpose: MemoryRole,
         needs: vk::MemoryRequirements,
     ) -> Result<Allocation> {
         let heap_use = &self.used.each_ref().map(|heap| heap.load(Relaxed));
@@ -98,7 +98,7 @@ impl Heaps {
                 memory_type_bits: 1 << placement.memory_type,
                 ..Default::default()
             };
-            if purpose != Purpose::Device {
+            if purpose != MemoryRole::Device {
                 info.flags = vk_mem::AllocationCreateFlags::MAPPED;
             }
             // SAFETY: the requirements come from this device.
@@ -163,7 +163,7 @@ impl Block {
         device: &Device,
         heaps: &Arc<Heaps>,
         name: &str,
-        purpose: Purpose,
+        purpose: MemoryRole,
         bytes: u64,
     ) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;

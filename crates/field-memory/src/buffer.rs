@@ -16,9 +16,9 @@ use crate::{Memory, Placement, Policy};
 /// `len` elements of `T` on the device, at an address that never changes.
 ///
 /// Clones are handles to the same buffer. It is freed once the last is gone and the frames in flight have finished.
-pub struct Buffer<T>(pub(crate) Arc<Shared>, PhantomData<fn() -> T>);
+pub struct Buffer<T>(pub(crate) Arc<BufferInner>, PhantomData<fn() -> T>);
 
-pub(crate) struct Shared {
+pub(crate) struct BufferInner {
     pub(crate) name: Arc<str>,
     pub(crate) policy: Policy,
     pub(crate) len: usize,
@@ -29,7 +29,7 @@ pub(crate) struct Shared {
 }
 
 impl<T: Pod> Buffer<T> {
-    pub(crate) fn new(shared: Shared) -> Self {
+    pub(crate) fn new(shared: BufferInner) -> Self {
         Self(Arc::new(shared), PhantomData)
     }
 
@@ -89,7 +89,7 @@ impl<T: Pod> Buffer<T> {
     /// new. Mapped memory is written in place only while the device is idle; otherwise the write is staged.
     pub fn write(&self, first: usize, data: &[T]) -> Result<()> {
         let range = self.byte_range(first..first.saturating_add(data.len()))?;
-        let (Shared { block, memory, .. }, bytes) = (&*self.0, bytemuck::cast_slice(data));
+        let (BufferInner { block, memory, .. }, bytes) = (&*self.0, bytemuck::cast_slice(data));
         memory.device().check()?;
         if block.is_mapped() {
             let mut transfers = memory.0.transfers.lock();
@@ -120,7 +120,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     fn stage(&self, range: Range<u64>, bytes: &[u8]) -> Result<()> {
-        let Shared { name, block, uploads, memory, .. } = &*self.0;
+        let BufferInner { name, block, uploads, memory, .. } = &*self.0;
         // All of it is staged before any is queued, so that a failure changes nothing.
         let pieces =
             (range.start..).step_by(CHUNK_BYTES).zip(bytes.chunks(CHUNK_BYTES)).map(|(start, chunk)| {
@@ -163,7 +163,7 @@ impl<T: Pod> Buffer<T> {
     }
 }
 
-impl Drop for Shared {
+impl Drop for BufferInner {
     fn drop(&mut self) {
         // Writes that still wait would only keep the memory from being freed.
         self.memory.0.transfers.lock().forget_within(&self.block, &(0..u64::MAX));
@@ -178,7 +178,7 @@ impl<T> Clone for Buffer<T> {
 
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Shared { name, policy, len, .. } = &*self.0;
+        let BufferInner { name, policy, len, .. } = &*self.0;
         f.debug_struct("Buffer")
             .field("name", name)
             .field("len", len)

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use field_core::{Error, Result};
 
-use crate::buffer::Shared;
-use crate::policy::Purpose;
+use crate::buffer::BufferInner;
+use crate::policy::MemoryRole;
 use crate::staging::{CHUNK_BYTES, StagingPool};
 use crate::transfers::Transfer;
 use crate::{Buffer, Memory, Policy};
@@ -82,16 +82,16 @@ impl<'a> BufferBuilder<'a> {
         let own_pool = |purpose| StagingPool::new(memory.device(), &memory.0.heaps, purpose, bytes);
         let (mut uploads, mut downloads) = (memory.0.uploads.clone(), memory.0.downloads.clone());
         if policy == Policy::StreamWrites {
-            uploads = own_pool(Purpose::Upload);
+            uploads = own_pool(MemoryRole::Upload);
             let chunks =
                 (0..bytes as usize).step_by(CHUNK_BYTES).map(|at| (bytes as usize - at).min(CHUNK_BYTES));
             let reserve =
                 chunks.flat_map(|chunk| [chunk; STREAM_COPIES]).map(|chunk| uploads.take(&name, chunk));
             drop(reserve.collect::<Result<Vec<_>>>()?);
         } else if policy == Policy::DebugReads {
-            downloads = own_pool(Purpose::Download);
+            downloads = own_pool(MemoryRole::Download);
         }
-        Ok(Buffer::new(Shared {
+        Ok(Buffer::new(BufferInner {
             name: name.into(),
             policy,
             len,

@@ -5,7 +5,7 @@ use field_core::{Device, Error, Result};
 
 use crate::Memory;
 use crate::block::Allocation;
-use crate::policy::Purpose;
+use crate::policy::MemoryRole;
 
 /// A device-local 2D colour image with one level, and its view. It starts in the undefined layout.
 pub struct Image {
@@ -55,7 +55,7 @@ impl Memory {
             let needs = device.raw().get_image_memory_requirements(raw);
             image
                 .allocation
-                .insert(self.0.heaps.allocate(device, name, Purpose::Device, needs)?)
+                .insert(self.0.heaps.allocate(device, name, MemoryRole::Device, needs)?)
                 .bind_image(raw)?;
             let whole = vk::ImageSubresourceRange::default()
                 .aspect_mask(vk::ImageAspectFlags::COLOR)

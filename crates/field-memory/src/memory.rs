@@ -8,18 +8,18 @@ use parking_lot::Mutex;
 
 use crate::BufferBuilder;
 use crate::block::{Block, Heaps};
-use crate::policy::Purpose;
+use crate::policy::MemoryRole;
 use crate::staging::StagingPool;
 use crate::transfers::Transfers;
 
 /// Each device's allocator. With two, a frame would record the waiting writes of one and run on without the other's.
-static ALLOCATORS: Mutex<Vec<(vk::Device, Weak<Shared>)>> = Mutex::new(Vec::new());
+static ALLOCATORS: Mutex<Vec<(vk::Device, Weak<MemoryInner>)>> = Mutex::new(Vec::new());
 
 /// A device's allocator, staging and waiting writes. Clones share everything.
 #[derive(Clone)]
-pub struct Memory(pub(crate) Arc<Shared>);
+pub struct Memory(pub(crate) Arc<MemoryInner>);
 
-pub(crate) struct Shared {
+pub(crate) struct MemoryInner {
     pub(crate) transfers: Mutex<Transfers>,
     pub(crate) uploads: Arc<StagingPool>,
     pub(crate) downloads: Arc<StagingPool>,
@@ -57,10 +57,10 @@ impl Memory {
             return Ok(Self(shared));
         }
         let heaps = Arc::new(Heaps::new(device)?);
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(MemoryInner {
             transfers: Mutex::default(),
-            uploads: StagingPool::new(device, &heaps, Purpose::Upload, 0),
-            downloads: StagingPool::new(device, &heaps, Purpose::Download, 0),
+            uploads: StagingPool::new(device, &heaps, MemoryRole::Upload, 0),
+            downloads: StagingPool::new(device, &heaps, MemoryRole::Download, 0),
             bytes_written: AtomicU64::new(0),
             bytes_read: AtomicU64::new(0),
             heaps,
@@ -99,7 +99,7 @@ impl Memory {
 
     /// The counters.
     pub fn usage(&self) -> Usage {
-        let Shared { heaps, bytes_written, bytes_read, .. } = &*self.0;
+        let MemoryInner { heaps, bytes_written, bytes_read, .. } = &*self.0;
         Usage {
             bytes: heaps.bytes(),
             allocations: heaps.live.load(Relaxed),
@@ -109,7 +109,7 @@ impl Memory {
         }
     }
 
-    pub(crate) fn block(&self, name: &str, purpose: Purpose, bytes: u64) -> Result<Block> {
+    pub(crate) fn block(&self, name: &str, purpose: MemoryRole, bytes: u64) -> Result<Block> {
         Block::new(self.device(), &self.0.heaps, name, purpose, bytes)
     }
 }

@@ -42,14 +42,14 @@ impl fmt::Display for Placement {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Purpose {
+pub(crate) enum MemoryRole {
     Device,
     Shared,
     Download,
     Upload,
 }
 
-impl From<Policy> for Purpose {
+impl From<Policy> for MemoryRole {
     fn from(policy: Policy) -> Self {
         match policy {
             Policy::Hosted => Self::Shared,
@@ -60,7 +60,7 @@ impl From<Policy> for Purpose {
 }
 
 pub(crate) struct Request<'a> {
-    pub(crate) purpose: Purpose,
+    pub(crate) purpose: MemoryRole,
     pub(crate) bytes: u64,
     pub(crate) allowed_types: u32,
     /// What we already hold in each heap.
@@ -109,8 +109,8 @@ pub(crate) fn candidates(
     let has_cached =
         table.memory_types_as_slice().iter().any(|kind| kind.property_flags.contains(visible | cached));
     let mut found = match request.purpose {
-        Purpose::Device => pick(local, visible, "device-local, as only shaders touch it directly"),
-        Purpose::Shared => {
+        MemoryRole::Device => pick(local, visible, "device-local, as only shaders touch it directly"),
+        MemoryRole::Shared => {
             let staged =
                 "device-local with staged writes, as there is too little device-local host-visible memory";
             let mut found = pick(
@@ -123,12 +123,14 @@ pub(crate) fn candidates(
             );
             found
         }
-        Purpose::Download if has_cached => pick(visible | cached, local, "host-cached, as the CPU reads it"),
-        Purpose::Download => pick(visible, local, "host-visible, as the device has no host-cached memory"),
-        Purpose::Upload => pick(visible, local, "host-visible, as the CPU fills it for a copy"),
+        MemoryRole::Download if has_cached => {
+            pick(visible | cached, local, "host-cached, as the CPU reads it")
+        }
+        MemoryRole::Download => pick(visible, local, "host-visible, as the device has no host-cached memory"),
+        MemoryRole::Upload => pick(visible, local, "host-visible, as the CPU fills it for a copy"),
     };
-    if request.is_integrated && matches!(request.purpose, Purpose::Device | Purpose::Shared) {
-        let required = if request.purpose == Purpose::Shared { visible } else { Flags::empty() };
+    if request.is_integrated && matches!(request.purpose, MemoryRole::Device | MemoryRole::Shared) {
+        let required = if request.purpose == MemoryRole::Shared { visible } else { Flags::empty() };
         // A GPU has to watch the CPU's caches for cached memory, which slows it.
         let system =
             pick(required, cached, "system memory, which an integrated GPU shares, as its own part is full");
@@ -164,7 +166,7 @@ mod tests {
 
     fn order(
         table: &vk::PhysicalDeviceMemoryProperties,
-        purpose: Purpose,
+        purpose: MemoryRole,
         mib: u64,
         used: [u64; 3],
     ) -> Vec<u32> {
@@ -178,11 +180,11 @@ mod tests {
     fn an_h100_gets_the_fast_type_for_each_purpose() {
         let types = [(0, 1), (L, 0), (V | C, 1), (V | C | K, 1), (L | V | C, 0)];
         let h100 = table(&[(81_559, true), (96_000, false)], &types);
-        assert_eq!(order(&h100, Purpose::Shared, 512, [0; 3]), [4, 1]);
-        assert_eq!(order(&h100, Purpose::Device, 512, [0; 3]), [1, 4]);
-        assert_eq!(order(&h100, Purpose::Download, 512, [0; 3]), [3]);
-        assert_eq!(order(&h100, Purpose::Upload, 512, [0; 3]), [2, 3, 4]);
-        assert_eq!(order(&h100, Purpose::Shared, 90_000, [0; 3]), [], "state never goes to system memory");
+        assert_eq!(order(&h100, MemoryRole::Shared, 512, [0; 3]), [4, 1]);
+        assert_eq!(order(&h100, MemoryRole::Device, 512, [0; 3]), [1, 4]);
+        assert_eq!(order(&h100, MemoryRole::Download, 512, [0; 3]), [3]);
+        assert_eq!(order(&h100, MemoryRole::Upload, 512, [0; 3]), [2, 3, 4]);
+        assert_eq!(order(&h100, MemoryRole::Shared, 90_000, [0; 3]), [], "state never goes to system memory");
     }
 
     #[test]
@@ -190,9 +192,9 @@ mod tests {
         let amd = Flags::DEVICE_COHERENT_AMD.as_raw();
         let types = [(L, 0), (V | C, 1), (L | V | C, 2), (V | C | K, 1), (L | amd, 0)];
         let card = table(&[(7_936, true), (16_000, false), (256, true)], &types);
-        assert_eq!(order(&card, Purpose::Shared, 100, [0; 3]), [2, 0]);
-        assert_eq!(order(&card, Purpose::Shared, 100, [0, 0, 100]), [0]);
-        assert_eq!(order(&card, Purpose::Shared, 200, [0; 3]), [0]);
+        assert_eq!(order(&card, MemoryRole::Shared, 100, [0; 3]), [2, 0]);
+        assert_eq!(order(&card, MemoryRole::Shared, 100, [0, 0, 100]), [0]);
+        assert_eq!(order(&card, MemoryRole::Shared, 200, [0; 3]), [0]);
     }
 
     #[test]
@@ -209,18 +211,18 @@ mod tests {
             };
             candidates(&apu, &request).iter().map(|place| place.memory_type).collect::<Vec<_>>()
         };
-        assert_eq!(order(Purpose::Device, 256), [0, 3, 2, 1]);
-        assert_eq!(order(Purpose::Device, 257), [2, 1]);
-        assert_eq!(order(Purpose::Shared, 256), [3, 0, 2, 1]);
-        assert_eq!(order(Purpose::Shared, 7_001), []);
+        assert_eq!(order(MemoryRole::Device, 256), [0, 3, 2, 1]);
+        assert_eq!(order(MemoryRole::Device, 257), [2, 1]);
+        assert_eq!(order(MemoryRole::Shared, 256), [3, 0, 2, 1]);
+        assert_eq!(order(MemoryRole::Shared, 7_001), []);
         assert_eq!([false, true].map(|it| state_capacity(&apu, it)), [512 * MIB, 7_512 * MIB]);
     }
 
     #[test]
     fn reads_take_cached_memory_even_where_it_is_not_coherent() {
         let phone = table(&[(4_000, true)], &[(L | V | C, 0), (L | V | K, 0)]);
-        assert_eq!(order(&phone, Purpose::Download, 1, [0; 3]), [1]);
+        assert_eq!(order(&phone, MemoryRole::Download, 1, [0; 3]), [1]);
         let uncached = table(&[(4_000, true)], &[(L, 0), (L | V | C, 0)]);
-        assert_eq!(order(&uncached, Purpose::Download, 1, [0; 3]), [1]);
+        assert_eq!(order(&uncached, MemoryRole::Download, 1, [0; 3]), [1]);
     }
 }

@@ -10,7 +10,7 @@ use bytemuck::Pod;
 use field_core::{Device, Error, Recorder, Result, Submit, Work};
 
 use crate::Buffer;
-use crate::buffer::Shared;
+use crate::buffer::BufferInner;
 use crate::staging::{CHUNK_BYTES, Staging};
 
 /// A read that is on its way: the elements as they were where it was recorded.
@@ -36,7 +36,7 @@ impl<T: Pod> Buffer<T> {
     /// Waits for all submitted work, and fills `out` from element `first` on.
     pub fn read_into(&self, queue: &mut (impl Submit + ?Sized), first: usize, out: &mut [T]) -> Result<()> {
         let start = self.byte_range(first..first.saturating_add(out.len()))?.start;
-        let (Shared { block, memory, .. }, out) = (&*self.0, bytemuck::cast_slice_mut(out));
+        let (BufferInner { block, memory, .. }, out) = (&*self.0, bytemuck::cast_slice_mut(out));
         if block.is_mapped() && block.placement.flags.contains(vk::MemoryPropertyFlags::HOST_CACHED) {
             run(queue, |recorder| memory.record_transfers(recorder))?;
             // SAFETY: the buffer's first contents have landed, the device is idle, and writers need `if_idle` too.
@@ -58,7 +58,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     fn record_read(&self, recorder: &Recorder, range: Range<u64>) -> Result<Readback<T>> {
-        let Shared { name, block, downloads, memory, .. } = &*self.0;
+        let BufferInner { name, block, downloads, memory, .. } = &*self.0;
         memory.record_transfers(recorder)?;
         recorder.barrier(Work::Transfer);
         let pieces = range.clone().step_by(CHUNK_BYTES).map(|start| {

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use crate::Memory;
 use crate::block::Block;
-use crate::policy::Purpose;
+use crate::policy::MemoryRole;
 use crate::read::run;
 use crate::ring_slots::{Claim, Slots};
 
@@ -17,12 +17,12 @@ pub struct SnapshotRing {
     name: String,
     words: usize,
     slots_per_block: usize,
-    state: Mutex<State>,
+    state: Mutex<RingState>,
     memory: Memory,
 }
 
 #[derive(Default)]
-struct State {
+struct RingState {
     blocks: Vec<Block>,
     slots: Slots,
 }
@@ -114,7 +114,7 @@ impl SnapshotRing {
         Ok(Some(RingEntry { sequence: claim.sequence, step: claim.step, words }))
     }
 
-    fn claim_in(&self, state: &mut State, recorder: &Recorder, keep_after: u64) -> Option<u64> {
+    fn claim_in(&self, state: &mut RingState, recorder: &Recorder, keep_after: u64) -> Option<u64> {
         let finished = self.memory.device().finished_tick();
         let claim = state.slots.claim(recorder.tick(), recorder.step(), finished, keep_after)?;
         self.memory.0.bytes_read.fetch_add(self.words as u64 * 4, Relaxed);
@@ -127,13 +127,16 @@ impl SnapshotRing {
         (self.words as u64 * 4).next_multiple_of(256)
     }
 
-    fn locate<'a>(&self, state: &'a State, slot: usize) -> (&'a Block, u64) {
+    fn locate<'a>(&self, state: &'a RingState, slot: usize) -> (&'a Block, u64) {
         (&state.blocks[slot / self.slots_per_block], (slot % self.slots_per_block) as u64 * self.stride())
     }
 
-    fn grow(&self, state: &mut State) -> Result<()> {
-        let block =
-            self.memory.block(&self.name, Purpose::Download, self.stride() * self.slots_per_block as u64)?;
+    fn grow(&self, state: &mut RingState) -> Result<()> {
+        let block = self.memory.block(
+            &self.name,
+            MemoryRole::Download,
+            self.stride() * self.slots_per_block as u64,
+        )?;
         let zeros = vec![0; self.stride() as usize];
         for slot in 0..self.slots_per_block as u64 {
             // SAFETY: the block is new.

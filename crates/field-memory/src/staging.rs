@@ -6,7 +6,7 @@ use field_core::{Device, Result};
 use parking_lot::Mutex;
 
 use crate::block::{Block, Heaps};
-use crate::policy::Purpose;
+use crate::policy::MemoryRole;
 
 /// Long transfers go in pieces of this size.
 pub(crate) const CHUNK_BYTES: usize = 64 << 20;
@@ -14,7 +14,7 @@ pub(crate) const CHUNK_BYTES: usize = 64 << 20;
 const KEPT_BYTES: u64 = 256 << 20;
 
 pub(crate) struct StagingPool {
-    purpose: Purpose,
+    purpose: MemoryRole,
     kept_bytes: u64,
     /// Each with the last tick that uses it, oldest first.
     spare: Mutex<Vec<(u64, Block)>>,
@@ -31,7 +31,12 @@ pub(crate) struct Staging {
 
 impl StagingPool {
     /// `buffer_bytes` is the size of the buffer that has the pool to itself, or 0 for a shared one.
-    pub(crate) fn new(device: &Device, heaps: &Arc<Heaps>, purpose: Purpose, buffer_bytes: u64) -> Arc<Self> {
+    pub(crate) fn new(
+        device: &Device,
+        heaps: &Arc<Heaps>,
+        purpose: MemoryRole,
+        buffer_bytes: u64,
+    ) -> Arc<Self> {
         let kept_bytes = KEPT_BYTES.max(buffer_bytes.saturating_mul(8));
         Arc::new(Self {
             purpose,

@@ -31,7 +31,7 @@ const REFUSE: u32 = 2;
 const WRITE: u32 = 3;
 
 #[derive(Debug)]
-pub(crate) struct Passes {
+pub(crate) struct PoolPasses {
     pub(crate) layout: Layout,
     pub(crate) buffer: Buffer<u32>,
     pub(crate) scratch: Buffer<u32>,
@@ -41,7 +41,7 @@ pub(crate) struct Passes {
     request: ComputePipeline,
 }
 
-impl Passes {
+impl PoolPasses {
     pub(crate) fn new(memory: &Memory, name: &str, layout: Layout) -> Result<Self> {
         let buffer = memory.buffer(name).zero_init::<u32>(layout.words())?;
         buffer.write(0, &[layout.capacity])?;

@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::births::IdReads;
 use crate::counters::CountersRead;
 use crate::layout::{self, COUNTERS, Layout, MAX_CAPACITY};
-use crate::passes::Passes;
+use crate::passes::PoolPasses;
 use crate::requests::Requests;
 use crate::shapes::{DRAW, Shapes};
 use crate::{BirthIds, Births, Counters, CountersReadback, Id, saved};
@@ -23,18 +23,18 @@ const INCLUDE: &str = include_str!("../generated/pool.glsl");
 /// All the dispatches of a step see the same population. Shaders' births and deaths take effect when the step ends,
 /// and the CPU's before the next one starts. Clones are handles to the same pool.
 #[derive(Clone, Debug)]
-pub struct Pool(Arc<Shared>);
+pub struct Pool(Arc<PoolInner>);
 
 #[derive(Debug)]
-struct Shared {
+struct PoolInner {
     name: String,
     memory: Memory,
-    passes: Passes,
-    state: Mutex<State>,
+    passes: PoolPasses,
+    state: Mutex<PoolState>,
 }
 
 #[derive(Debug, Default)]
-struct State {
+struct PoolState {
     requests: Requests,
     shapes: Shapes,
     in_step: bool,
@@ -46,7 +46,7 @@ struct State {
     reads: Vec<CountersRead>,
 }
 
-impl State {
+impl PoolState {
     fn start_over(&mut self, is_reset: bool) {
         *self =
             Self { shapes: std::mem::take(&mut self.shapes), is_reset, unsettled: true, ..Self::default() };
@@ -79,9 +79,9 @@ impl PoolBuilder {
                 "pool {name:?} has capacity {capacity}, but it must be from 1 to {MAX_CAPACITY}"
             )));
         }
-        let passes = Passes::new(&memory, &name, Layout { capacity })?;
-        let state = Mutex::new(State { unsettled: true, ..State::default() });
-        Ok(Pool(Arc::new(Shared { name, memory, passes, state })))
+        let passes = PoolPasses::new(&memory, &name, Layout { capacity })?;
+        let state = Mutex::new(PoolState { unsettled: true, ..PoolState::default() });
+        Ok(Pool(Arc::new(PoolInner { name, memory, passes, state })))
     }
 }
 
@@ -164,7 +164,7 @@ impl Pool {
     pub fn save(&self, queue: &mut (impl Submit + ?Sized)) -> Result<Vec<u8>> {
         self.require_between_steps("save")?;
         queue.submit_and_wait(&mut |recorder| self.up_to_date(recorder).map(drop))?;
-        let Passes { buffer, layout, .. } = &self.0.passes;
+        let PoolPasses { buffer, layout, .. } = &self.0.passes;
         Ok(saved::to_bytes(&buffer.read(queue, COUNTERS)?, &buffer.read(queue, layout.generations())?))
     }
 
@@ -202,7 +202,7 @@ impl Pool {
     }
 
     /// Between steps, records whatever the next pass must see.
-    fn up_to_date(&self, recorder: &Recorder) -> Result<MutexGuard<'_, State>> {
+    fn up_to_date(&self, recorder: &Recorder) -> Result<MutexGuard<'_, PoolState>> {
         let mut guard = self.0.state.lock();
         self.0.memory.record_transfers(recorder)?;
         let state = &mut *guard;
@@ -216,7 +216,7 @@ impl Pool {
         Ok(guard)
     }
 
-    fn settle(&self, recorder: &Recorder, state: &mut State) -> Result<()> {
+    fn settle(&self, recorder: &Recorder, state: &mut PoolState) -> Result<()> {
         if std::mem::take(&mut state.unsettled) {
             self.0.passes.settle(recorder, &state.shapes);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use field_core::{Recorder, Result};
 
 use crate::births::IdReads;
-use crate::passes::{Passes, SCRATCH_WORDS};
+use crate::passes::{PoolPasses, SCRATCH_WORDS};
 use crate::shapes::Shapes;
 use crate::{Births, Id};
 
@@ -42,7 +42,7 @@ impl Requests {
     }
 
     /// Records them all, even if one's ids cannot be read back.
-    pub(crate) fn record(&mut self, recorder: &Recorder, passes: &Passes, shapes: &Shapes) -> Result<()> {
+    pub(crate) fn record(&mut self, recorder: &Recorder, passes: &PoolPasses, shapes: &Shapes) -> Result<()> {
         let mut outcome = Ok(());
         for batch in self.0.drain(..) {
             match batch {
@@ -74,7 +74,7 @@ impl Requests {
 
 fn record_births(
     recorder: &Recorder,
-    passes: &Passes,
+    passes: &PoolPasses,
     births: &Births,
     numbers: std::ops::Range<u32>,
     reads: &IdReads,

@@ -12,7 +12,7 @@ use field_core::{Error, Instrument, Result};
 
 use crate::ProbeSnapshot;
 use crate::pacing::is_due;
-use crate::recording::Recording;
+use crate::recording::ProbeRecording;
 
 /// How often the thread looks for a snapshot that is on its way.
 const POLL: Duration = Duration::from_millis(1);
@@ -28,7 +28,7 @@ pub(crate) struct ReadbackThread {
 }
 
 impl ReadbackThread {
-    pub(crate) fn start(recording: &Arc<Recording>) -> Result<Self> {
+    pub(crate) fn start(recording: &Arc<ProbeRecording>) -> Result<Self> {
         let ((wake, woken), (consumers, added)) =
             (crossbeam_channel::bounded(1), crossbeam_channel::unbounded());
         let mut delivery = Delivery {
@@ -62,7 +62,7 @@ impl ReadbackThread {
 }
 
 struct Delivery {
-    recording: Arc<Recording>,
+    recording: Arc<ProbeRecording>,
     added: Receiver<Consumer>,
     consumers: Vec<Consumer>,
     card: Option<Card>,

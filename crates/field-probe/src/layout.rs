@@ -29,7 +29,7 @@ pub(crate) const SAMPLE: usize = 32;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct Arm {
+pub(crate) struct ArmPush {
     /// In words from the header, or 0 to turn the probe off.
     pub(crate) bank_at: u32,
     pub(crate) seed: u32,

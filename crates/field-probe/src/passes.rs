@@ -4,12 +4,12 @@ use std::thread::JoinHandle;
 
 use field_core::{ComputePipeline, Device, Result};
 
-pub(crate) struct Passes {
+pub(crate) struct ProbePasses {
     pub(crate) arm: ComputePipeline,
     pub(crate) gather: ComputePipeline,
 }
 
-impl Passes {
+impl ProbePasses {
     fn new(device: &Device) -> Result<Self> {
         // SAFETY: `cargo xtask shaders` has validated these shaders, which take only push constants.
         let pipeline = |code| unsafe { ComputePipeline::new(device, code, &[]) };
@@ -23,22 +23,25 @@ impl Passes {
 }
 
 pub(crate) struct PendingPasses {
-    thread: Option<JoinHandle<Result<Passes>>>,
-    built: Option<Passes>,
+    thread: Option<JoinHandle<Result<ProbePasses>>>,
+    built: Option<ProbePasses>,
 }
 
 impl PendingPasses {
     pub(crate) fn start(device: &Device) -> Self {
         let device = device.clone();
-        Self { thread: std::thread::Builder::new().spawn(move || Passes::new(&device)).ok(), built: None }
+        Self {
+            thread: std::thread::Builder::new().spawn(move || ProbePasses::new(&device)).ok(),
+            built: None,
+        }
     }
 
     /// Waits for the thread. Where it could not start or has failed before, they are built here.
-    pub(crate) fn get(&mut self, device: &Device) -> Result<&Passes> {
+    pub(crate) fn get(&mut self, device: &Device) -> Result<&ProbePasses> {
         let passes = match (self.built.take(), self.thread.take().map(JoinHandle::join)) {
             (Some(passes), _) => passes,
             (None, Some(Ok(built))) => built?,
-            (None, _) => Passes::new(device)?,
+            (None, _) => ProbePasses::new(device)?,
         };
         Ok(self.built.insert(passes))
     }

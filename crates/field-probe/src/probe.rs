@@ -10,7 +10,7 @@ use field_memory::Memory;
 use parking_lot::Mutex;
 
 use crate::consumers::{Consumer, ReadbackThread};
-use crate::recording::{LastStep, Recording, Remembering, Settings, Storage};
+use crate::recording::{LastStep, ProbeRecording, Remembering, Settings, Storage};
 use crate::{NonFinite, ProbeSnapshot};
 
 /// How to make a [`Probe`].
@@ -52,7 +52,7 @@ impl ProbeBuilder {
         let operations = SubgroupFeatureFlags::BALLOT | SubgroupFeatureFlags::SHUFFLE;
         memory.device().require_subgroups(operations, ShaderStageFlags::COMPUTE, &name)?;
         let storage = storage(memory, &name, samples)?;
-        let recording = Recording::new(memory, name, Settings { enabled, ordinals, storage })?;
+        let recording = ProbeRecording::new(memory, name, Settings { enabled, ordinals, storage })?;
         Ok(Probe(Arc::new(Handle { recording, latest: Mutex::default(), thread: Mutex::default() })))
     }
 }
@@ -65,7 +65,7 @@ impl ProbeBuilder {
 pub struct Probe(Arc<Handle>);
 
 struct Handle {
-    recording: Arc<Recording>,
+    recording: Arc<ProbeRecording>,
     latest: Mutex<Option<Arc<ProbeSnapshot>>>,
     thread: Mutex<Option<ReadbackThread>>,
 }

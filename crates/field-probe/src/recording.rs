@@ -10,17 +10,17 @@ use field_memory::{Buffer, Memory, SnapshotRing};
 use parking_lot::Mutex;
 
 use crate::NonFinite;
-use crate::layout::{self, Arm, Gather};
+use crate::layout::{self, ArmPush, Gather};
 use crate::pacing::Pacing;
 use crate::passes::PendingPasses;
 
 /// What the ring may take, which leaves it 8 to 256 slots.
 const RING_BYTES: usize = 8 << 20;
 
-pub(crate) struct Recording {
+pub(crate) struct ProbeRecording {
     name: String,
     pub(crate) state_buffer: Buffer<u32>,
-    pub(crate) state: Mutex<State>,
+    pub(crate) state: Mutex<ProbeState>,
     pub(crate) memory: Memory,
     this: std::sync::Weak<Self>,
 }
@@ -59,7 +59,7 @@ pub(crate) struct Remembering {
     pub(crate) inherited: Option<NonFinite>,
 }
 
-pub(crate) struct State {
+pub(crate) struct ProbeState {
     pub(crate) wanted: Settings,
     pub(crate) remembering: Remembering,
     pub(crate) pacing: Pacing,
@@ -101,10 +101,10 @@ impl PartialEq for Settings {
     }
 }
 
-impl Recording {
+impl ProbeRecording {
     pub(crate) fn new(memory: &Memory, name: String, wanted: Settings) -> Result<Arc<Self>> {
         let state_buffer = memory.buffer(&name).zero_init(layout::STATE_WORDS)?;
-        let state = Mutex::new(State {
+        let state = Mutex::new(ProbeState {
             wanted,
             remembering: Remembering { epoch: 1, inherited: None },
             pacing: Pacing::default(),
@@ -133,12 +133,12 @@ impl Recording {
     }
 
     /// Points the header at the other bank, cleared, with the wanted settings.
-    fn arm(&self, recorder: &Recorder, state: &mut State) -> Result<()> {
+    fn arm(&self, recorder: &Recorder, state: &mut ProbeState) -> Result<()> {
         self.memory.record_transfers(recorder)?;
         let passes = state.passes.get(self.device())?;
         state.turn = state.turn.wrapping_add(1);
         let Settings { enabled, ordinals, storage } = &state.wanted;
-        let push = Arm {
+        let push = ArmPush {
             bank_at: if *enabled { layout::bank(state.turn) as u32 } else { 0 },
             seed: self.seed(state.turn),
             first_ordinal: *ordinals.start(),
@@ -157,7 +157,7 @@ impl Recording {
     }
 }
 
-impl Instrument for Recording {
+impl Instrument for ProbeRecording {
     fn name(&self) -> &str {
         &self.name
     }

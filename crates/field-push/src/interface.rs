@@ -12,12 +12,12 @@ const MAX_PUSH_SIZE: u32 = 1 << 14;
 
 /// A member, or a part of one, in the [`Store`](crate::target::Store).
 #[derive(Clone, Copy)]
-pub(crate) struct Place<'a> {
+pub(crate) struct MemberPlace<'a> {
     pub(crate) ty: &'a Type,
     pub(crate) offset: usize,
 }
 
-impl Place<'_> {
+impl MemberPlace<'_> {
     pub(crate) fn range(&self) -> std::ops::Range<usize> {
         self.offset..self.offset + self.ty.extent() as usize
     }
@@ -109,9 +109,9 @@ impl Interface {
     }
 
     /// Follows a path such as `k.gains[1]`. It allocates only to report an error.
-    pub(crate) fn locate(&self, path: &str) -> Result<Place<'_>> {
+    pub(crate) fn locate(&self, path: &str) -> Result<MemberPlace<'_>> {
         let (member, mut rest) = self.root(path)?;
-        let mut place = Place { ty: &member.ty, offset: member.offset as usize };
+        let mut place = MemberPlace { ty: &member.ty, offset: member.offset as usize };
         while !rest.is_empty() {
             let (ty, parent) = (place.ty, &path[..path.len() - rest.len()]);
             let refuse =
@@ -138,7 +138,7 @@ impl Interface {
                 }
                 _ => return Err(refuse(format!("`{parent}` is {ty}, which has no such part"))),
             };
-            (place, rest) = (Place { ty: next, offset: place.offset + offset as usize }, after);
+            (place, rest) = (MemberPlace { ty: next, offset: place.offset + offset as usize }, after);
         }
         Ok(place)
     }

@@ -8,7 +8,7 @@ use field_checkpoint::CheckpointFile;
 use field_slot::{ChildCompiler, Compiler};
 
 use crate::file::SceneFile;
-use crate::plan::{self, Clock, Planned, Unbuilt, Values};
+use crate::plan::{self, Planned, SceneClock, Unbuilt, Values};
 use crate::run::Resumption;
 use crate::{Error, Notice, Outline, Result};
 
@@ -69,7 +69,7 @@ impl Loader {
             plan::plan(file, compiler, &mut stored_slots)?;
         let clock = match &mut resumption {
             Some(resumption) => resumption.check(&outline, &mut notices).map_err(Error::in_resuming)?,
-            None => Clock::new(outline.file.clock.dt()),
+            None => SceneClock::new(outline.file.clock.dt()),
         };
         let values = Values::new(&outline.file, clock, &limits);
         Ok(Scene { outline: outline.into(), values, unbuilt, resumption, notices })

@@ -6,24 +6,24 @@ use std::time::{Duration, Instant};
 
 use field_core::Diagnostic;
 
-use crate::build::Build;
+use crate::build::ShaderBuild;
 use crate::edit::Edit;
 use crate::lower::{Lowered, lower};
 use crate::stages::{Stages, Unit};
 use crate::{Report, Timing};
 
 pub(crate) type Edits = BTreeMap<String, Arc<Edit>>;
-pub(crate) type Make<'a, P> = dyn FnMut(&Build) -> field_core::Result<P> + Send + 'a;
+pub(crate) type Make<'a, P> = dyn FnMut(&ShaderBuild) -> field_core::Result<P> + Send + 'a;
 
 pub(crate) struct Bound<P> {
-    pub(crate) build: Build,
+    pub(crate) build: ShaderBuild,
     /// `None` if the pipeline of the base runs this build too.
     pub(crate) pipeline: Option<P>,
     /// The edits that were left out, by slot.
     pub(crate) refused: BTreeMap<String, Report>,
 }
 
-pub(crate) enum Failure {
+pub(crate) enum BindFailure {
     /// The shader itself is at fault.
     Shader(Report),
     /// The shader is sound, but a slot has no text that fits it.
@@ -40,10 +40,10 @@ enum Fault {
 pub(crate) fn bind<P>(
     stages: &Arc<Stages>,
     edits: &Edits,
-    base: Option<&Build>,
+    base: Option<&ShaderBuild>,
     make: &mut Make<'_, P>,
     timing: &mut Timing,
-) -> Result<Bound<P>, Failure> {
+) -> Result<Bound<P>, BindFailure> {
     let choices = stages.slots.iter().map(|name| {
         let kept = base.and_then(|base| base.slot(name)).map(|slot| slot.edit.clone());
         let kept = kept.unwrap_or_else(|| Arc::new(Edit::blank(name)));
@@ -59,14 +59,14 @@ pub(crate) fn bind<P>(
     loop {
         let faults = match binder.attempt(make) {
             Ok((build, pipeline)) => return Ok(Bound { build, pipeline, refused }),
-            Err(Fault::Shader(report)) => return Err(Failure::Shader(report)),
+            Err(Fault::Shader(report)) => return Err(BindFailure::Shader(report)),
             Err(Fault::Slots(faults)) => faults,
         };
         for (index, report) in faults {
             let name = stages.slots[index].clone();
             binder.choices[index].pop();
             if binder.choices[index].is_empty() {
-                return Err(Failure::Slot(report));
+                return Err(BindFailure::Slot(report));
             }
             refused.insert(name, report);
         }
@@ -78,7 +78,7 @@ struct Binder<'a> {
     /// For each slot, the edits left to try, last first.
     choices: Vec<Vec<Arc<Edit>>>,
     /// An earlier build of the same files, whose parts can be reused.
-    same_shader: Option<&'a Build>,
+    same_shader: Option<&'a ShaderBuild>,
     timing: &'a mut Timing,
 }
 
@@ -94,7 +94,7 @@ impl Binder<'_> {
         &self.choices[slot][self.choices[slot].len() - 1]
     }
 
-    fn attempt<P>(&mut self, make: &mut Make<'_, P>) -> Result<(Build, Option<P>), Fault> {
+    fn attempt<P>(&mut self, make: &mut Make<'_, P>) -> Result<(ShaderBuild, Option<P>), Fault> {
         let units =
             (0..self.stages.each.len()).map(|stage| self.compile(stage)).collect::<Result<Vec<_>, _>>()?;
         let slots = self.lower(&units)?;
@@ -102,7 +102,7 @@ impl Binder<'_> {
             |index: usize| self.same_shader.is_none_or(|base| !base.slots[index].same_code(&slots[index]));
         let changed: Vec<_> = (0..slots.len()).filter(|&index| is_changed(index)).collect();
         if let Some(base) = self.same_shader.filter(|_| changed.is_empty()) {
-            return Ok((Build { slots, ..base.clone() }, None));
+            return Ok((ShaderBuild { slots, ..base.clone() }, None));
         }
         let start = Instant::now();
         let modules = units.iter().map(|unit| self.link(unit, &slots)).collect::<Result<Vec<_>, _>>()?;
@@ -110,7 +110,7 @@ impl Binder<'_> {
         self.timing.compiling += start.elapsed();
 
         let made = prepared.and_then(|prepared| {
-            let build = Build { stages: self.stages.clone(), units, slots, prepared: prepared.into() };
+            let build = ShaderBuild { stages: self.stages.clone(), units, slots, prepared: prepared.into() };
             timed(&mut self.timing.pipeline, || make(&build)).map(|pipeline| (build, Some(pipeline)))
         });
         made.map_err(|error| {

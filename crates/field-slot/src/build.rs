@@ -11,7 +11,7 @@ use crate::lower::{Lowered, TABLE_LEN};
 use crate::stages::{Stages, Unit};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Build {
+pub(crate) struct ShaderBuild {
     pub(crate) stages: Arc<Stages>,
     /// In the order of `stages.slots`.
     pub(crate) slots: Vec<Arc<Lowered>>,
@@ -20,7 +20,7 @@ pub(crate) struct Build {
     pub(crate) prepared: Arc<Prepared>,
 }
 
-impl Build {
+impl ShaderBuild {
     pub(crate) fn slot(&self, name: &str) -> Option<&Arc<Lowered>> {
         self.slots.get(self.stages.index_of(name)?)
     }
@@ -73,12 +73,12 @@ impl Build {
 /// A shader's stages in SPIR-V, with its slots filled in: what a pipeline is made from.
 #[derive(Clone, Debug)]
 pub struct Modules {
-    pub(crate) build: Build,
+    pub(crate) build: ShaderBuild,
     pub(crate) constants: Vec<(u32, u32)>,
 }
 
 impl Modules {
-    pub(crate) fn unfit_to_run(build: &Build) -> Self {
+    pub(crate) fn unfit_to_run(build: &ShaderBuild) -> Self {
         Self { build: build.clone(), constants: Vec::new() }
     }
 

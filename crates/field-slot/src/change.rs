@@ -8,19 +8,19 @@ use parking_lot::{MappedMutexGuard, MutexGuard};
 
 use crate::bind::Make;
 use crate::job::{Job, Outcome};
-use crate::member::{Group, Member};
+use crate::member::{Group, GroupMember};
 use crate::watch::differ;
 
 /// A shader that a change has claimed.
 struct Part<'a, P> {
-    member: &'a Member<P>,
+    member: &'a GroupMember<P>,
     make: MappedMutexGuard<'a, Box<Make<'static, P>>>,
     job: Job,
 }
 
 /// Does what `leader` has to do, with every other shader that the same files concern. Returns false if it could not,
 /// because one of them is being built or a file changed again, and must be tried later.
-pub(crate) fn carry_out<P>(group: &Group<P>, leader: &Member<P>) -> bool {
+pub(crate) fn carry_out<P>(group: &Group<P>, leader: &GroupMember<P>) -> bool {
     let members: Vec<_> = group.0.roll.lock().values().cloned().collect();
     let mut parts = Vec::new();
     let is_done = gather(group, leader, &members, &mut parts).is_some() && build(group, &mut parts);
@@ -32,12 +32,13 @@ pub(crate) fn carry_out<P>(group: &Group<P>, leader: &Member<P>) -> bool {
 
 fn gather<'a, P>(
     group: &Group<P>,
-    leader: &'a Member<P>,
-    members: &'a [Arc<Member<P>>],
+    leader: &'a GroupMember<P>,
+    members: &'a [Arc<GroupMember<P>>],
     parts: &mut Vec<Part<'a, P>>,
 ) -> Option<()> {
     let _reading = group.0.reading.lock();
-    let claim = |member: &'a Member<P>| MutexGuard::try_map(member.make.try_lock()?, Option::as_mut).ok();
+    let claim =
+        |member: &'a GroupMember<P>| MutexGuard::try_map(member.make.try_lock()?, Option::as_mut).ok();
     let make = claim(leader)?;
     // Another shader's change may have done its work since it looked.
     if leader.editor.is_pending() {

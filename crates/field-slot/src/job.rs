@@ -7,15 +7,15 @@ use std::time::Instant;
 use field_core::Diagnostic;
 use field_glsl::FileRead;
 
-use crate::bind::{Bound, Edits, Failure, Make, bind};
-use crate::build::Build;
+use crate::bind::{BindFailure, Bound, Edits, Make, bind};
+use crate::build::ShaderBuild;
 use crate::stages::Stages;
 use crate::state::{MemberId, Reload, Shared, SlotState, State};
 use crate::{Report, Timing};
 
 /// What there is to do, as of one moment.
 pub(crate) struct Job {
-    pub(crate) base: Build,
+    pub(crate) base: ShaderBuild,
     /// Every slot's newest edit, which a new shader is tried with, and those of them that have no report yet.
     all: Edits,
     unsettled: Edits,
@@ -34,7 +34,7 @@ pub(crate) struct Job {
 
 pub(crate) struct Outcome<P> {
     /// `None` if the base stays as it is.
-    build: Option<Build>,
+    build: Option<ShaderBuild>,
     pub(crate) pipeline: Option<P>,
     /// The edits to report on, and why some of them were refused.
     tried: Edits,
@@ -110,8 +110,8 @@ impl Job {
                     let report = bound.build.shader_report();
                     (Some(bound), Some(report), Reload::Done)
                 }
-                Err(Failure::Shader(report)) => (None, Some(report), Reload::Done),
-                Err(Failure::Slot(report)) => {
+                Err(BindFailure::Shader(report)) => (None, Some(report), Reload::Done),
+                Err(BindFailure::Slot(report)) => {
                     let why = Diagnostic::error("it is not reloaded until the text of its slots fits it");
                     let report =
                         Report::new([why.in_file(&stages.name)].into_iter().chain(report.diagnostics));
@@ -123,7 +123,7 @@ impl Job {
         let (build, pipeline, mut refused) =
             match with_new_shader.map_or_else(|| bind(&self.base.stages, &tried), Ok) {
                 Ok(Bound { build, pipeline, refused }) => (Some(build), pipeline, refused),
-                Err(Failure::Shader(report) | Failure::Slot(report)) => {
+                Err(BindFailure::Shader(report) | BindFailure::Slot(report)) => {
                     (None, None, tried.keys().map(|name| (name.clone(), report.clone())).collect())
                 }
             };
@@ -132,12 +132,12 @@ impl Job {
     }
 
     /// What the shader runs after this outcome.
-    pub(crate) fn result<'a, P>(&'a self, outcome: &'a Outcome<P>) -> &'a Build {
+    pub(crate) fn result<'a, P>(&'a self, outcome: &'a Outcome<P>) -> &'a ShaderBuild {
         outcome.build.as_ref().unwrap_or(&self.base)
     }
 
     /// Leaves out the new edit that brought `file` into `built`, or else the new shader.
-    pub(crate) fn withdraw(&mut self, built: &Build, file: &FileRead, why: Diagnostic) {
+    pub(crate) fn withdraw(&mut self, built: &ShaderBuild, file: &FileRead, why: Diagnostic) {
         self.has_given_way = true;
         let is_new = |name: &&String| {
             built.slot(name).map(|slot| slot.edit.serial) != self.base.slot(name).map(|slot| slot.edit.serial)

@@ -9,10 +9,10 @@ use std::sync::{Arc, OnceLock};
 use field_core::{Diagnostic, Error, Result};
 use field_memory::{Buffer, Memory};
 
-use crate::build::Build;
+use crate::build::ShaderBuild;
 use crate::crew::{self, Membership};
 use crate::lower::{ADDRESS_IDS, TABLE_LEN};
-use crate::member::{Group, Member, MemberId};
+use crate::member::{Group, GroupMember, MemberId};
 use crate::state::{Shared, State};
 use crate::worker::Worker;
 use crate::{Editor, Modules};
@@ -29,7 +29,7 @@ type NumbersBuffer = OnceLock<Buffer<[f32; 4]>>;
 /// Dropping it waits for a compile that is under way.
 pub struct Live<P> {
     group: Group<P>,
-    member: Arc<Member<P>>,
+    member: Arc<GroupMember<P>>,
     numbers: Arc<NumbersBuffer>,
     /// What the buffer holds, bit for bit.
     uploaded: Vec<[u32; 4]>,
@@ -45,7 +45,7 @@ impl<P: Send + 'static> Live<P> {
     ) -> Result<(Self, P)> {
         let numbers = Arc::new(NumbersBuffer::new());
         let (memory, buffer) = (memory.clone(), numbers.clone());
-        let mut make = move |build: &Build| {
+        let mut make = move |build: &ShaderBuild| {
             let own = if build.slots.is_empty() { Vec::new() } else { address_constants(&buffer, &memory)? };
             make(&Modules { build: build.clone(), constants: [build.prepared.constants(), &own].concat() })
         };
@@ -54,7 +54,7 @@ impl<P: Send + 'static> Live<P> {
         state.report.timing.pipeline = start.elapsed();
         state.report.timing.total += state.report.timing.pipeline;
 
-        let make = Box::new(move |build: &Build| {
+        let make = Box::new(move |build: &ShaderBuild| {
             let panicked = |_| Err(Error::shader("the function that makes the pipeline panicked"));
             catch_unwind(AssertUnwindSafe(|| make(build))).unwrap_or_else(panicked)
         });
@@ -142,10 +142,10 @@ impl<P> Live<P> {
     }
 }
 
-type Party<'a, P> = BTreeMap<MemberId, &'a Member<P>>;
+type Party<'a, P> = BTreeMap<MemberId, &'a GroupMember<P>>;
 
 /// The shaders whose waiting builds go with that of `first`, through however many saves.
-fn waiting_party<P>(roll: &BTreeMap<MemberId, Arc<Member<P>>>, first: MemberId) -> Party<'_, P> {
+fn waiting_party<P>(roll: &BTreeMap<MemberId, Arc<GroupMember<P>>>, first: MemberId) -> Party<'_, P> {
     let (mut party, mut unvisited) = (Party::new(), vec![first]);
     while let Some(id) = unvisited.pop() {
         if let Some(member) = roll.get(&id).filter(|_| !party.contains_key(&id))
@@ -158,7 +158,7 @@ fn waiting_party<P>(roll: &BTreeMap<MemberId, Arc<Member<P>>>, first: MemberId) 
     party
 }
 
-fn accept<P>(member: &Member<P>) {
+fn accept<P>(member: &GroupMember<P>) {
     let mut state = member.editor.0.state.lock();
     if let Some(waiting) = state.waiting.take() {
         state.running = waiting.build;
@@ -166,7 +166,7 @@ fn accept<P>(member: &Member<P>) {
 }
 
 fn refuse<P>(party: &Party<'_, P>, culprit: MemberId, why: &Error) {
-    let name = |member: &Member<P>| member.editor.0.state.lock().running.stages.name.clone();
+    let name = |member: &GroupMember<P>| member.editor.0.state.lock().running.stages.name.clone();
     let culprit_name = party.get(&culprit).map(|member| name(member)).unwrap_or_default();
     for (&id, member) in party {
         let sympathy =

@@ -15,13 +15,13 @@ pub struct Group<P>(pub(crate) Arc<Members<P>>);
 
 pub(crate) struct Members<P> {
     /// Held while builds are installed or taken, so that a change is seen whole. It comes before any shader's state.
-    pub(crate) roll: Mutex<BTreeMap<MemberId, Arc<Member<P>>>>,
+    pub(crate) roll: Mutex<BTreeMap<MemberId, Arc<GroupMember<P>>>>,
     /// Held while files are looked at or read, and while a change claims its members. It comes before all else.
     pub(crate) reading: Mutex<()>,
 }
 
 /// One shader, with the things of the device's that pass between a background thread and the owner.
-pub(crate) struct Member<P> {
+pub(crate) struct GroupMember<P> {
     pub(crate) id: MemberId,
     pub(crate) editor: Editor,
     /// Whoever has locked this is the one who builds the shader. It is gone once the owner has let go.
@@ -31,10 +31,10 @@ pub(crate) struct Member<P> {
 }
 
 impl<P> Group<P> {
-    pub(crate) fn admit(&self, editor: Editor, make: Box<Make<'static, P>>) -> Arc<Member<P>> {
+    pub(crate) fn admit(&self, editor: Editor, make: Box<Make<'static, P>>) -> Arc<GroupMember<P>> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = MemberId(NEXT_ID.fetch_add(1, Relaxed));
-        let member = Arc::new(Member { id, editor, make: Some(make).into(), pipeline: None.into() });
+        let member = Arc::new(GroupMember { id, editor, make: Some(make).into(), pipeline: None.into() });
         self.0.roll.lock().insert(id, member.clone());
         member
     }

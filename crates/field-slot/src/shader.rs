@@ -9,7 +9,7 @@ use field_glsl::{Compiler, Source, Stage};
 use field_memory::Memory;
 use field_program::{Purpose, Recipe};
 
-use crate::bind::{Failure, bind};
+use crate::bind::{BindFailure, bind};
 use crate::stages::{Sources, Stages, name_of};
 use crate::state::{SlotState, State};
 use crate::{Group, Live, Modules, SlotSource, Timing};
@@ -94,7 +94,7 @@ impl Shader {
         let mut timing = Timing::default();
         let build = match bind(&stages, &edits, None, &mut |_| Ok(()), &mut timing) {
             Ok(bound) => bound.build,
-            Err(Failure::Shader(report) | Failure::Slot(report)) => {
+            Err(BindFailure::Shader(report) | BindFailure::Slot(report)) => {
                 return Err(Error::Shader(report.diagnostics));
             }
         };

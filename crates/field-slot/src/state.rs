@@ -13,7 +13,7 @@ use field_glsl::FileRead;
 use parking_lot::{Condvar, Mutex};
 
 use crate::bind::Edits;
-use crate::build::Build;
+use crate::build::ShaderBuild;
 use crate::edit::Edit;
 use crate::stages::Stages;
 use crate::{Report, Timing};
@@ -84,7 +84,7 @@ pub(crate) enum Reload {
 /// replaces it.
 #[derive(Debug)]
 pub(crate) struct Waiting {
-    pub(crate) build: Build,
+    pub(crate) build: ShaderBuild,
     /// The shaders that the same save has changed. They are all taken at one poll, or all given up.
     pub(crate) party: Vec<MemberId>,
 }
@@ -92,7 +92,7 @@ pub(crate) struct Waiting {
 #[derive(Debug)]
 pub(crate) struct State {
     /// What the owner's pipeline was made from, with the newest numbers.
-    pub(crate) running: Build,
+    pub(crate) running: ShaderBuild,
     pub(crate) waiting: Option<Waiting>,
     /// Every slot that the shader has ever had, so that text survives an edit that drops its slot for a while.
     pub(crate) slots: BTreeMap<String, SlotState>,
@@ -145,7 +145,7 @@ impl SlotState {
 }
 
 impl State {
-    pub(crate) fn new(running: Build, slots: BTreeMap<String, SlotState>) -> Self {
+    pub(crate) fn new(running: ShaderBuild, slots: BTreeMap<String, SlotState>) -> Self {
         let (report, files) = (Report::default(), running.stages.files.clone());
         Self {
             running,
@@ -160,11 +160,11 @@ impl State {
     }
 
     /// What the next step will run.
-    pub(crate) fn newest(&self) -> &Build {
+    pub(crate) fn newest(&self) -> &ShaderBuild {
         self.waiting.as_ref().map_or(&self.running, |waiting| &waiting.build)
     }
 
-    pub(crate) fn newest_mut(&mut self) -> &mut Build {
+    pub(crate) fn newest_mut(&mut self) -> &mut ShaderBuild {
         self.waiting.as_mut().map_or(&mut self.running, |waiting| &mut waiting.build)
     }
 
@@ -175,7 +175,7 @@ impl State {
 
     /// Puts a finished build in line, without losing the numbers that were set while it was compiled. Without a party,
     /// it needs no new pipeline and no other shader, and takes effect as numbers do.
-    pub(crate) fn install(&mut self, mut build: Build, party: Option<&[MemberId]>) {
+    pub(crate) fn install(&mut self, mut build: ShaderBuild, party: Option<&[MemberId]>) {
         for (name, slot) in build.stages.slots.iter().zip(&mut build.slots) {
             let newer =
                 self.newest().slot(name).filter(|newer| newer.edit.serial > slot.edit.serial).cloned();

@@ -6,12 +6,12 @@ use std::time::Instant;
 
 use crate::change;
 use crate::crew::Duty;
-use crate::member::{Group, Member};
+use crate::member::{Group, GroupMember};
 use crate::watch::{PERIOD, Watch};
 
 pub(crate) struct Worker<P> {
     group: Group<P>,
-    member: Arc<Member<P>>,
+    member: Arc<GroupMember<P>>,
     shader_watch: Watch,
     /// By slot: of the file that it follows, and of what its GLSL includes.
     slot_watches: BTreeMap<String, [Watch; 2]>,
@@ -41,7 +41,7 @@ impl<P: Send> Duty for Worker<P> {
 }
 
 impl<P> Worker<P> {
-    pub(crate) fn new(group: Group<P>, member: Arc<Member<P>>) -> Self {
+    pub(crate) fn new(group: Group<P>, member: Arc<GroupMember<P>>) -> Self {
         let (shader_watch, slot_watches) = Default::default();
         Self { group, member, shader_watch, slot_watches, next_look: Instant::now() + PERIOD }
     }

@@ -7,7 +7,7 @@ use crate::{Id, Instruction, Module};
 
 /// The parts of a module before its functions, in the order that SPIR-V prescribes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Section {
+enum ModuleSection {
     Capabilities,
     Extensions,
     Imports,
@@ -21,7 +21,7 @@ enum Section {
     TypesAndValues,
 }
 
-impl Section {
+impl ModuleSection {
     fn of(instruction: &Instruction) -> Self {
         match instruction.op() {
             Some(Op::Capability) => Self::Capabilities,
@@ -49,7 +49,7 @@ impl Module {
     pub fn declare_all(&mut self, declarations: impl IntoIterator<Item = Instruction>) {
         let functions = self.instructions.split_off(self.declarations().len());
         self.instructions.extend(declarations);
-        self.instructions.sort_by_cached_key(Section::of);
+        self.instructions.sort_by_cached_key(ModuleSection::of);
         self.instructions.extend(functions);
     }
 

@@ -20,7 +20,7 @@ pub(crate) const MOST_TARGETS: usize = 768;
 /// A line of notices, and four counters of two words for each of 128 scales.
 const STREAM_WORDS: usize = LINE_WORDS + 128 * 4 * 2;
 const CHANNEL_TALLY_WORDS: usize = CELLS as usize * LEVELS + 2 * LINE_WORDS;
-pub(crate) const SCRATCH_WORDS: usize = BINS + 2 * MOST_ZONES + MOST_TARGETS * words_of::<Entry>();
+pub(crate) const SCRATCH_WORDS: usize = BINS + 2 * MOST_ZONES + MOST_TARGETS * words_of::<SketchEntry>();
 pub(crate) const SLOT_WORDS: usize = 8;
 
 pub(crate) const fn words_of<T>() -> usize {
@@ -61,7 +61,7 @@ impl Shape {
     }
 
     pub(crate) fn channel_words(self) -> usize {
-        words_of::<Summary>() + self.targets() as usize * words_of::<Entry>()
+        words_of::<ResultStart>() + self.targets() as usize * words_of::<SketchEntry>()
     }
 
     pub(crate) fn snapshot_words(self) -> usize {
@@ -144,7 +144,7 @@ pub(crate) struct FirstInvalid {
 /// A `FieldStatsResult` up to its entries.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-pub(crate) struct Summary {
+pub(crate) struct ResultStart {
     pub(crate) for_shaders: ForShaders,
     pub(crate) exponent: u32,
     pub(crate) has_bad_slot: u32,
@@ -164,7 +164,7 @@ pub(crate) struct Summary {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-pub(crate) struct Entry {
+pub(crate) struct SketchEntry {
     pub(crate) lowest: f32,
     pub(crate) highest: f32,
     pub(crate) below: u32,

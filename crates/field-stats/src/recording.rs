@@ -17,12 +17,12 @@ pub(crate) struct Recording {
     address: u64,
     pub(crate) results: Buffer<u32>,
     pub(crate) ring: SnapshotRing,
-    pub(crate) state: Mutex<State>,
+    pub(crate) state: Mutex<StatsState>,
     memory: Memory,
     this: Weak<Self>,
 }
 
-pub(crate) struct State {
+pub(crate) struct StatsState {
     pub(crate) steps: Steps,
     pub(crate) reads_back: bool,
     pub(crate) last_step: u64,
@@ -49,8 +49,14 @@ impl Recording {
         let steps = Steps::new(memory, name, plan, &results)?;
         let address = steps.header.address();
         let totals = from_step.map(|from_step| Totals::new(shape.channels, from_step));
-        let state =
-            Mutex::new(State { steps, reads_back: true, last_step: 0, epoch: FIRST_EPOCH, totals, taken: 0 });
+        let state = Mutex::new(StatsState {
+            steps,
+            reads_back: true,
+            last_step: 0,
+            epoch: FIRST_EPOCH,
+            totals,
+            taken: 0,
+        });
         let memory = memory.clone();
         Ok(Arc::new_cyclic(|this| Self {
             decoder,
@@ -65,7 +71,7 @@ impl Recording {
     }
 
     /// Adds the steps that have arrived to the totals, in order.
-    pub(crate) fn accumulate(&self, state: &mut State) -> Result<()> {
+    pub(crate) fn accumulate(&self, state: &mut StatsState) -> Result<()> {
         while let Some(totals) = &mut state.totals
             && let Some(entry) = self.ring.oldest(state.taken)?
         {

@@ -4,7 +4,7 @@ use field_core::{Error, Instrument, Result, Submit};
 
 use crate::demand::Demand;
 use crate::layout::Shape;
-use crate::recording::State;
+use crate::recording::StatsState;
 use crate::results::FIRST_EPOCH;
 use crate::saved::{self, Saved};
 use crate::totals::Totals;
@@ -121,7 +121,7 @@ impl Stats {
         Err(Error::Invalid(format!("{} has {ours}, but was saved with {theirs}", self.name())))
     }
 
-    fn check_between_steps(&self, state: &State) -> Result<()> {
+    fn check_between_steps(&self, state: &StatsState) -> Result<()> {
         if !state.steps.is_open() {
             return Ok(());
         }

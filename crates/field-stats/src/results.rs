@@ -4,7 +4,7 @@ use field_core::{Error, Result};
 
 use crate::NonFinite;
 use crate::digest::{Digest, Knot};
-use crate::layout::{Entry, Shape, Summary, words_of};
+use crate::layout::{ResultStart, Shape, SketchEntry, words_of};
 use crate::snapshot::{Counts, StatsSnapshot};
 
 /// Zeroed results belong to no epoch.
@@ -78,9 +78,9 @@ impl Decoder {
     }
 }
 
-pub(crate) fn split(shape: Shape, results: &[u32], channel: u32) -> (Summary, &[Entry]) {
+pub(crate) fn split(shape: Shape, results: &[u32], channel: u32) -> (ResultStart, &[SketchEntry]) {
     let words = &results[channel as usize * shape.channel_words()..][..shape.channel_words()];
-    let (summary, entries) = words.split_at(words_of::<Summary>());
+    let (summary, entries) = words.split_at(words_of::<ResultStart>());
     (bytemuck::pod_read_unaligned(bytemuck::cast_slice(summary)), bytemuck::cast_slice(entries))
 }
 
@@ -90,12 +90,12 @@ fn draw_error(kept: u64) -> f64 {
 }
 
 /// The values that the moments cover.
-fn summed(summary: &Summary) -> u64 {
+fn summed(summary: &ResultStart) -> u64 {
     summary.finite.saturating_sub(summary.missed_values)
 }
 
 /// A digest of all the summed values, or `None` if the entries are not a sketch of `kept` of them.
-pub(crate) fn digest(summary: &Summary, entries: &[Entry]) -> Option<Digest> {
+pub(crate) fn digest(summary: &ResultStart, entries: &[SketchEntry]) -> Option<Digest> {
     let (values, kept) = (summed(summary), u64::from(summary.kept));
     let is_whole = kept == 0 || (entries.first()?.below == 0 && entries.last()?.up_to == summary.kept);
     if kept > values || !is_whole {
@@ -122,7 +122,7 @@ pub(crate) fn digest(summary: &Summary, entries: &[Entry]) -> Option<Digest> {
 }
 
 /// The squares are centred on the whole number of units nearest to the mean before anything is rounded.
-pub(crate) fn sum_and_variance(summary: &Summary) -> (f64, f64) {
+pub(crate) fn sum_and_variance(summary: &ResultStart) -> (f64, f64) {
     let (count, point) = (summed(summary).max(1), f64::from(1_u32 << POINT_BITS));
     let (size, per_unit) = (summary.sum.unsigned_abs(), u128::from(count) << POINT_BITS);
     let centre = (size + per_unit / 2) / per_unit;

@@ -17,7 +17,7 @@ use crate::playback::Playback;
 /// For all but a probe, which has its own.
 const DISPLAY_HZ: f64 = 5.0;
 
-pub(crate) struct Instruments {
+pub(crate) struct Feeds {
     pub(crate) feeds: Vec<Feed>,
     /// The step count at which a pause last fetched the very last step.
     settled_at: Option<u64>,
@@ -45,7 +45,7 @@ enum Snapshot {
     Stats(Box<StatsSnapshot>),
 }
 
-impl Instruments {
+impl Feeds {
     pub(crate) fn new(settings: &Window) -> Self {
         let probes = settings
             .probes

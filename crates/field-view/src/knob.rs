@@ -7,9 +7,9 @@ use parking_lot::Mutex;
 
 /// A number with a slider in the window. Clones are handles to the same number, for any thread.
 #[derive(Clone)]
-pub struct Knob(Arc<Shared>);
+pub struct Knob(Arc<KnobValue>);
 
-struct Shared {
+struct KnobValue {
     name: String,
     range: RangeInclusive<f64>,
     bits: AtomicU64,
@@ -19,7 +19,7 @@ struct Shared {
 impl Knob {
     /// `range` is the slider's, and must be finite. A value that is set or typed may lie outside it.
     pub fn new(name: impl Into<String>, value: f64, range: RangeInclusive<f64>) -> Self {
-        Self(Arc::new(Shared {
+        Self(Arc::new(KnobValue {
             name: name.into(),
             range,
             bits: value.to_bits().into(),

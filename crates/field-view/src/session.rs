@@ -10,16 +10,16 @@ use winit::event::WindowEvent;
 use winit::window::WindowId;
 
 use crate::input::Input;
-use crate::instruments::Instruments;
+use crate::instruments::Feeds;
 use crate::playback::Playback;
 use crate::screen::{Painting, Screen};
-use crate::ui::{Interface, theme};
+use crate::ui::{Panels, theme};
 use crate::{Simulation, Unsaved, Window};
 
 pub(crate) struct Session {
     screen: Screen,
-    interface: Interface,
-    instruments: Instruments,
+    interface: Panels,
+    instruments: Feeds,
     playback: Playback,
     input: Input,
     /// A panic leaves one of these set, if it came from there.
@@ -35,9 +35,9 @@ impl Session {
         theme::apply(&context);
         Ok(Self {
             screen: Screen::new(gpu, window.clone())?,
-            instruments: Instruments::new(&settings),
+            instruments: Feeds::new(&settings),
             playback: Playback::new(settings.steps_per_frame, settings.steps, settings.paused),
-            interface: Interface::new(settings, gpu),
+            interface: Panels::new(settings, gpu),
             input: Input::new(context, &window),
             is_in_simulation: false,
             is_in_interface: false,

@@ -105,13 +105,13 @@ pub(crate) struct Merge {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Stack {
     /// Print a program's report
-    Check(Program),
+    Check(StackProgram),
     /// Print a program's GLSL
-    Glsl(Program),
+    Glsl(StackProgram),
     /// Run a program on the CPU, and print four numbers
     Eval {
         #[command(flatten)]
-        program: Program,
+        program: StackProgram,
         /// The program's input
         #[arg(long, value_name = "X,Y,Z,W", allow_hyphen_values = true, value_parser = input)]
         input: [f32; 4],
@@ -122,7 +122,7 @@ pub(crate) enum Stack {
 }
 
 #[derive(Debug, Args)]
-pub(crate) struct Program {
+pub(crate) struct StackProgram {
     /// The program's text, or @FILE
     #[arg(allow_hyphen_values = true)]
     pub(crate) program: String,

@@ -9,7 +9,7 @@ use field_scene::{Simulation, Stepper};
 use crate::args::Run;
 use crate::notices::Reloads;
 use crate::output::Record;
-use crate::progress::Progress;
+use crate::progress::ProgressLine;
 use crate::{interrupt, terminal};
 
 /// A report's history has one point a submission at most, and should have about this many.
@@ -29,7 +29,7 @@ pub(crate) fn run(
     terminal::say(format_args!("Running {scene} on {device}{until}"));
 
     let (mut progress, mut reloads, mut noticed_at) =
-        (Progress::new(options.steps), Reloads::default(), Instant::now());
+        (ProgressLine::new(options.steps), Reloads::default(), Instant::now());
     let mut run_steps = || -> Result<()> {
         let history_spacing =
             |done| options.report.as_ref().map(|_| options.steps.unwrap_or(done) / HISTORY_POINTS);

@@ -13,14 +13,14 @@ const LOG_EVERY: Duration = Duration::from_secs(5);
 /// With the bar, this fits the usual smallest screen.
 const MOST_CARD_LINES: usize = 22;
 
-pub(crate) struct Progress {
+pub(crate) struct ProgressLine {
     /// It counts this run's steps.
     bar: ProgressBar,
     shown_at: Instant,
     cards: Record,
 }
 
-impl Progress {
+impl ProgressLine {
     /// `wanted` is how many steps this run has, if it has an end.
     pub(crate) fn new(wanted: Option<u64>) -> Self {
         let template = if wanted.is_some() { "{msg}{prefix} {wide_bar}" } else { "{msg}{prefix}" };
@@ -65,7 +65,7 @@ impl Progress {
     }
 }
 
-impl Drop for Progress {
+impl Drop for ProgressLine {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
         PASSING.remove(&self.bar);

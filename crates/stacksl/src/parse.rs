@@ -12,7 +12,7 @@ use crate::{
 };
 
 #[derive(Default)]
-pub(crate) struct Outline {
+pub(crate) struct Tokens {
     pub(crate) main: Vec<Token>,
     pub(crate) definitions: Vec<Definition>,
     /// By lower-case name.
@@ -35,8 +35,8 @@ fn is(token: &Token, punctuation: &str) -> bool {
     matches!(&token.kind, TokenKind::Word(word) if word == punctuation)
 }
 
-pub(crate) fn parse(tokens: Vec<Token>, findings: &mut Findings) -> Outline {
-    let mut outline = Outline::default();
+pub(crate) fn parse(tokens: Vec<Token>, findings: &mut Findings) -> Tokens {
+    let mut outline = Tokens::default();
     let mut tokens = tokens.into_iter().peekable();
     while let Some(token) = tokens.next() {
         if is(&token, ";") {
@@ -61,7 +61,7 @@ pub(crate) fn parse(tokens: Vec<Token>, findings: &mut Findings) -> Outline {
     outline
 }
 
-impl Outline {
+impl Tokens {
     fn define(&mut self, token: Token, body: Vec<Token>, findings: &mut Findings) {
         let span = token.span;
         let name = match token.kind {

@@ -8,7 +8,7 @@ use crate::{
     Externals, Span,
     externals::External,
     lex::{Literal, Token, TokenKind},
-    parse::{Outline, is_name},
+    parse::{Tokens, is_name},
     report::Findings,
     swizzle::Swizzle,
     text,
@@ -43,7 +43,7 @@ pub(crate) struct Code {
     pub(crate) externals: Vec<External>,
 }
 
-pub(crate) fn resolve(outline: &Outline, block: &Externals, findings: &mut Findings) -> Code {
+pub(crate) fn resolve(outline: &Tokens, block: &Externals, findings: &mut Findings) -> Code {
     let mut resolver = Resolver {
         outline,
         block,
@@ -67,7 +67,7 @@ struct Mark {
 }
 
 struct Resolver<'a, 't> {
-    outline: &'a Outline,
+    outline: &'a Tokens,
     block: &'a Externals,
     findings: &'a mut Findings<'t>,
     literals: Vec<Literal>,
@@ -204,7 +204,7 @@ impl Resolver<'_, '_> {
 }
 
 /// What the author of an unknown word may have meant.
-fn hint(name: &str, outline: &Outline, marks: &[Mark]) -> String {
+fn hint(name: &str, outline: &Tokens, marks: &[Mark]) -> String {
     if name.starts_with(':') || name.ends_with(';') {
         return "; `:` and `;` need a space on each side".to_owned();
     }

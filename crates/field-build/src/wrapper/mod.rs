@@ -8,7 +8,7 @@ mod structs;
 use field_push::Scalar;
 
 use crate::Error;
-use crate::shaders::Shader;
+use crate::shaders::BuiltShader;
 use names::{Names, OUR_TYPES};
 use structs::Structs;
 
@@ -20,7 +20,7 @@ const ALLOW: &str =
     "#[allow(dead_code, unused_imports, unreachable_pub, nonstandard_style, clippy::all, clippy::pedantic)]";
 
 /// `runtime` is the crate through which the generated code reaches field-frame.
-pub(crate) fn generate(shaders: &[Shader], runtime: &str) -> Result<String, Error> {
+pub(crate) fn generate(shaders: &[BuiltShader], runtime: &str) -> Result<String, Error> {
     let mut names = Names::new(&[]);
     let modules: Vec<String> = shaders.iter().map(|shader| names.claim(&module_name(shader))).collect();
     let mut structs = Structs::new(names.claim("structs"));
@@ -38,14 +38,14 @@ pub(crate) fn generate(shaders: &[Shader], runtime: &str) -> Result<String, Erro
 }
 
 /// `sim` for `sim.comp`, and `quads_vert` for `quads.vert`.
-fn module_name(shader: &Shader) -> String {
+fn module_name(shader: &BuiltShader) -> String {
     match shader.file_name.rsplit_once('.') {
         Some((stem, _)) if shader.reflection.workgroup_size().is_some() => stem.to_owned(),
         _ => shader.file_name.clone(),
     }
 }
 
-fn shader_module(shader: &Shader, structs: &mut Structs) -> Result<String, String> {
+fn shader_module(shader: &BuiltShader, structs: &mut Structs) -> Result<String, String> {
     let params = params::of_shader(&shader.reflection, structs)?;
     let exports = structs.take_exports(&mut Names::new(&[OUR_TYPES, OUR_ITEMS]));
     let (definition, lifetime) = params::definition("Params", &params);

@@ -22,7 +22,7 @@ impl Rust {
     }
 }
 
-struct Definition {
+struct RustStruct {
     glsl_name: String,
     name: String,
     code: String,
@@ -31,7 +31,7 @@ struct Definition {
 pub(super) struct Structs {
     module: String,
     names: Names,
-    definitions: Vec<Definition>,
+    definitions: Vec<RustStruct>,
     used: Vec<usize>,
 }
 
@@ -47,7 +47,7 @@ impl Structs {
             self.definitions.iter().position(|known| known.glsl_name == glsl_name && known.code == code);
         let index = known.unwrap_or_else(|| {
             let name = self.names.claim(glsl_name);
-            self.definitions.push(Definition { glsl_name: glsl_name.to_owned(), name, code });
+            self.definitions.push(RustStruct { glsl_name: glsl_name.to_owned(), name, code });
             self.definitions.len() - 1
         });
         if !self.used.contains(&index) {
@@ -59,7 +59,7 @@ impl Structs {
     /// Re-exports, under their GLSL names, the structs that were asked for since the last call.
     pub(super) fn take_exports(&mut self, names: &mut Names) -> String {
         let mut code = String::new();
-        for Definition { glsl_name, name, .. } in self.used.drain(..).map(|index| &self.definitions[index]) {
+        for RustStruct { glsl_name, name, .. } in self.used.drain(..).map(|index| &self.definitions[index]) {
             let local = names.claim(glsl_name);
             let rename = if local == *name { String::new() } else { format!(" as {local}") };
             code += &format!("pub use super::{}::{name}{rename};\n", self.module);

@@ -54,7 +54,7 @@ impl Card {
             lines.push(colour.paint(ALARM, &format!("{:!<WIDTH$}", format!("!!! {alert} !!!"))));
         }
 
-        let grid = Grid::fitting(self.sections.iter().flat_map(|section| &section.figures));
+        let grid = FigureTable::fitting(self.sections.iter().flat_map(|section| &section.figures));
         let chart_rows = if self.has_several_histograms() { 3 } else { 6 };
         for section in &self.sections {
             if !section.label.is_empty() {
@@ -76,12 +76,12 @@ impl fmt::Display for Card {
 }
 
 /// Equal cells of a label, a right-aligned value and room for an arrow.
-struct Grid {
+struct FigureTable {
     figures_a_line: usize,
     label_and_value: usize,
 }
 
-impl Grid {
+impl FigureTable {
     fn fitting<'a>(figures: impl Iterator<Item = &'a Figure>) -> Self {
         const ARROW: usize = 2;
         let widest = figures.map(|f| columns(f.label()) + 1 + columns(&f.text())).max().unwrap_or(0);

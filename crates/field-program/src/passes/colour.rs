@@ -7,7 +7,7 @@ use field_spirv::{Diagnostic, Id, Instruction, Module, Op, Result, Rewrite, inva
 const ALPHA: u32 = 3;
 
 /// An output variable that holds some of the colour's channels.
-struct Output {
+struct ColourOutput {
     variable: u32,
     ty: u32,
     /// The type of one channel.
@@ -42,7 +42,7 @@ impl Rewrite for CompleteColour {
         let starts = [0, 0, 0, alpha].map(|bits| module.declare_value(Op::Constant, float, &[bits]));
 
         let mut stores = Vec::new();
-        for Output { variable, ty, channels, .. } in outputs.iter().filter(|output| output.is_plain) {
+        for ColourOutput { variable, ty, channels, .. } in outputs.iter().filter(|output| output.is_plain) {
             let start = match starts[channels.start as usize..channels.end as usize] {
                 [only] => only,
                 ref several => module.declare_value(Op::ConstantComposite, *ty, several),
@@ -59,12 +59,12 @@ impl Rewrite for CompleteColour {
     }
 }
 
-fn outputs(module: &Module) -> Vec<Output> {
+fn outputs(module: &Module) -> Vec<ColourOutput> {
     let entry = module.entry_point().ok().filter(|entry| entry.model == Some(ExecutionModel::Fragment));
     entry
         .into_iter()
         .flat_map(|entry| entry.interface)
-        .filter_map(|variable| Output::new(module, variable))
+        .filter_map(|variable| ColourOutput::new(module, variable))
         .collect()
 }
 
@@ -87,7 +87,7 @@ fn start_of_main(module: &Module) -> Result<usize> {
     Ok(last(Op::Variable).or(first_label).ok_or_else(|| invalid("its entry point has no body"))? + 1)
 }
 
-impl Output {
+impl ColourOutput {
     fn new(module: &Module, variable: u32) -> Option<Self> {
         let decoration = |kind: Decoration| {
             let found = module.all(Op::Decorate).find(|it| it.starts_with(&[variable, kind as u32]));

@@ -21,7 +21,7 @@ pub struct Unfold;
 
 /// A pointer to one of those variables, or to one of its components.
 #[derive(Clone, Copy)]
-struct Pointer {
+struct BuiltInPointer {
     built_in: BuiltIn,
     helper: &'static str,
     component: Option<Id>,
@@ -30,7 +30,8 @@ struct Pointer {
 impl Rewrite for Unfold {
     fn rewrite(&self, module: &mut Module, _: &mut Vec<Diagnostic>) -> Result<()> {
         // Found before the splice, as the helpers' own reads must stay.
-        let reads: HashMap<Id, Pointer> = reads(module).map(|(_, value, pointer)| (value, pointer)).collect();
+        let reads: HashMap<Id, BuiltInPointer> =
+            reads(module).map(|(_, value, pointer)| (value, pointer)).collect();
         let words: Vec<u32> = HELPERS.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
         let wanted: Vec<_> = reads.values().map(|pointer| pointer.helper).collect();
         let spliced = module.splice(&Helpers::new(Module::new(&words)?)?, &wanted)?;
@@ -42,7 +43,7 @@ impl Rewrite for Unfold {
                 (Some(Op::Load), &[ty, value, ..]) => reads.get(&value).map(|pointer| (ty, value, pointer)),
                 _ => None,
             };
-            let Some((ty, value, Pointer { helper, component, .. })) = read else {
+            let Some((ty, value, BuiltInPointer { helper, component, .. })) = read else {
                 module.instructions.push(instruction);
                 continue;
             };
@@ -83,16 +84,16 @@ impl Unfold {
 }
 
 /// Each load through such a pointer: its index, its result and the pointer.
-fn reads(module: &Module) -> impl Iterator<Item = (usize, Id, Pointer)> {
+fn reads(module: &Module) -> impl Iterator<Item = (usize, Id, BuiltInPointer)> {
     let variable = |(id, which)| {
         let (built_in, helper) = STAND_INS.into_iter().find(|(built_in, _)| *built_in as u32 == which)?;
-        Some((id, Pointer { built_in, helper, component: None }))
+        Some((id, BuiltInPointer { built_in, helper, component: None }))
     };
-    let mut pointers: HashMap<Id, Pointer> =
+    let mut pointers: HashMap<Id, BuiltInPointer> =
         module.decorated(Decoration::BuiltIn).filter_map(variable).collect();
     module.instructions.iter().enumerate().filter_map(move |(index, instruction)| match instruction.parts() {
         (Some(Op::AccessChain | Op::InBoundsAccessChain), &[_, chain, base, component]) => {
-            pointers.insert(chain, Pointer { component: Some(component), ..*pointers.get(&base)? });
+            pointers.insert(chain, BuiltInPointer { component: Some(component), ..*pointers.get(&base)? });
             None
         }
         (Some(Op::Load), &[_, value, pointer, ..]) => Some((index, value, *pointers.get(&pointer)?)),

@@ -11,7 +11,7 @@ use ash::vk;
 use field_core::{Error, Result};
 
 use crate::buffer::BufferRef;
-use crate::interface::{Interface, Place, list, too_large};
+use crate::interface::{Interface, MemberPlace, list, too_large};
 use crate::reflect::{Reflection, StorageBlock};
 use crate::target::{Store, Target};
 use crate::types::{Member, Type};
@@ -154,7 +154,7 @@ impl Bindings {
     }
 
     fn bind_value(&mut self, name: &str, value: &dyn Value) -> Result<()> {
-        let place @ Place { ty, offset } = self.interface.locate(name)?;
+        let place @ MemberPlace { ty, offset } = self.interface.locate(name)?;
         let range = place.range();
         refuse_part_of_closure(&self.closures, name, &range)?;
         self.scratch.bytes[range.clone()].fill(0);
@@ -194,7 +194,7 @@ impl Bindings {
         let storage = self.interface.descriptors.iter().map(|member| (member.name.clone(), member));
         let mut missing = Vec::new();
         for (path, Member { ty, offset, .. }) in push.chain(storage) {
-            let leaves = &self.leaves[self.leaves_in(&Place { ty, offset: *offset as usize }.range())];
+            let leaves = &self.leaves[self.leaves_in(&MemberPlace { ty, offset: *offset as usize }.range())];
             if leaves.iter().any(|leaf| leaf.bound) {
                 let unbound = leaves.iter().filter(|leaf| !leaf.bound);
                 missing.extend(unbound.map(|leaf| format!("{} {}", leaf.ty, leaf.path)));

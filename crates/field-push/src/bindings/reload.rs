@@ -4,7 +4,7 @@ use field_core::{Error, Result};
 
 use super::{Bindings, Closure, Resolved};
 use crate::buffer::BufferRef;
-use crate::interface::Place;
+use crate::interface::MemberPlace;
 use crate::target::Target;
 use crate::types::Type;
 use crate::value::Value;
@@ -12,7 +12,7 @@ use crate::value::Value;
 /// Bindings whose members an edit removed. They wait, because the next edit may well put the members back.
 #[derive(Default)]
 pub(super) struct Parked {
-    values: Vec<Saved>,
+    values: Vec<LeafValue>,
     closures: Vec<Closure>,
 }
 
@@ -26,14 +26,14 @@ pub struct PlannedMove {
 
 /// The value of one leaf, free of its place.
 #[derive(Clone)]
-struct Saved {
+struct LeafValue {
     path: String,
     ty: Type,
     bytes: Vec<u8>,
     buffer: Option<BufferRef>,
 }
 
-impl Value for Saved {
+impl Value for LeafValue {
     fn write(&self, to: Target<'_>) -> Result<()> {
         if let Some(buffer) = &self.buffer {
             return buffer.write(to);
@@ -48,7 +48,7 @@ impl Value for Saved {
                     let at = |row| &self.bytes[(column * across + row * down) as usize..][..size as usize];
                     let (ty, bytes) =
                         (Type::Vector { scalar, len: rows }, (0..rows).flat_map(at).copied().collect());
-                    Saved { path: String::new(), ty, bytes, buffer: None }
+                    LeafValue { path: String::new(), ty, bytes, buffer: None }
                 }))
             }
             _ => Err(to.mismatch("nothing")),
@@ -161,14 +161,14 @@ impl Bindings {
     }
 
     /// Where a path leads, if it leads somewhere that has nothing bound.
-    fn vacancy(&self, path: &str) -> Option<Place<'_>> {
+    fn vacancy(&self, path: &str) -> Option<MemberPlace<'_>> {
         let place = self.interface.locate(path).ok()?;
         self.leaves[self.leaves_in(&place.range())].iter().all(|leaf| !leaf.bound).then_some(place)
     }
 
-    fn saved_values(&self) -> impl Iterator<Item = Saved> {
+    fn saved_values(&self) -> impl Iterator<Item = LeafValue> {
         let is_value = |offset| !self.closures.iter().any(|closure| closure.range.contains(&offset));
-        self.leaves.iter().filter(move |leaf| leaf.bound && is_value(leaf.offset)).map(|leaf| Saved {
+        self.leaves.iter().filter(move |leaf| leaf.bound && is_value(leaf.offset)).map(|leaf| LeafValue {
             path: leaf.path.clone(),
             ty: leaf.ty.clone(),
             bytes: self.store.bytes[leaf.offset..][..leaf.ty.extent() as usize].to_vec(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use field_core::{Error, Result};
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
-use super::digest::Digest;
+use super::digest::BlockDigest;
 use super::ffi::{self, Variable};
 use super::invalid;
 use super::resources::{BindingKind, Descriptor, PushBlock, StorageBlock};
@@ -30,7 +30,7 @@ pub(super) struct Variables {
 
 pub(super) fn variables(module: &Parsed, graph: &TypeGraph) -> Result<Variables> {
     let mut found = Variables::default();
-    let mut digest = Digest::new(module, graph);
+    let mut digest = BlockDigest::new(module, graph);
     let (mut push, mut storage) = (None, Vec::new());
     for instruction in module.all(Op::Variable) {
         let (Some(id), Some(pointer)) = (instruction.result_id, instruction.result_type) else { continue };
@@ -68,7 +68,7 @@ pub(super) fn variables(module: &Parsed, graph: &TypeGraph) -> Result<Variables>
     let block = |id| blocks.get(&id).ok_or_else(|| invalid("spirv-reflect lost a block"));
     let mut tree = Tree { module, graph, referents: HashMap::new() };
     for (declared, ty, id) in storage {
-        let ffi::Block { variable, set, binding } = block(id)?;
+        let ffi::ReflectedBlock { variable, set, binding } = block(id)?;
         let layout = Arc::new(tree.buffer(variable, ty)?);
         found.storage.push(StorageBlock::new(declared, &variable.name, *set, *binding, layout));
     }

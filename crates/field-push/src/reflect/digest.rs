@@ -26,23 +26,23 @@ const MAX_SETS: u32 = 64;
 
 /// A declared type: its new id, how many nodes it expands to, and how deep they go.
 #[derive(Clone, Copy)]
-struct Declared {
+struct DeclaredType {
     id: u32,
     expanded: u32,
     height: u32,
 }
 
-pub(super) struct Digest<'a> {
+pub(super) struct BlockDigest<'a> {
     module: &'a Parsed,
     graph: &'a TypeGraph,
-    declared: HashMap<u32, Declared>,
+    declared: HashMap<u32, DeclaredType>,
     last_id: u32,
     expanded: u32,
     declarations: Vec<u32>,
     annotations: Vec<u32>,
 }
 
-/// Words that only [`Digest`] can make, which is what makes handing them to C sound.
+/// Words that only [`BlockDigest`] can make, which is what makes handing them to C sound.
 pub(super) struct Checked(Vec<u32>);
 
 impl Checked {
@@ -51,7 +51,7 @@ impl Checked {
     }
 }
 
-impl<'a> Digest<'a> {
+impl<'a> BlockDigest<'a> {
     pub(super) fn new(module: &'a Parsed, graph: &'a TypeGraph) -> Self {
         let (declarations, annotations) = (Vec::new(), Vec::new());
         Self { module, graph, declared: HashMap::new(), last_id: 0, expanded: 0, declarations, annotations }
@@ -101,7 +101,7 @@ impl<'a> Digest<'a> {
         Ok((variable, block.id))
     }
 
-    fn ty(&mut self, source: u32, depth: u32) -> Result<Declared> {
+    fn ty(&mut self, source: u32, depth: u32) -> Result<DeclaredType> {
         let known = self.declared.get(&source).copied();
         if depth + known.map_or(0, |known| known.height) > MAX_DEPTH {
             return Err(Error::shader(format!("a block's types nest more than {MAX_DEPTH} deep")));
@@ -148,8 +148,8 @@ impl<'a> Digest<'a> {
         if op == Op::TypeStruct {
             self.annotate_struct(source, id, children.len() as u32)?;
         }
-        self.declared.insert(source, Declared { id, expanded, height });
-        Ok(Declared { id, expanded, height })
+        self.declared.insert(source, DeclaredType { id, expanded, height });
+        Ok(DeclaredType { id, expanded, height })
     }
 
     fn annotate_struct(&mut self, source: u32, id: u32, members: u32) -> Result<()> {

@@ -27,14 +27,14 @@ pub(super) struct Variable {
     pub(super) members: Vec<Variable>,
 }
 
-pub(super) struct Block {
+pub(super) struct ReflectedBlock {
     pub(super) variable: Variable,
     pub(super) set: u32,
     pub(super) binding: u32,
 }
 
 /// Every block of the digest, by its id there.
-pub(super) fn blocks(digest: &Checked) -> Result<HashMap<u32, Block>> {
+pub(super) fn blocks(digest: &Checked) -> Result<HashMap<u32, ReflectedBlock>> {
     let words = digest.words();
     let mut module = MaybeUninit::<ffi::SpvReflectShaderModule>::zeroed();
     // SAFETY: the pointer and size describe `words`, which keep within what the C code handles (see `digest`).
@@ -51,10 +51,10 @@ pub(super) fn blocks(digest: &Checked) -> Result<HashMap<u32, Block>> {
         let module = module.assume_init_mut();
         let push = slice(module.push_constant_blocks, module.push_constant_block_count)
             .iter()
-            .map(|block| (block.spirv_id, Block { variable: copy(block), set: 0, binding: 0 }));
-        let storage = slice(module.descriptor_bindings, module.descriptor_binding_count)
-            .iter()
-            .map(|d| (d.spirv_id, Block { variable: copy(&d.block), set: d.set, binding: d.binding }));
+            .map(|block| (block.spirv_id, ReflectedBlock { variable: copy(block), set: 0, binding: 0 }));
+        let storage = slice(module.descriptor_bindings, module.descriptor_binding_count).iter().map(|d| {
+            (d.spirv_id, ReflectedBlock { variable: copy(&d.block), set: d.set, binding: d.binding })
+        });
         let blocks = push.chain(storage).collect();
         ffi::spvReflectDestroyShaderModule(module);
         Ok(blocks)

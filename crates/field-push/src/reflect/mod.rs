@@ -21,8 +21,8 @@ pub use field_spirv::analysis::{Access, Calls};
 use field_spirv::analysis::{
     Accesses, CallGraph, Constants, Parsed, Root, TypeGraph, TypeNode, casts_references, word,
 };
+use requirements::ParsedEntryPoint;
 pub use requirements::Requirement;
-use requirements::Shader;
 pub use resources::{BindingKind, Descriptor, PushBlock, StorageBlock};
 pub use stage_io::{StageIo, Varying};
 
@@ -88,7 +88,7 @@ impl Reflection {
             _ => None,
         });
         let capabilities: Vec<_> = capabilities.collect();
-        let shader = Shader { module: &module, graph: &graph, constants: &constants, stage, entry };
+        let shader = ParsedEntryPoint { module: &module, graph: &graph, constants: &constants, stage, entry };
         let mut ids: Vec<u32> = module.instructions.iter().filter_map(|i| i.result_id).collect();
         ids.sort_unstable();
         ids.dedup();

@@ -77,7 +77,7 @@ impl StageIo {
             |subject| module.decoration(subject, Decoration::BuiltIn) == Some(BuiltIn::PointSize as u32);
         let mut io = Self::default();
         let (mut walk, mut addresses, mut point_sizes) =
-            (Walk { module, graph, parts: 0, found: Vec::new() }, HashSet::new(), HashSet::new());
+            (VaryingWalk { module, graph, parts: 0, found: Vec::new() }, HashSet::new(), HashSet::new());
         for instruction in &module.instructions {
             let (op, first) = (instruction.class.opcode, word(instruction, 0));
             if is_write(op) {
@@ -125,14 +125,14 @@ fn is_write(op: Op) -> bool {
     matches!(op, Op::Store | Op::CopyMemory) || (is_atomic(op) && op != Op::AtomicLoad)
 }
 
-struct Walk<'a> {
+struct VaryingWalk<'a> {
     module: &'a Parsed,
     graph: &'a TypeGraph,
     parts: u32,
     found: Vec<Varying>,
 }
 
-impl Walk<'_> {
+impl VaryingWalk<'_> {
     /// Lists a variable or a member, which is at `next` unless it says otherwise. Returns the location after it.
     fn subject(
         &mut self,

@@ -8,7 +8,7 @@ use field_core::{Diagnostic, Diagnostics};
 use field_memory::Policy;
 
 use super::files::Folder;
-use super::{Node, Place, Value};
+use super::{KeyPlace, TomlNode, TomlValue};
 use crate::{Error, Result, number};
 
 /// Every lane of a scene's buffer is this many bytes.
@@ -68,7 +68,7 @@ const POLICIES: [(&str, Policy); 6] = [
 enum Init {
     Listed(Vec<u8>),
     /// Loaded only once the device is known to have room.
-    File(NpyFile, Place),
+    File(NpyFile, KeyPlace),
     /// Why a file cannot be used, which a resumed run need not hear unless it is reset.
     Unusable(Diagnostics),
 }
@@ -78,7 +78,7 @@ enum Init {
 pub struct BufferSpec {
     pub(crate) name: String,
     /// The line that decides its size.
-    pub(crate) place: Place,
+    pub(crate) place: KeyPlace,
     pub(crate) element: Element,
     pub(crate) count: u64,
     pub(crate) policy: Policy,
@@ -87,7 +87,7 @@ pub struct BufferSpec {
 }
 
 impl BufferSpec {
-    pub(super) fn parse(node: &Node, folder: &Folder, resumed: Option<&CheckpointFile>) -> Result<Self> {
+    pub(super) fn parse(node: &TomlNode, folder: &Folder, resumed: Option<&CheckpointFile>) -> Result<Self> {
         let name = node.key.to_string();
         if name.is_empty() || name.contains(|c: char| c.is_control() || matches!(c, '.' | '=' | '/')) {
             return Err(node
@@ -115,7 +115,7 @@ impl BufferSpec {
         });
         let stored_count = resumed.and_then(|checkpoint| checkpoint.layout(&name).ok()?.1.first().copied());
         let (init, given) = match (parsed.transpose(), stored_count, init_node.map(|node| &node.value)) {
-            (Err(why), Some(count), Some(Value::Text(_))) => {
+            (Err(why), Some(count), Some(TomlValue::Text(_))) => {
                 (Some(Init::Unusable(why.to_diagnostics())), Some(count))
             }
             (parsed, ..) => parsed?.unzip(),
@@ -124,7 +124,7 @@ impl BufferSpec {
             node.place.error(format_args!("the buffer `{name}` needs a `count`, or an `init` that gives it"))
         })?;
         let place = fields.get("count").or(fields.get("init")).unwrap_or(node).place.clone();
-        let ping_pong = fields.optional("ping-pong", Node::flag)?.unwrap_or(false);
+        let ping_pong = fields.optional("ping-pong", TomlNode::flag)?.unwrap_or(false);
         Ok(Self { name, place, element, count, policy, ping_pong, init })
     }
 
@@ -183,9 +183,9 @@ impl BufferSpec {
 }
 
 /// Also gives the number of elements.
-fn parse_init(node: &Node, element: Element, count: Option<u64>, folder: &Folder) -> Result<(Init, u64)> {
+fn parse_init(node: &TomlNode, element: Element, count: Option<u64>, folder: &Folder) -> Result<(Init, u64)> {
     match &node.value {
-        Value::Text(name) => {
+        TomlValue::Text(name) => {
             let file = NpyFile::open(folder.path(name)).map_err(|error| node.place.error(error))?;
             let given = elements_in(file.shape(), element.lanes as u64, count).ok_or_else(|| {
                 let axes: Vec<_> = file.shape().iter().map(u64::to_string).collect();
@@ -199,11 +199,11 @@ fn parse_init(node: &Node, element: Element, count: Option<u64>, folder: &Folder
             })?;
             Ok((Init::File(file, node.place.clone()), given))
         }
-        Value::List(items) => {
+        TomlValue::List(items) => {
             let mut bytes = Vec::with_capacity(items.len() * element.size());
             for item in items {
                 let lanes = match &item.value {
-                    Value::List(lanes) => &lanes[..],
+                    TomlValue::List(lanes) => &lanes[..],
                     _ => std::slice::from_ref(item),
                 };
                 if lanes.len() != element.lanes {
@@ -234,7 +234,7 @@ fn elements_in(shape: &[u64], lanes: u64, count: Option<u64>) -> Option<u64> {
     (axes.len() == 1 || Some(elements) == count).then_some(elements)
 }
 
-fn lane_bytes(node: &Node, scalar: Scalar) -> Result<[u8; LANE_SIZE]> {
+fn lane_bytes(node: &TomlNode, scalar: Scalar) -> Result<[u8; LANE_SIZE]> {
     Ok(match (scalar, &node.value) {
         (Scalar::I32, _) => node.whole(i32::MIN..=i32::MAX)?.to_le_bytes(),
         (Scalar::U32, _) => node.whole(0..=u32::MAX)?.to_le_bytes(),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use field_diagnostic::suggest;
 use field_slot::Source;
 
-use super::tree::Node;
+use super::tree::TomlNode;
 use crate::built_in::{self, BuiltIn, SCENE_FILE};
 use crate::{Error, Result};
 
@@ -21,20 +21,20 @@ pub(super) enum Folder {
 }
 
 /// A scene file's name for messages, its text, and the folder that its paths start from.
-pub(super) struct Found {
+pub(super) struct FoundScene {
     pub(super) name: String,
     pub(super) text: String,
     pub(super) folder: Folder,
 }
 
 /// Finds a scene. A file or a folder that holds one wins over a built-in name.
-pub(super) fn find(scene: &Path) -> Result<Found> {
+pub(super) fn find(scene: &Path) -> Result<FoundScene> {
     let path = if scene.is_dir() { scene.join(SCENE_FILE) } else { scene.to_owned() };
     if !path.exists() {
         let name = scene.to_string_lossy();
         if let Ok(built_in) = built_in::find(&name) {
             let text = built_in.file(SCENE_FILE).unwrap_or_default().to_owned();
-            return Ok(Found {
+            return Ok(FoundScene {
                 name: format!("{name}/{SCENE_FILE}"),
                 text,
                 folder: Folder::BuiltIn(built_in),
@@ -47,7 +47,7 @@ pub(super) fn find(scene: &Path) -> Result<Found> {
         }
     }
     let folder = Folder::Disk(path.parent().map(Path::to_owned).unwrap_or_default());
-    Ok(Found { name: path.display().to_string(), text: read_text(&path)?, folder })
+    Ok(FoundScene { name: path.display().to_string(), text: read_text(&path)?, folder })
 }
 
 /// Reads a text file as a scene file is read: up to 16 MiB of UTF-8 or UTF-16, with any line ending.
@@ -73,12 +73,12 @@ impl Folder {
     }
 
     /// As [`source`](Self::source), but a file need not be there.
-    pub(super) fn unchecked_source(&self, node: &Node) -> Result<Source> {
+    pub(super) fn unchecked_source(&self, node: &TomlNode) -> Result<Source> {
         if let Self::Disk(_) = self { Ok(Source::file(self.path(node.text()?))) } else { self.source(node) }
     }
 
     /// The shader or program that `node` names, which must be readable now.
-    pub(super) fn source(&self, node: &Node) -> Result<Source> {
+    pub(super) fn source(&self, node: &TomlNode) -> Result<Source> {
         let name = node.text()?;
         let source = match self {
             Self::Disk(_) => Source::file(self.path(name)),

@@ -16,9 +16,9 @@ pub use buffer::BufferSpec;
 pub(crate) use buffer::LANE_SIZE;
 pub use files::read_text;
 pub(crate) use picture::PictureSpec;
-pub(crate) use place::Place;
-pub(crate) use program::{Count, ProgramSpec, Role, Size};
-pub(crate) use tree::{Fields, Node, Value};
+pub(crate) use place::KeyPlace;
+pub(crate) use program::{DrawSize, ProgramSpec, Role, Size};
+pub(crate) use tree::{Fields, TomlNode, TomlValue};
 
 use crate::Result;
 use crate::instruments::{Declarations, KINDS};
@@ -46,7 +46,7 @@ pub(crate) struct SceneFile {
 impl SceneFile {
     /// A run that is `resumed` does not need the `init` files.
     pub(crate) fn load(scene: &Path, resumed: Option<&CheckpointFile>) -> Result<Self> {
-        let files::Found { name, text, folder } = files::find(scene)?;
+        let files::FoundScene { name, text, folder } = files::find(scene)?;
         let root = tree::parse(&name, &text)?;
         let keys =
             [&["dt", "buffers"][..], &KINDS.map(|(key, _)| key), &["knobs", "passes", "picture", "draws"]];
@@ -93,7 +93,7 @@ pub(crate) struct KnobSpec {
 }
 
 impl KnobSpec {
-    fn parse(node: &Node) -> Result<Self> {
+    fn parse(node: &TomlNode) -> Result<Self> {
         let name = node.key.to_string();
         if LIVE_VALUES.contains(&&*name) {
             return Err(node
@@ -101,7 +101,7 @@ impl KnobSpec {
                 .error(format_args!("`{name}` is a live value: give the knob another name")));
         }
         let (value, range) = match node.value {
-            Value::Table(_) => {
+            TomlValue::Table(_) => {
                 let fields = node.fields(&["value", "range"])?;
                 (fields.required("value")?.real()?, fields.get("range"))
             }

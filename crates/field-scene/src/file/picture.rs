@@ -1,11 +1,11 @@
 //! `[picture]`.
 
-use super::{Node, Place};
+use super::{KeyPlace, TomlNode};
 use crate::Result;
 
 #[derive(Debug)]
 pub(crate) struct PictureSpec {
-    pub(crate) place: Option<Place>,
+    pub(crate) place: Option<KeyPlace>,
     pub(crate) size: [u32; 2],
     pub(crate) background: [f32; 3],
     /// How many steps a window runs between two pictures.
@@ -19,7 +19,7 @@ impl Default for PictureSpec {
 }
 
 impl PictureSpec {
-    pub(super) fn parse(node: &Node) -> Result<Self> {
+    pub(super) fn parse(node: &TomlNode) -> Result<Self> {
         let fields = node.fields(&["size", "background", "steps-per-frame"])?;
         let mut picture = Self { place: Some(node.place.clone()), ..Self::default() };
         if let Some(size) = fields.get("size") {
@@ -28,7 +28,7 @@ impl PictureSpec {
         }
         if let Some(background) = fields.get("background") {
             let [red, green, blue] = background.tuple("[red, green, blue]")?;
-            let level = |node: &Node| match node.real()? {
+            let level = |node: &TomlNode| match node.real()? {
                 level @ 0.0..=1.0 => Ok(level as f32),
                 _ => Err(node.expected("a number from 0 to 1")),
             };

@@ -10,13 +10,13 @@ use crate::Error;
 
 /// A key of a scene file, or an item of a list.
 #[derive(Clone)]
-pub(crate) struct Place {
+pub(crate) struct KeyPlace {
     pub(super) file: Arc<str>,
     pub(super) text: Arc<str>,
     pub(super) span: Span,
 }
 
-impl Place {
+impl KeyPlace {
     pub(crate) fn warning(&self, message: impl Display) -> Diagnostic {
         self.locate(Diagnostic::warning(message))
     }
@@ -49,13 +49,13 @@ impl Place {
     }
 }
 
-impl Display for Place {
+impl Display for KeyPlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.span.line())
     }
 }
 
-impl fmt::Debug for Place {
+impl fmt::Debug for KeyPlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Display::fmt(self, f)
     }

@@ -6,7 +6,7 @@ use field_frame::{Blend, Topology};
 use field_slot::{Language, SlotSource, Source, Stage};
 
 use super::files::Folder;
-use super::{Fields, Node, Place, Value};
+use super::{Fields, KeyPlace, TomlNode, TomlValue};
 use crate::Result;
 use crate::instruments::{Declarations, pool_index};
 
@@ -37,7 +37,7 @@ impl std::fmt::Display for Size {
 
 /// How much a draw draws.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Count {
+pub(crate) struct DrawSize {
     pub(crate) vertices: u32,
     pub(crate) instances: u32,
     /// The index of the pool whose living each get the vertices.
@@ -49,19 +49,19 @@ pub(crate) struct ProgramSpec {
     /// Such as `pass2` or `draw1`. Checkpoints store slots under it.
     pub(crate) label: String,
     /// Of the `[[passes]]` or `[[draws]]` line.
-    pub(crate) place: Place,
+    pub(crate) place: KeyPlace,
     /// The compute or the vertex shader.
     pub(crate) shader: Source,
     pub(crate) role: Role,
     /// What these mean depends on the types of the shader's members.
-    pub(crate) bind: Vec<Node>,
+    pub(crate) bind: Vec<TomlNode>,
     pub(crate) slots: Vec<SlotSpec>,
 }
 
 #[derive(Debug)]
 pub(crate) enum Role {
-    Pass { size: Size, size_place: Place, once: bool },
-    Draw { fragment: Source, count: Count, topology: Topology, blend: Blend },
+    Pass { size: Size, size_place: KeyPlace, once: bool },
+    Draw { fragment: Source, count: DrawSize, topology: Topology, blend: Blend },
 }
 
 const TOPOLOGIES: [(&str, Topology); 5] = [
@@ -78,7 +78,7 @@ const BLENDS: [(&str, Blend); 4] =
 impl ProgramSpec {
     pub(super) fn pass(
         number: usize,
-        node: &Node,
+        node: &TomlNode,
         folder: &Folder,
         instruments: &Declarations,
     ) -> Result<Self> {
@@ -104,19 +104,19 @@ impl ProgramSpec {
                 return Err(over.place.error("a pass with `over` takes no `threads` or `groups`"));
             }
         };
-        let size = match (size, fields.optional("fold", Node::flag)?) {
+        let size = match (size, fields.optional("fold", TomlNode::flag)?) {
             (Size::Threads([threads, 1, 1]), Some(true)) => Size::Folded(threads),
             (_, Some(true)) => return Err(stated.place.error("`fold` needs `threads` to be one number")),
             _ => size,
         };
-        let once = fields.optional("once", Node::flag)?.unwrap_or(false);
+        let once = fields.optional("once", TomlNode::flag)?.unwrap_or(false);
         let role = Role::Pass { size, size_place: stated.place.clone(), once };
         Self::new(format!("pass{number}"), shader, role, node, &fields, folder)
     }
 
     pub(super) fn draw(
         number: usize,
-        node: &Node,
+        node: &TomlNode,
         folder: &Folder,
         instruments: &Declarations,
     ) -> Result<Self> {
@@ -130,7 +130,7 @@ impl ProgramSpec {
         let vertex = folder.source(fields.required("vertex")?)?;
         let role = Role::Draw {
             fragment: folder.source(fields.required("fragment")?)?,
-            count: Count {
+            count: DrawSize {
                 vertices: fields.required("vertices")?.whole(0..=u32::MAX)?,
                 instances: fields.optional("instances", |node| node.whole(0..=u32::MAX))?.unwrap_or(1),
                 over,
@@ -145,7 +145,7 @@ impl ProgramSpec {
         label: String,
         shader: Source,
         role: Role,
-        node: &Node,
+        node: &TomlNode,
         fields: &Fields<'_>,
         folder: &Folder,
     ) -> Result<Self> {
@@ -176,7 +176,7 @@ impl ProgramSpec {
     }
 }
 
-fn axes(node: &Node) -> Result<[u32; 3]> {
+fn axes(node: &TomlNode) -> Result<[u32; 3]> {
     let stated = node.list().unwrap_or(std::slice::from_ref(node));
     if !(1..=3).contains(&stated.len()) {
         return Err(node.expected("a number, [w, h] or [x, y, z]"));
@@ -191,7 +191,7 @@ fn axes(node: &Node) -> Result<[u32; 3]> {
 #[derive(Debug)]
 pub(crate) struct SlotSpec {
     pub(crate) name: String,
-    pub(crate) place: Place,
+    pub(crate) place: KeyPlace,
     language: Language,
     pub(crate) source: Source,
 }
@@ -205,9 +205,9 @@ impl SlotSpec {
         }
     }
 
-    fn parse(node: &Node, folder: &Folder) -> Result<Self> {
+    fn parse(node: &TomlNode, folder: &Folder) -> Result<Self> {
         let wrong = || node.expected("a .stack or .glsl file, or { stack = \"…\" } or { glsl = \"…\" }");
-        let (language, source) = if let Value::Text(name) = &node.value {
+        let (language, source) = if let TomlValue::Text(name) = &node.value {
             let language = match Path::new(name).extension() {
                 Some(extension) if extension.eq_ignore_ascii_case("stack") => Language::StackSl,
                 Some(extension) if extension.eq_ignore_ascii_case("glsl") => Language::Glsl,

@@ -8,30 +8,30 @@ use field_diagnostic::{Span, suggest};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Place;
+use super::KeyPlace;
 use crate::{Error, Result, number};
 
 #[derive(Clone, Debug)]
-pub(crate) enum Value {
+pub(crate) enum TomlValue {
     Text(String),
     Whole(i128),
     Real(f64),
     Bool(bool),
-    List(Vec<Node>),
+    List(Vec<TomlNode>),
     /// In the file's order.
-    Table(Vec<Node>),
+    Table(Vec<TomlNode>),
 }
 
 /// A value with the key that it stands under. The items of a list share the list's key.
 #[derive(Clone, Debug)]
-pub(crate) struct Node {
+pub(crate) struct TomlNode {
     pub(crate) key: Arc<str>,
-    pub(crate) place: Place,
-    pub(crate) value: Value,
+    pub(crate) place: KeyPlace,
+    pub(crate) value: TomlValue,
 }
 
 /// Reads a whole file.
-pub(crate) fn parse(file: &str, text: &str) -> Result<Node> {
+pub(crate) fn parse(file: &str, text: &str) -> Result<TomlNode> {
     let ends = text.match_indices('\n').map(|(at, _)| at).collect();
     let lines = Lines { file: file.into(), text: text.into(), ends };
     let table = DeTable::parse(text).map_err(|error| {
@@ -39,7 +39,7 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Node> {
         let line = &text[Span::of_line(text, place.span.line()).range()];
         place.error(format_args!("{}{}", error.message(), syntax_advice(line)))
     })?;
-    Ok(Node { key: "the scene".into(), place: lines.place(0..0), value: lines.table(table.get_ref())? })
+    Ok(TomlNode { key: "the scene".into(), place: lines.place(0..0), value: lines.table(table.get_ref())? })
 }
 
 fn syntax_advice(line: &str) -> &'static str {
@@ -63,58 +63,58 @@ struct Lines {
 }
 
 impl Lines {
-    fn place(&self, range: Range<usize>) -> Place {
+    fn place(&self, range: Range<usize>) -> KeyPlace {
         let line = self.ends.partition_point(|&end| end < range.start) + 1;
-        Place { file: self.file.clone(), text: self.text.clone(), span: Span::new(range, line, None) }
+        KeyPlace { file: self.file.clone(), text: self.text.clone(), span: Span::new(range, line, None) }
     }
 
-    fn table(&self, table: &DeTable<'_>) -> Result<Value> {
+    fn table(&self, table: &DeTable<'_>) -> Result<TomlValue> {
         let mut entries: Vec<_> = table.iter().collect();
         entries.sort_by_key(|(key, _)| key.span().start);
         let nodes =
             entries.iter().map(|(key, value)| self.node(&key.get_ref()[..].into(), key.span(), value));
-        Ok(Value::Table(nodes.collect::<Result<_>>()?))
+        Ok(TomlValue::Table(nodes.collect::<Result<_>>()?))
     }
 
-    fn node(&self, key: &Arc<str>, range: Range<usize>, value: &Spanned<DeValue<'_>>) -> Result<Node> {
+    fn node(&self, key: &Arc<str>, range: Range<usize>, value: &Spanned<DeValue<'_>>) -> Result<TomlNode> {
         let place = self.place(range);
         let too_large = |number: &dyn Display| place.error(format_args!("{number} is too large"));
         let value = match value.get_ref() {
-            DeValue::String(text) => Value::Text(text.to_string()),
-            DeValue::Integer(whole) => Value::Whole(
+            DeValue::String(text) => TomlValue::Text(text.to_string()),
+            DeValue::Integer(whole) => TomlValue::Whole(
                 i128::from_str_radix(whole.as_str(), whole.radix()).map_err(|_| too_large(whole))?,
             ),
-            DeValue::Float(real) => Value::Real(
+            DeValue::Float(real) => TomlValue::Real(
                 number::parse(real.as_str()).map_err(|why| place.error(format_args!("{real} is {why}")))?,
             ),
-            DeValue::Boolean(flag) => Value::Bool(*flag),
+            DeValue::Boolean(flag) => TomlValue::Bool(*flag),
             DeValue::Datetime(_) => {
                 return Err(place.error(format_args!("`{key}` cannot be a date or a time")));
             }
-            DeValue::Array(items) => Value::List(
+            DeValue::Array(items) => TomlValue::List(
                 items.iter().map(|item| self.node(key, item.span(), item)).collect::<Result<_>>()?,
             ),
             DeValue::Table(table) => self.table(table)?,
         };
-        Ok(Node { key: key.clone(), place, value })
+        Ok(TomlNode { key: key.clone(), place, value })
     }
 }
 
-impl Node {
+impl TomlNode {
     pub(crate) fn expected(&self, wanted: impl Display) -> Error {
         self.place.error(format_args!("`{}` needs {wanted}, not {}", self.key, self.value))
     }
 
     pub(crate) fn text(&self) -> Result<&str> {
         match &self.value {
-            Value::Text(text) => Ok(text),
+            TomlValue::Text(text) => Ok(text),
             _ => Err(self.expected("text in quotes")),
         }
     }
 
     pub(crate) fn flag(&self) -> Result<bool> {
         match self.value {
-            Value::Bool(flag) => Ok(flag),
+            TomlValue::Bool(flag) => Ok(flag),
             _ => Err(self.expected("true or false")),
         }
     }
@@ -137,15 +137,15 @@ impl Node {
         })
     }
 
-    pub(crate) fn list(&self) -> Result<&[Node]> {
+    pub(crate) fn list(&self) -> Result<&[TomlNode]> {
         match &self.value {
-            Value::List(items) => Ok(items),
+            TomlValue::List(items) => Ok(items),
             _ => Err(self.expected("a list")),
         }
     }
 
     /// A list of exactly `N` values. `form` shows one, for the error.
-    pub(crate) fn tuple<const N: usize>(&self, form: &str) -> Result<&[Node; N]> {
+    pub(crate) fn tuple<const N: usize>(&self, form: &str) -> Result<&[TomlNode; N]> {
         self.list().ok().and_then(|items| items.try_into().ok()).ok_or_else(|| self.expected(form))
     }
 
@@ -159,15 +159,15 @@ impl Node {
     }
 
     /// The entries of a table whose keys the user chooses.
-    pub(crate) fn entries(&self) -> Result<&[Node]> {
+    pub(crate) fn entries(&self) -> Result<&[TomlNode]> {
         match &self.value {
-            Value::Table(entries) => Ok(entries),
+            TomlValue::Table(entries) => Ok(entries),
             _ => Err(self.expected("a table")),
         }
     }
 
     /// The tables under `[[key]]`.
-    pub(crate) fn repeated(&self) -> Result<&[Node]> {
+    pub(crate) fn repeated(&self) -> Result<&[TomlNode]> {
         self.list().map_err(|_| self.expected(format_args!("double brackets, as in [[{}]]", self.key)))
     }
 
@@ -175,7 +175,7 @@ impl Node {
     pub(crate) fn fields(&self, known: &[&str]) -> Result<Fields<'_>> {
         let entries = self.entries()?;
         match entries.iter().find(|entry| !known.contains(&&*entry.key)) {
-            Some(Node { key, place, .. }) => {
+            Some(TomlNode { key, place, .. }) => {
                 let advice = suggest(key, known.iter().copied());
                 Err(place.error(format_args!("unknown key `{key}`{advice}")))
             }
@@ -186,16 +186,16 @@ impl Node {
 
 /// A table whose keys are all known.
 pub(crate) struct Fields<'a> {
-    table: &'a Node,
-    entries: &'a [Node],
+    table: &'a TomlNode,
+    entries: &'a [TomlNode],
 }
 
 impl<'a> Fields<'a> {
-    pub(crate) fn get(&self, key: &str) -> Option<&'a Node> {
+    pub(crate) fn get(&self, key: &str) -> Option<&'a TomlNode> {
         self.entries.iter().find(|entry| &*entry.key == key)
     }
 
-    pub(crate) fn required(&self, key: &str) -> Result<&'a Node> {
+    pub(crate) fn required(&self, key: &str) -> Result<&'a TomlNode> {
         self.get(key)
             .ok_or_else(|| self.table.place.error(format_args!("`{}` needs the key `{key}`", self.table.key)))
     }
@@ -203,28 +203,32 @@ impl<'a> Fields<'a> {
     pub(crate) fn optional<T>(
         &self,
         key: &str,
-        read: impl FnOnce(&'a Node) -> Result<T>,
+        read: impl FnOnce(&'a TomlNode) -> Result<T>,
     ) -> Result<Option<T>> {
         self.get(key).map(read).transpose()
     }
 
     /// Reads each entry of the table under `key`, if there is one.
-    pub(crate) fn each_entry<T>(&self, key: &str, read: impl FnMut(&'a Node) -> Result<T>) -> Result<Vec<T>> {
-        self.optional(key, Node::entries)?.unwrap_or_default().iter().map(read).collect()
+    pub(crate) fn each_entry<T>(
+        &self,
+        key: &str,
+        read: impl FnMut(&'a TomlNode) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.optional(key, TomlNode::entries)?.unwrap_or_default().iter().map(read).collect()
     }
 
     /// Reads each `[[key]]`, which comes with its number from 1.
     pub(crate) fn each_repeated<T>(
         &self,
         key: &str,
-        mut read: impl FnMut(usize, &'a Node) -> Result<T>,
+        mut read: impl FnMut(usize, &'a TomlNode) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let tables = self.optional(key, Node::repeated)?.unwrap_or_default();
+        let tables = self.optional(key, TomlNode::repeated)?.unwrap_or_default();
         (1..).zip(tables).map(|(number, table)| read(number, table)).collect()
     }
 }
 
-impl Value {
+impl TomlValue {
     pub(crate) fn real(&self) -> Option<f64> {
         match *self {
             Self::Whole(whole) => Some(whole as f64),
@@ -244,7 +248,7 @@ impl Value {
 }
 
 /// Describes the value for an error.
-impl Display for Value {
+impl Display for TomlValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Text(text) => write!(f, "the text {text:?}"),

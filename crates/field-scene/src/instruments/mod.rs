@@ -22,13 +22,13 @@ pub use readings::{Readings, Snapshots};
 pub use stats::{STATS, stats_in};
 pub(crate) use stats::{SceneStats, StatsSpec};
 
-use crate::file::{Fields, Node, Place};
+use crate::file::{Fields, KeyPlace, TomlNode};
 use crate::plan::Review;
 use crate::run::Resumption;
 use crate::{Notice, Result};
 
 /// Reads all the instruments that stand under one key of the scene file.
-type Parse = fn(&Node) -> Result<Vec<Box<dyn Declared>>>;
+type Parse = fn(&TomlNode) -> Result<Vec<Box<dyn Declared>>>;
 
 /// Each kind's key. Cards and a checkpoint's identity keep this order.
 pub(crate) const KINDS: [(&str, Parse); 3] =
@@ -43,7 +43,7 @@ const FIRST_CONSTANT_ID: u32 = 1000;
 pub(crate) trait Declared: Any + Debug + Send + Sync {
     /// Its property, and the line of its table.
     fn name(&self) -> &str;
-    fn place(&self) -> &Place;
+    fn place(&self) -> &KeyPlace;
     fn glsl(&self, first_constant_id: u32) -> field_core::Result<String>;
     fn build(&self, gpu: &Gpu) -> field_core::Result<Box<dyn Running>>;
 
@@ -148,7 +148,7 @@ impl Instruments {
 }
 
 /// The name that the user has given a table, which becomes a property and the start of GLSL names.
-fn own_name(table: &Node) -> Result<String> {
+fn own_name(table: &TomlNode) -> Result<String> {
     field_core::check_instrument_name(&table.key).map_err(|error| table.place.error(error))?;
     if FIXED_PROPERTIES.contains(&&*table.key) {
         Err(name_is_taken(&table.key, &table.place))
@@ -157,10 +157,13 @@ fn own_name(table: &Node) -> Result<String> {
     }
 }
 
-fn name_is_taken(name: &str, place: &Place) -> crate::Error {
+fn name_is_taken(name: &str, place: &KeyPlace) -> crate::Error {
     place.error(format_args!("`{name}` is another property: give this one another name"))
 }
 
-fn each_table<T: Declared>(node: &Node, parse: fn(&Node) -> Result<T>) -> Result<Vec<Box<dyn Declared>>> {
+fn each_table<T: Declared>(
+    node: &TomlNode,
+    parse: fn(&TomlNode) -> Result<T>,
+) -> Result<Vec<Box<dyn Declared>>> {
     node.entries()?.iter().map(|table| Ok(Box::new(parse(table)?) as Box<dyn Declared>)).collect()
 }

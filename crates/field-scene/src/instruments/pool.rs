@@ -10,7 +10,7 @@ use field_frame::Gpu;
 use field_pool::{Births, Counters, CountersReadback, Pool};
 
 use super::{Declarations, Declared, Running, Snapshots, each_table, own_name};
-use crate::file::{Node, Place, Size};
+use crate::file::{KeyPlace, Size, TomlNode};
 use crate::plan::Review;
 use crate::run::Resumption;
 use crate::{Notice, Result};
@@ -18,13 +18,13 @@ use crate::{Notice, Result};
 #[derive(Debug)]
 pub(crate) struct PoolSpec {
     name: String,
-    place: Place,
+    place: KeyPlace,
     capacity: u32,
     /// How many of the first places are alive before the setup passes.
     alive: u32,
 }
 
-pub(super) fn parse(node: &Node) -> Result<Vec<Box<dyn Declared>>> {
+pub(super) fn parse(node: &TomlNode) -> Result<Vec<Box<dyn Declared>>> {
     each_table(node, |table| {
         let (name, fields) = (own_name(table)?, table.fields(&["capacity", "alive"])?);
         let capacity = fields.required("capacity")?.whole(1..=Pool::MAX_CAPACITY)?;
@@ -34,7 +34,7 @@ pub(super) fn parse(node: &Node) -> Result<Vec<Box<dyn Declared>>> {
 }
 
 /// The index among the instruments of the pool that `over` names, and its capacity.
-pub(crate) fn pool_index(over: &Node, instruments: &Declarations) -> Result<(usize, u32)> {
+pub(crate) fn pool_index(over: &TomlNode, instruments: &Declarations) -> Result<(usize, u32)> {
     let (name, pools) = (over.text()?, || instruments.of::<PoolSpec>());
     pools().find(|(_, pool)| pool.name == name).map(|(index, pool)| (index, pool.capacity)).ok_or_else(|| {
         let advice = suggest(name, pools().map(|(_, pool)| &*pool.name));
@@ -47,7 +47,7 @@ impl Declared for PoolSpec {
         &self.name
     }
 
-    fn place(&self) -> &Place {
+    fn place(&self) -> &KeyPlace {
         &self.place
     }
 

@@ -9,7 +9,7 @@ use field_frame::Gpu;
 use field_probe::{Probe, ProbeBuilder};
 
 use super::{Declared, Running, Snapshots, each_table, own_name};
-use crate::file::{Node, Place};
+use crate::file::{KeyPlace, TomlNode};
 use crate::plan::Review;
 use crate::run::Resumption;
 use crate::{Error, Notice, Result};
@@ -17,11 +17,11 @@ use crate::{Error, Notice, Result};
 #[derive(Debug)]
 struct ProbeSpec {
     name: String,
-    place: Place,
+    place: KeyPlace,
     builder: ProbeBuilder,
 }
 
-pub(super) fn parse(node: &Node) -> Result<Vec<Box<dyn Declared>>> {
+pub(super) fn parse(node: &TomlNode) -> Result<Vec<Box<dyn Declared>>> {
     each_table(node, |table| {
         let (name, fields) = (own_name(table)?, table.fields(&["samples", "ordinal-range"])?);
         let samples = fields.optional("samples", |node| node.whole(1..=Probe::MAX_SAMPLES))?;
@@ -32,7 +32,7 @@ pub(super) fn parse(node: &Node) -> Result<Vec<Box<dyn Declared>>> {
     })
 }
 
-fn ordinal_range(node: &Node) -> Result<(Bound<u32>, Bound<u32>)> {
+fn ordinal_range(node: &TomlNode) -> Result<(Bound<u32>, Bound<u32>)> {
     let [start, end] = node.tuple("[start, end]")?;
     let (start, end) = (start.whole(0..=u32::MAX)?, end.whole(0..=u64::MAX)?);
     if u64::from(start) > end {
@@ -46,7 +46,7 @@ impl Declared for ProbeSpec {
         &self.name
     }
 
-    fn place(&self) -> &Place {
+    fn place(&self) -> &KeyPlace {
         &self.place
     }
 

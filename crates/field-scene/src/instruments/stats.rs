@@ -7,7 +7,7 @@ use field_frame::Gpu;
 use field_stats::{Stats, StatsBuilder, StatsSnapshot};
 
 use super::{Declared, Running, Snapshots};
-use crate::file::{Fields, Node, Place};
+use crate::file::{Fields, KeyPlace, TomlNode};
 use crate::run::Resumption;
 use crate::{Error, Notice, Remedy, Result, Setting};
 
@@ -15,13 +15,13 @@ use crate::{Error, Notice, Remedy, Result, Setting};
 pub const STATS: &str = "fieldStats";
 const KEY: &str = "stats/state";
 
-pub(super) fn parse(node: &Node) -> Result<Vec<Box<dyn Declared>>> {
+pub(super) fn parse(node: &TomlNode) -> Result<Vec<Box<dyn Declared>>> {
     Ok(vec![Box::new(StatsSpec::parse(node)?)])
 }
 
 #[derive(Debug)]
 pub(crate) struct StatsSpec {
-    place: Place,
+    place: KeyPlace,
     channels: u32,
     /// The first step that counts, if they accumulate.
     pub(crate) from_step: Option<u64>,
@@ -29,7 +29,7 @@ pub(crate) struct StatsSpec {
 }
 
 impl StatsSpec {
-    fn parse(node: &Node) -> Result<Self> {
+    fn parse(node: &TomlNode) -> Result<Self> {
         let known =
             ["channels", "sketch-size", "state-slots", "keep", "max-partials", "accumulate", "from-step"];
         let fields = node.fields(&known)?;
@@ -57,19 +57,20 @@ impl StatsSpec {
     }
 }
 
-fn channels(node: &Node) -> Result<(u32, StatsBuilder)> {
+fn channels(node: &TomlNode) -> Result<(u32, StatsBuilder)> {
     let Ok(names) = node.list() else {
         let wanted = "a whole number from 1 to 64, or a list of names";
         let count = node.whole(1..=64).map_err(|_| node.expected(wanted))?;
         return Ok((count, Stats::builder().channels(count)));
     };
-    let builder = Stats::builder().channel_names(names.iter().map(Node::text).collect::<Result<Vec<_>>>()?);
+    let builder =
+        Stats::builder().channel_names(names.iter().map(TomlNode::text).collect::<Result<Vec<_>>>()?);
     builder.check().map_err(|error| node.place.error(error))?;
     Ok((names.len() as u32, builder))
 }
 
 fn first_counted_step(fields: &Fields<'_>) -> Result<Option<u64>> {
-    let accumulates = fields.optional("accumulate", Node::flag)?;
+    let accumulates = fields.optional("accumulate", TomlNode::flag)?;
     let from_step = fields.optional("from-step", |node| match accumulates {
         Some(false) => {
             Err(node.place.error("`from-step` says when accumulating begins, but `accumulate` is false"))
@@ -92,7 +93,7 @@ impl Declared for StatsSpec {
         STATS
     }
 
-    fn place(&self) -> &Place {
+    fn place(&self) -> &KeyPlace {
         &self.place
     }
 

@@ -8,7 +8,7 @@ use field_push::{BufferRef, Result, Scalar, Target, Type};
 use half::f16;
 
 use super::values::{LiveValue, Number, Values};
-use crate::file::{LIVE_VALUES, Node, SceneFile, Value};
+use crate::file::{LIVE_VALUES, SceneFile, TomlNode, TomlValue};
 use crate::number;
 
 /// A knob is an `f64`, which holds every whole number up to this.
@@ -48,17 +48,17 @@ pub(crate) enum Expression {
 }
 
 impl Expression {
-    pub(crate) fn new(node: &Node, scene: &SceneFile) -> crate::Result<Self> {
-        let each = |nodes: &[Node]| {
+    pub(crate) fn new(node: &TomlNode, scene: &SceneFile) -> crate::Result<Self> {
+        let each = |nodes: &[TomlNode]| {
             nodes.iter().map(|node| Self::new(node, scene)).collect::<crate::Result<Vec<_>>>()
         };
         Ok(match &node.value {
-            &Value::Whole(whole) => Self::Number(Number::Whole(whole)),
-            &Value::Real(real) => Self::Number(Number::Real(real)),
-            &Value::Bool(flag) => Self::Bool(flag),
-            Value::Text(text) => Self::named(text, scene).map_err(|message| node.place.error(message))?,
-            Value::List(items) => Self::List(each(items)?),
-            Value::Table(fields) => {
+            &TomlValue::Whole(whole) => Self::Number(Number::Whole(whole)),
+            &TomlValue::Real(real) => Self::Number(Number::Real(real)),
+            &TomlValue::Bool(flag) => Self::Bool(flag),
+            TomlValue::Text(text) => Self::named(text, scene).map_err(|message| node.place.error(message))?,
+            TomlValue::List(items) => Self::List(each(items)?),
+            TomlValue::Table(fields) => {
                 Self::Struct(fields.iter().map(|field| field.key.clone()).zip(each(fields)?).collect())
             }
         })

@@ -10,13 +10,13 @@ const ORIGIN_STEP: &str = "clock/origin-step";
 const ORIGIN_TIME: &str = "clock/origin-time";
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Clock {
+pub(crate) struct SceneClock {
     pub(crate) dt: f64,
     /// The step from which `dt` has held, and the time then.
     origin: (u64, f64),
 }
 
-impl Clock {
+impl SceneClock {
     pub(crate) fn new(dt: f64) -> Self {
         Self { dt, origin: (0, 0.0) }
     }

@@ -19,7 +19,7 @@ use field_slot::Compiler;
 
 pub(crate) use advice::{Review, advise};
 pub(crate) use binding::{Buffers, Evaluated, Expression, Half};
-pub(crate) use clock::Clock;
+pub(crate) use clock::SceneClock;
 pub(crate) use identity::{buffer_fact, texts_of};
 pub(crate) use operation::{Dispatch, Operation, Script};
 pub use outline::Outline;
@@ -59,7 +59,7 @@ pub(crate) fn plan(
     });
 
     let mut limits = Limits::none(&file);
-    let values = Values::new(&file, Clock::new(file.clock.dt()), &limits);
+    let values = Values::new(&file, SceneClock::new(file.clock.dt()), &limits);
     let (mut programs, mut unbuilt, mut views, mut remarks) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::<Diagnostic>::new());
     for (index, compiled) in compiled.into_iter().enumerate() {

@@ -1,7 +1,7 @@
 //! What a scene does, as data. `run/executor.rs` records it, and warnings and checkpoints read it.
 
 use super::ProgramPlan;
-use crate::file::{Count, Place, Role, SceneFile, Size};
+use crate::file::{DrawSize, KeyPlace, Role, SceneFile, Size};
 
 #[derive(Debug)]
 pub(crate) enum Operation {
@@ -9,7 +9,7 @@ pub(crate) enum Operation {
     Dispatch(Dispatch),
     Draw {
         program: usize,
-        count: Count,
+        count: DrawSize,
     },
     /// Fills the picture with a colour.
     Background([f32; 3]),
@@ -36,7 +36,7 @@ pub(crate) struct Dispatch {
     pub(crate) program: usize,
     pub(crate) size: Size,
     /// Of its size.
-    pub(crate) place: Place,
+    pub(crate) place: KeyPlace,
     pub(crate) is_setup: bool,
 }
 

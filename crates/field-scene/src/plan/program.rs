@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::addresses::has_references;
 use super::views::View;
 use super::{Expression, Half, Limits, Values};
-use crate::file::{Node, Place, ProgramSpec, Role, SceneFile, Size, Value};
+use crate::file::{KeyPlace, ProgramSpec, Role, SceneFile, Size, TomlNode, TomlValue};
 use crate::run::stored_text;
 use crate::{Error, Result};
 
@@ -38,7 +38,7 @@ pub(crate) struct ProgramPlan {
 #[derive(Debug)]
 pub(crate) struct Binding {
     pub(crate) member: Arc<str>,
-    pub(crate) place: Place,
+    pub(crate) place: KeyPlace,
     pub(crate) expression: Arc<Expression>,
 }
 
@@ -48,7 +48,7 @@ pub(crate) enum Unbuilt {
     Draw(PreparedProgram<Graphics>),
 }
 
-type Slots = Vec<(String, SlotSource)>;
+type SlotSources = Vec<(String, SlotSource)>;
 
 /// Also gives the warnings of the shaders and the slots. The plan has no bindings yet.
 pub(super) fn compile(
@@ -56,7 +56,8 @@ pub(super) fn compile(
     compiler: &Compiler,
     stored_slots: Option<&Mutex<&mut CheckpointFile>>,
 ) -> Result<(ProgramPlan, Unbuilt, Vec<Diagnostic>)> {
-    let mut slots: Slots = spec.slots.iter().map(|slot| (slot.name.clone(), slot.to_source())).collect();
+    let mut slots: SlotSources =
+        spec.slots.iter().map(|slot| (slot.name.clone(), slot.to_source())).collect();
     let mut warnings = Vec::new();
     let (code, modules) = match prepare(&spec, compiler, &slots) {
         Ok(prepared) => prepared,
@@ -159,7 +160,7 @@ impl ProgramPlan {
         self.halves.contains(&Half { buffer, previous })
     }
 
-    pub(super) fn error(&self, place: &Place, why: impl Display) -> Error {
+    pub(super) fn error(&self, place: &KeyPlace, why: impl Display) -> Error {
         place.error(format_args!("{}: {why}", self.name))
     }
 
@@ -175,7 +176,7 @@ impl ProgramPlan {
         let members = prepared.bindings().map_err(|error| self.error(&self.spec.place, error))?;
         let mut entries = Vec::new();
         self.spec.bind.iter().for_each(|entry| push_members(entry.clone(), &members, &mut entries));
-        for entry @ Node { key, place, .. } in &entries {
+        for entry @ TomlNode { key, place, .. } in &entries {
             match members.type_of(key) {
                 Err(_) if self.modules.slots().iter().any(|slot| **slot == **key) => {
                     return Err(place.error(format_args!(
@@ -200,12 +201,12 @@ impl ProgramPlan {
 }
 
 /// TOML reads `pc.dt = 1` as a table `pc`. A table that is not a whole struct stands for the members under its name.
-fn push_members(entry: Node, bindings: &Bindings, members: &mut Vec<Node>) {
+fn push_members(entry: TomlNode, bindings: &Bindings, members: &mut Vec<TomlNode>) {
     match &entry.value {
-        Value::Table(fields) if !fields.is_empty() && !is_whole_struct(&entry.key, fields, bindings) => {
+        TomlValue::Table(fields) if !fields.is_empty() && !is_whole_struct(&entry.key, fields, bindings) => {
             for field in fields {
                 let key = format!("{}.{}", entry.key, field.key).into();
-                push_members(Node { key, ..field.clone() }, bindings, members);
+                push_members(TomlNode { key, ..field.clone() }, bindings, members);
             }
         }
         _ => members.push(entry),
@@ -213,7 +214,7 @@ fn push_members(entry: Node, bindings: &Bindings, members: &mut Vec<Node>) {
 }
 
 /// A table for a member of any other type is left whole too, for its error.
-fn is_whole_struct(name: &str, fields: &[Node], bindings: &Bindings) -> bool {
+fn is_whole_struct(name: &str, fields: &[TomlNode], bindings: &Bindings) -> bool {
     match bindings.type_of(name) {
         Ok(Type::Struct(declared)) => fields.len() >= declared.members().len(),
         other => other.is_ok(),

@@ -8,7 +8,7 @@ use field_diagnostic::suggest;
 use field_push::Scalar;
 use parking_lot::Mutex;
 
-use super::Clock;
+use super::SceneClock;
 use crate::file::{KnobSpec, SceneFile};
 use crate::{Error, Result, number};
 
@@ -115,7 +115,7 @@ impl Knob {
 /// Shared with the closures that are bound to members.
 #[derive(Debug)]
 pub(crate) struct Values {
-    clock: Mutex<Clock>,
+    clock: Mutex<SceneClock>,
     pub(crate) knobs: Vec<Knob>,
     picture_size: [AtomicU32; 2],
     /// The floats that the step and the time go to, and whether each has been seen to stall.
@@ -123,7 +123,7 @@ pub(crate) struct Values {
 }
 
 impl Values {
-    pub(crate) fn new(scene: &SceneFile, clock: Clock, limits: &Limits) -> Self {
+    pub(crate) fn new(scene: &SceneFile, clock: SceneClock, limits: &Limits) -> Self {
         let knob = |(index, spec): (usize, &KnobSpec)| Knob {
             spec: spec.clone(),
             limits: limits.whole[index].clone(),
@@ -151,13 +151,13 @@ impl Values {
         })
     }
 
-    pub(crate) fn clock(&self) -> Clock {
+    pub(crate) fn clock(&self) -> SceneClock {
         *self.clock.lock()
     }
 
     pub(crate) fn restart_clock(&self) {
         let mut clock = self.clock.lock();
-        *clock = Clock::new(clock.dt);
+        *clock = SceneClock::new(clock.dt);
     }
 
     /// Fails before a step begins if a member cannot hold its number or its time. It returns a warning the first time

@@ -11,13 +11,13 @@ use field_push::{Access, BufferLayout, BufferRef, Scalar, Type};
 use super::values::LiveValue;
 use super::{Binding, Buffers, Evaluated, Half, Limits, ProgramPlan, Values};
 use crate::Result;
-use crate::file::Place;
+use crate::file::KeyPlace;
 
 /// One binding of a buffer.
 pub(crate) struct View {
     pub(super) program: usize,
     pub(super) half: Half,
-    pub(super) place: Place,
+    pub(super) place: KeyPlace,
     pub(super) member: Arc<str>,
     pub(super) ty: Type,
     /// `None` if the member holds several buffers, which are not told apart.

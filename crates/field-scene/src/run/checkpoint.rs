@@ -10,7 +10,7 @@ use field_slot::Modules;
 
 use super::Simulation;
 use crate::instruments::SceneStats;
-use crate::plan::Clock;
+use crate::plan::SceneClock;
 use crate::plan::addresses::{Moved, Relocation};
 use crate::{Error, Notice, Outline, Result, Setting};
 
@@ -39,7 +39,7 @@ pub(crate) struct Resumption {
 
 impl Resumption {
     /// The part of resuming that needs no device. It gives the clock to go on with.
-    pub(crate) fn check(&mut self, outline: &Outline, notices: &mut Vec<Notice>) -> Result<Clock> {
+    pub(crate) fn check(&mut self, outline: &Outline, notices: &mut Vec<Notice>) -> Result<SceneClock> {
         let (identity, stored) = (outline.identity(), self.checkpoint.identity());
         if let Err(changes) = stored.check(&identity) {
             // Totals that begin again need none in the checkpoint.
@@ -57,7 +57,7 @@ impl Resumption {
             let remedy = Setting::AllowChanges.when("to go on all the same");
             return Err(Error::unresumable("an error stopped the checkpoint's last step part-way", remedy));
         }
-        Clock::resumed(&mut self.checkpoint, outline.file.clock.dt(), self.allow_changes, notices)
+        SceneClock::resumed(&mut self.checkpoint, outline.file.clock.dt(), self.allow_changes, notices)
     }
 }
 

@@ -7,7 +7,7 @@ use field_frame::{Folded, Frame, Gpu, Grid, Groups, Living, Target, Threads, Ver
 
 use super::merger::Merger;
 use super::programs::{Runnable, World};
-use crate::file::{Count, Size};
+use crate::file::{DrawSize, Size};
 use crate::instruments::{Instruments, ScenePool};
 use crate::plan::{Dispatch, Operation};
 use crate::{Error, Outline, Result};
@@ -68,7 +68,7 @@ impl Executor<'_> {
         Ok(())
     }
 
-    fn draw(&mut self, program: usize, count: Count, frame: &mut Frame<'_>) -> Result<()> {
+    fn draw(&mut self, program: usize, count: DrawSize, frame: &mut Frame<'_>) -> Result<()> {
         let vertices = match count.over {
             Some(pool) => Vertices(count.vertices).for_each(self.pool(pool)?),
             None => Vertices(count.vertices).instances(count.instances),

@@ -6,7 +6,7 @@ use rspirv::dr::Operand;
 use spirv::{Decoration, Op};
 
 use super::constants::Constants;
-use super::loops::{Body, CountedLoop};
+use super::loops::{CountedLoop, FunctionCode};
 use super::parsed::{Parsed, is_atomic, word};
 
 /// How often one invocation can reach a function.
@@ -27,7 +27,7 @@ const UNBOUNDED: u32 = u32::MAX;
 const DEEPEST_LOOP: u32 = 8;
 
 #[derive(Clone, Debug, Default)]
-struct Function {
+struct Caller {
     name: String,
     /// For each basic block, the functions that it calls and the blocks that can follow it.
     callees: Vec<Vec<usize>>,
@@ -42,7 +42,7 @@ struct Function {
 #[derive(Clone, Debug)]
 pub struct CallGraph {
     /// The entry point is first.
-    functions: Vec<Function>,
+    functions: Vec<Caller>,
 }
 
 impl CallGraph {
@@ -62,7 +62,7 @@ impl CallGraph {
             .all(Op::SpecConstantComposite)
             .filter_map(|i| Some((i.result_id?, constant_id(word(i, 0)?)?)));
         let specialized: HashMap<u32, u32> = scalars.chain(vectors).collect();
-        let mut functions = vec![Function::default(); indices.len()];
+        let mut functions = vec![Caller::default(); indices.len()];
         for body in module.instructions.split_inclusive(|i| i.class.opcode == Op::FunctionEnd) {
             let Some(id) = body.iter().find(|i| i.class.opcode == Op::Function).and_then(|i| i.result_id)
             else {
@@ -73,7 +73,7 @@ impl CallGraph {
             }
             let labels = body.iter().filter(|i| i.class.opcode == Op::Label).filter_map(|i| i.result_id);
             let labels: HashMap<u32, usize> = labels.zip(0..).collect();
-            let mut function = Function { name: module.function_name(id).to_owned(), ..Function::default() };
+            let mut function = Caller { name: module.function_name(id).to_owned(), ..Caller::default() };
             let blocks: Vec<_> = body.split(|i| i.class.opcode == Op::Label).skip(1).collect();
             for block in &blocks {
                 let used = block.iter().flat_map(|i| &i.operands).filter_map(Operand::id_ref_any);
@@ -94,7 +94,7 @@ impl CallGraph {
             }
             let successors = &function.successors;
             function.loops =
-                Body { blocks: &blocks, labels: &labels, successors, constants, integers: &integers }
+                FunctionCode { blocks: &blocks, labels: &labels, successors, constants, integers: &integers }
                     .counted_loops();
             functions[indices[&id]] = function;
         }
@@ -108,7 +108,7 @@ impl CallGraph {
     /// As compiled, only an instrument's own functions use its address, and each that the shader calls to record
     /// goes on to the counted one. Inlining breaks one rule or the other.
     pub fn hides_calls(&self, instrument: &str, counted: &str, address_id: u32) -> bool {
-        let is_own = |function: &Function| function.name.starts_with(instrument);
+        let is_own = |function: &Caller| function.name.starts_with(instrument);
         let tallies = self.reaching(|index| self.functions[index].tallies);
         let records =
             |index: usize| tallies[index] && self.functions[index].constant_ids.contains(&address_id);
@@ -163,7 +163,7 @@ impl CallGraph {
     }
 }
 
-impl Function {
+impl Caller {
     /// `counts` has the calls that one call to each function makes.
     fn calls(&self, counts: &[u32]) -> u32 {
         let sum = |callees: &Vec<usize>| {

@@ -22,7 +22,7 @@ pub(super) struct CountedLoop {
 }
 
 /// One function's code.
-pub(super) struct Body<'a> {
+pub(super) struct FunctionCode<'a> {
     pub(super) blocks: &'a [&'a [Instruction]],
     pub(super) labels: &'a HashMap<u32, usize>,
     pub(super) successors: &'a [Vec<usize>],
@@ -31,7 +31,7 @@ pub(super) struct Body<'a> {
     pub(super) integers: &'a HashSet<u32>,
 }
 
-impl Body<'_> {
+impl FunctionCode<'_> {
     pub(super) fn counted_loops(&self) -> Vec<CountedLoop> {
         // For each local variable, the instructions that do more than load it, and their blocks.
         let locals = self.blocks.iter().copied().flatten().filter(|i| i.class.opcode == Op::Variable);

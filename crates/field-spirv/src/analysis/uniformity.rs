@@ -30,7 +30,7 @@ const DEEPEST_CALL: u32 = 64;
 const MOST_WORK: usize = 20_000_000;
 
 /// The values that vary at one point of a function. A pointer is listed if its address or what it holds may vary.
-type Varying = HashSet<Word>;
+type VaryingValues = HashSet<Word>;
 
 /// The ids of the access chains that have such an index.
 pub fn varying_push_indices(module: &Parsed, entry: Word) -> BTreeSet<Word> {
@@ -44,7 +44,7 @@ pub fn varying_push_indices(module: &Parsed, entry: Word) -> BTreeSet<Word> {
     analysis.offenders
 }
 
-struct Function<'a> {
+struct FunctionBlocks<'a> {
     parameters: Vec<Word>,
     /// Each starts with its label.
     blocks: Vec<&'a [Instruction]>,
@@ -54,7 +54,7 @@ struct Analysis<'a> {
     functions: HashMap<Word, &'a [Instruction]>,
     definitions: HashMap<Word, &'a Instruction>,
     classes: HashMap<Word, StorageClass>,
-    varying_globals: Varying,
+    varying_globals: VaryingValues,
     /// Whether a function's result varies, by which of its arguments do.
     results: HashMap<(Word, Vec<bool>), bool>,
     offenders: BTreeSet<Word>,
@@ -95,7 +95,7 @@ impl<'a> Analysis<'a> {
         };
         let mut parts = code.chunk_by(|_, next| next.class.opcode != Op::Label);
         let parameters = parts.next().into_iter().flatten().skip(1).filter_map(|it| it.result_id).collect();
-        let function = Function { parameters, blocks: parts.collect() };
+        let function = FunctionBlocks { parameters, blocks: parts.collect() };
         let parameters = function.parameters.iter().zip(&key.1).filter(|(_, varies)| **varies);
         self.depth += 1;
         let varies =
@@ -106,9 +106,9 @@ impl<'a> Analysis<'a> {
     }
 
     /// Spreads what varies through a function's blocks until nothing changes.
-    fn follow(&mut self, function: &Function<'_>, parameters: Varying) -> Option<bool> {
+    fn follow(&mut self, function: &FunctionBlocks<'_>, parameters: VaryingValues) -> Option<bool> {
         let flow = Flow::new(function)?;
-        let mut at_start = vec![Varying::new(); function.blocks.len()];
+        let mut at_start = vec![VaryingValues::new(); function.blocks.len()];
         *at_start.first_mut()? = parameters;
         let mut result_varies = false;
         let mut pending: BTreeSet<_> = (0..at_start.len()).collect();
@@ -122,7 +122,7 @@ impl<'a> Analysis<'a> {
                 }
                 self.execute(instruction, &mut varying);
             }
-            let mut spread = |to: usize, values: &Varying| {
+            let mut spread = |to: usize, values: &VaryingValues| {
                 if !values.is_subset(&at_start[to]) {
                     at_start[to].extend(values);
                     pending.insert(to);
@@ -140,7 +140,7 @@ impl<'a> Analysis<'a> {
                     let set = inside().flat_map(|it| self.written(it).into_iter().chain(it.result_id));
                     // A label stands for the path that was taken, which is what a phi chooses by.
                     let paths = function.blocks[parted.clone()].iter().flat_map(|block| block[0].result_id);
-                    let set: Varying = set.chain(paths).collect();
+                    let set: VaryingValues = set.chain(paths).collect();
                     let is_global = |id: &&Word| self.classes.get(id) == Some(&StorageClass::Private);
                     self.varying_globals.extend(set.iter().filter(is_global).collect::<Vec<_>>());
                     spread(parted.end, &set);
@@ -156,7 +156,7 @@ impl<'a> Analysis<'a> {
                 == Some(&StorageClass::PushConstant)
     }
 
-    fn execute(&mut self, instruction: &Instruction, varying: &mut Varying) {
+    fn execute(&mut self, instruction: &Instruction, varying: &mut VaryingValues) {
         let (opcode, operands) = (instruction.class.opcode, Vec::from_iter(ids(instruction)));
         let varies = |&id: &Word| {
             let variable = self.variable_of(id);
@@ -212,7 +212,7 @@ struct Flow {
 
 impl Flow {
     /// `None` if the blocks are in another order.
-    fn new(function: &Function<'_>) -> Option<Self> {
+    fn new(function: &FunctionBlocks<'_>) -> Option<Self> {
         let positions: HashMap<_, _> = function
             .blocks
             .iter()

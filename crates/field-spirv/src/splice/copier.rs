@@ -6,7 +6,7 @@ use rspirv::binary::Assemble;
 use rspirv::dr;
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use super::shared::{Identity, Shared, identify, shared_in};
+use super::shared::{Likeness, OwnDeclaration, identify, shared_in};
 use super::{Helpers, workgroup};
 use crate::instruction::split_string;
 use crate::{Diagnostic, Id, Instruction, Module, Result};
@@ -18,7 +18,7 @@ pub(super) struct Copier<'a> {
     ids: HashMap<Id, Id>,
     /// The helpers' ids that had their counterparts from the start.
     given: HashSet<Id>,
-    shared: HashMap<Identity, Shared>,
+    shared: HashMap<Likeness, OwnDeclaration>,
     declarations: Vec<Instruction>,
     /// The global variables that the helpers use, and whether each is an input.
     variables: Vec<(Id, bool)>,
@@ -148,15 +148,15 @@ impl<'a> Copier<'a> {
     }
 }
 
-fn check_fit(identity: &Identity, own: &Shared, new: &Shared) -> Result<()> {
+fn check_fit(identity: &Likeness, own: &OwnDeclaration, new: &OwnDeclaration) -> Result<()> {
     let [own_name, new_name] = [own, new].map(|it| split_string(&it.name).0);
     match identity {
-        Identity::SpecializationConstant(id) if own_name != new_name || own.ty != new.ty => {
+        Likeness::SpecializationConstant(id) if own_name != new_name || own.ty != new.ty => {
             Err(Diagnostic::error(format_args!(
                 "`{own_name}` has the constant_id {id}, as `{new_name}` does; keep your own ids under 900"
             )))
         }
-        Identity::BuiltIn(_) if own.ty != new.ty => {
+        Likeness::BuiltIn(_) if own.ty != new.ty => {
             Err(Diagnostic::error(format_args!("the shader gives `{new_name}` another type than GLSL does")))
         }
         _ => Ok(()),

@@ -9,7 +9,7 @@ use crate::{Id, Instruction, Module};
 
 /// What makes two declarations the same, whatever their ids.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Identity {
+pub(super) enum Likeness {
     /// A type, a constant, a string or an import: its instruction and what is said of it, without its id.
     Structure(Instruction, Vec<(u16, Vec<u32>)>),
     BuiltIn(u32),
@@ -17,7 +17,7 @@ pub(super) enum Identity {
 }
 
 /// A declaration of the module's own.
-pub(super) struct Shared {
+pub(super) struct OwnDeclaration {
     pub(super) id: Id,
     /// Of a variable or a constant.
     pub(super) ty: Option<Id>,
@@ -28,7 +28,7 @@ pub(super) struct Shared {
 pub(super) fn identify(
     declaration: &Instruction,
     annotations: &[&Instruction],
-) -> Option<(Identity, Shared)> {
+) -> Option<(Likeness, OwnDeclaration)> {
     let op = declaration.op()?;
     let position = id_position(op)?;
     let decoration = |wanted: Decoration| {
@@ -40,9 +40,9 @@ pub(super) fn identify(
         annotations.iter().find(|it| it.is(Op::Name)).map_or(Vec::new(), |it| it.operands[1..].to_vec());
     let (id, ty) = (*declaration.operands.get(position)?, (position == 1).then(|| declaration.operands[0]));
     let identity = match op {
-        Op::Variable => Identity::BuiltIn(decoration(Decoration::BuiltIn)?),
+        Op::Variable => Likeness::BuiltIn(decoration(Decoration::BuiltIn)?),
         Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => {
-            Identity::SpecializationConstant(decoration(Decoration::SpecId)?)
+            Likeness::SpecializationConstant(decoration(Decoration::SpecId)?)
         }
         _ => {
             let mut anonymous = declaration.clone();
@@ -53,13 +53,13 @@ pub(super) fn identify(
             let said = annotations.iter().filter(counts).map(|it| (it.opcode, it.operands[1..].to_vec()));
             let mut said: Vec<_> = said.collect();
             said.sort();
-            Identity::Structure(anonymous, said)
+            Likeness::Structure(anonymous, said)
         }
     };
-    Some((identity, Shared { id, ty, name }))
+    Some((identity, OwnDeclaration { id, ty, name }))
 }
 
-pub(super) fn shared_in(module: &Module) -> HashMap<Identity, Shared> {
+pub(super) fn shared_in(module: &Module) -> HashMap<Likeness, OwnDeclaration> {
     let mut annotations = HashMap::<Id, Vec<&Instruction>>::new();
     let mut shared = HashMap::new();
     // Annotations come before the types and values.

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::layout::{Entry, ForShaders, SLOT_WORDS, Shape, Summary, words_of};
+use crate::layout::{ForShaders, ResultStart, SLOT_WORDS, Shape, SketchEntry, words_of};
 use crate::results::{self, POINT_BITS};
 
 /// What came before a channel's entries, of which there were two for each centroid.
@@ -36,7 +36,7 @@ const FRACTION_BITS: u32 = POINT_BITS - 3;
 const SQUARE_BITS: u32 = POINT_BITS - 6;
 
 fn channel_words(shape: Shape) -> usize {
-    words_of::<OldSummary>() + 2 * shape.sketch_size as usize * words_of::<Entry>()
+    words_of::<OldSummary>() + 2 * shape.sketch_size as usize * words_of::<SketchEntry>()
 }
 
 pub(super) fn result_words(shape: Shape) -> usize {
@@ -51,7 +51,7 @@ pub(super) fn migrate(shape: Shape, old: &[u32]) -> Vec<u32> {
     let mut new = Vec::with_capacity(shape.result_words());
     for words in channels.chunks(channel_words(shape)) {
         let mut summary = summary(&old_summary(words), &old_summary(channels));
-        let mut entries: Vec<Entry> = bytemuck::cast_slice(&words[words_of::<OldSummary>()..]).to_vec();
+        let mut entries: Vec<SketchEntry> = bytemuck::cast_slice(&words[words_of::<OldSummary>()..]).to_vec();
         entries.resize(shape.targets() as usize, entries[entries.len() - 1]);
         // A driver that cut loops short could leave a sketch that is nonsense. The other figures still stand.
         if results::digest(&summary, &entries).is_none() {
@@ -65,13 +65,13 @@ pub(super) fn migrate(shape: Shape, old: &[u32]) -> Vec<u32> {
     new
 }
 
-fn summary(old: &OldSummary, first: &OldSummary) -> Summary {
+fn summary(old: &OldSummary, first: &OldSummary) -> ResultStart {
     let squares = old.squares.iter().rev().fold(0, |high, &word| (high << 32) | u128::from(word));
     // The variance was that of the whole parts. Today it comes from the full sum, so the squares get the difference.
     let (wholes, fractions) = (old.wholes as f64, old.fractions as f64 / f64::from(1 << FRACTION_BITS));
     let difference =
         (2.0 * wholes + fractions) * fractions / f64::from(old.kept.max(1)) * f64::from(1 << SQUARE_BITS);
-    let summary = Summary {
+    let summary = ResultStart {
         exponent: old.exponent,
         has_bad_slot: first.has_bad_slot,
         sum: (i128::from(old.wholes) << FRACTION_BITS) + i128::from(old.fractions),
@@ -83,7 +83,7 @@ fn summary(old: &OldSummary, first: &OldSummary) -> Summary {
         missed_values: old.dropped_values,
         missed_partials: old.dropped_partials,
         kept: old.kept,
-        ..Summary::default()
+        ..ResultStart::default()
     };
     let (sum, variance) = results::sum_and_variance(&summary);
     let narrow = |count: u64| u32::try_from(count).unwrap_or(u32::MAX);
@@ -101,5 +101,5 @@ fn summary(old: &OldSummary, first: &OldSummary) -> Summary {
         sum: sum as f32,
         sum_squares: (variance * f64::from(old.kept) + sum * sum / f64::from(old.kept.max(1))) as f32,
     };
-    Summary { for_shaders, ..summary }
+    ResultStart { for_shaders, ..summary }
 }

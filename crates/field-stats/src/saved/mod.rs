@@ -10,7 +10,7 @@ use std::mem::offset_of;
 use crate::StatsSnapshot;
 use crate::demand::Demand;
 use crate::digest::Digest;
-use crate::layout::{FirstInvalid, Shape, Summary, words_of};
+use crate::layout::{FirstInvalid, ResultStart, Shape, words_of};
 use crate::results::{Decoder, FIRST_EPOCH, split};
 use crate::snapshot::Counts;
 use crate::totals::Totals;
@@ -35,7 +35,7 @@ pub(crate) fn into_first_epoch(shape: Shape, results: &mut [u32], epoch: u32) {
         } else {
             FirstInvalid::default()
         };
-        let at = channel as usize * shape.channel_words() + offset_of!(Summary, first_invalid) / 4;
+        let at = channel as usize * shape.channel_words() + offset_of!(ResultStart, first_invalid) / 4;
         results[at..][..words_of::<FirstInvalid>()].copy_from_slice(bytemuck::cast_slice(&[first]));
     }
 }
@@ -69,7 +69,7 @@ impl Saved {
     pub(crate) fn from_bytes(bytes: &[u8], name: &str) -> Option<Self> {
         let (chunks, []) = bytes.as_chunks() else { return None };
         let (version, rest) = chunks.split_first()?;
-        let mut reader = Reader { version: u64::from_le_bytes(*version), rest };
+        let mut reader = SavedWords { version: u64::from_le_bytes(*version), rest };
         if !(1..=VERSION).contains(&reader.version) {
             return None;
         }
@@ -102,12 +102,12 @@ fn write_part(part: &StatsSnapshot, numbers: &mut Vec<u64>) {
     numbers.extend([part.left_out, part.misplaced.to_bits()]);
 }
 
-struct Reader<'a> {
+struct SavedWords<'a> {
     version: u64,
     rest: &'a [[u8; 8]],
 }
 
-impl Reader<'_> {
+impl SavedWords<'_> {
     fn next(&mut self) -> Option<u64> {
         self.rest.split_off_first().copied().map(u64::from_le_bytes)
     }

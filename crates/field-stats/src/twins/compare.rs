@@ -10,7 +10,7 @@ use field_testkit::{TestGpu, kernel};
 use super::rounds::MOST_SORTED;
 use super::{draw, partial, rounds};
 use crate::demand::Demand;
-use crate::layout::{MOST_ROUNDS, Summary};
+use crate::layout::{MOST_ROUNDS, ResultStart};
 use crate::passes::Passes;
 use crate::plan::Plan;
 use crate::results::split;
@@ -32,27 +32,27 @@ const RECORD: &str = r#"{% property "fieldStats" %}
     }"#;
 const NO_CALL: u32 = u32::MAX;
 
-type Source = fn(&mut Rng) -> f32;
+type Distribution = fn(&mut Rng) -> f32;
 
 fn bell(random: &mut Rng) -> f32 {
     (0..4).map(|_| random.f32() - 0.5).sum()
 }
 
-const SMOOTH: Source = bell;
-const TIES: Source = |random| random.u8(..10).into();
-const TIE_AND_OUTLIERS: Source = |random| match random.u32(..4096) {
+const SMOOTH: Distribution = bell;
+const TIES: Distribution = |random| random.u8(..10).into();
+const TIE_AND_OUTLIERS: Distribution = |random| match random.u32(..4096) {
     0 => bell(random) * 1e15,
     1..1000 => 0.6,
     _ => 0.7 + 0.3 * bell(random),
 };
 /// With NaNs, Infs and denormals.
-const ANY_BITS: Source = |random| f32::from_bits(random.u32(..));
+const ANY_BITS: Distribution = |random| f32::from_bits(random.u32(..));
 /// Hundreds of pairs of neighbouring floats, each with a stranger nearby, which takes the most rounds.
-const TIGHT_PAIRS: Source = |random| {
+const TIGHT_PAIRS: Distribution = |random| {
     let pair = 0x0100_0000 + random.u32(..130) * 0x00e5_1237;
     f32::from_bits(pair + if random.u8(..8) == 0 { 1 << random.u32(..22) } else { random.u32(..2) })
 };
-const SOURCES: [Source; 5] = [SMOOTH, TIES, TIE_AND_OUTLIERS, ANY_BITS, TIGHT_PAIRS];
+const SOURCES: [Distribution; 5] = [SMOOTH, TIES, TIE_AND_OUTLIERS, ANY_BITS, TIGHT_PAIRS];
 
 /// What one channel was given in a step.
 #[derive(Clone, Default)]
@@ -80,7 +80,7 @@ impl Rig {
         Ok(Self { kernel, stats, random: Rng::with_seed(7), most_rounds: 0, gpu })
     }
 
-    fn calls(&mut self, count: u32, source: Source, channel: impl Fn(u32) -> u32) -> Vec<(u32, f32)> {
+    fn calls(&mut self, count: u32, source: Distribution, channel: impl Fn(u32) -> u32) -> Vec<(u32, f32)> {
         (0..count).map(|i| (channel(i), source(&mut self.random))).collect()
     }
 
@@ -118,7 +118,7 @@ impl Rig {
         let is_within_keep = channels.iter().map(|given| given.finite.len()).sum::<usize>() <= keep as usize;
         let compare = |(channel, Given { partials, finite })| {
             let (seen, entries) = split(shape, &results, channel);
-            let sums = |it: Summary| (it.finite, it.invalid, it.zeros, it.exponent, it.sum, it.squares);
+            let sums = |it: ResultStart| (it.finite, it.invalid, it.zeros, it.exponent, it.sum, it.squares);
             let label = format!("step {step}, channel {channel}, {} values", finite.len());
             assert_eq!(
                 sums(seen),
@@ -262,7 +262,7 @@ fn a_step_that_outgrows_its_room_and_then_keep_matches() -> Result<()> {
 #[test]
 fn common_data_takes_few_rounds() {
     let mut random = Rng::with_seed(1);
-    let speed: Source = |random| (0..3).map(|_| bell(random).powi(2)).sum::<f32>().sqrt();
+    let speed: Distribution = |random| (0..3).map(|_| bell(random).powi(2)).sum::<f32>().sqrt();
     for (source, most) in [(speed, 1), (SMOOTH, 2), (TIES, 2), (TIE_AND_OUTLIERS, 3)] {
         let values: Vec<_> = (0..1 << 19).map(|_| source(&mut random)).collect();
         let extremes = [f32::min, f32::max].map(|pick| values.iter().copied().reduce(pick).unwrap());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::layout::Summary;
+use crate::layout::ResultStart;
 use crate::results::POINT_BITS;
 
 const TERM_BITS: u32 = 26;
@@ -22,8 +22,8 @@ fn sums(finite: &[f32], scale: u32) -> (i128, i128) {
 }
 
 /// The counts and the sums of a channel that was given these partials.
-pub(super) fn summary(partials: &[Vec<f32>]) -> Summary {
-    let (mut summary, mut by_scale) = (Summary::default(), BTreeMap::<u32, (i128, i128)>::new());
+pub(super) fn summary(partials: &[Vec<f32>]) -> ResultStart {
+    let (mut summary, mut by_scale) = (ResultStart::default(), BTreeMap::<u32, (i128, i128)>::new());
     for partial in partials {
         let finite: Vec<_> = partial.iter().copied().filter(|value| value.is_finite()).collect();
         summary.finite += finite.len() as u64;

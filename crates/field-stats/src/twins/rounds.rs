@@ -1,22 +1,22 @@
 //! `_count.glsl`, `_narrow.glsl`, `_sort.glsl` and `_publish.glsl`. With the keys in order, a bin's count is a search.
 
-use super::targets::Run;
+use super::targets::KeyRun;
 use super::zones::{self, Zone};
 use super::{key_of, value_of};
-use crate::layout::Entry;
+use crate::layout::SketchEntry;
 use crate::targets::Targets;
 
 pub(super) const MOST_SORTED: u32 = 2048;
 
 /// The entries for these kept values of a channel with these extremes, and the rounds that they took.
-pub(super) fn sketch(kept: &[f32], extremes: [f32; 2], targets: u32) -> (Vec<Entry>, u32) {
+pub(super) fn sketch(kept: &[f32], extremes: [f32; 2], targets: u32) -> (Vec<SketchEntry>, u32) {
     let mut keys: Vec<_> = kept.iter().copied().map(key_of).collect();
     keys.sort_unstable();
     let count = keys.len() as u32;
     if count == 0 {
-        return (vec![Entry::default(); targets as usize], 0);
+        return (vec![SketchEntry::default(); targets as usize], 0);
     }
-    let run = |lowest: u32, highest: u32| Run {
+    let run = |lowest: u32, highest: u32| KeyRun {
         lowest,
         highest,
         below: keys.partition_point(|&key| key < lowest) as u32,
@@ -49,12 +49,12 @@ pub(super) fn sketch(kept: &[f32], extremes: [f32; 2], targets: u32) -> (Vec<Ent
     (runs.into_iter().map(|run| published(run, count)).collect(), rounds)
 }
 
-fn published(Run { lowest, highest, below, up_to }: Run, kept: u32) -> Entry {
+fn published(KeyRun { lowest, highest, below, up_to }: KeyRun, kept: u32) -> SketchEntry {
     let [lowest, highest] = match up_to - below {
         1 if below == 0 => [lowest; 2],
         1 if up_to == kept => [highest; 2],
         1 => [lowest.midpoint(highest); 2],
         _ => [lowest, highest],
     };
-    Entry { lowest: value_of(lowest), highest: value_of(highest), below, up_to }
+    SketchEntry { lowest: value_of(lowest), highest: value_of(highest), below, up_to }
 }

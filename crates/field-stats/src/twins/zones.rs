@@ -1,6 +1,6 @@
 //! `_zones.glsl`.
 
-use super::targets::Run;
+use super::targets::KeyRun;
 use super::value_of;
 use crate::layout::{BINS, MOST_ZONES};
 
@@ -32,8 +32,8 @@ pub(super) fn of_octaves(least: u32, greatest: u32) -> Vec<Zone> {
     lay_out(&octaves.collect::<Vec<_>>(), 2)
 }
 
-pub(super) fn of_runs(coarse: &[Run], kept: u32) -> Vec<Zone> {
-    let weight = |run: &Run| (run.up_to - run.below) / (kept / (1 << 16) + 1) + 1;
+pub(super) fn of_runs(coarse: &[KeyRun], kept: u32) -> Vec<Zone> {
+    let weight = |run: &KeyRun| (run.up_to - run.below) / (kept / (1 << 16) + 1) + 1;
     lay_out(&coarse.iter().map(|run| (run.lowest, run.highest, weight(run))).collect::<Vec<_>>(), 8)
 }
 

@@ -15,7 +15,7 @@ use field_core::{Device, Recorder, Result, Work};
 use field_frame::{Frame, Gpu, Target};
 use field_memory::Memory;
 
-use pipeline::Pipeline;
+use pipeline::MeshPipeline;
 use stream::Stream;
 use surface::Surface;
 use swapchain::{ScreenImage, Swapchain};
@@ -53,7 +53,7 @@ pub(crate) struct Screen {
 }
 
 struct Painter {
-    pipeline: Pipeline,
+    pipeline: MeshPipeline,
     textures: Textures,
     meshes: Stream,
     picture: (Sampled, Target),
@@ -62,7 +62,7 @@ struct Painter {
 }
 
 /// A mesh's place in the stream.
-struct Batch {
+struct PlacedMesh {
     clip: Rect,
     texture: TextureId,
     vertices_at: u64,
@@ -74,7 +74,7 @@ impl Screen {
     /// The screen must be dropped before anything else can reach `gpu`, whose queue it uses.
     pub(crate) fn new(gpu: &Gpu, window: Arc<winit::window::Window>) -> Result<Self> {
         let surface = Surface::new(gpu, window)?;
-        let pipeline = Pipeline::new(gpu.device(), surface.format.format)?;
+        let pipeline = MeshPipeline::new(gpu.device(), surface.format.format)?;
         let target = Target::new(gpu, [512, 512])?;
         let painter = Painter {
             picture: (Sampled::new(&pipeline, target.image())?, target),
@@ -149,13 +149,17 @@ impl Screen {
 }
 
 impl Painter {
-    fn upload(&mut self, recorder: &Recorder, painting: &mut Painting) -> Result<(vk::Buffer, Vec<Batch>)> {
+    fn upload(
+        &mut self,
+        recorder: &Recorder,
+        painting: &mut Painting,
+    ) -> Result<(vk::Buffer, Vec<PlacedMesh>)> {
         let Self { pipeline, textures, meshes, memory, .. } = self;
         textures.update((memory, recorder, pipeline), &mut painting.textures)?;
         let mut batches = Vec::new();
         for ClippedPrimitive { clip_rect, primitive } in &painting.primitives {
             if let Primitive::Mesh(Mesh { indices, vertices, texture_id }) = primitive {
-                batches.push(Batch {
+                batches.push(PlacedMesh {
                     clip: *clip_rect,
                     texture: *texture_id,
                     vertices_at: meshes.push(bytemuck::cast_slice(vertices)),
@@ -177,7 +181,7 @@ impl Painter {
         image: ScreenImage,
         painting: &Painting,
         buffer: vk::Buffer,
-        batches: &[Batch],
+        batches: &[PlacedMesh],
     ) {
         use vk::ImageLayout as Layout;
         let (raw, commands, handles) = (recorder.device().raw(), recorder.commands(), self.pipeline.handles);

@@ -14,7 +14,7 @@ const SHADERS: [(vk::ShaderStageFlags, &[u8]); 2] = [
     (vk::ShaderStageFlags::FRAGMENT, include_bytes!("../../generated/ui.frag.spv")),
 ];
 
-pub(super) struct Pipeline {
+pub(super) struct MeshPipeline {
     pub(super) handles: Handles,
     pub(super) device: Device,
 }
@@ -31,7 +31,7 @@ pub(super) struct Handles {
     modules: [vk::ShaderModule; 2],
 }
 
-impl Pipeline {
+impl MeshPipeline {
     pub(super) fn new(device: &Device, format: vk::Format) -> Result<Self> {
         let mut this = Self { handles: Handles::default(), device: device.clone() };
         let (raw, handles) = (device.raw(), &mut this.handles);
@@ -129,7 +129,7 @@ impl Pipeline {
     }
 }
 
-impl Drop for Pipeline {
+impl Drop for MeshPipeline {
     fn drop(&mut self) {
         let handles = self.handles;
         // SAFETY: this runs after every submission that can have used them; null handles are ignored.

@@ -7,7 +7,7 @@ use egui::{ImageData, TextureId, TexturesDelta};
 use field_core::{Device, Error, Recorder, Result, Work};
 use field_memory::{Image, Memory};
 
-use super::pipeline::Pipeline;
+use super::pipeline::MeshPipeline;
 use super::stream::Stream;
 use super::{WHOLE, change_layout};
 
@@ -19,7 +19,7 @@ pub(super) struct Sampled {
 }
 
 impl Sampled {
-    pub(super) fn new(pipeline: &Pipeline, image: &Image) -> Result<Self> {
+    pub(super) fn new(pipeline: &MeshPipeline, image: &Image) -> Result<Self> {
         let (raw, ty) = (pipeline.device.raw(), vk::DescriptorType::COMBINED_IMAGE_SAMPLER);
         let (sizes, layouts) =
             ([vk::DescriptorPoolSize { ty, descriptor_count: 1 }], [pipeline.handles.set_layout]);
@@ -70,7 +70,7 @@ impl Textures {
     /// Records the changes, and empties `delta`.
     pub(super) fn update(
         &mut self,
-        (memory, recorder, pipeline): (&Memory, &Recorder, &Pipeline),
+        (memory, recorder, pipeline): (&Memory, &Recorder, &MeshPipeline),
         delta: &mut TexturesDelta,
     ) -> Result<()> {
         for id in std::mem::replace(&mut self.unwanted, delta.free.drain().collect()) {

@@ -11,12 +11,12 @@ use super::theme;
 const COMMENT: Color32 = Color32::from_rgb(0x74, 0x80, 0x99);
 
 /// A part of the text that is pointed out.
-pub(super) struct Mark {
+pub(super) struct Highlight {
     pub(super) bytes: Range<usize>,
     pub(super) colour: Color32,
 }
 
-pub(super) fn layout(text: &str, language: Language, marks: &[Mark]) -> LayoutJob {
+pub(super) fn layout(text: &str, language: Language, marks: &[Highlight]) -> LayoutJob {
     let mut job = LayoutJob::default();
     let format = |colour| TextFormat { line_height: Some(17.0), ..TextFormat::simple(theme::CODE, colour) };
     let mut start = 0;
@@ -73,7 +73,7 @@ mod tests {
         let text = "\u{feff}: é\u{a0}>é ( ü ) [1,−2]\r\n# ñ\n/*/ x */ // \0 < (";
         for (end, _) in text.char_indices() {
             for language in [Language::StackSl, Language::Glsl] {
-                let marks = [Mark { bytes: 1..999, colour: theme::PINK }];
+                let marks = [Highlight { bytes: 1..999, colour: theme::PINK }];
                 assert_eq!(layout(&text[..end], language, &marks).text, text[..end]);
             }
         }

@@ -20,7 +20,7 @@ use field_core::card::Card;
 use field_frame::Gpu;
 
 use crate::Window;
-use crate::instruments::Instruments;
+use crate::instruments::Feeds;
 use crate::playback::Playback;
 use crate::screen::PICTURE;
 use card::CardView;
@@ -32,7 +32,7 @@ const CARDS_WIDTH: f32 = 350.0;
 /// More would cover the picture.
 const MOST_BANNER_LINES: usize = 4;
 
-pub(crate) struct Interface {
+pub(crate) struct Panels {
     pub(crate) title: String,
     pub(crate) timings: Timings,
     pub(crate) wants_close: bool,
@@ -42,7 +42,7 @@ pub(crate) struct Interface {
     shows_panels: bool,
 }
 
-impl Interface {
+impl Panels {
     pub(crate) fn new(settings: Window, gpu: &Gpu) -> Self {
         Self {
             title: settings.title,
@@ -60,7 +60,7 @@ impl Interface {
         &mut self,
         ui: &mut Ui,
         playback: &mut Playback,
-        instruments: &mut Instruments,
+        instruments: &mut Feeds,
         steps: u64,
     ) -> [u32; 2] {
         self.programs.refresh();
@@ -120,7 +120,7 @@ impl Interface {
         }
     }
 
-    fn show_cards(&mut self, ui: &mut Ui, instruments: &Instruments) {
+    fn show_cards(&mut self, ui: &mut Ui, instruments: &Feeds) {
         self.cards.resize_with(instruments.feeds.len(), CardView::default);
         let has_chart = |card: &&Card| card.sections().iter().any(|section| section.histogram().is_some());
         let charted =
@@ -132,7 +132,7 @@ impl Interface {
     }
 
     /// Over the picture, because a card or an editor may be scrolled out of sight.
-    fn show_banner(&self, ui: &mut Ui, instruments: &mut Instruments) {
+    fn show_banner(&self, ui: &mut Ui, instruments: &mut Feeds) {
         let mut lines: Vec<String> = instruments.alarms().map(str::to_owned).collect();
         let can_clear = !lines.is_empty();
         if !can_clear {

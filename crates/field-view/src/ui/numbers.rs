@@ -13,7 +13,7 @@ use crate::typed::Draft;
 const VALUE_WIDTH: f32 = 64.0;
 
 #[derive(Default)]
-pub(super) struct Numbers {
+pub(super) struct NumberSliders {
     /// They hold still during a drag, or the slider would run away from the pointer.
     ranges: Vec<RangeInclusive<f64>>,
     /// The slot's text as the sliders left it. Any other needs new ranges.
@@ -23,7 +23,7 @@ pub(super) struct Numbers {
     refusal: Option<String>,
 }
 
-impl Numbers {
+impl NumberSliders {
     pub(super) fn show(&mut self, ui: &mut Ui, draft: &mut Draft) {
         self.pointed_at = None;
         let Some(text) = draft.text_in_use() else { return };

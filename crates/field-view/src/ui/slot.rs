@@ -6,8 +6,8 @@ use egui::text_edit::TextEditOutput;
 use egui::{Align2, Color32, Id, Margin, RichText, TextBuffer, TextEdit, Ui, vec2};
 use field_slot::{Language, Report, Severity};
 
-use super::highlight::{self, Mark};
-use super::numbers::Numbers;
+use super::highlight::{self, Highlight};
+use super::numbers::NumberSliders;
 use super::{theme, timings};
 use crate::typed::{Draft, language_of, name_of};
 
@@ -18,12 +18,12 @@ const MARGIN: Margin = Margin { left: 30, right: 8, top: 8, bottom: 8 };
 pub(super) struct SlotView {
     id: Id,
     wants_scroll: bool,
-    numbers: Numbers,
+    numbers: NumberSliders,
 }
 
 impl SlotView {
     pub(super) fn new(id: Id) -> Self {
-        Self { id, wants_scroll: false, numbers: Numbers::default() }
+        Self { id, wants_scroll: false, numbers: NumberSliders::default() }
     }
 
     pub(super) fn has_focus(&self, ui: &Ui, draft: &Draft) -> bool {
@@ -63,7 +63,7 @@ impl SlotView {
                 .filter(|found| report.text() == in_use && found.file() == report.file()))
             .filter_map(|found| Some((found.range()?, colour(found.severity()))))
             .chain(self.numbers.pointed_at.clone().map(|bytes| (bytes, theme::ORANGE)))
-            .map(|(bytes, colour)| Mark { bytes: as_shown(in_use, bytes), colour })
+            .map(|(bytes, colour)| Highlight { bytes: as_shown(in_use, bytes), colour })
             .collect()
         });
         let mut layouter = |ui: &Ui, text: &dyn TextBuffer, width: f32| {

@@ -3,12 +3,12 @@
 use egui::{Align, Button, Color32, DragValue, Layout, RichText, Ui, vec2};
 use field_core::card::Value;
 
-use super::{Interface, theme};
+use super::{Panels, theme};
 use crate::playback::Playback;
 
 const MOST_STEPS_PER_FRAME: u32 = 10_000;
 
-pub(super) fn show(ui: &mut Ui, interface: &Interface, playback: &mut Playback, steps: u64) {
+pub(super) fn show(ui: &mut Ui, interface: &Panels, playback: &mut Playback, steps: u64) {
     ui.horizontal(|ui| {
         ui.set_min_height(26.0);
         let button = |text| Button::new(text).min_size(vec2(76.0, 26.0));

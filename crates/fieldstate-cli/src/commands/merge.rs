@@ -11,7 +11,7 @@ use crate::args::Merge;
 use crate::output::channels;
 use crate::terminal;
 
-struct Run<'a> {
+struct SavedRun<'a> {
     path: &'a Path,
     identity: Identity,
     channels: Vec<StatsSnapshot>,
@@ -39,7 +39,7 @@ pub(crate) fn run(options: &Merge) -> Result<()> {
     if text.is_empty() { Ok(()) } else { terminal::result(text) }
 }
 
-fn open(path: &Path) -> Result<Run<'_>> {
+fn open(path: &Path) -> Result<SavedRun<'_>> {
     let mut checkpoint = CheckpointFile::open(path)?;
     let (channels, name) = (stats_in(&mut checkpoint)?, path.display());
     if channels.iter().all(|channel| channel.calls() == 0) {
@@ -49,12 +49,13 @@ fn open(path: &Path) -> Result<Run<'_>> {
     {
         terminal::say(format_args!("note: nothing in {name} was recorded after step {step}"));
     }
-    Ok(Run { path, channels, identity: checkpoint.identity().clone() })
+    Ok(SavedRun { path, channels, identity: checkpoint.identity().clone() })
 }
 
-fn check_channels(first: &Run<'_>, other: &Run<'_>) -> Result<()> {
+fn check_channels(first: &SavedRun<'_>, other: &SavedRun<'_>) -> Result<()> {
     let describe =
-        |run: &Run<'_>, channel: usize| match run.channels.get(channel).map(StatsSnapshot::channel_name) {
+        |run: &SavedRun<'_>, channel: usize| match run.channels.get(channel).map(StatsSnapshot::channel_name)
+        {
             Some(Some(name)) => format!("{name:?}"),
             Some(None) => "unnamed".into(),
             None => "missing".into(),
@@ -70,7 +71,7 @@ fn check_channels(first: &Run<'_>, other: &Run<'_>) -> Result<()> {
     Ok(())
 }
 
-fn warn_of_doubts(earlier: &[Run<'_>], run: &Run<'_>) {
+fn warn_of_doubts(earlier: &[SavedRun<'_>], run: &SavedRun<'_>) {
     let (path, first) = (run.path.display(), &earlier[0]);
     if let Some(twin) = earlier.iter().find(|other| other.channels == run.channels) {
         let twin = twin.path.display();
@@ -84,7 +85,7 @@ fn warn_of_doubts(earlier: &[Run<'_>], run: &Run<'_>) {
 }
 
 /// By halves, so that a value goes through few merges however many runs there are.
-fn merged(runs: &[Run<'_>], channel: usize) -> StatsSnapshot {
+fn merged(runs: &[SavedRun<'_>], channel: usize) -> StatsSnapshot {
     if let [only] = runs {
         return only.channels[channel].clone();
     }

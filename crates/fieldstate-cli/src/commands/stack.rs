@@ -35,14 +35,14 @@ fn number(lane: f32) -> String {
 }
 
 /// What to call the program, and its text.
-fn read(program: &args::Program) -> Result<(&str, String)> {
+fn read(program: &args::StackProgram) -> Result<(&str, String)> {
     Ok(match program.program.strip_prefix('@') {
         Some(file) => (file, read_text(Path::new(file))?),
         None => ("the program", program.program.clone()),
     })
 }
 
-fn check(program: &args::Program) -> Result<()> {
+fn check(program: &args::StackProgram) -> Result<()> {
     let (name, text) = read(program)?;
     let report = stacksl::check(&text, &Externals::unchecked());
     match report.diagnostics().first() {
@@ -57,7 +57,7 @@ fn check(program: &args::Program) -> Result<()> {
     }
 }
 
-fn compile(program: &args::Program) -> Result<Program> {
+fn compile(program: &args::StackProgram) -> Result<Program> {
     let (name, text) = read(program)?;
     let program = Program::compile(&text, &Externals::unchecked())
         .map_err(|report| anyhow!("{name} does not compile\n{report}"))?;

@@ -5,7 +5,7 @@ use field_core::NonFinite;
 use field_stats::StatsSnapshot;
 use serde::Serialize;
 
-use super::json::Number;
+use super::json::JsonNumber;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Channel<'a> {
@@ -14,18 +14,18 @@ pub(crate) struct Channel<'a> {
     finite_count: u64,
     invalid_count: u64,
     non_zero_count: u64,
-    min: Option<Number>,
-    max: Option<Number>,
-    mean: Option<Number>,
-    variance: Option<Number>,
-    sum: Number,
+    min: Option<JsonNumber>,
+    max: Option<JsonNumber>,
+    mean: Option<JsonNumber>,
+    variance: Option<JsonNumber>,
+    sum: JsonNumber,
     kept_count: u64,
-    draw_error: Number,
+    draw_error: JsonNumber,
     dropped_partials: u64,
     out_of_range_count: u64,
     first_non_finite: Option<NonFinite>,
-    quantiles: Vec<Option<Number>>,
-    centroids: Vec<(Number, u64)>,
+    quantiles: Vec<Option<JsonNumber>>,
+    centroids: Vec<(JsonNumber, u64)>,
 }
 
 impl<'a> Channel<'a> {
@@ -35,20 +35,20 @@ impl<'a> Channel<'a> {
             finite_count: snapshot.finite_count(),
             invalid_count: snapshot.invalid_count(),
             non_zero_count: snapshot.non_zero_count(),
-            min: snapshot.min().map(Number),
-            max: snapshot.max().map(Number),
-            mean: snapshot.mean().map(Number),
-            variance: snapshot.variance().map(Number),
-            sum: Number(snapshot.sum()),
+            min: snapshot.min().map(JsonNumber),
+            max: snapshot.max().map(JsonNumber),
+            mean: snapshot.mean().map(JsonNumber),
+            variance: snapshot.variance().map(JsonNumber),
+            sum: JsonNumber(snapshot.sum()),
             kept_count: snapshot.kept_count(),
-            draw_error: Number(snapshot.draw_error()),
+            draw_error: JsonNumber(snapshot.draw_error()),
             dropped_partials: snapshot.dropped_partials(),
             out_of_range_count: snapshot.out_of_range_count(),
-            quantiles: quantiles.iter().map(|&share| snapshot.quantile(share).map(Number)).collect(),
+            quantiles: quantiles.iter().map(|&share| snapshot.quantile(share).map(JsonNumber)).collect(),
             centroids: snapshot
                 .centroids()
                 .into_iter()
-                .map(|(value, weight)| (Number(value), weight))
+                .map(|(value, weight)| (JsonNumber(value), weight))
                 .collect(),
             ..Self::without_calls(snapshot, quantiles)
         }

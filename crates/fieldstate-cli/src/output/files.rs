@@ -18,14 +18,14 @@ const FORMATS: &str = "png jpg jpeg gif bmp tif tiff webp avif exr hdr tga ppm s
 const SMALL_FILE_BYTES: u64 = 128;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum OutputKind {
     Checkpoint,
     Array,
     Picture,
     Report,
 }
 
-impl Kind {
+impl OutputKind {
     /// Its option, and the endings of its format. A checkpoint goes by any name.
     fn format(self) -> Option<(&'static str, &'static [&'static str])> {
         match self {
@@ -38,7 +38,7 @@ impl Kind {
 }
 
 /// An output whose name is sound.
-pub(super) struct Planned {
+pub(super) struct PlannedOutput {
     path: PathBuf,
     output: Output,
     bytes: u64,
@@ -46,15 +46,20 @@ pub(super) struct Planned {
     frees_old: bool,
 }
 
-pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<Planned>> {
+pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<PlannedOutput>> {
     // In the order of writing.
-    let mut outputs =
-        Vec::from_iter(options.checkpoint.iter().map(|to| (to, Kind::Checkpoint, scene.checkpoint_bytes())));
+    let mut outputs = Vec::from_iter(
+        options.checkpoint.iter().map(|to| (to, OutputKind::Checkpoint, scene.checkpoint_bytes())),
+    );
     for (buffer, path) in &options.save {
-        outputs.push((path, Kind::Array, SMALL_FILE_BYTES + scene.buffer(buffer).context("--save")?.bytes()));
+        outputs.push((
+            path,
+            OutputKind::Array,
+            SMALL_FILE_BYTES + scene.buffer(buffer).context("--save")?.bytes(),
+        ));
     }
-    outputs.extend(options.png.iter().map(|path| (path, Kind::Picture, SMALL_FILE_BYTES)));
-    outputs.extend(options.report.iter().map(|path| (path, Kind::Report, SMALL_FILE_BYTES)));
+    outputs.extend(options.png.iter().map(|path| (path, OutputKind::Picture, SMALL_FILE_BYTES)));
+    outputs.extend(options.report.iter().map(|path| (path, OutputKind::Report, SMALL_FILE_BYTES)));
     ensure!(
         options.png.is_none() || scene.has_draws(),
         "--png: {} has no [[draws]], so there is no picture",
@@ -72,11 +77,11 @@ pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<Planned>
         // A pipe or a device takes any number of writes.
         if let Some(real) = output.file().map(Path::to_owned) {
             ensure!(
-                !sources.contains(&real) && (kind == Kind::Array || !arrays.contains(&real)),
+                !sources.contains(&real) && (kind == OutputKind::Array || !arrays.contains(&real)),
                 "{shown} is part of the scene, and would be overwritten"
             );
             ensure!(
-                kind == Kind::Checkpoint || !resumed.contains(&real),
+                kind == OutputKind::Checkpoint || !resumed.contains(&real),
                 "{shown} is the checkpoint to resume from, and would be overwritten"
             );
             ensure!(!taken.contains(&real), "{shown} is named for two outputs");
@@ -87,19 +92,19 @@ pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<Planned>
         }
         check_ending(path, kind)?;
         let is_resumed = output.file().is_some_and(|real| resumed.iter().any(|resumed| resumed == real));
-        planned.push(Planned {
+        planned.push(PlannedOutput {
             path: path.clone(),
             output,
             bytes,
-            frees_old: kind != Kind::Checkpoint || is_resumed,
+            frees_old: kind != OutputKind::Checkpoint || is_resumed,
         });
     }
     Ok(planned)
 }
 
-pub(super) fn check_room(outputs: &[Planned]) -> Result<()> {
+pub(super) fn check_room(outputs: &[PlannedOutput]) -> Result<()> {
     let mut room = Room::default();
-    for Planned { path, output, bytes, frees_old } in outputs {
+    for PlannedOutput { path, output, bytes, frees_old } in outputs {
         if let Some(real) = output.file() {
             room.take(real, *bytes, *frees_old)
                 .with_context(|| format!("cannot write {}", path.display()))?;
@@ -113,7 +118,7 @@ fn refused(error: field_checkpoint::Error) -> anyhow::Error {
     anyhow!("cannot write {error}")
 }
 
-fn check_ending(path: &Path, kind: Kind) -> Result<()> {
+fn check_ending(path: &Path, kind: OutputKind) -> Result<()> {
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     if let Some((option, own)) = kind.format().filter(|_| FORMATS.split(' ').any(|format| format == ending)) {
         ensure!(

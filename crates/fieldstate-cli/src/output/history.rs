@@ -6,13 +6,13 @@ const MOST_CARDS: usize = 128;
 
 /// Cards spread evenly over the steps so far. The newest is always among them.
 #[derive(Debug, Default)]
-pub(crate) struct History {
+pub(crate) struct CardSeries {
     cards: Vec<Card>,
     /// The least number of steps between two cards, but for the newest.
     spacing: u64,
 }
 
-impl History {
+impl CardSeries {
     pub(crate) fn push(&mut self, card: Card) {
         // A reset starts the steps again.
         self.cards.retain(|kept| kept.step() < card.step());

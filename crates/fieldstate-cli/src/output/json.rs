@@ -14,10 +14,10 @@ use super::Record;
 use super::channels::{self, Channel};
 
 #[derive(Serialize)]
-struct Run<'a> {
+struct RunJson<'a> {
     device: &'a str,
     steps: u64,
-    timing: Timing,
+    timing: TimingJson,
     #[serde(flatten)]
     last_step: Figures<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -25,20 +25,20 @@ struct Run<'a> {
 }
 
 #[derive(Serialize)]
-struct Timing {
+struct TimingJson {
     gpu_us_per_step: Option<f64>,
     wall_us_per_step: Option<f64>,
 }
 
 #[derive(Serialize)]
 struct Figures<'a> {
-    probes: BTreeMap<&'a str, Probe>,
+    probes: BTreeMap<&'a str, ProbeJson>,
     stats: Vec<Channel<'a>>,
-    pools: BTreeMap<&'a str, Pool>,
+    pools: BTreeMap<&'a str, PoolJson>,
 }
 
 #[derive(Serialize)]
-struct Pool {
+struct PoolJson {
     capacity: u32,
     alive: u32,
     births: u64,
@@ -47,7 +47,7 @@ struct Pool {
 }
 
 #[derive(Default, Serialize)]
-struct Probe {
+struct ProbeJson {
     dimensions: usize,
     invocation_count: u64,
     accepted_count: u64,
@@ -56,17 +56,17 @@ struct Probe {
     inf_count: u64,
     non_zero_count: u64,
     type_mismatch_count: u64,
-    exact_min: Option<Vec<Option<Number>>>,
-    exact_max: Option<Vec<Option<Number>>>,
-    samples: Vec<Vec<Number>>,
+    exact_min: Option<Vec<Option<JsonNumber>>>,
+    exact_max: Option<Vec<Option<JsonNumber>>>,
+    samples: Vec<Vec<JsonNumber>>,
     first_non_finite: Option<NonFinite>,
 }
 
 /// Written as an integer where it is one, so that a reader can take a probed `uint` for what it is.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Number(pub(super) f64);
+pub(super) struct JsonNumber(pub(super) f64);
 
-impl Serialize for Number {
+impl Serialize for JsonNumber {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let whole = self.0 as i64;
         if (whole as f64).to_bits() == self.0.to_bits() && whole.unsigned_abs() < 1 << 53 {
@@ -79,10 +79,10 @@ impl Serialize for Number {
 
 pub(super) fn describe(gpu: &Gpu, record: &Record, readings: &Readings, quantiles: &[f64]) -> Result<String> {
     let microseconds = |seconds: Option<f64>| seconds.map(|seconds| (seconds * 1e9).round() / 1e3);
-    let run = Run {
+    let run = RunJson {
         device: &gpu.device().properties().name,
         steps: gpu.steps(),
-        timing: Timing {
+        timing: TimingJson {
             gpu_us_per_step: microseconds(record.speed.gpu_seconds_a_step()),
             wall_us_per_step: microseconds(record.speed.wall_seconds_a_step()),
         },
@@ -104,24 +104,25 @@ fn figures<'a>(
     is_current: impl Fn(&str) -> bool,
 ) -> Figures<'a> {
     let probes = snapshots.probes.iter().map(|snapshot| {
-        let counted = if is_current(snapshot.name()) { probe(snapshot) } else { Probe::default() };
-        (snapshot.name(), Probe { first_non_finite: snapshot.first_non_finite(), ..counted })
+        let counted = if is_current(snapshot.name()) { probe(snapshot) } else { ProbeJson::default() };
+        (snapshot.name(), ProbeJson { first_non_finite: snapshot.first_non_finite(), ..counted })
     });
     let channel = if is_current(STATS) { Channel::of } else { Channel::without_calls };
     let stats = snapshots.stats.iter().map(|snapshot| channel(snapshot, quantiles));
     let pools = snapshots.pools.iter().map(|pool| {
         let Counters { alive, births, deaths, refused, .. } = pool.counters;
-        (&*pool.name, Pool { capacity: pool.capacity, alive, births, deaths, refused })
+        (&*pool.name, PoolJson { capacity: pool.capacity, alive, births, deaths, refused })
     });
     Figures { pools: pools.collect(), probes: probes.collect(), stats: stats.collect() }
 }
 
-fn probe(snapshot: &ProbeSnapshot) -> Probe {
+fn probe(snapshot: &ProbeSnapshot) -> ProbeJson {
     let dimensions = snapshot.dimensions();
     let lanes = |values: &[f64]| {
-        (dimensions > 0).then(|| (0..dimensions).map(|lane| values.get(lane).copied().map(Number)).collect())
+        (dimensions > 0)
+            .then(|| (0..dimensions).map(|lane| values.get(lane).copied().map(JsonNumber)).collect())
     };
-    Probe {
+    ProbeJson {
         dimensions,
         invocation_count: snapshot.invocation_count(),
         accepted_count: snapshot.accepted_count(),
@@ -132,7 +133,7 @@ fn probe(snapshot: &ProbeSnapshot) -> Probe {
         type_mismatch_count: snapshot.type_mismatch_count(),
         exact_min: lanes(snapshot.exact_min()),
         exact_max: lanes(snapshot.exact_max()),
-        samples: snapshot.samples().map(|sample| sample.iter().copied().map(Number).collect()).collect(),
+        samples: snapshot.samples().map(|sample| sample.iter().copied().map(JsonNumber).collect()).collect(),
         first_non_finite: None,
     }
 }

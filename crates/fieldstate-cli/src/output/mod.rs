@@ -21,13 +21,13 @@ use field_scene::{Outline, Simulation};
 pub(crate) use record::Record;
 
 use self::destination::{Destination, Fill};
-use self::report::Report;
+use self::report::HtmlReport;
 use crate::args::Run;
 use crate::terminal;
 
 pub(crate) struct Outputs<'a> {
     options: &'a Run,
-    planned: Vec<files::Planned>,
+    planned: Vec<files::PlannedOutput>,
     /// What the last picture is drawn into, if there is to be one.
     target: Option<Target>,
     /// The checkpoint that the run starts from, as it was then.
@@ -192,5 +192,5 @@ fn report(simulation: &Simulation, gpu: &Gpu, png: Option<&[u8]>, record: &Recor
     );
     let slots = simulation.editors().flat_map(|(_, editor)| editor.slots());
     let slots = slots.map(|slot| (slot.name().to_owned(), slot.running().1)).collect();
-    Report { title: scene.name(), png, facts, slots, histories: &record.histories }.to_html()
+    HtmlReport { title: scene.name(), png, facts, slots, histories: &record.histories }.to_html()
 }

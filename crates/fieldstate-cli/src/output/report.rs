@@ -3,21 +3,21 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::charts;
-use super::history::History;
+use super::history::CardSeries;
 
 const STYLE: &str = include_str!("report.css");
 
-pub(super) struct Report<'a> {
+pub(super) struct HtmlReport<'a> {
     pub(super) title: &'a str,
     pub(super) png: Option<&'a [u8]>,
     /// Labels and values.
     pub(super) facts: Vec<(String, String)>,
     /// Names and texts.
     pub(super) slots: Vec<(String, String)>,
-    pub(super) histories: &'a [History],
+    pub(super) histories: &'a [CardSeries],
 }
 
-impl Report<'_> {
+impl HtmlReport<'_> {
     pub(super) fn to_html(&self) -> String {
         let title = escaped(self.title);
         let picture = self.png.map_or(String::new(), |png| {

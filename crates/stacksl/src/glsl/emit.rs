@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::{
     Glsl,
-    knobs::{Layout, Place},
-    library::Helpers,
+    knobs::{KnobPlace, KnobTable},
+    library::NeededHelpers,
 };
 use crate::{
     Error, Span,
@@ -32,21 +32,21 @@ pub(crate) fn lower(
     if !is_identifier(slot) || is_reserved {
         return Err(Error::SlotName(slot.to_owned()));
     }
-    let layout = Layout::new(graph, capacity);
+    let layout = KnobTable::new(graph, capacity);
     let mut emitter = Emitter {
         graph,
-        helpers: Helpers::default(),
+        helpers: NeededHelpers::default(),
         statements: Vec::new(),
         variables: HashMap::new(),
         values: Vec::new(),
     };
     for (id, (node, span)) in graph.nodes.iter().enumerate() {
         let value = match node {
-            Node::Input => Value::variable(&input),
-            Node::Constant(bits) => Value::number([f32::from_bits(*bits); 4]),
+            Node::Input => Operand::variable(&input),
+            Node::Constant(bits) => Operand::number([f32::from_bits(*bits); 4]),
             Node::Literal(index) => match layout.places.get(&id) {
                 Some(&place) => emitter.knob(place, read_knobs(place.index), *span),
-                None => Value::number(graph.literals[*index].value),
+                None => Operand::number(graph.literals[*index].value),
             },
             Node::External(index) => emitter.assign(external(&graph.externals[*index], read_external), *span),
             Node::Swizzle(of, lanes) => emitter.assign(swizzle(&emitter.values[*of].vector, *lanes), *span),
@@ -72,13 +72,13 @@ pub(crate) fn lower(
 
 /// How the GLSL refers to a node. Both forms bind as tightly as a name does, but for a leading minus.
 #[derive(Clone)]
-struct Value {
+struct Operand {
     vector: String,
     x: String,
     is_number: bool,
 }
 
-impl Value {
+impl Operand {
     fn variable(name: &str) -> Self {
         Self { vector: name.to_owned(), x: format!("{name}.x"), is_number: false }
     }
@@ -129,34 +129,34 @@ fn swizzle(vector: &str, swizzle: Swizzle) -> String {
 
 struct Emitter<'a> {
     graph: &'a Graph,
-    helpers: Helpers,
+    helpers: NeededHelpers,
     statements: Vec<(String, Option<Span>)>,
     /// By expression, so that equal ones are written once.
     variables: HashMap<String, String>,
     /// By node.
-    values: Vec<Value>,
+    values: Vec<Operand>,
 }
 
 impl Emitter<'_> {
-    fn assign(&mut self, expression: String, span: Span) -> Value {
-        Value::variable(self.variables.entry(expression).or_insert_with_key(|expression| {
+    fn assign(&mut self, expression: String, span: Span) -> Operand {
+        Operand::variable(self.variables.entry(expression).or_insert_with_key(|expression| {
             let name = format!("ssl_{}", self.statements.len() + 1);
             self.statements.push((format!("    vec4 {name} = {expression};"), Some(span)));
             name
         }))
     }
 
-    fn knob(&mut self, place: Place, read: String, span: Span) -> Value {
+    fn knob(&mut self, place: KnobPlace, read: String, span: Span) -> Operand {
         let entry = self.assign(read, span);
         let Some(lane) = place.lane else { return entry };
         let x = format!("{}.{}", entry.vector, LANES[lane]);
-        Value { vector: format!("vec4({x})"), x, is_number: false }
+        Operand { vector: format!("vec4({x})"), x, is_number: false }
     }
 
-    fn apply(&mut self, word: &Word, operands: &[NodeId], octaves: Option<NodeId>, span: Span) -> Value {
+    fn apply(&mut self, word: &Word, operands: &[NodeId], octaves: Option<NodeId>, span: Span) -> Operand {
         let (template, names) = word.glsl();
         let mut template = template.to_owned();
-        let mut values: Vec<Value> = operands.iter().map(|&id| self.values[id].clone()).collect();
+        let mut values: Vec<Operand> = operands.iter().map(|&id| self.values[id].clone()).collect();
         // The GLSL compiler would fold an expression of numbers alone in double precision.
         if values.iter().all(|value| value.is_number) {
             values[0] = self.assign(values[0].vector.clone(), span);
@@ -173,7 +173,7 @@ impl Emitter<'_> {
 }
 
 /// Replaces each `{name}` with that operand.
-fn fill(template: &str, names: &[&str], values: &[Value]) -> String {
+fn fill(template: &str, names: &[&str], values: &[Operand]) -> String {
     let mut filled = String::new();
     for piece in template.split('{') {
         let operand = piece

@@ -40,20 +40,20 @@ impl Knob {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct KnobPlace {
     pub(super) index: usize,
     /// `None` for a vector, which has the whole vec4.
     pub(super) lane: Option<usize>,
 }
 
 #[derive(Default)]
-pub(super) struct Layout {
-    pub(super) places: HashMap<NodeId, Place>,
+pub(super) struct KnobTable {
+    pub(super) places: HashMap<NodeId, KnobPlace>,
     pub(super) knobs: Vec<Knob>,
     pub(super) table: Vec<Vec4>,
 }
 
-impl Layout {
+impl KnobTable {
     /// Scalars go four to a vec4. Storing them as splats would hide from the driver that the lanes are
     /// equal, and it would do their arithmetic four times.
     pub(super) fn new(graph: &Graph, capacity: usize) -> Self {
@@ -81,7 +81,7 @@ impl Layout {
                 layout.table[index][lane] = value;
                 layout.knobs.push(Knob { value, span, index, lane });
             }
-            layout.places.insert(id, Place { index, lane: is_scalar.then_some(first_lane) });
+            layout.places.insert(id, KnobPlace { index, lane: is_scalar.then_some(first_lane) });
         }
         layout.knobs.sort_by_key(|knob| knob.span);
         layout

@@ -54,12 +54,12 @@ fn prefix_locals(line: &str) -> String {
 
 /// The helpers that one slot needs, each after those that it calls.
 #[derive(Default)]
-pub(super) struct Helpers {
+pub(super) struct NeededHelpers {
     names: Vec<String>,
     pub(super) lines: Vec<(String, Option<Span>)>,
 }
 
-impl Helpers {
+impl NeededHelpers {
     /// Adds those that a word's GLSL calls.
     pub(super) fn require(&mut self, code: &str, word: Span) {
         for name in calls(code) {

@@ -49,7 +49,7 @@ pub(crate) struct Word {
     summary: &'static str,
 }
 
-struct Group {
+struct WordGroup {
     title: &'static str,
     preface: &'static str,
     words: &'static [Word],

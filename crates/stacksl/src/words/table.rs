@@ -2,7 +2,7 @@
 
 use std::f32::consts::{E, PI, TAU};
 
-use super::{Action, Formula, Group, Operands, Word};
+use super::{Action, Formula, Operands, Word, WordGroup};
 use crate::cpu::{Vec4, math::*, noise, random, *};
 
 type Text = &'static str;
@@ -35,8 +35,8 @@ impl Word {
 }
 
 #[rustfmt::skip]
-pub(super) static GROUPS: &[Group] = &[
-    Group { title: "Sources", preface: "Inside a definition, the input is the value that was on top at the call.", words: &[
+pub(super) static GROUPS: &[WordGroup] = &[
+    WordGroup { title: "Sources", preface: "Inside a definition, the input is the value that was on top at the call.", words: &[
         special("input in", "The input", Action::Input),
         source("time t", "The input's w, as a splat", "{input}.wwww", |[a, ..]| [a[3]; 4]),
         source("uv", "(x, y, 0, 1) of the input", "vec4({input}.xy, 0.0, 1.0)", |[a, ..]| widen(&a[..2])),
@@ -47,7 +47,7 @@ pub(super) static GROUPS: &[Group] = &[
         special("tau", "6.28318…", Action::Constant(TAU)),
         special("e", "2.71828…", Action::Constant(E)),
     ] },
-    Group { title: "Stack", preface: "", words: &[
+    WordGroup { title: "Stack", preface: "", words: &[
         shuffle("dup", "a", &[0, 0]),
         shuffle("drop", "a", &[]),
         shuffle("swap", "a b", &[1, 0]),
@@ -59,7 +59,7 @@ pub(super) static GROUPS: &[Group] = &[
         shuffle("2dup", "a b", &[0, 1, 0, 1]),
         shuffle("noop", "", &[]),
     ] },
-    Group { title: "Lanes", preface: "A swizzle, such as `x`, `.zyx` or `rgba`, also takes one value and gives one.", words: &[
+    WordGroup { title: "Lanes", preface: "A swizzle, such as `x`, `.zyx` or `rgba`, also takes one value and gives one.", words: &[
         word("vec2", "a b", "(a.x, b.x, 0, 1)", "vec4({a}.x, {b}.x, 0.0, 1.0)", |[a, b, ..]| widen(&[a[0], b[0]])),
         word("vec3", "a b c", "(a.x, b.x, c.x, 1)",
             "vec4({a}.x, {b}.x, {c}.x, 1.0)", |[a, b, c, _]| widen(&[a[0], b[0], c[0]])),
@@ -69,7 +69,7 @@ pub(super) static GROUPS: &[Group] = &[
         word(">z", "a b", "a, with its z set to b.x", "vec4({a}.xy, {b}.x, {a}.w)", |[a, b, ..]| [a[0], a[1], b[0], a[3]]),
         word(">w", "a b", "a, with its w set to b.x", "vec4({a}.xyz, {b}.x)", |[a, b, ..]| [a[0], a[1], a[2], b[0]]),
     ] },
-    Group { title: "Two operands", preface: "", words: &[
+    WordGroup { title: "Two operands", preface: "", words: &[
         word("+", "a b", "a + b", "{a} + {b}", |v| lanes2(v, |a, b| a + b)),
         word("-", "a b", "a − b", "{a} - {b}", |v| lanes2(v, |a, b| a - b)),
         word("*", "a b", "a × b", "{a} * {b}", |v| lanes2(v, |a, b| a * b)),
@@ -86,7 +86,7 @@ pub(super) static GROUPS: &[Group] = &[
         word("step", "edge x", "1 where x ≥ edge, else 0",
             "vec4(greaterThanEqual({x}, {edge}))", |v| lanes2(v, |edge, x| mask(x >= edge))),
     ] },
-    Group { title: "One operand", preface: "Angles are in radians.", words: &[
+    WordGroup { title: "One operand", preface: "Angles are in radians.", words: &[
         word("neg", "a", "−a", "-{a}", |v| lanes1(v, |a| -a)),
         word("1-", "a", "1 − a (not a − 1)", "1.0 - {a}", |v| lanes1(v, |a| 1.0 - a)),
         word("abs", "a", "The magnitude", "abs({a})", |v| lanes1(v, f32::abs)),
@@ -111,7 +111,7 @@ pub(super) static GROUPS: &[Group] = &[
         word("saturate sat", "a", "a, clamped to 0..1", "clamp({a}, 0.0, 1.0)", |v| lanes1(v, saturate)),
         word("smooth", "a", "`smoothstep` over 0..1", "stacksl_smooth({a})", |v| lanes1(v, smooth)),
     ] },
-    Group { title: "Three operands", preface: "", words: &[
+    WordGroup { title: "Three operands", preface: "", words: &[
         word("mix", "a b t", "a × (1 − t) + b × t", "stacksl_mix({a}, {b}, {t})", |v| lanes3(v, |a, b, t| a * (1.0 - t) + b * t)),
         word("clamp", "x lo hi", "min(max(x, lo), hi)", "min(max({x}, {lo}), {hi})", |v| lanes3(v, |x, lo, hi| x.max(lo).min(hi))),
         word("ramp", "x lo hi", "lo..hi mapped onto 0..1, and clamped; a step if lo = hi",
@@ -121,7 +121,7 @@ pub(super) static GROUPS: &[Group] = &[
         word("pulse", "x centre width", "A smooth bump: 1 at the centre, 0 a width away",
             "stacksl_pulse({x}, {centre}, {width})", |v| lanes3(v, pulse)),
     ] },
-    Group { title: "Masks", preface: "A mask is 0 or 1 in each lane. A lane is true when its magnitude is 0.5 or more.", words: &[
+    WordGroup { title: "Masks", preface: "A mask is 0 or 1 in each lane. A lane is true when its magnitude is 0.5 or more.", words: &[
         word("< lt", "a b", "a < b", "vec4(lessThan({a}, {b}))", |v| lanes2(v, |a, b| mask(a < b))),
         word("<= lte", "a b", "a ≤ b", "vec4(lessThanEqual({a}, {b}))", |v| lanes2(v, |a, b| mask(a <= b))),
         word("> gt", "a b", "a > b", "vec4(greaterThan({a}, {b}))", |v| lanes2(v, |a, b| mask(a > b))),
@@ -138,7 +138,7 @@ pub(super) static GROUPS: &[Group] = &[
         word("select if", "no yes cond", "yes where cond is true, else no; a NaN on the other side does not leak",
             "mix({no}, {yes}, stacksl_true({cond}))", |v| lanes3(v, |no, yes, cond| if is_true(cond) { yes } else { no })),
     ] },
-    Group { title: "Geometry", preface: "Mind the lanes: `length` reads two, and `dot`, `distance` and `normalize` read four.", words: &[
+    WordGroup { title: "Geometry", preface: "Mind the lanes: `length` reads two, and `dot`, `distance` and `normalize` read four.", words: &[
         word("length length2", "a", "Splat: the length of **xy only**", "vec4(stacksl_length2({a}.xy))", |[a, ..]| [length(&a[..2]); 4]),
         word("length3", "a", "Splat: the length of xyz", "vec4(stacksl_length3({a}.xyz))", |[a, ..]| [length(&a[..3]); 4]),
         word("length4", "a", "Splat: the length of all four lanes", "vec4(stacksl_length({a}))", |[a, ..]| [length(&a); 4]),
@@ -162,7 +162,7 @@ pub(super) static GROUPS: &[Group] = &[
             "vec4({a}.x * cos({a}.y), {a}.x * sin({a}.y), {a}.zw)", |[a, ..]| [a[0] * a[1].cos(), a[0] * a[1].sin(), a[2], a[3]]),
         word("rotate", "a angle", "xy turned anticlockwise; zw kept", "stacksl_rotate({a}, {angle}.x)", |[a, angle, ..]| rotate(a, angle[0])),
     ] },
-    Group { title: "Random", preface: "Each is a pure function of the bits of all four lanes, and unrelated to the other three.", words: &[
+    WordGroup { title: "Random", preface: "Each is a pure function of the bits of all four lanes, and unrelated to the other three.", words: &[
         word("rand", "seed", "Splat, uniform in [0, 1)",
             "stacksl_uniform(floatBitsToUint({seed}), 0u).xxxx", |[seed, ..]| [random::uniform(seed.map(f32::to_bits), 0)[0]; 4]),
         word("rand4", "seed", "Four numbers, uniform in [0, 1)",
@@ -170,7 +170,7 @@ pub(super) static GROUPS: &[Group] = &[
         word("randn", "seed", "Four standard normal numbers", "stacksl_normals({seed})", |[seed, ..]| random::normals(seed)),
         word("rand-dir", "seed", "A unit vector in xyz, with w = 0", "stacksl_direction({seed})", |[seed, ..]| random::direction(seed)),
     ] },
-    Group { title: "Distances", preface: "The signed distance from the point `c` to a shape at the origin, over xyz: a splat, negative inside.", words: &[
+    WordGroup { title: "Distances", preface: "The signed distance from the point `c` to a shape at the origin, over xyz: a splat, negative inside.", words: &[
         word("sd-sphere", "c r", "A sphere of radius r",
             "vec4(stacksl_length3({c}.xyz) - {r}.x)", |[c, r, ..]| [length(&c[..3]) - r[0]; 4]),
         word("sd-box", "c half", "A box that reaches ±half on each axis",
@@ -183,7 +183,7 @@ pub(super) static GROUPS: &[Group] = &[
         word("smin", "a b k", "`min`, rounded off where a and b are within k; lane by lane", "stacksl_smin({a}, {b}, {k})", |v| lanes3(v, smin)),
         word("smax", "a b k", "`max`, rounded off likewise", "-stacksl_smin(-{a}, -{b}, {k})", |v| lanes3(v, |a, b, k| -smin(-a, -b, k))),
     ] },
-    Group { title: "Noise", preface: "\
+    WordGroup { title: "Noise", preface: "\
         Lattice value noise at the coordinate `c`. A bare word takes `c` alone, and `word.N` takes the first N\n\
         operands: `input 6 2.1 fbm4.3`. Octaves are clamped to 1..12 and truncated. Gain, lacunarity and\n\
         epsilon count by their magnitude: gain up to 16, lacunarity within 0.25..16, epsilon within 1e-5..1e5.", words: &[

@@ -7,17 +7,17 @@ use field_core::{Error, Result};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{GlslStd450Op as Glsl, Op, Scope, StorageClass};
 
-use super::{Found, Shader, forbidden};
+use super::{Found, ParsedEntryPoint, forbidden};
 use crate::reflect::capability::Need;
 use field_spirv::analysis::TypeNode;
 use field_spirv::analysis::{is_atomic, word};
 
 const DRAWING: Stage = Stage::from_raw(Stage::VERTEX.as_raw() | Stage::FRAGMENT.as_raw());
 
-pub(super) fn read(shader: &Shader<'_>, found: &mut Found) -> Result<()> {
+pub(super) fn read(shader: &ParsedEntryPoint<'_>, found: &mut Found) -> Result<()> {
     let module = shader.module;
     let is_glsl = |import: &&Instruction| import.operands == [Operand::LiteralString("GLSL.std.450".into())];
-    let mut code = Code {
+    let mut code = CodeSearch {
         shader,
         types: module.instructions.iter().filter_map(|it| it.result_id.zip(it.result_type)).collect(),
         glsl: module.all(Op::ExtInstImport).find(is_glsl).and_then(|import| import.result_id),
@@ -33,8 +33,8 @@ pub(super) fn read(shader: &Shader<'_>, found: &mut Found) -> Result<()> {
     Ok(())
 }
 
-struct Code<'a> {
-    shader: &'a Shader<'a>,
+struct CodeSearch<'a> {
+    shader: &'a ParsedEntryPoint<'a>,
     /// The type of each value.
     types: HashMap<u32, u32>,
     /// The id of GLSL's set of extended instructions.
@@ -44,7 +44,7 @@ struct Code<'a> {
     function: &'a str,
 }
 
-impl Code<'_> {
+impl CodeSearch<'_> {
     fn check(&self, instruction: &Instruction, found: &mut Found) -> Result<()> {
         match instruction.class.opcode {
             Op::Variable

@@ -4,7 +4,7 @@ use field_core::Result;
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability as Spirv, ExecutionMode as Mode, Op};
 
-use super::{Found, Shader, forbidden};
+use super::{Found, ParsedEntryPoint, forbidden};
 use crate::reflect::capability::{Capability, Need};
 use field_spirv::analysis::{Parsed, word};
 
@@ -101,7 +101,7 @@ fn extension_need(name: &str) -> Need {
     })
 }
 
-pub(super) fn modes(shader: &Shader<'_>, found: &mut Found) -> Result<()> {
+pub(super) fn modes(shader: &ParsedEntryPoint<'_>, found: &mut Found) -> Result<()> {
     let (mut denormals, mut rounding) = (Vec::new(), Vec::new());
     let all = shader.module.all(Op::ExecutionMode).chain(shader.module.all(Op::ExecutionModeId));
     for instruction in all.filter(|instruction| word(instruction, 0) == Some(shader.entry)) {

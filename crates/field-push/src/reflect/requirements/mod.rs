@@ -32,7 +32,7 @@ impl Requirement {
 }
 
 /// One entry point of a module.
-pub(super) struct Shader<'a> {
+pub(super) struct ParsedEntryPoint<'a> {
     pub(super) module: &'a Parsed,
     pub(super) graph: &'a TypeGraph,
     pub(super) constants: &'a Constants,
@@ -51,7 +51,7 @@ impl Found {
     }
 }
 
-impl Shader<'_> {
+impl ParsedEntryPoint<'_> {
     pub(super) fn requirements(&self, capabilities: &[Capability]) -> Result<Vec<Requirement>> {
         let mut found = Found::default();
         // From the most telling cause to the least, since each need keeps only its first.
