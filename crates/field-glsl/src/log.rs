@@ -8,6 +8,7 @@ use crate::{Compiler, Diagnostic};
 
 /// Properties whose functions a shader may call though the compiler has not been told of them.
 const DEFAULT_INSTRUMENTS: [&str; 2] = ["fieldProbe", "fieldStats"];
+const UNKNOWN_VERSION: &str = "GLSL has no such version; use `#version 450` or `460`";
 /// Later messages mostly follow from the earlier ones.
 const MOST_ENTRIES: usize = 100;
 
@@ -40,10 +41,14 @@ impl<'a> LogEntry<'a> {
         if follow_ups.iter().any(|text| rest.contains(text)) {
             return None;
         }
-        let placed = rest.split_once(": ").and_then(|(place, message)| match place {
-            "#version" => Some((1, rest)),
-            _ => Some((place.split_once(':')?.1.parse().ok()?, message)),
-        });
+        let placed = match rest.split_once(": ") {
+            Some(("#version", _)) => Some((1, rest)),
+            Some((place, message)) => {
+                place.split_once(':').and_then(|(_, line)| line.parse().ok()).zip(Some(message))
+            }
+            None if rest.trim() == "version not supported" => Some((1, UNKNOWN_VERSION)),
+            None => None,
+        };
         let message = placed.map_or(rest, |(_, message)| message).trim_start_matches("'' :").trim();
         let (token, said) =
             message.strip_prefix('\'').and_then(|it| it.split_once("' : ")).unwrap_or(("", message));

@@ -110,7 +110,9 @@ impl Job {
                     let report = bound.build.shader_report();
                     (Some(bound), Some(report), Reload::Done)
                 }
-                Err(BindFailure::Shader(report)) => (None, Some(report), Reload::Done),
+                Err(BindFailure::Shader(report)) if self.is_reload => (None, Some(report), Reload::Done),
+                // The fault may have come with the edit, so the next one tries again.
+                Err(BindFailure::Shader(report)) => (None, Some(report), Reload::HeldUp(stages.clone())),
                 Err(BindFailure::Slot(report)) => {
                     let why = Diagnostic::error("it is not reloaded until the text of its slots fits it");
                     let report =

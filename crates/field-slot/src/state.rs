@@ -70,7 +70,8 @@ pub(crate) enum Progress {
 /// | `Asked` | A job reads the files | `UnderWay` |
 /// | `UnderWay` | The job is void, because the owner refused what it built on or a file changed again | `Asked` |
 /// | `UnderWay`, `HeldUp` | The shader is sound, but a slot's text does not fit it | `HeldUp` |
-/// | `UnderWay`, `HeldUp` | The shader is built, or refused for any other reason | `Done` |
+/// | `UnderWay` | The shader is refused for any other reason | `Done` |
+/// | `UnderWay`, `HeldUp` | The shader is built | `Done` |
 #[derive(Clone, Debug)]
 pub(crate) enum Reload {
     Done,

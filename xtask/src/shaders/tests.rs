@@ -28,7 +28,7 @@ fn copies_inlines_and_removes_then_reports_drift() {
     write(root).unwrap();
     check(root).unwrap();
     assert_eq!(read("a/generated/a.glsl"), "shared\nprivate\n/*\n#include \"x\"\n*/\n");
-    assert_eq!(read("fieldstate-cli/generated/scenes/one/scene.toml"), "steps = 1");
+    assert_eq!(read("field-scene/generated/scenes/one/scene.toml"), "steps = 1");
     assert_eq!(entries(&root.join("crates/a/generated")).unwrap().len(), 1);
 
     fs::write(root.join("shaders/include/shared.glsl"), "changed").unwrap();

@@ -127,7 +127,7 @@ fn alerts_come_first_and_stand_out_without_colour() {
 fn a_users_text_stays_text() {
     let name = "<b>&\x1b[2J\u{9b}\r\n\u{202e}é";
     let card = Card::new(name, 0).alert(name).section(name).figure(name, 1.0);
-    assert_eq!(card.to_string().matches(r"<b>&\u{1b}[2J\u{9b}\r\n\u{202e}é").count(), 4);
+    assert_eq!(card.to_string().matches("<b>&\u{fffd}[2J\u{fffd}  \u{fffd}é").count(), 4);
     assert_eq!(card.to_html().matches("&lt;b&gt;&amp;").count(), 4);
 }
 

@@ -66,7 +66,7 @@ fn only_a_name_that_is_much_alike_is_suggested() {
         assert_fails(b.bind(name, 0f32), &[&format!("did you mean `{suggested}`?")]);
     }
     for name in ["y", "", "dx", "repeat", "größe", "grün"] {
-        assert_fails(b.bind(name, 0f32), &["it has `x`, `dt`, `threads`, `gain`"]);
+        assert_fails(b.bind(name, 0f32), &[&format!("`{name}` (known: x, dt, threads, gain)")]);
     }
 }
 

@@ -131,7 +131,9 @@ fn an_array_too_long_to_list_is_refused_as_that() {
             "const int table[] = {{ {} 1 }}; layout(binding = 0) buffer B {{ int i; }}; void main() {{ i = table[i]; }}",
             format!("{}\n", "0,".repeat(100)).repeat((len - 1) / 100) + &"0,".repeat((len - 1) % 100)
         );
-        Reflection::new(&compile_for(SpirvVersion::default(), Stage::Compute, &glsl))
+        let source = Source::text("test", format!("#version 450\n{glsl}"));
+        let compiled = Compiler::new().compile(&source, Stage::Compute);
+        Reflection::new(&compiled.map_err(field_core::Error::shader)?.into_words())
     };
     assert!(table(65_532).is_ok());
     for len in [65_533, 70_000] {

@@ -73,7 +73,7 @@ fn a_failed_edit_leaves_the_old_one_running_and_a_clean_one_clears_the_report() 
     for (bad, place) in [
         (SlotSource::from("input\n  nois3"), "nois3"),
         (SlotSource::from("1\n?pc.log"), "?pc.log"),
-        (SlotSource::glsl("float a = 1.0;\r\n  return b;\r\n"), "return b;"),
+        (SlotSource::glsl("float a = 1.0;\r\n  return b;\r\n"), "b"),
     ] {
         force.set(bad);
         assert!(force.wait().unwrap_err().to_string().starts_with("slot \"force\":2"));
@@ -95,12 +95,10 @@ fn a_failed_edit_leaves_the_old_one_running_and_a_clean_one_clears_the_report() 
 }
 
 #[test]
-fn a_glsl_error_in_a_stacksl_program_points_at_the_word() {
-    let shader = SHADER.replace("{{ stack.auto.force }}", "#define sin oops\n{{ stack.auto.force }}");
-    let force = Rig::with(Kernel::glsl(Source::text("sim.comp", shader)));
-    force.force().set("input 2 *\nsin");
-    let error = force.force().wait().unwrap_err().to_string();
-    assert!(error.starts_with("slot \"force\":2:1: error: `sin` does not compile"), "{error}");
+fn the_shaders_macros_do_not_reach_a_stacksl_program() {
+    let shader = SHADER.replace("{{ stack.auto.force }}", "#define cos oops\n{{ stack.auto.force }}");
+    let mut rig = Rig::with(Kernel::glsl(Source::text("sim.comp", shader)));
+    assert_eq!(rig.bind("input 0 * cos"), 1.0);
 }
 
 #[test]
@@ -129,10 +127,17 @@ fn text_pasted_from_a_web_page_means_the_same() {
 #[test]
 fn mistakes_about_names_say_what_there_is() {
     let mut rig = Rig::new("");
-    assert!(rig.kernel.slot("forse").unwrap_err().to_string().contains("`force`, `other`"));
+    assert!(rig.kernel.slot("forse").unwrap_err().to_string().contains("`force`? (known: force, other)"));
     assert!(rig.kernel.bind("force", 1.0_f32).unwrap_err().to_string().contains(".slot(\"force\")"));
     let shader = || Shader::compute(Source::text("sim.comp", SHADER));
-    assert!(shader().slot("forse", "1").check().unwrap_err().to_string().contains("`force`, `other`"));
+    assert!(
+        shader()
+            .slot("forse", "1")
+            .check()
+            .unwrap_err()
+            .to_string()
+            .contains("`force`? (known: force, other)")
+    );
     assert!(shader().slot("force", "?pc.gian").check().unwrap_err().to_string().contains("pc.gain"));
     let error = shader().slot("force", SlotSource::file("law.txt")).check().unwrap_err();
     assert!(error.to_string().contains(".stack or .glsl"));

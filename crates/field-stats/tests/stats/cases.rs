@@ -93,7 +93,7 @@ fn a_sketch_that_fails_its_own_check_is_an_error() -> Result<()> {
     let mut bench = Bench::new(Stats::builder())?;
     bench.record(&[1.0, 2.0, 3.0])?;
     let body = "fieldStatsImplResult(FieldStatsHeader(fieldStats_results()), 0u).entries[1].lowest = floatBitsToUint(9.0);";
-    let mut stray_write = crate::recording(&bench.gpu, &bench.stats, 1, body)?;
+    let mut stray_write = crate::tampering(&bench.gpu, &bench.stats, 1, body)?;
     crate::run(&mut bench.gpu, &mut stray_write, 1, 1)?;
     let message = bench.stats.read(&mut bench.gpu, 0).unwrap_err().to_string();
     assert!(message.contains("fieldStats[0] at step 0 fails its own check"), "{message}");
@@ -110,7 +110,7 @@ fn sums_are_right_up_to_a_million_million_values_and_more_are_refused() -> Resul
         streams.stream[i].counters[FIELD_STATS_FINITE].high = 14u + step;
         for (uint sum = 0u; sum < 4u; sum++) streams.stream[i].counters[64u * 4u + sum].high = (14u + step) * uint(terms[sum]);";
     let mut bench = Bench::new(Stats::builder())?;
-    let mut kernel = crate::recording(&bench.gpu, &bench.stats, 16, body)?;
+    let mut kernel = crate::tampering(&bench.gpu, &bench.stats, 16, body)?;
     crate::run(&mut bench.gpu, &mut kernel, 16, 1)?;
     let seen = bench.stats.read(&mut bench.gpu, 0)?;
     assert_eq!(

@@ -10,16 +10,31 @@ mod stored;
 mod tails;
 mod totals;
 
-use field_core::Result;
+use field_core::{Instrument, Result};
 use field_frame::{Folded, Gpu, Kernel};
 use field_stats::{Stats, StatsBuilder, StatsSnapshot};
 use field_testkit::{TestGpu, kernel};
 
 /// A kernel that runs `body` with `i`, its index, and `step`.
 fn recording(gpu: &Gpu, stats: &Stats, local_size: u32, body: &str) -> Result<Kernel> {
+    recording_after(r#"{% property "fieldStats" %}"#, gpu, stats, local_size, body)
+}
+
+/// As `recording`, with the stats' GLSL as plain text, so that `body` can reach into their memory.
+fn tampering(gpu: &Gpu, stats: &Stats, local_size: u32, body: &str) -> Result<Kernel> {
+    recording_after(&stats.glsl(1000), gpu, stats, local_size, body)
+}
+
+fn recording_after(
+    stats_glsl: &str,
+    gpu: &Gpu,
+    stats: &Stats,
+    local_size: u32,
+    body: &str,
+) -> Result<Kernel> {
     let glsl = format!(
-        r#"{{% property "fieldStats" %}}
-        layout(local_size_x = {local_size}) in;
+        r#"layout(local_size_x = {local_size}) in;
+        {stats_glsl}
         layout(buffer_reference) buffer Floats {{ float a[]; }};
         layout(push_constant) uniform Push {{ Floats data; uint step, count; }};
         void main() {{ uint i = fieldIndex(); if (i >= count) return; {body} }}"#

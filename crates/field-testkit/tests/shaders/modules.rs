@@ -6,6 +6,7 @@ use field_program::{Purpose, Recipe};
 use field_slot::{Shader, SlotSource};
 use field_spirv::{Helpers, Module, Op, Rewrite, SourceMap};
 use field_testkit::{optimise, validate};
+use naga::back::spv;
 
 use crate::inventory::{all_programs, with_default_instruments};
 
@@ -15,12 +16,10 @@ const WGSL: &str = "
     cells[id.x] = 7u;
 }";
 
-fn from_naga() -> Vec<u32> {
-    use naga::back::spv;
+fn from_naga(language: spv::SourceLanguage) -> Vec<u32> {
     let module = naga::front::wgsl::parse_str(WGSL).unwrap();
     let info = naga::valid::Validator::new(Default::default(), Default::default()).validate(&module).unwrap();
-    let debug_info =
-        spv::DebugInfo { source_code: WGSL, file_name: "fill.wgsl", language: spv::SourceLanguage::WGSL };
+    let debug_info = spv::DebugInfo { source_code: WGSL, file_name: "fill.wgsl", language };
     let options =
         spv::Options { flags: spv::WriterFlags::DEBUG, debug_info: Some(debug_info), ..Default::default() };
     spv::write_vec(&module, &info, &options, None).unwrap()
@@ -55,9 +54,10 @@ fn every_shader_is_valid_and_round_trips_plain_and_optimised() {
 
 #[test]
 fn nagas_output_round_trips_has_lines_and_takes_helpers() {
-    let words = from_naga();
-    let mut module = Module::new(&words).unwrap();
-    assert!(module.words() == words);
+    let words = from_naga(spv::SourceLanguage::WGSL);
+    assert!(Module::new(&words).unwrap().words() == words);
+    // Debian's spirv-val is older than WGSL's number.
+    let mut module = Module::new(&from_naga(spv::SourceLanguage::Unknown)).unwrap();
     assert_eq!(places(&module, Op::Store), ["fill.wgsl:4"]);
     Unfold.rewrite(&mut module, &mut Vec::new()).unwrap();
     validate("unfolded WGSL", &module.words());
@@ -129,7 +129,7 @@ fn damaged_words_give_a_program_or_an_error() {
         (fastrand::Rng::with_seed(15), Recipe::new("damaged", Purpose::Own).pass(Unfold));
     let (helpers, mut prepared) = (Helpers::new(kernel.clone()).unwrap(), 0);
     for round in 0..1500 {
-        let mut words = if round % 3 == 0 { from_naga() } else { kernel.words() };
+        let mut words = if round % 3 == 0 { from_naga(spv::SourceLanguage::WGSL) } else { kernel.words() };
         for _ in 0..random.u32(1..4) {
             let at = random.usize(..words.len());
             words[at] =

@@ -124,9 +124,12 @@ fn instruments_and_slots_give_right_figures_in_old_versions_beside_the_users_nam
     let scene = r#"probes.fieldProbe = {}
         stats = {}
         passes = [{ shader = "sim.comp", threads = 8, slots.f.stack = "input floor 2 * 3 max" }]"#;
-    for version in ["430", "310 es"] {
+    // ES forbids a global with a built-in function's name.
+    for (version, names) in
+        [("430", "const float max = 8.0, floor = 0.5;"), ("310 es", "#define max 8.0\n#define floor 0.5")]
+    {
         let shader = format!(
-            "#version {version}\n#define count 8\n#define sum 0\nconst float max = 8.0, floor = 0.5;\nprecision mediump float;
+            "#version {version}\n#define count 8\n#define sum 0\n{names}\nprecision mediump float;
             layout(local_size_x = count) in;
             {{% property \"fieldProbe\" %}}\n{{% property \"fieldStats\" %}}\n{{{{ stack.auto.f }}}}
             void main() {{ highp float v = f(vec4(fieldIndex())).x; fieldProbe(v); fieldStatsRecord(0, v); }}"

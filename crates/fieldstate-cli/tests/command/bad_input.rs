@@ -143,8 +143,12 @@ fn messages_name_the_true_cause() {
     for fault in ["void main() { oops; }", "layout(binding = 0) uniform U { float x; }; void main() { x; }"] {
         sandbox.write("b.frag", format!("#version 450\n{fault}"));
         let outcome = sandbox.line("check scene.toml");
-        outcome.failed_with(&["scene.toml:1: b.frag"]);
-        assert!(!outcome.stderr.contains("a.vert"), "{}", outcome.stderr);
+        outcome.failed_with(&["scene.toml:1: error: b.frag"]);
+        assert!(
+            !outcome.stderr.contains("a.vert:") && !outcome.stderr.contains(": a.vert"),
+            "{}",
+            outcome.stderr
+        );
     }
 
     let mut coloured = sandbox.command(&["run", "--steps", "\x1b]0;title\x07\x1b[2J\r"]);

@@ -117,8 +117,9 @@ fn totals_that_mix_a_knobs_values_say_so_and_restart_without_changing_the_simula
         let line =
             format!("run . --headless --json --steps 5 --resume cold.npz --save cells=cells.npy {more}");
         let outcome = sandbox.line(&line).succeeded();
-        let has_note =
-            outcome.stderr.contains("include steps at T = 1; to begin the totals again, add --restart-stats");
+        let has_note = ["include steps at T = 1", "to begin the totals again, add --restart-stats"]
+            .iter()
+            .all(|part| outcome.stderr.contains(part));
         (outcome.json()["stats"][0]["mean"].as_f64().unwrap(), has_note, sandbox.array("cells.npy").1)
     };
     let (mixed, restarted) = (resume("--knob T=3"), resume("--knob T=3 --restart-stats"));

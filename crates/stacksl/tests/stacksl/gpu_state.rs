@@ -87,7 +87,7 @@ fn opening_vfield_with_a_copy_is_a_problem_that_still_binds() {
     let report = report(&copied);
     assert!(!report.has_errors());
     assert!(
-        report.to_string().starts_with("problem: definition `vfield` ends with 2 values on the stack, not 1")
+        report.to_string().contains(": problem: definition `vfield` ends with 2 values on the stack, not 1")
     );
     assert_eq!(messages(&copied, Severity::Problem).len(), 1);
     assert!(points(20, 1.0).all(|point| function(&copied)(point) == function(VFIELD)(point)));

@@ -92,10 +92,10 @@ fn places_count_characters_and_every_kind_of_line_end() {
     assert_eq!(places.iter().map(|at| (at.line(), at.column())).collect::<Vec<_>>(), [(4, 8), (4, 13)]);
     assert_eq!(&text[places[0].range()], "sinn");
     let shown = [
-        "error: unknown word `sinn`; did you mean `sin`?",
-        "  --> line 4, column 8",
-        "   | ( é… ) sinn cosine",
-        "   |        ^^^^",
+        "4:8: error: unknown word `sinn`; did you mean `sin`?",
+        "  |",
+        "4 | ( é… ) sinn cosine",
+        "  |        ^^^^",
     ];
     assert_eq!(report.diagnostics()[0].to_string(), shown.join("\n"));
 }
