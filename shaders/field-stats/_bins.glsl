@@ -1,11 +1,12 @@
 // A workgroup's histogram.
 
-// An odd number, so that threads which each walk their own run of bins stay out of each other's memory banks.
-const uint BINS_A_THREAD = 17u, BINS = BINS_A_THREAD * THREADS;
+const uint BINS = 4352u, BINS_A_THREAD = (BINS + THREADS - 1u) / THREADS;
 shared uint bins[BINS];
 
 void fillBins(uint value) {
-    UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) bins[i * THREADS + THREAD] = value;
+    UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) {
+        if (i * THREADS + THREAD < BINS) bins[i * THREADS + THREAD] = value;
+    }
 }
 
 // No key lies outside the bins unless memory was damaged, but a write past them could end the device.
@@ -13,13 +14,15 @@ void countInBin(uint bin) { atomicAdd(bins[min(bin, BINS - 1u)], 1u); }
 
 // Turns each bin's count into the count up to its end.
 void accumulateBins() {
-    uint first = THREAD * BINS_A_THREAD, own = 0u;
+    uint first = THREAD * BINS_A_THREAD, counts[BINS_A_THREAD], own = 0u;
     barrier();
-    UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) own += bins[first + i];
-    uint passed = scan(own).before;
     UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) {
-        passed += bins[first + i];
-        bins[first + i] = passed;
+        own += first + i < BINS ? bins[first + i] : 0u;
+        counts[i] = own;
+    }
+    uint before = scan(own).before;
+    UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) {
+        if (first + i < BINS) bins[first + i] = before + counts[i];
     }
     barrier();
 }

@@ -33,8 +33,10 @@ void fieldStatsImplDraw(uvec2 header, uint stream, uint hash, uint key) {
     uint level = uint(findMSB(bank.drawRate) - findMSB(hash | 1u)), channel = stream >> bank.shardBits;
     if (!fieldStatsImplReaches(hash, bank.drawRate, level)) level--;
     FieldStatsRung rung = fieldStatsImplLoadRung(header, level);
-    uint cell = fieldScramble(hash) & (rung.cells - 1u);
-    uint place = atomicAdd(FieldStatsTallies(bank.tallies).channel[channel].cellCounts[cell * FIELD_STATS_LEVELS + level], 1u);
+    uint cell, unused;
+    umulExtended(fieldScramble(hash), rung.cells, cell, unused);
+    uint counter = fieldStatsImplCellCounter(bank.channels, channel, rung.firstCell + cell);
+    uint place = atomicAdd(FieldStatsTallies(bank.tallies).cellCounts[counter], 1u);
     if (place < rung.cellRoom) {
         FieldWords(bank.draws).word[channel * bank.drawWords + rung.first + cell * rung.cellRoom + place] = key;
     } else {

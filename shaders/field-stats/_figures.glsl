@@ -6,72 +6,84 @@ const uint POINT_BITS = 31u;
 
 struct Sums { Wide sum, squares; };
 
-uvec2 counterOf(uint stream, uint row, uint column) {
-    FieldStatsCounter counter = STREAMS.stream[stream].counters[row * FIELD_STATS_ROW + column];
-    return uvec2(counter.low, counter.high);
-}
-
-// There is a thread for each scale.
-Sums sumsOfScale(uint channel, uint scale, uint topScale) {
-    if (scale == FIELD_STATS_COUNTS_ROW || scale > topScale) return Sums(Wide(0u), Wide(0u));
-    Wide totals[FIELD_STATS_ROW] = Wide[](Wide(0u), Wide(0u), Wide(0u), Wide(0u));
-    UNROLL for (uint shard = 0u; shard < MOST_SHARDS; shard++) {
-        [[unroll]] for (uint column = 0u; column < FIELD_STATS_ROW; column++) {
-            uvec2 counter = counterOf(streamOf(channel, shard & (shardCount() - 1u)), scale, column);
-            totals[column] = plus(totals[column], widen(shard < shardCount() ? counter : uvec2(0u)));
-        }
-    }
-    const uint term = 1u << FIELD_STATS_TERM_BITS;
-    Wide sum = plus(times(totals[FIELD_STATS_WHOLES], term), totals[FIELD_STATS_FRACTIONS]);
-    Wide squares = plus(times(totals[FIELD_STATS_SQUARES_HIGH], term), totals[FIELD_STATS_SQUARES_LOW]);
-    uint octavesDown = 2u * (topScale - scale);
-    return Sums(
-        shiftedRight(times(sum, 1u << (POINT_BITS - FIELD_STATS_TERM_BITS)), octavesDown),
-        shiftedRight(times(squares, 1u << POINT_BITS), 2u * octavesDown));
-}
-
-shared uint totalWords[8];
-
-void addToTotal(uint firstWord, Wide amount) {
-    uint carry = 0u;
-    [[unroll]] for (uint i = 0u; i < 4u; i++) {
-        uint added = uaddCarry(amount[i], carry, carry);
-        if (added != 0u) carry += uint(atomicAdd(totalWords[firstWord + i], added) + added < added);
-    }
-}
-
-Wide totalAt(uint firstWord) {
-    return Wide(totalWords[firstWord], totalWords[firstWord + 1u], totalWords[firstWord + 2u], totalWords[firstWord + 3u]);
-}
-
-Sums sumsOfChannel(uint channel, uint topScale) {
-    Sums own = sumsOfScale(channel, THREAD, topScale);
-    if (THREAD < uint(totalWords.length())) totalWords[THREAD] = 0u;
-    barrier();
-    addToTotal(0u, own.sum);
-    addToTotal(4u, own.squares);
-    barrier();
-    return Sums(totalAt(0u), totalAt(4u));
-}
-
 struct Counts {
     uvec2 finite, invalid, zeros, outOfRange;
     uint culprit;
 };
 
-Counts countsOfChannel(uint channel) {
-    Counts counts = Counts(uvec2(0u), uvec2(0u), uvec2(0u), uvec2(0u), ~0u);
-    UNROLL for (uint shard = 0u; shard < MOST_SHARDS; shard++) {
-        uint stream = streamOf(channel, shard & (shardCount() - 1u)), strays = streamOf(pc.bank.channels, shard & (shardCount() - 1u));
-        uint exists = uint(shard < shardCount());
-        counts.finite = plus(counts.finite, exists * counterOf(stream, FIELD_STATS_COUNTS_ROW, FIELD_STATS_FINITE));
-        counts.invalid = plus(counts.invalid, exists * counterOf(stream, FIELD_STATS_COUNTS_ROW, FIELD_STATS_INVALID));
-        counts.zeros = plus(counts.zeros, exists * counterOf(stream, FIELD_STATS_COUNTS_ROW, FIELD_STATS_ZEROS));
-        counts.outOfRange = plus(counts.outOfRange, exists * counterOf(strays, FIELD_STATS_COUNTS_ROW, FIELD_STATS_INVALID));
-        counts.culprit = min(counts.culprit, ~STREAMS.stream[stream].inverseCulprit);
-    }
-    return counts;
+// A stream's row for one scale is two pairs of counters: those of the sum, and those of the squares.
+const uint SUM = 0u, SQUARES = 1u, PAIRS_A_ROW = 2u;
+layout(std430, buffer_reference, buffer_reference_align = 16) readonly buffer CounterPairs { uvec4 pair[]; };
+
+uvec4 loadPair(uint stream, uint scale, uint which) {
+    uint firstPair = (stream * FIELD_STATS_STREAM_WORDS + FIELD_STATS_LINE_WORDS) / 4u;
+    return CounterPairs(pc.bank.streams).pair[firstPair + scale * PAIRS_A_ROW + which];
 }
+
+// One scale's part in the channel's sum or in its squares.
+Wide partOfScale(uint channel, uint scale, uint which, uint topScale) {
+    // Every channel has a multiple of this many shards, whose loads are sent together.
+    const uint shardsAtOnce = 8u;
+    Wide first = Wide(0u), second = Wide(0u);
+    for (uint shard = 0u; shard < shardCount(); shard += shardsAtOnce) {
+        uvec4 pairs[shardsAtOnce];
+        UNROLL for (uint i = 0u; i < shardsAtOnce; i++) pairs[i] = loadPair(streamOf(channel, shard + i), scale, which);
+        UNROLL for (uint i = 0u; i < shardsAtOnce; i++) {
+            first = plus(first, widen(pairs[i].xy));
+            second = plus(second, widen(pairs[i].zw));
+        }
+    }
+    const uint term = 1u << FIELD_STATS_TERM_BITS;
+    uint octavesDown = 2u * (topScale - scale);
+    if (which == SUM) {
+        Wide wholes = first, fractions = second;
+        return shiftedRight(times(plus(times(wholes, term), fractions), 1u << (POINT_BITS - FIELD_STATS_TERM_BITS)), octavesDown);
+    }
+    Wide lows = first, highs = second;
+    return shiftedRight(times(plus(times(highs, term), lows), 1u << POINT_BITS), 2u * octavesDown);
+}
+
+// The totals that the threads add to: the two sums, and then the counts.
+const uint FIRST_COUNT = 2u, FINITE = 0u, INVALID = 1u, ZEROS = 2u, OUT_OF_RANGE = 3u, COUNTS = 4u;
+shared uint totalWords[FIRST_COUNT + COUNTS][4];
+shared uint inverseCulprit;
+
+void addToTotal(uint total, Wide amount) {
+    uint carry = 0u;
+    [[unroll]] for (uint i = 0u; i < 4u; i++) {
+        uint added = uaddCarry(amount[i], carry, carry);
+        if (added != 0u) carry += uint(atomicAdd(totalWords[total][i], added) + added < added);
+    }
+}
+
+// The calls out of range count as invalid ones of the channel after the last.
+void addCount(uint channel, uint shard, uint which) {
+    uint stream = streamOf(which == OUT_OF_RANGE ? pc.bank.channels : channel, shard);
+    uint column = which == FINITE ? FIELD_STATS_FINITE : (which == ZEROS ? FIELD_STATS_ZEROS : FIELD_STATS_INVALID);
+    FieldStatsCounter counter = STREAMS.stream[stream].counters[FIELD_STATS_COUNTS_ROW * FIELD_STATS_ROW + column];
+    atomicMax(inverseCulprit, STREAMS.stream[streamOf(channel, shard)].inverseCulprit);
+    addToTotal(FIRST_COUNT + which, Wide(counter.low, counter.high, 0u, 0u));
+}
+
+// There is a task for each scale's sum, for its squares, and for each count of each shard.
+void addUpChannel(uint channel, uint topScale) {
+    const uint sumTasks = FIELD_STATS_SCALES * PAIRS_A_ROW;
+    if (THREAD < FIRST_COUNT + COUNTS) totalWords[THREAD] = uint[](0u, 0u, 0u, 0u);
+    if (THREAD == 0u) inverseCulprit = 0u;
+    barrier();
+    for (uint task = THREAD; task < sumTasks + COUNTS * shardCount(); task += THREADS) {
+        uint scale = task % FIELD_STATS_SCALES, which = task / FIELD_STATS_SCALES;
+        if (task >= sumTasks) {
+            addCount(channel, (task - sumTasks) / COUNTS, task % COUNTS);
+        } else if (scale != FIELD_STATS_COUNTS_ROW && scale <= topScale) {
+            addToTotal(which, partOfScale(channel, scale, which, topScale));
+        }
+    }
+    barrier();
+}
+
+Wide totalOf(uint total) { return Wide(totalWords[total][0], totalWords[total][1], totalWords[total][2], totalWords[total][3]); }
+uvec2 countOf(uint which) { return totalOf(FIRST_COUNT + which).xy; }
 
 float inUnits(Wide a) { return toFloat(a) / float(1u << POINT_BITS); }
 
@@ -109,11 +121,12 @@ FieldScalarStats figuresForShaders(Channel channel, Counts counts, Sums sums, ui
 }
 
 void publishFigures(uint index) {
-    Channel channel = surveyChannel(index);
-    Counts counts = countsOfChannel(index);
+    Channel channel = channelAt(index, true);
     bool hasSlot = slotFollows(index, true);
     uint topScale = fieldStatsImplScale(uvec2(~channel.leastKey, channel.greatestKey));
-    Sums sums = sumsOfChannel(index, topScale);
+    addUpChannel(index, topScale);
+    Sums sums = Sums(totalOf(SUM), totalOf(SQUARES));
+    Counts counts = Counts(countOf(FINITE), countOf(INVALID), countOf(ZEROS), countOf(OUT_OF_RANGE), ~inverseCulprit);
     if (THREAD != 0u && !hasSlot) return;
 
     FieldScalarStats forShaders = figuresForShaders(channel, counts, sums, 2u * topScale);

@@ -49,13 +49,22 @@ struct FieldStatsStream {
 const uint FIELD_STATS_STREAM_WORDS = FIELD_STATS_LINE_WORDS + 2u * FIELD_STATS_SCALES * FIELD_STATS_ROW;
 layout(std430, buffer_reference, buffer_reference_align = 16) buffer FieldStatsStreams { FieldStatsStream stream[]; };
 
-// Each level of the draw is half as likely as the one below, and a busy one is split into cells to spread its atomics.
-const uint FIELD_STATS_LEVELS = FIELD_STATS_LINE_WORDS, FIELD_STATS_CELLS = 16u;
+// Each level of the draw is half as likely as the one below. A channel's levels share these cells, and a busy one has
+// many, to spread its atomics.
+const uint FIELD_STATS_LEVELS = 32u, FIELD_STATS_CELLS = 512u;
+const uint FIELD_STATS_MOST_CHANNELS = 64u;
+const uint FIELD_STATS_CELL_LINES = FIELD_STATS_MOST_CHANNELS * FIELD_STATS_CELLS / FIELD_STATS_LINE_WORDS;
+
+// Where a cell is counted. Cells share a line only when every line has one.
+uint fieldStatsImplCellCounter(uint channels, uint channel, uint cell) {
+    uint ordinal = cell * channels + channel;
+    return (ordinal % FIELD_STATS_CELL_LINES) * FIELD_STATS_LINE_WORDS + ordinal / FIELD_STATS_CELL_LINES;
+}
+
 // A bin of the first round spans at most 23 bits of a key, and each later round resolves three or more.
 const uint FIELD_STATS_MOST_ROUNDS = 9u;
 
 struct FieldStatsChannelTally {
-    uint cellCounts[FIELD_STATS_CELLS * FIELD_STATS_LEVELS]; // by cell, then by level
     uint claimedPages;
     // The reduce pass's progress.
     uint sharesDone;
@@ -67,12 +76,13 @@ struct FieldStatsChannelTally {
 // The arguments of a round's two dispatches, where it has its own. They stay zero unless the round is needed.
 struct FieldStatsRoundGroups { uint count[3], settle[3]; };
 
-layout(std430, buffer_reference, buffer_reference_align = 16) coherent volatile buffer FieldStatsTallies {
+layout(std430, buffer_reference, buffer_reference_align = 16) buffer FieldStatsTallies {
     FieldStatsRoundGroups roundGroups[FIELD_STATS_MOST_ROUNDS];
-    uint claimedPages; // by all channels
-    uint hasBadSlot;
+    coherent volatile uint claimedPages; // by all channels
+    coherent volatile uint hasBadSlot;
     uint padding[2u * FIELD_STATS_LINE_WORDS - 6u * FIELD_STATS_MOST_ROUNDS - 2u];
-    FieldStatsChannelTally channel[];
+    uint cellCounts[FIELD_STATS_CELL_LINES * FIELD_STATS_LINE_WORDS];
+    coherent volatile FieldStatsChannelTally channel[];
 };
 
 // ---- Where the values of one step wait ----
@@ -110,9 +120,9 @@ struct FieldStatsBank {
 // One level's place within a channel's part of the draws.
 struct FieldStatsRung {
     uint first;
-    uint cells; // a power of two, up to FIELD_STATS_CELLS
+    uint cells;
     uint cellRoom;
-    uint padding;
+    uint firstCell; // cells are numbered from the rarest level down
 };
 
 // The one address that shaders are given. Only the bank changes from pass to pass.

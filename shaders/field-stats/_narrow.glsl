@@ -8,8 +8,9 @@ FieldStatsEntry narrowed(Target target, Round thisRound) {
 
     uint zone = zoneOfBin(bin, thisRound.zones), shift = shiftOf(zoneRules[zone]);
     uint lowest = ((zoneLows[zone] >> shift) + (bin - firstBinOf(zone))) << shift, highest = lowest + ((1u << shift) - 1u);
-    uint least = thisRound.isFirst ? zoneLows[zone] : zoneLeast[zone];
-    uint greatest = thisRound.isFirst ? zoneHighs[zone] : zoneGreatest[zone];
+    // Before the first round, an entry runs from the channel's least value to its greatest.
+    uint least = thisRound.isFirst ? target.entry.lowest : zoneLeast[zone];
+    uint greatest = thisRound.isFirst ? target.entry.highest : zoneGreatest[zone];
     return FieldStatsEntry(max(lowest, least), min(highest, greatest), uncounted + countBeforeBin(bin), uncounted + bins[bin]);
 }
 

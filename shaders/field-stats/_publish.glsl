@@ -20,16 +20,10 @@ void publishSketch(Source source, Targets targets) {
     Channel channel = source.channel;
     FieldStatsResult result = resultOf(channel.index), snapshot = snapshotOf(channel.index);
     bool hasSlot = slotFollows(channel.index, false);
-    // The bins have done their work, and now put the entries in the threads' order.
-    barrier();
     UNROLL for (uint i = 0u; i < TARGETS_A_THREAD; i++) {
+        uint index = targetIndex(i);
+        if (index >= HEADER.targets) break;
         uvec4 entry = published(targets.target[i].entry, source.kept);
-        [[unroll]] for (uint word = 0u; word < 4u; word++) bins[word * MOST_TARGETS + targetIndex(i)] = entry[word];
-    }
-    barrier();
-    for (uint index = THREAD; index < HEADER.targets; index += THREADS) {
-        uvec4 entry;
-        [[unroll]] for (uint word = 0u; word < 4u; word++) entry[word] = bins[word * MOST_TARGETS + index];
         ResultQuads(uvec2(result)).entries[index] = entry;
         if (hasSnapshot()) ResultQuads(uvec2(snapshot)).entries[index] = entry;
     }

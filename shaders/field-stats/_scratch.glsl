@@ -2,7 +2,7 @@
 
 struct Scratch {
     uint bins[BINS];
-    uint zoneInverseLeast[MOST_ZONES], zoneGreatest[MOST_ZONES];
+    uint zoneInverseLeast[MOST_COARSE], zoneGreatest[MOST_COARSE];
     FieldStatsEntry entries[MOST_TARGETS];
 };
 layout(std430, buffer_reference, buffer_reference_align = 16) coherent buffer Scratches { Scratch channel[]; };
@@ -15,7 +15,7 @@ void handInCounts(uint channel, Round thisRound) {
     barrier();
     UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) {
         uint bin = i * THREADS + THREAD;
-        if (bins[bin] != 0u) atomicAdd(scratch.channel[channel].bins[bin], bins[bin]);
+        if (bin < BINS && bins[bin] != 0u) atomicAdd(scratch.channel[channel].bins[bin], bins[bin]);
     }
     for (uint zone = THREAD; !thisRound.isFirst && zone < thisRound.zones; zone += THREADS) {
         atomicMax(scratch.channel[channel].zoneInverseLeast[zone], ~zoneLeast[zone]);
@@ -27,14 +27,20 @@ void takeCounts(uint channel, Round thisRound) {
     Scratches scratch = Scratches(HEADER.scratch);
     // All the loads come before any store, so that they overlap.
     uint counts[BINS_A_THREAD];
-    UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) counts[i] = scratch.channel[channel].bins[i * THREADS + THREAD];
+    UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) {
+        uint bin = i * THREADS + THREAD;
+        counts[i] = bin < BINS ? scratch.channel[channel].bins[bin] : 0u;
+    }
     for (uint zone = THREAD; !thisRound.isFirst && zone < thisRound.zones; zone += THREADS) {
         zoneLeast[zone] = ~atomicExchange(scratch.channel[channel].zoneInverseLeast[zone], 0u);
         zoneGreatest[zone] = atomicExchange(scratch.channel[channel].zoneGreatest[zone], 0u);
     }
     UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) {
-        bins[i * THREADS + THREAD] = counts[i];
-        scratch.channel[channel].bins[i * THREADS + THREAD] = 0u;
+        uint bin = i * THREADS + THREAD;
+        if (bin < BINS) {
+            bins[bin] = counts[i];
+            scratch.channel[channel].bins[bin] = 0u;
+        }
     }
 }
 

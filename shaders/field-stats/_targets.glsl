@@ -1,6 +1,6 @@
 // The ranks that a sketch pins down, and how closely. Twin: src/twins/targets.rs.
 
-const uint TARGETS_A_THREAD = 3u, MOST_TARGETS = TARGETS_A_THREAD * THREADS;
+const uint MOST_TARGETS = 768u, TARGETS_A_THREAD = MOST_TARGETS / THREADS;
 
 struct Target {
     uint rank;

@@ -10,21 +10,27 @@ struct Source {
 struct Tile { uint first, values; };
 
 // A draw takes its cells in one fixed order, from the rarest level down.
-const uint DRAW_CELLS = FIELD_STATS_CELLS * FIELD_STATS_LEVELS, CELLS_A_THREAD = DRAW_CELLS / THREADS;
-shared uint firstTileOfCell[DRAW_CELLS];
+const uint CELLS_A_THREAD = (FIELD_STATS_CELLS + THREADS - 1u) / THREADS;
+shared uint firstTileOfCell[FIELD_STATS_CELLS];
 
-uint levelOfCell(uint cell) { return FIELD_STATS_LEVELS - 1u - cell / FIELD_STATS_CELLS; }
+uint levelOfCell(uint cell) {
+    uint level = 0u;
+    UNROLL for (uint stride = FIELD_STATS_LEVELS / 2u; stride != 0u; stride /= 2u) {
+        if (HEADER.ladder[level + stride - 1u].firstCell > cell) level += stride;
+    }
+    return level;
+}
 
 uint valuesInCell(Channel channel, uint cell) {
-    uint level = levelOfCell(cell), counter = (cell % FIELD_STATS_CELLS) * FIELD_STATS_LEVELS + level;
-    return level >= channel.drawFloor ? TALLIES.channel[channel.index].cellCounts[counter] : 0u;
+    return TALLIES.cellCounts[fieldStatsImplCellCounter(pc.bank.channels, channel.index, cell)];
 }
 
 // Takes cells for as long as they fit in the channel's share. That depends on their counts and not on their values.
 Source openDraw(Channel channel) {
-    uint values[CELLS_A_THREAD], offered = 0u, taken = 0u, tiles = 0u;
+    uint wholeCells = channel.drawFloor == 0u ? FIELD_STATS_CELLS : HEADER.ladder[channel.drawFloor - 1u].firstCell;
+    uint values[CELLS_A_THREAD], offered = 0u, taken = 0u, tiles = 0u, firstCell = THREAD * CELLS_A_THREAD;
     UNROLL for (uint i = 0u; i < CELLS_A_THREAD; i++) {
-        values[i] = valuesInCell(channel, THREAD * CELLS_A_THREAD + i);
+        values[i] = firstCell + i < wholeCells ? valuesInCell(channel, firstCell + i) : 0u;
         offered += values[i];
     }
     uint reached = scan(offered).before;
@@ -36,7 +42,7 @@ Source openDraw(Channel channel) {
     }
     Scan allTiles = scan(tiles);
     UNROLL for (uint i = 0u; i < CELLS_A_THREAD; i++) {
-        firstTileOfCell[THREAD * CELLS_A_THREAD + i] = allTiles.before;
+        if (firstCell + i < FIELD_STATS_CELLS) firstTileOfCell[firstCell + i] = allTiles.before;
         allTiles.before += tilesFor(values[i]);
     }
     return Source(channel, scan(taken).total, allTiles.total);
@@ -49,12 +55,12 @@ Source openSource(Channel channel) {
 
 Tile tileOfDraw(Channel channel, uint tile) {
     uint cell = 0u;
-    UNROLL for (uint stride = DRAW_CELLS / 2u; stride != 0u; stride /= 2u) {
+    UNROLL for (uint stride = FIELD_STATS_CELLS / 2u; stride != 0u; stride /= 2u) {
         if (firstTileOfCell[cell + stride] <= tile) cell += stride;
     }
     FieldStatsRung rung = HEADER.ladder[levelOfCell(cell)];
     uint start = (tile - firstTileOfCell[cell]) * TILE_VALUES;
-    uint cellStart = channel.index * pc.bank.drawWords + rung.first + (cell % FIELD_STATS_CELLS) * rung.cellRoom;
+    uint cellStart = channel.index * pc.bank.drawWords + rung.first + (cell - rung.firstCell) * rung.cellRoom;
     return Tile(cellStart + start, min(valuesInCell(channel, cell) - start, TILE_VALUES));
 }
 

@@ -1,5 +1,10 @@
 // What the threads of one of the reduce pass's workgroups do together. All of them must make each of these calls.
+// On a GPU most of a small reduce pass is the time that one thread takes, so each thread has just one target there.
+#ifdef FOR_CPU
 layout(local_size_x = 256) in;
+#else
+layout(local_size_x = 768) in;
+#endif
 const uint THREADS = gl_WorkGroupSize.x;
 #define THREAD gl_LocalInvocationIndex
 
@@ -8,23 +13,34 @@ struct Scan {
     uint total;
 };
 
-const uint SCAN_ROW = 16u, SCAN_ROWS = THREADS / SCAN_ROW;
-shared uint scanValues[THREADS], scanRowTotals[SCAN_ROWS];
+// One thread walks each row. A row's length is odd, which keeps those threads out of each other's memory banks.
+const uint SCAN_ROW = THREADS / 32u + 1u, SCAN_ROWS = (THREADS + SCAN_ROW - 1u) / SCAN_ROW;
+shared uint scanValues[THREADS], scanRowTotals[SCAN_ROWS], scanRowStarts[SCAN_ROWS + 1u];
+
+// Replaces each value of a row by the sum of those before it, and returns the sum of all.
+uint scanRow(uint row) {
+    uint values[SCAN_ROW], passed = 0u;
+    UNROLL for (uint i = 0u; i < SCAN_ROW; i++) values[i] = row * SCAN_ROW + i < THREADS ? scanValues[row * SCAN_ROW + i] : 0u;
+    UNROLL for (uint i = 0u; i < SCAN_ROW; i++) {
+        if (row * SCAN_ROW + i < THREADS) scanValues[row * SCAN_ROW + i] = passed;
+        passed += values[i];
+    }
+    return passed;
+}
 
 Scan scan(uint value) {
-    uint row = THREAD / SCAN_ROW, column = THREAD % SCAN_ROW;
-    Scan result = Scan(0u, 0u);
     scanValues[THREAD] = value;
     barrier();
-    UNROLL for (uint i = 0u; i < SCAN_ROW; i++) result.before += i < column ? scanValues[row * SCAN_ROW + i] : 0u;
-    if (column == SCAN_ROW - 1u) scanRowTotals[row] = result.before + value;
+    if (THREAD < SCAN_ROWS) scanRowTotals[THREAD] = scanRow(THREAD);
     barrier();
-    // The next scan cannot write these before its own first barrier.
-    UNROLL for (uint i = 0u; i < SCAN_ROWS; i++) {
-        result.before += i < row ? scanRowTotals[i] : 0u;
-        result.total += scanRowTotals[i];
+    if (THREAD <= SCAN_ROWS) {
+        uint start = 0u;
+        UNROLL for (uint row = 0u; row < SCAN_ROWS; row++) start += row < THREAD ? scanRowTotals[row] : 0u;
+        scanRowStarts[THREAD] = start;
     }
-    return result;
+    barrier();
+    // The next scan writes nothing that another thread reads here before its own first barrier.
+    return Scan(scanRowStarts[THREAD / SCAN_ROW] + scanValues[THREAD], scanRowStarts[SCAN_ROWS]);
 }
 
 shared uint handedOver;

@@ -3,12 +3,12 @@
 // In the first round each octave from the least value to the greatest is a zone. In later ones each coarse entry is.
 
 const uint OCTAVE_BITS = 23u;
-// One for each sign and exponent. No sketch has as many coarse entries.
-const uint MOST_ZONES = 1u << (32u - OCTAVE_BITS);
+// One for each sign and exponent, and the most coarse entries that a sketch can have.
+const uint MOST_ZONES = 1u << (32u - OCTAVE_BITS), MOST_COARSE = 288u;
 
-shared uint zoneLows[MOST_ZONES], zoneHighs[MOST_ZONES];
-// The extremes of the keys that were found in each zone. They settle a lone tie at once.
-shared uint zoneLeast[MOST_ZONES], zoneGreatest[MOST_ZONES];
+shared uint zoneLows[MOST_ZONES];
+// Only later rounds have these. The extremes of the keys that were found in a zone settle a lone tie at once.
+shared uint zoneHighs[MOST_COARSE], zoneLeast[MOST_COARSE], zoneGreatest[MOST_COARSE];
 // A key's bin is (key >> shift) + offset. Both are in one word, since every value has to fetch them.
 shared uint zoneRules[MOST_ZONES];
 const uint SHIFT_BITS = 5u, BIN_MASK = 8191u; // the least mask that covers BINS
@@ -33,13 +33,13 @@ uint shiftFor(Wish wish, uint allowance) {
 }
 
 // Each zone gets `fewestBins` or its part of a sixteenth of all, and the rest go by weight. Returns the number of zones.
-uint layOutZones(Wish wishes[TARGETS_A_THREAD], uint fewestBins) {
+uint layOutZones(Wish wishes[TARGETS_A_THREAD], uint fewestBins, uint mostZones) {
     // One scan counts the zones in its low bits and their weight in the others.
     const uint unitWeight = 2u * MOST_ZONES;
     uint offered = 0u, needed = 0u, shifts[TARGETS_A_THREAD];
     UNROLL for (uint i = 0u; i < TARGETS_A_THREAD; i++) offered += wishes[i].weight * unitWeight + min(wishes[i].weight, 1u);
     Scan offers = scan(offered);
-    uint zones = clamp(offers.total % unitWeight, 1u, MOST_ZONES), allWeight = max(offers.total / unitWeight, 1u);
+    uint zones = clamp(offers.total % unitWeight, 1u, mostZones), allWeight = max(offers.total / unitWeight, 1u);
     uint binsForEach = max(fewestBins, BINS / 16u / zones), binsByWeight = BINS - binsForEach * zones;
     UNROLL for (uint i = 0u; i < TARGETS_A_THREAD; i++) {
         shifts[i] = shiftFor(wishes[i], binsForEach + wishes[i].weight * binsByWeight / allWeight);
@@ -48,11 +48,13 @@ uint layOutZones(Wish wishes[TARGETS_A_THREAD], uint fewestBins) {
     uint zone = offers.before % unitWeight, firstBin = scan(needed).before;
     UNROLL for (uint i = 0u; i < TARGETS_A_THREAD; i++) {
         Wish wish = wishes[i];
-        if (wish.weight != 0u && zone < MOST_ZONES) {
+        if (wish.weight != 0u && zone < mostZones) {
             zoneLows[zone] = wish.low;
-            zoneHighs[zone] = wish.high;
-            zoneLeast[zone] = ~0u;
-            zoneGreatest[zone] = 0u;
+            if (zone < MOST_COARSE) {
+                zoneHighs[zone] = wish.high;
+                zoneLeast[zone] = ~0u;
+                zoneGreatest[zone] = 0u;
+            }
             zoneRules[zone] = ((firstBin - (wish.low >> shifts[i])) << SHIFT_BITS) | shifts[i];
             firstBin += binsOf(wish, shifts[i]);
             zone++;
@@ -104,7 +106,7 @@ Round planRound(Source source, Targets targets, bool isFirst) {
         uint index = targetIndex(i);
         wishes[i] = isFirst ? wishOfOctave(source.channel, index) : wishOfTarget(targets.target[i], index, source.kept);
     }
-    return Round(isFirst, layOutZones(wishes, isFirst ? fewestBinsAtFirst : fewestBinsLater));
+    return Round(isFirst, layOutZones(wishes, isFirst ? fewestBinsAtFirst : fewestBinsLater, isFirst ? MOST_ZONES : MOST_COARSE));
 }
 
 // For each key, the last zone that begins at or below it, or else the first.

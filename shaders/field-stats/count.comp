@@ -5,6 +5,7 @@
 #include "_reduce.glsl"
 
 void main() {
+    takeCensus();
     Job job = takeJob(gl_WorkGroupID.x, gl_NumWorkGroups.x - pc.bank.channels);
     uint channel = job.channel.index;
     if (job.share >= job.shares || TALLIES.channel[channel].roundsDone == SETTLED) return;

@@ -66,6 +66,7 @@ bool helpWithRound(Job job, Source source, inout Targets targets, uint roundNumb
 
 void main() {
     uint channels = pc.bank.channels;
+    takeCensus();
     if (gl_WorkGroupID.x < channels) {
         publishFigures(gl_WorkGroupID.x);
         return;

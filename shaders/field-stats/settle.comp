@@ -13,8 +13,9 @@ void askForNextRound() {
 void main() {
     uint channel = gl_WorkGroupID.x;
     if (TALLIES.channel[channel].roundsDone == SETTLED) return;
+    takeCensus();
     if (pc.roundNumber == 0u) publishFigures(channel);
-    Source source = openSource(takeJob(channel, 0u).channel);
+    Source source = openSource(channelAt(channel, isWithinKeep()));
     Targets targets = startTargets(source);
     if (source.kept <= MOST_SORTED) {
         settleBySorting(source, targets);

@@ -77,6 +77,10 @@ pub(super) fn measure(
             timing.map(|timing| measured.rounds.push(micros(timing.total / steps))).is_some()
         });
     }
+    // At once, while the card's clocks are still up.
+    running.retain_mut(|(spring, measured)| {
+        attempt(label(measured.variant), || break_down(gpu, spring, steps, measured)).is_some()
+    });
     running.retain_mut(|(spring, _)| attempt(label(spring.variant()), || spring.check(gpu, steps)).is_some());
     running.into_iter().map(|(_, measured)| measured).collect()
 }
@@ -93,16 +97,19 @@ fn prepare<'a>(
     spring.time(gpu, 2)?;
     let extra_bytes = gpu.memory().usage().bytes.saturating_sub(before.bytes);
     spring.check(gpu, steps)?;
+    Ok((spring, Measured { variant, rounds: Vec::new(), extra_bytes, own_passes: 0.0, bytes_read_a_step: 0 }))
+}
 
+fn break_down(gpu: &mut Gpu, spring: &mut Spring<'_>, steps: u32, measured: &mut Measured) -> Result<()> {
     let read_before = gpu.memory().usage().bytes_read;
     gpu.set_pass_timing(true);
     let timing = spring.time(gpu, steps);
     gpu.set_pass_timing(false);
     let own: Duration =
         timing?.passes.iter().filter(|pass| &*pass.name != "step").map(|pass| pass.total).sum();
-    let bytes_read_a_step = (gpu.memory().usage().bytes_read - read_before) / u64::from(steps);
-    let own_passes = micros(own / steps);
-    Ok((spring, Measured { variant, rounds: Vec::new(), extra_bytes, own_passes, bytes_read_a_step }))
+    measured.bytes_read_a_step = (gpu.memory().usage().bytes_read - read_before) / u64::from(steps);
+    measured.own_passes = micros(own / steps);
+    Ok(())
 }
 
 fn report(count: u32, all: &[Measured]) {

@@ -5,22 +5,22 @@ use bytemuck::{Pod, Zeroable};
 const LINE_WORDS: usize = 32;
 /// The most lanes that make one partial.
 pub(crate) const LANES: u64 = 32;
-pub(crate) const LEVELS: usize = LINE_WORDS;
-pub(crate) const CELLS: u32 = 16;
+pub(crate) const LEVELS: usize = 32;
+/// Of all the levels of one channel's draw.
+pub(crate) const CELLS: u32 = 512;
+const MOST_CHANNELS: usize = 64;
 pub(crate) const MOST_ROUNDS: u32 = 9;
 /// The arguments of one indirect dispatch. The tallies begin with two for each round.
 pub(crate) const DISPATCH_BYTES: u64 = 12;
 pub(crate) const TILE_VALUES: u64 = 1024;
-/// The tiles that a workgroup counts at once.
-pub(crate) const ROWS: u64 = 8;
-pub(crate) const BINS: usize = 17 * 256;
-pub(crate) const MOST_ZONES: usize = 512;
+pub(crate) const BINS: usize = 4352;
+pub(crate) const MOST_COARSE: usize = 288;
 pub(crate) const MOST_TARGETS: usize = 768;
 
 /// A line of notices, and four counters of two words for each of 128 scales.
 const STREAM_WORDS: usize = LINE_WORDS + 128 * 4 * 2;
-const CHANNEL_TALLY_WORDS: usize = CELLS as usize * LEVELS + 2 * LINE_WORDS;
-pub(crate) const SCRATCH_WORDS: usize = BINS + 2 * MOST_ZONES + MOST_TARGETS * words_of::<SketchEntry>();
+const CHANNEL_TALLY_WORDS: usize = 2 * LINE_WORDS;
+pub(crate) const SCRATCH_WORDS: usize = BINS + 2 * MOST_COARSE + MOST_TARGETS * words_of::<SketchEntry>();
 pub(crate) const SLOT_WORDS: usize = 8;
 
 pub(crate) const fn words_of<T>() -> usize {
@@ -52,7 +52,7 @@ impl Shape {
 
     /// The words of a bank's tallies that come before its streams.
     pub(crate) fn words_before_streams(self) -> usize {
-        2 * LINE_WORDS + self.channels as usize * CHANNEL_TALLY_WORDS
+        2 * LINE_WORDS + MOST_CHANNELS * CELLS as usize + self.channels as usize * CHANNEL_TALLY_WORDS
     }
 
     /// With the streams of the channel that takes the calls out of range.
@@ -100,7 +100,7 @@ pub(crate) struct Rung {
     pub(crate) first: u32,
     pub(crate) cells: u32,
     pub(crate) cell_room: u32,
-    pub(crate) padding: u32,
+    pub(crate) first_cell: u32,
 }
 
 /// The targets' shares follow it.

@@ -3,10 +3,13 @@
 use ash::vk;
 use field_core::{ComputePipeline, Device, Recorder, Result};
 
-use crate::layout::{Arm, DISPATCH_BYTES, LEVELS, MOST_ROUNDS, ROWS, Reduce, TILE_VALUES};
+use crate::layout::{Arm, DISPATCH_BYTES, LEVELS, MOST_ROUNDS, Reduce, TILE_VALUES};
 
 /// Each workgroup ends by adding its bins to its channel's, so more of them than fill a large card only cost.
-const MOST_HELPERS_ON_A_GPU: u64 = 264;
+const MOST_HELPERS_ON_A_GPU: u64 = 127;
+const TILES_A_HELPER: u64 = 24;
+/// Of a workgroup of `reduce.comp`.
+const THREADS_IN_ONE_DISPATCH: u32 = 768;
 /// A workgroup goes round its loops under 10,000 times for so many tiles. Lavapipe cuts them short after 65,535.
 const MOST_TILES_ON_A_CPU: u64 = 512;
 const QUADS_A_CLEARING_GROUP: u32 = 1024;
@@ -50,7 +53,9 @@ impl Passes {
         // SAFETY: `cargo xtask shaders` has validated these shaders, which take only push constants.
         let pipeline =
             |code: &[u8], constants: &[_]| unsafe { ComputePipeline::new(device, code, constants) };
-        let reduce = if in_one_dispatch {
+        let limits = &device.properties().limits;
+        let most_threads = limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
+        let reduce = if in_one_dispatch && most_threads >= THREADS_IN_ONE_DISPATCH {
             // On a CPU, a workgroup that waits only keeps the others from running.
             let patience: &[_] = if is_cpu { &[(0, 0)] } else { &[] };
             Rounds::InOneDispatch(pipeline(include_bytes!("../generated/reduce.comp.spv"), patience)?)
@@ -82,7 +87,7 @@ impl Passes {
         let helpers = if self.is_cpu {
             (most_values / TILE_VALUES + u64::from(channels) * LEVELS as u64).div_ceil(MOST_TILES_ON_A_CPU)
         } else {
-            (expected_values / (TILE_VALUES * ROWS) + 1).min(MOST_HELPERS_ON_A_GPU)
+            (expected_values / (TILE_VALUES * TILES_A_HELPER) + 1).min(MOST_HELPERS_ON_A_GPU)
         } as u32;
         let (count, settle) = match &self.reduce {
             Rounds::OneByOne { count, settle } => (count, settle),

@@ -1,7 +1,7 @@
 //! `_draw.glsl`, and the cells that `_tiles.glsl` takes.
 
 use crate::ladder::Ladder;
-use crate::layout::{CELLS, LEVELS};
+use crate::layout::LEVELS;
 
 fn scramble(x: u32) -> u32 {
     let x = (x ^ (x >> 16)).wrapping_mul(0x21f0_aaad);
@@ -16,10 +16,11 @@ pub(super) fn hash(seed: u32, invocation: u32, call: u32) -> u32 {
 
 /// The draw from one channel's finite calls, each a hash and a value.
 pub(super) fn draw<T: Copy>(calls: impl Iterator<Item = (u32, T)>, ladder: &Ladder, share: u32) -> Vec<T> {
-    let mut levels = vec![vec![Vec::new(); CELLS as usize]; LEVELS];
+    let mut levels = ladder.rungs.map(|rung| vec![Vec::new(); rung.cells as usize]);
     for (hash, value) in calls.filter(|&(hash, _)| hash < ladder.rate) {
         let level = (1..LEVELS).take_while(|level| hash < ladder.rate >> level).count();
-        levels[level][(scramble(hash) % ladder.rungs[level].cells) as usize].push(value);
+        let cell = (u64::from(scramble(hash)) * u64::from(ladder.rungs[level].cells)) >> 32;
+        levels[level][cell as usize].push(value);
     }
     let whole_levels = levels.iter().zip(ladder.rungs).rev();
     let whole_levels = whole_levels

@@ -37,6 +37,6 @@ fn coarse_entries_never_outnumber_the_zones() {
             });
             (below, entries) = (longest_fine + 1, entries + 2);
         }
-        assert!(entries <= crate::layout::MOST_ZONES, "{entries} for {kept} values");
+        assert!(entries <= crate::layout::MOST_COARSE, "{entries} for {kept} values");
     }
 }

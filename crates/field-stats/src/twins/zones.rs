@@ -2,9 +2,10 @@
 
 use super::targets::KeyRun;
 use super::value_of;
-use crate::layout::{BINS, MOST_ZONES};
+use crate::layout::BINS;
 
 const OCTAVE_BITS: u32 = 23;
+const MOST_ZONES: usize = 1 << (32 - OCTAVE_BITS);
 
 /// A range of keys, in bins of 2^shift.
 #[derive(Clone, Copy, Debug)]
