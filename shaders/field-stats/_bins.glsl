@@ -3,9 +3,9 @@
 const uint BINS = 4352u, BINS_A_THREAD = (BINS + THREADS - 1u) / THREADS;
 shared uint bins[BINS];
 
-void fillBins(uint value) {
+void clearBins() {
     UNROLL for (uint i = 0u; i < BINS_A_THREAD; i++) {
-        if (i * THREADS + THREAD < BINS) bins[i * THREADS + THREAD] = value;
+        if (i * THREADS + THREAD < BINS) bins[i * THREADS + THREAD] = 0u;
     }
 }
 

@@ -9,13 +9,11 @@ void countByOctave(Quad quad, uint firstOctave) {
 }
 
 void countInZone(uint key, uint zone) {
-    // Soon nearly every key of a zone lies within the extremes found so far, and needs no other test.
-    if (key < zoneLeast[zone] || key > zoneGreatest[zone]) {
-        if (key < zoneLows[zone] || key > zoneHighs[zone]) return;
-        atomicMin(zoneLeast[zone], key);
-        atomicMax(zoneGreatest[zone], key);
-    }
+    if (key - zoneLows[zone] > zoneSpans[zone]) return;
     countInBin(binOf(key, zoneRules[zone]));
+    // Soon nearly every key of a zone lies within the extremes found so far.
+    if (key < zoneLeast[zone]) atomicMin(zoneLeast[zone], key);
+    if (key > zoneGreatest[zone]) atomicMax(zoneGreatest[zone], key);
 }
 
 void countBySearch(Quad quad, uint zones) {

@@ -4,9 +4,7 @@
 const uint MOST_SORTED = 2048u;
 shared uint gathered;
 
-// The places after the values are filled with a key that no finite value has.
-void gatherKeys(Source source) {
-    fillBins(~0u);
+void gatherKeys(Source source, uint to) {
     if (THREAD == 0u) gathered = 0u;
     barrier();
     for (uint index = THREAD / ROW_THREADS; index < source.tiles; index += ROWS) {
@@ -15,33 +13,40 @@ void gatherKeys(Source source) {
             Quad quad = loadQuad(source.channel, tile, n);
             uint place = quad.count != 0u ? atomicAdd(gathered, min(quad.count, 4u)) : 0u;
             [[unroll]] for (uint i = 0u; i < 4u; i++) {
-                if (i < quad.count) bins[min(place + i, BINS - 1u)] = quad.keys[i];
+                if (i < quad.count) bins[to + min(place + i, MOST_SORTED - 1u)] = quad.keys[i];
             }
         }
     }
     barrier();
 }
 
-// A bitonic sort. `length` is a power of two.
-void sortKeys(uint length) {
-    for (uint run = 2u; run <= length; run *= 2u) {
-        for (uint distance = run / 2u; distance != 0u; distance /= 2u) {
-            for (uint pair = THREAD; pair < length / 2u; pair += THREADS) {
-                uint first = 2u * pair - (pair & (distance - 1u)), second = first + distance;
-                uint lesser = min(bins[first], bins[second]), greater = max(bins[first], bins[second]);
-                bool rises = (first & run) == 0u;
-                bins[first] = rises ? lesser : greater;
-                bins[second] = rises ? greater : lesser;
-            }
-            barrier();
+// Merges sorted runs of `run` keys in pairs. A key's new place is its own, plus the keys of the other run that go before it.
+void mergeRuns(uint from, uint to, uint count, uint run) {
+    for (uint index = THREAD; index < count; index += THREADS) {
+        uint key = bins[from + index], inRun = index & (run - 1u), otherRun = (index - inRun) ^ run;
+        // Of equal keys, those of the first run go first. No finite value has the key 0.
+        uint limit = otherRun < index ? key : key - 1u, otherKeys = min(count - min(otherRun, count), run), passed = 0u;
+        for (uint stride = run; stride != 0u; stride /= 2u) {
+            if (passed + stride <= otherKeys && bins[from + otherRun + passed + stride - 1u] <= limit) passed += stride;
         }
+        bins[to + (otherRun & ~run) + inRun + passed] = key;
+    }
+    barrier();
+}
+
+// The keys go back and forth between two stretches of the bins, and end in the first.
+void sortKeys(Source source) {
+    uint merges = uint(findMSB(source.kept - 1u) + 1), from = (merges % 2u) * MOST_SORTED;
+    gatherKeys(source, from);
+    for (uint run = 1u; run < source.kept; run *= 2u) {
+        mergeRuns(from, MOST_SORTED - from, source.kept, run);
+        from = MOST_SORTED - from;
     }
 }
 
 void settleBySorting(Source source, inout Targets targets) {
     if (source.kept == 0u) return;
-    gatherKeys(source);
-    sortKeys(1u << (findMSB(source.kept - 1u) + 1));
+    sortKeys(source);
     UNROLL for (uint i = 0u; i < TARGETS_A_THREAD; i++) {
         uint key = bins[targets.target[i].rank];
         targets.target[i].entry = FieldStatsEntry(key, key, binsUpTo(key - 1u, source.kept), binsUpTo(key, source.kept));

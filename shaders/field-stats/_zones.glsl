@@ -8,7 +8,7 @@ const uint MOST_ZONES = 1u << (32u - OCTAVE_BITS), MOST_COARSE = 288u;
 
 shared uint zoneLows[MOST_ZONES];
 // Only later rounds have these. The extremes of the keys that were found in a zone settle a lone tie at once.
-shared uint zoneHighs[MOST_COARSE], zoneLeast[MOST_COARSE], zoneGreatest[MOST_COARSE];
+shared uint zoneSpans[MOST_COARSE], zoneLeast[MOST_COARSE], zoneGreatest[MOST_COARSE];
 // A key's bin is (key >> shift) + offset. Both are in one word, since every value has to fetch them.
 shared uint zoneRules[MOST_ZONES];
 const uint SHIFT_BITS = 5u, BIN_MASK = 8191u; // the least mask that covers BINS
@@ -51,7 +51,7 @@ uint layOutZones(Wish wishes[TARGETS_A_THREAD], uint fewestBins, uint mostZones)
         if (wish.weight != 0u && zone < mostZones) {
             zoneLows[zone] = wish.low;
             if (zone < MOST_COARSE) {
-                zoneHighs[zone] = wish.high;
+                zoneSpans[zone] = wish.high - wish.low;
                 zoneLeast[zone] = ~0u;
                 zoneGreatest[zone] = 0u;
             }

@@ -13,7 +13,7 @@ void main() {
     if (source.kept <= MOST_SORTED) return;
     Targets targets = startTargets(source);
     if (pc.roundNumber != 0u) loadTargets(channel, targets);
-    fillBins(0u);
+    clearBins();
     Round thisRound = planRound(source, targets, pc.roundNumber == 0u);
     countShare(source, thisRound, job.share, job.shares);
     handInCounts(channel, thisRound);

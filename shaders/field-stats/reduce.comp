@@ -49,7 +49,7 @@ bool helpWithRound(Job job, Source source, inout Targets targets, uint roundNumb
         memoryBarrierBuffer();
         loadTargets(channel, targets);
     }
-    fillBins(0u);
+    clearBins();
     Round thisRound = planRound(source, targets, roundNumber == 0u);
     for (; share < job.shares; share = claimShare(channel, roundNumber)) {
         countShare(source, thisRound, share, job.shares);

@@ -24,7 +24,7 @@ impl Bank {
         let zeros = |part: &str, words| memory.buffer(format!("{name}'s {part}")).zero_init(words);
         Ok(Self {
             layout: sizes.pages,
-            tallies: zeros("partials", plan.shape.tally_words())?,
+            tallies: zeros("partials", plan.streams().tally_words())?,
             page_table: zeros("page table", sizes.pages.table_words())?,
             page_states: zeros("page states", sizes.pages.state_words())?,
             pages: zeros("kept values", sizes.pages.value_words())?,
@@ -35,10 +35,10 @@ impl Bank {
     pub(crate) fn header(&self, plan: Plan, ladder: &Ladder, seed: u32) -> BankHeader {
         let Pages { page_bits, home_pages, stream_pages, shared_pages, .. } = self.layout;
         BankHeader {
-            streams: self.tallies.address() + 4 * plan.shape.words_before_streams() as u64,
+            streams: self.tallies.address() + 4 * plan.streams().words_before() as u64,
             seed,
             channels: plan.shape.channels,
-            shard_bits: plan.shape.shard_bits(),
+            shard_bits: plan.streams().shard_bits,
             draw_rate: ladder.rate,
             tallies: self.tallies.address(),
             pages: self.pages.address(),

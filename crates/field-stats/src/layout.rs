@@ -41,25 +41,6 @@ impl Shape {
         3 * self.sketch_size
     }
 
-    /// Many channels spread the atomics by themselves, so each needs fewer shards.
-    pub(crate) fn shard_bits(self) -> u32 {
-        if self.channels <= 16 { 4 } else { 3 }
-    }
-
-    pub(crate) fn streams(self) -> u32 {
-        self.channels << self.shard_bits()
-    }
-
-    /// The words of a bank's tallies that come before its streams.
-    pub(crate) fn words_before_streams(self) -> usize {
-        2 * LINE_WORDS + MOST_CHANNELS * CELLS as usize + self.channels as usize * CHANNEL_TALLY_WORDS
-    }
-
-    /// With the streams of the channel that takes the calls out of range.
-    pub(crate) fn tally_words(self) -> usize {
-        self.words_before_streams() + ((self.channels as usize + 1) << self.shard_bits()) * STREAM_WORDS
-    }
-
     pub(crate) fn channel_words(self) -> usize {
         words_of::<ResultStart>() + self.targets() as usize * words_of::<SketchEntry>()
     }
@@ -70,6 +51,40 @@ impl Shape {
 
     pub(crate) fn result_words(self) -> usize {
         self.snapshot_words() + self.state_slots as usize * SLOT_WORDS
+    }
+}
+
+/// Each channel is spread over several streams, its shards, so that their atomics do not queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Streams {
+    pub(crate) channels: u32,
+    pub(crate) shard_bits: u32,
+}
+
+impl Streams {
+    /// Many channels spread the atomics by themselves. Each shard needs spare pages, which a small `keep` cannot afford.
+    pub(crate) fn new(channels: u32, keep: u32) -> Self {
+        let shard_bits = match channels {
+            1 if keep >= 1 << 22 => 6,
+            1 => 5,
+            2..=16 => 4,
+            _ => 3,
+        };
+        Self { channels, shard_bits }
+    }
+
+    pub(crate) fn count(self) -> u32 {
+        self.channels << self.shard_bits
+    }
+
+    /// The words of a bank's tallies that come before the streams.
+    pub(crate) fn words_before(self) -> usize {
+        2 * LINE_WORDS + MOST_CHANNELS * CELLS as usize + self.channels as usize * CHANNEL_TALLY_WORDS
+    }
+
+    /// With the streams of the channel that takes the calls out of range.
+    pub(crate) fn tally_words(self) -> usize {
+        self.words_before() + ((self.channels as usize + 1) << self.shard_bits) * STREAM_WORDS
     }
 }
 

@@ -1,6 +1,6 @@
 //! How many pages hold a step's kept values, and how large they are. `_keep.glsl` fills them.
 
-use crate::layout::{LANES, Shape, TILE_VALUES};
+use crate::layout::{LANES, Streams, TILE_VALUES};
 
 /// The values that can be on their way to their pages at one time: a lane's each, on a large card.
 const VALUES_IN_FLIGHT: u64 = 1 << 18;
@@ -20,13 +20,13 @@ pub(crate) struct Pages {
 
 impl Pages {
     /// With more room for the same `keep`, every page stays where it was, so growing in mid-step is a plain copy.
-    pub(crate) fn new(shape: Shape, keep: u32, room: u32) -> Self {
-        let (streams, values) = (u64::from(shape.streams()), u64::from(room));
+    pub(crate) fn new(spread: Streams, keep: u32, room: u32) -> Self {
+        let (streams, values) = (u64::from(spread.count()), u64::from(room));
         // Partials fall on the shards at random. Eight standard deviations more happen less than once in 10¹⁵.
-        let even = values >> shape.shard_bits();
+        let even = values >> spread.shard_bits;
         let stream_values = (even + 8 * (LANES * even).isqrt() + LANES * LANES).min(values);
         // Each claim of a page makes some subgroups wait, but a stream's last page is mostly empty.
-        let wanted = if shape.channels == 1 { 0 } else { u64::from(keep) / (32 * streams) };
+        let wanted = if spread.channels == 1 { 0 } else { u64::from(keep) / (32 * streams) };
         let page_bits = wanted.max(TILE_VALUES).ilog2();
         let stream_pages = stream_values.div_ceil(1 << page_bits) as u32;
         let own = Self {
@@ -35,14 +35,14 @@ impl Pages {
             home_pages: stream_pages,
             stream_pages,
             shared_pages: 0,
-            streams: shape.streams(),
+            streams: spread.count(),
         };
-        if shape.channels == 1 {
+        if spread.channels == 1 {
             return own;
         }
         let full_pages = values >> page_bits;
         // Past `keep`, a borrowed page that is not yet full cannot be taken back, and a claim can be a little late.
-        let held_up = u64::from(shape.channels) + streams + (VALUES_IN_FLIGHT >> page_bits);
+        let held_up = u64::from(spread.channels) + streams + (VALUES_IN_FLIGHT >> page_bits);
         let needed = full_pages + if room == keep { held_up } else { 0 };
         Self { home_pages: 1, shared_pages: (needed + needed / 16 + 8) as u32, ..own }
     }

@@ -54,7 +54,8 @@ impl Passes {
         let pipeline =
             |code: &[u8], constants: &[_]| unsafe { ComputePipeline::new(device, code, constants) };
         let limits = &device.properties().limits;
-        let most_threads = limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
+        let most_threads =
+            limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
         let reduce = if in_one_dispatch && most_threads >= THREADS_IN_ONE_DISPATCH {
             // On a CPU, a workgroup that waits only keeps the others from running.
             let patience: &[_] = if is_cpu { &[(0, 0)] } else { &[] };

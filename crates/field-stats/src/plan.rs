@@ -2,7 +2,7 @@
 
 use crate::demand::Demand;
 use crate::ladder::Ladder;
-use crate::layout::{SCRATCH_WORDS, Shape};
+use crate::layout::{SCRATCH_WORDS, Shape, Streams};
 use crate::pages::Pages;
 
 /// All that stats hold stays within this many bytes for each value of `keep`, and [`FIXED_BYTES`].
@@ -17,7 +17,7 @@ const SMALL_DEMAND: u64 = 1 << 20;
 /// Beyond this a reduce pass is bound by bandwidth, and gains little by running beside the next step.
 const MOST_WORDS_TO_DOUBLE: u64 = 3 << 20;
 /// What the snapshot ring takes at first, which leaves it 4 to 256 slots.
-const RING_WORDS: usize = 1 << 19;
+const RING_WORDS: usize = 1 << 18;
 /// For the header, and for what the allocator and the ring round up.
 const SPARE_WORDS: u64 = 1 << 16;
 
@@ -38,6 +38,10 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    pub(crate) fn streams(self) -> Streams {
+        Streams::new(self.shape.channels, self.keep)
+    }
+
     pub(crate) fn ring_slots(self) -> usize {
         (RING_WORDS / self.shape.snapshot_words()).clamp(4, 256)
     }
@@ -63,7 +67,7 @@ impl Plan {
 
     /// The draw has what the pages leave when they are at their largest.
     pub(crate) fn ladder(self, expected: Demand) -> Ladder {
-        let taken = Pages::new(self.shape, self.keep, self.keep).words() + self.shape.tally_words();
+        let taken = Pages::new(self.streams(), self.keep, self.keep).words() + self.streams().tally_words();
         let left = self.words_for_banks().saturating_sub(taken as u64);
         Ladder::new(self.shape.channels, self.keep, self.rounded(expected), left)
     }
@@ -74,11 +78,11 @@ impl Plan {
         let up_to_keep = |values: u64| values.max(LEAST_ROOM).min(self.keep.into()) as u32;
         let pages = present.map(|sizes| sizes.pages).filter(|pages| pages.room >= up_to_keep(demand.0));
         let pages = pages.unwrap_or_else(|| {
-            Pages::new(self.shape, self.keep, up_to_keep(demand.0.saturating_add(demand.0 / spare)))
+            Pages::new(self.streams(), self.keep, up_to_keep(demand.0.saturating_add(demand.0 / spare)))
         });
         let draw_words = ladder.words as usize * self.shape.channels as usize;
         let draw_words = draw_words.max(present.map_or(0, |sizes| sizes.draw_words));
-        let bank_words = (pages.words() + draw_words + self.shape.tally_words()) as u64;
+        let bank_words = (pages.words() + draw_words + self.streams().tally_words()) as u64;
         let has_spare = bank_words <= MOST_WORDS_TO_DOUBLE && 2 * bank_words <= self.words_for_banks();
         Sizes { pages, draw_words, banks: 1 + usize::from(has_spare) }
     }
@@ -98,7 +102,7 @@ mod tests {
                 {
                     let sizes = plan.sizes(None, demand, 3, &plan.ladder(demand));
                     let words =
-                        sizes.banks * (sizes.pages.words() + sizes.draw_words + plan.shape.tally_words());
+                        sizes.banks * (sizes.pages.words() + sizes.draw_words + plan.streams().tally_words());
                     assert!(words as u64 <= plan.words_for_banks(), "{plan:?}, {demand:?}: {sizes:?}");
                     assert!(u64::from(sizes.pages.room) >= demand.0.min(values));
                     assert!(sizes.pages.value_words().max(sizes.draw_words) < 1 << 30);
