@@ -9,11 +9,13 @@ void countByOctave(Quad quad, uint firstOctave) {
 }
 
 void countInZone(uint key, uint zone) {
-    if (key - zoneLows[zone] > zoneSpans[zone]) return;
+    // Soon nearly every key of a zone lies within the extremes found so far, and needs no other test.
+    if (key < zoneLeast[zone] || key > zoneGreatest[zone]) {
+        if (key - zoneLows[zone] > zoneSpans[zone]) return;
+        atomicMin(zoneLeast[zone], key);
+        atomicMax(zoneGreatest[zone], key);
+    }
     countInBin(binOf(key, zoneRules[zone]));
-    // Soon nearly every key of a zone lies within the extremes found so far.
-    if (key < zoneLeast[zone]) atomicMin(zoneLeast[zone], key);
-    if (key > zoneGreatest[zone]) atomicMax(zoneGreatest[zone], key);
 }
 
 void countBySearch(Quad quad, uint zones) {

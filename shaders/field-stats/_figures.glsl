@@ -20,19 +20,25 @@ uvec4 loadPair(uint stream, uint scale, uint which) {
     return CounterPairs(pc.bank.streams).pair[firstPair + scale * PAIRS_A_ROW + which];
 }
 
+Wide joined(uvec2 lows, uvec2 highs) { return plus(Wide(lows, 0u, 0u), Wide(0u, widen(highs).xyz)); }
+
 // One scale's part in the channel's sum or in its squares.
 Wide partOfScale(uint channel, uint scale, uint which, uint topScale) {
     // Every channel has a multiple of this many shards, whose loads are sent together.
     const uint shardsAtOnce = 8u;
-    Wide first = Wide(0u), second = Wide(0u);
+    // The counters' low words and their high words are added up apart, which is far quicker than in 128 bits.
+    uvec2 firstLows = uvec2(0u), firstHighs = uvec2(0u), secondLows = uvec2(0u), secondHighs = uvec2(0u);
     for (uint shard = 0u; shard < shardCount(); shard += shardsAtOnce) {
         uvec4 pairs[shardsAtOnce];
         UNROLL for (uint i = 0u; i < shardsAtOnce; i++) pairs[i] = loadPair(streamOf(channel, shard + i), scale, which);
         UNROLL for (uint i = 0u; i < shardsAtOnce; i++) {
-            first = plus(first, widen(pairs[i].xy));
-            second = plus(second, widen(pairs[i].zw));
+            firstLows = plus(firstLows, uvec2(pairs[i].x, 0u));
+            firstHighs = plus(firstHighs, widen(pairs[i].y));
+            secondLows = plus(secondLows, uvec2(pairs[i].z, 0u));
+            secondHighs = plus(secondHighs, widen(pairs[i].w));
         }
     }
+    Wide first = joined(firstLows, firstHighs), second = joined(secondLows, secondHighs);
     const uint term = 1u << FIELD_STATS_TERM_BITS;
     uint octavesDown = 2u * (topScale - scale);
     if (which == SUM) {

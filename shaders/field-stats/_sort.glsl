@@ -4,7 +4,9 @@
 const uint MOST_SORTED = 2048u;
 shared uint gathered;
 
-void gatherKeys(Source source, uint to) {
+// The places after the values, up to `length`, are filled with a key that no finite value has.
+void gatherKeys(Source source, uint to, uint length) {
+    for (uint place = source.kept + THREAD; place < length; place += THREADS) bins[to + place] = ~0u;
     if (THREAD == 0u) gathered = 0u;
     barrier();
     for (uint index = THREAD / ROW_THREADS; index < source.tiles; index += ROWS) {
@@ -21,26 +23,29 @@ void gatherKeys(Source source, uint to) {
 }
 
 // Merges sorted runs of `run` keys in pairs. A key's new place is its own, plus the keys of the other run that go before it.
-void mergeRuns(uint from, uint to, uint count, uint run) {
-    for (uint index = THREAD; index < count; index += THREADS) {
+void mergeRuns(uint from, uint to, uint length, uint run) {
+    for (uint index = THREAD; index < length; index += THREADS) {
         uint key = bins[from + index], inRun = index & (run - 1u), otherRun = (index - inRun) ^ run;
         // Of equal keys, those of the first run go first. No finite value has the key 0.
-        uint limit = otherRun < index ? key : key - 1u, otherKeys = min(count - min(otherRun, count), run), passed = 0u;
-        for (uint stride = run; stride != 0u; stride /= 2u) {
-            if (passed + stride <= otherKeys && bins[from + otherRun + passed + stride - 1u] <= limit) passed += stride;
+        uint limit = otherRun < index ? key : key - 1u, start = from + otherRun, end = start;
+        UNROLL for (uint stride = MOST_SORTED / 4u; stride != 0u; stride /= 2u) {
+            if (stride < run && bins[end + stride - 1u] <= limit) end += stride;
         }
-        bins[to + (otherRun & ~run) + inRun + passed] = key;
+        if (bins[end] <= limit) end++;
+        bins[to + (otherRun & ~run) + inRun + (end - start)] = key;
     }
     barrier();
 }
 
 // The keys go back and forth between two stretches of the bins, and end in the first.
 void sortKeys(Source source) {
-    uint merges = uint(findMSB(source.kept - 1u) + 1), from = (merges % 2u) * MOST_SORTED;
-    gatherKeys(source, from);
-    for (uint run = 1u; run < source.kept; run *= 2u) {
-        mergeRuns(from, MOST_SORTED - from, source.kept, run);
-        from = MOST_SORTED - from;
+    uint merges = uint(findMSB(source.kept - 1u) + 1), length = 1u << merges, from = (merges % 2u) * MOST_SORTED;
+    gatherKeys(source, from, length);
+    UNROLL for (uint run = 1u; run < MOST_SORTED; run *= 2u) {
+        if (run < length) {
+            mergeRuns(from, MOST_SORTED - from, length, run);
+            from = MOST_SORTED - from;
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 // Integers of 128 bits in two's complement, with the lowest word first.
 #define Wide uvec4
 
+uvec2 widen(uint a) { return uvec2(a, int(a) >> 31); }
 Wide widen(uvec2 a) { return Wide(a, uvec2(int(a.y) >> 31)); }
 bool isNegative(Wide a) { return int(a.w) < 0; }
 

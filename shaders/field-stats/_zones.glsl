@@ -60,6 +60,8 @@ uint layOutZones(Wish wishes[TARGETS_A_THREAD], uint fewestBins, uint mostZones)
             zone++;
         }
     }
+    // A search then needs no bound, since no finite value has this key.
+    for (uint spare = zones + THREAD; spare < MOST_ZONES; spare += THREADS) zoneLows[spare] = ~0u;
     barrier();
     return zones;
 }
@@ -112,10 +114,12 @@ Round planRound(Source source, Targets targets, bool isFirst) {
 // For each key, the last zone that begins at or below it, or else the first.
 uvec4 zonesOfKeys(uvec4 keys, uint zones) {
     uvec4 found = uvec4(0u);
-    for (uint left = zones; left > 1u; left -= left / 2u) {
-        uvec4 next = found + left / 2u;
-        uvec4 lows = uvec4(zoneLows[next.x], zoneLows[next.y], zoneLows[next.z], zoneLows[next.w]);
-        found = mix(found, next, lessThanEqual(lows, keys));
+    UNROLL for (uint stride = MOST_ZONES / 2u; stride != 0u; stride /= 2u) {
+        if (stride < zones) {
+            [[unroll]] for (uint i = 0u; i < 4u; i++) {
+                if (zoneLows[found[i] + stride] <= keys[i]) found[i] += stride;
+            }
+        }
     }
     return found;
 }

@@ -65,9 +65,9 @@ impl Streams {
     /// Many channels spread the atomics by themselves. Each shard needs spare pages, which a small `keep` cannot afford.
     pub(crate) fn new(channels: u32, keep: u32) -> Self {
         let shard_bits = match channels {
-            1 if keep >= 1 << 22 => 6,
-            1 => 5,
-            2..=16 => 4,
+            ..=4 if keep >= 1 << 22 => 6,
+            ..=4 => 5,
+            5..=16 => 4,
             _ => 3,
         };
         Self { channels, shard_bits }
