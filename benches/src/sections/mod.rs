@@ -35,6 +35,7 @@ pub const ALL: &[Section] = &[
     ("edits", edits::run),
     ("scene", scene::run),
     ("startup", startup::run),
+    ("scene-startup", startup::run_scene),
     ("passes", many_passes::run),
     ("pool", pool::run),
     ("scaling", scaling::run),

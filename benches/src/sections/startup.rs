@@ -1,15 +1,19 @@
 //! From the start of a fresh process to the end of the gpu-state scene's first step.
 
-use std::time::SystemTime;
+use std::thread;
+use std::time::{Instant, SystemTime};
 
-use anyhow::{Context, Result};
-use field_frame::{Blend, Draw, Target};
+use anyhow::{Context, Result, anyhow, ensure};
+use field_frame::{Blend, Draw, Gpu, Target};
+use field_scene::Scene;
 
 use super::{Options, open};
 use crate::gpu_state::{Force, GpuState, PARTICLES};
 use crate::report::Figure;
 
 const TABLE: &str = "Program start to the end of the first step, gpu-state, with the driver's cache off";
+const SCENE_TABLE: &str =
+    "The same as a scene, which is loaded while the device is made, as the command does";
 const DEVICE: &str = "creating the device";
 
 /// The environment variable in which the parent says when it started this process.
@@ -50,5 +54,23 @@ pub(super) fn run(_: &Options) -> Result<()> {
     }
     let ours = stages.iter().filter(|(stage, _)| *stage != DEVICE).map(|(_, time)| time).sum();
     Figure::new(TABLE, "all but creating the device", ours, "ms").at_most(&[250.0]).send();
+    Ok(())
+}
+
+pub(super) fn run_scene(_: &Options) -> Result<()> {
+    let started = Instant::now();
+    let loading = thread::spawn(|| Scene::load("gpu-state"));
+    let mut gpu = Gpu::builder().without_warm_up().build()?;
+    let with_device = started.elapsed();
+    let scene = loading.join().map_err(|_| anyhow!("loading panicked"))??;
+    // SAFETY: the built-in scenes keep within their buffers.
+    let mut simulation = unsafe { scene.start(&mut gpu) }?;
+    simulation.step(&mut gpu, 1)?;
+    let counted = simulation.snapshots(&mut gpu)?.probes[0].finite_count();
+    let ours = started.elapsed() - with_device;
+    ensure!(counted == u64::from(PARTICLES), "the first step counted {counted} particles");
+
+    Figure::new(SCENE_TABLE, DEVICE, with_device.as_secs_f64() * 1e3, "ms").send();
+    Figure::new(SCENE_TABLE, "all that follows it", ours.as_secs_f64() * 1e3, "ms").at_most(&[250.0]).send();
     Ok(())
 }
