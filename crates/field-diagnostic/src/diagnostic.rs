@@ -50,7 +50,7 @@ struct Parts {
 impl Diagnostic {
     /// A message that has no place yet.
     pub fn new(severity: Severity, message: impl Display) -> Self {
-        let (message, file, span) = (printable(&message.to_string()), String::new(), Span::default());
+        let (message, file, span) = (shown(message), String::new(), Span::default());
         Self(Box::new(Parts { severity, message, file, span, excerpt: None, notes: Vec::new() }))
     }
 
@@ -89,7 +89,7 @@ impl Diagnostic {
 
     /// Adds a remark, such as the remedy.
     pub fn with_note(mut self, note: impl Display) -> Self {
-        self.0.notes.push(printable(&note.to_string()));
+        self.0.notes.push(shown(note));
         self
     }
 
@@ -147,3 +147,8 @@ impl Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+/// A tab in a user's name would only tear a message apart.
+fn shown(text: impl Display) -> String {
+    printable(&text.to_string().replace('\t', " "))
+}

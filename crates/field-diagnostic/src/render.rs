@@ -85,6 +85,12 @@ mod tests {
     }
 
     #[test]
+    fn no_control_character_but_the_line_feed_is_left() {
+        let shown = Diagnostic::error("a\tb\u{9b}").in_file("c\td").with_note("e\tf\r").to_string();
+        assert!(!shown.contains(|c: char| c.is_control() && c != '\n'), "{shown:?}");
+    }
+
+    #[test]
     fn a_span_that_is_not_the_texts_is_left_out() {
         for range in [1..2, 0..9] {
             assert_eq!(Diagnostic::error("x").at("é", Span::new(range, 1, None)).to_string(), "1: error: x");

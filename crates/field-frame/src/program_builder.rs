@@ -1,6 +1,7 @@
 use std::marker::PhantomData;
 #[cfg(feature = "glsl")]
 use std::path::Path;
+use std::sync::Arc;
 
 use field_core::{Instrument, Result};
 #[cfg(feature = "glsl")]
@@ -9,7 +10,7 @@ use field_program::passes::Unfold;
 use field_program::{Purpose, Recipe};
 #[cfg(feature = "glsl")]
 use field_slot::{Shader, SlotSource};
-use field_spirv::Module;
+use field_spirv::{Module, Rewrite};
 
 use crate::pipeline::Blueprint;
 use crate::prepared::PreparedCode;
@@ -26,7 +27,7 @@ pub struct ProgramBuilder<K> {
     blueprint: Blueprint,
     code: GivenCode,
     is_draw: bool,
-    is_folded: bool,
+    passes: Vec<Arc<dyn Rewrite>>,
     constants: Vec<(u32, u32)>,
     #[cfg(feature = "glsl")]
     glsl: GlslOptions,
@@ -109,9 +110,9 @@ impl Draw {
 impl ProgramBuilder<Compute> {
     /// Makes the shader see the rows of a [`Folded`](crate::Folded) dispatch as one long row, so that
     /// `gl_GlobalInvocationID.x` counts every invocation once. Dispatch it only as `Folded`, or along x alone.
-    pub fn folded(mut self) -> Self {
-        self.is_folded = true;
-        self
+    pub fn folded(self) -> Self {
+        // SAFETY: this pass keeps a module valid.
+        unsafe { self.pass(Unfold) }
     }
 }
 
@@ -137,7 +138,7 @@ impl<K> ProgramBuilder<K> {
             blueprint: Blueprint { name: name.into(), joined: Vec::new(), blend, topology, may_be_inlined },
             code,
             is_draw,
-            is_folded: false,
+            passes: Vec::new(),
             constants: Vec::new(),
             #[cfg(feature = "glsl")]
             glsl: GlslOptions::default(),
@@ -160,6 +161,15 @@ impl<K> ProgramBuilder<K> {
     /// Sets a 32-bit specialization constant. Ids from 900 up belong to slots and instruments.
     pub fn constant(mut self, id: u32, bits: u32) -> Self {
         self.constants.push((id, bits));
+        self
+    }
+
+    /// Runs a pass over the SPIR-V of each stage, now and after every edit.
+    ///
+    /// # Safety
+    /// The pass leaves a valid module valid.
+    pub unsafe fn pass(mut self, pass: impl Rewrite + 'static) -> Self {
+        self.passes.push(Arc::new(pass));
         self
     }
 
@@ -196,7 +206,7 @@ impl<K> ProgramBuilder<K> {
             .constants
             .iter()
             .fold(Recipe::new(name, purpose), |recipe, &(id, bits)| recipe.constant(id, bits));
-        let recipe = if self.is_folded { recipe.pass(Unfold) } else { recipe };
+        let recipe = self.passes.into_iter().fold(recipe, Recipe::pass);
         let code = match self.code {
             GivenCode::Spirv(stages) => {
                 #[cfg(feature = "glsl")]

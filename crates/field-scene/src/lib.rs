@@ -7,7 +7,6 @@ mod file;
 mod instruments;
 mod loader;
 mod notice;
-#[doc(hidden)]
 pub mod number;
 mod parallel;
 mod plan;
@@ -19,7 +18,5 @@ pub use file::{BufferSpec, read_text};
 pub use instruments::{PoolSnapshot, Readings, STATS, Snapshots, stats_in};
 pub use loader::{Loader, Scene};
 pub use notice::Notice;
-#[doc(hidden)]
-pub use plan::size_text;
-pub use plan::{Knob, Outline};
+pub use plan::{Knob, Outline, size_text};
 pub use run::{Allocated, Lane, Simulation, Speed, Stepper};

@@ -1,4 +1,6 @@
-//! Numbers that would become other numbers in silence. An error is the end of a sentence: "1e-50 is …".
+//! Reads numbers as a scene does, and refuses those that would become other numbers in silence.
+//!
+//! An error is the end of a sentence: "1e-50 is …".
 
 use field_push::Scalar;
 use half::f16;

@@ -7,6 +7,7 @@ mod folding;
 mod linkage;
 mod modes;
 mod optimised;
+mod passes;
 mod requirements;
 mod state;
 

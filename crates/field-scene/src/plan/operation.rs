@@ -107,10 +107,19 @@ impl Operation {
         }
     }
 
+    /// What a checkpoint's identity and the warnings know of it. They must learn of any other operation that a scene
+    /// file can ask for, so this match names them all.
     pub(crate) fn dispatches(&self) -> impl Iterator<Item = &Dispatch> {
-        self.leaves()
-            .into_iter()
-            .filter_map(|leaf| if let Self::Dispatch(it) = leaf { Some(it) } else { None })
+        self.leaves().into_iter().filter_map(|leaf| match leaf {
+            Self::Dispatch(dispatch) => Some(dispatch),
+            Self::Draw { .. } | Self::Background(_) => None,
+            // These follow from the buffers and the dispatches.
+            Self::Sequence(_)
+            | Self::Clear { .. }
+            | Self::Mirror { .. }
+            | Self::MergeHalves { .. }
+            | Self::EndSetupPass => None,
+        })
     }
 
     /// The index of each program that it runs.
