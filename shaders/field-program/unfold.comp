@@ -11,8 +11,10 @@ uvec3 fieldUnfoldedWorkGroupID() {
     return uvec3(gl_WorkGroupID.x + (gl_NumWorkGroups.x * gl_WorkGroupID.y), 0u, gl_WorkGroupID.z);
 }
 
+// A workgroup that has rows of its own is laid out along x too.
 uvec3 fieldUnfoldedGlobalInvocationID() {
-    return (fieldUnfoldedWorkGroupID() * gl_WorkGroupSize) + gl_LocalInvocationID;
+    uint groupThreads = gl_WorkGroupSize.x * gl_WorkGroupSize.y * gl_WorkGroupSize.z;
+    return uvec3((fieldUnfoldedWorkGroupID().x * groupThreads) + gl_LocalInvocationIndex, 0u, gl_WorkGroupID.z);
 }
 
 // glslang leaves out what is never called.

@@ -182,9 +182,10 @@ fn groups(size: &Extent, workgroup: Workgroup, most: [u32; 3]) -> Result<[u32; 3
         Extent::Folded(threads) => {
             let total = cover(threads, group.iter().map(|&side| i128::from(side)).product());
             let rows = cover(total, most[0].into()).max(1);
-            if rows > 1 && workgroup.needs_one_row {
+            let thread_rows = rows * i128::from(group[1] * group[2]);
+            if thread_rows > 1 && workgroup.needs_one_row {
                 return Err(format!(
-                    "it is folded into {rows} rows, but the shader reads its place along x alone, so each row would do \
+                    "it is folded into {thread_rows} rows, but the shader reads its place along x alone, so each row would do \
                      the same work; take the index from fieldIndex(), or build the kernel with `folded()`"
                 ));
             }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use field_spirv::spirv::MemoryModel;
-use field_spirv::{Module, Op, string_words};
+use field_spirv::{Function, Id, Module, Op, string_words};
 
 use crate::backend::{CompileJob, CompileOutcome};
 use crate::error::about_file;
 use crate::expanded::join;
 use crate::inlined::{self, MAX_INSTRUCTIONS};
 use crate::library::{Dialect, Library, place_in};
-use crate::line::{Line, LineKind};
+use crate::line::{Line, LineKind, code_tokens, tokens};
 use crate::{Compiler, Diagnostic, Error, Expanded, FileRead, Stage};
 
 /// With this extension, GLSL can hold instructions that glslang passes on unchecked.
@@ -25,6 +25,7 @@ pub struct Compiled {
     warnings: Vec<Diagnostic>,
     files: Vec<FileRead>,
     slots: Vec<String>,
+    blanks: BTreeMap<Arc<str>, Id>,
     pub(crate) setting: Dialect,
 }
 
@@ -62,6 +63,11 @@ impl Compiled {
     pub fn slots(&self) -> &[String] {
         &self.slots
     }
+
+    /// The function in [`module`](Self::module) of a slot that has no GLSL, if anything calls it.
+    pub fn blank_function(&self, slot: &str) -> Option<Id> {
+        self.blanks.get(slot).copied()
+    }
 }
 
 impl Compiler {
@@ -91,7 +97,14 @@ impl Expanded {
         setting.has_vulkan_memory_model = module
             .all(Op::MemoryModel)
             .any(|operands| operands.get(1) == Some(&(MemoryModel::Vulkan as u32)));
-        let stubs = stubs_by_library(&module, &lines);
+        let (mut stubs, mut blanks) = (BTreeMap::<&str, Vec<_>>::new(), BTreeMap::new());
+        for (kind, function) in functions_by_line(&module, &lines) {
+            match kind {
+                LineKind::Stub(library) => stubs.entry(library).or_default().push(function),
+                LineKind::Blank(slot) => _ = blanks.insert(slot.clone(), function.id),
+                _ => {}
+            }
+        }
         module.move_lines(|given| place_in(&lines, given));
         for (name, stubs) in stubs {
             let linked = module.link(&self.library(name, setting)?.helpers, &stubs);
@@ -105,6 +118,7 @@ impl Expanded {
             warnings,
             files: self.files(),
             slots: self.slots().into(),
+            blanks,
             setting,
         })
     }
@@ -117,17 +131,19 @@ impl Expanded {
     /// Puts each library's header in its place.
     fn with_headers(&self, lines: Vec<Line>, setting: Dialect) -> Result<Vec<Line>, Error> {
         let (mut all, mut structs) = (Vec::with_capacity(lines.len()), Vec::new());
-        for line in lines {
+        let words: Vec<_> = code_tokens(&lines).collect();
+        for line in &lines {
             let LineKind::Library(name) = &line.kind else {
-                all.push(line);
+                all.push(line.clone());
                 continue;
             };
             let header = &self.library(name, setting)?.header;
             let declared = |text: &String| line.origin.line(LineKind::Stub(name.clone()), &**text);
             // As with any include, its extensions are then the shader's too, if the shader's version has them.
             all.extend(header.extensions.iter().filter(|_| setting.glsl_version.is_some()).map(declared));
+            let stay_in_place = header.structs.iter().any(|text| declares_too(&words, text));
+            if stay_in_place { &mut all } else { &mut structs }.extend(header.structs.iter().map(declared));
             all.extend(header.lines.iter().map(declared));
-            structs.extend(header.structs.iter().map(declared));
         }
         all.splice(1..1, structs);
         Ok(all)
@@ -163,15 +179,20 @@ impl Expanded {
     }
 }
 
-/// A stub is known by its line, since a branch of an `#if` may define a function of the same name in its place.
-fn stubs_by_library<'a>(module: &Module, lines: &'a [Line]) -> BTreeMap<&'a str, Vec<field_spirv::Function>> {
-    let mut stubs = BTreeMap::<_, Vec<_>>::new();
-    for function in module.functions() {
-        let first_line = module.instructions[function.instructions.clone()].iter().find(|it| it.is(Op::Line));
-        let line = first_line.and_then(|it| lines.get((*it.operands.get(1)? as usize).checked_sub(1)?));
-        if let Some(Line { kind: LineKind::Stub(library), .. }) = line.filter(|_| function.name() != "main") {
-            stubs.entry(&**library).or_default().push(function);
-        }
-    }
-    stubs
+/// Each function with the kind of its first line. What we wrote is known by that and not by its name, which a macro may
+/// change, and which a branch of an `#if` may give to a function of the user's.
+fn functions_by_line<'a>(module: &Module, lines: &'a [Line]) -> Vec<(&'a LineKind, Function)> {
+    let kind_of = |function: &Function| {
+        let first_line =
+            module.instructions[function.instructions.clone()].iter().find(|it| it.is(Op::Line))?;
+        Some(&lines.get((*first_line.operands.get(1)? as usize).checked_sub(1)?)?.kind)
+    };
+    let functions = module.functions().into_iter().filter(|function| function.name() != "main");
+    functions.filter_map(|function| Some((kind_of(&function)?, function))).collect()
+}
+
+/// Whether the shader declares the struct of a header's line itself, as it may in the other branch of an `#if`.
+fn declares_too(words: &[&str], header_line: &str) -> bool {
+    let start: Vec<_> = tokens(header_line).take(2).collect();
+    start.first() == Some(&"struct") && words.windows(2).any(|pair| pair == start)
 }

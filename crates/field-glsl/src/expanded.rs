@@ -135,14 +135,19 @@ impl Expanded {
             for (name, slot) in slots().filter(|(_, slot)| index == 0 && slot.used_early) {
                 lines.push(match slot.text() {
                     Some(_) => slot.origin.line(LineKind::Code, format!("vec4 {name}(vec4);")),
-                    None => slot.origin.line(LineKind::Blank, format!("highp vec4 {name}(highp vec4);")),
+                    None => slot.origin.line(
+                        LineKind::Blank(name.as_str().into()),
+                        format!("highp vec4 {name}(highp vec4);"),
+                    ),
                 });
             }
             for (name, slot) in slots().filter(|(_, slot)| slot.place == index + 1) {
                 let mark = format!("#ifdef FIELD_SLOT_{:x}", hash(&name.as_str()));
                 lines.push(slot.origin.line(LineKind::Directive, mark));
                 let blank = format!("highp vec4 {name}(highp vec4) {{ return vec4(0.0); }}");
-                lines.extend_from_slice(slot.text().unwrap_or(&[slot.origin.line(LineKind::Blank, blank)]));
+                lines.extend_from_slice(
+                    slot.text().unwrap_or(&[slot.origin.line(LineKind::Blank(name.as_str().into()), blank)]),
+                );
                 lines.push(slot.origin.line(LineKind::Directive, "#endif"));
             }
         }

@@ -1,6 +1,6 @@
 //! What a shader sees of a library: its public declarations, with stubs for its functions.
 //!
-//! These hold no name but the public ones and GLSL's own types, so a user's macros cannot reach into them.
+//! These hold no name but the public ones and GLSL's own types, so only a macro of one of those names can reach them.
 
 use field_spirv::spirv::Decoration;
 use field_spirv::{Module, Op};

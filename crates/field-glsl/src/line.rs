@@ -23,8 +23,8 @@ pub(crate) enum LineKind {
     Slot(String),
     /// An `#error` that stands for this fault. Only glslang knows whether its branch is taken.
     Fault(Diagnostic),
-    /// The function of a slot that has no text.
-    Blank,
+    /// The function of the named slot, while that has no text.
+    Blank(Arc<str>),
     /// Where the named property was asked for, if it is a library. Its text or its header takes this line's place.
     Library(Arc<str>),
     /// A line of the named library's header.

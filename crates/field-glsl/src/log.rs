@@ -81,7 +81,7 @@ impl Compiler {
                 match entry.line.and_then(|number| lines.get(number.wrapping_sub(1)).or(lines.last())) {
                     Some(Line { kind: LineKind::Fault(fault), .. }) => fault.clone(),
                     // The user cannot act on a remark about what we wrote.
-                    Some(Line { kind: LineKind::Stub(_) | LineKind::Blank, .. })
+                    Some(Line { kind: LineKind::Stub(_) | LineKind::Blank(_), .. })
                         if entry.severity == Severity::Warning =>
                     {
                         continue;

@@ -60,20 +60,41 @@ impl Source {
         let path = self.path.as_deref().ok_or(io::ErrorKind::NotFound)?;
         let text = read_text(path);
         if !files.iter().any(|file| file.path == path) {
-            files.push(FileRead { path: path.to_owned(), text: text.as_ref().ok().cloned() });
+            files.push(FileRead::new(path, text.as_ref().ok().cloned()));
         }
         text
     }
 }
 
 /// A file that was read or looked for, with what it held.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct FileRead {
     path: PathBuf,
+    /// The path with its folder resolved, and with a link at its end resolved too.
+    resolved: Arc<[PathBuf; 2]>,
     text: Option<Arc<str>>,
 }
 
+impl PartialEq for FileRead {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.path, &self.text) == (&other.path, &other.text)
+    }
+}
+
 impl FileRead {
+    fn new(path: &Path, text: Option<Arc<str>>) -> Self {
+        let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        let in_folder = in_folder().unwrap_or_else(|| path.to_owned());
+        let target = path.canonicalize().unwrap_or_else(|_| in_folder.clone());
+        Self { path: path.to_owned(), resolved: [in_folder, target].into(), text }
+    }
+
+    /// Whether both are readings of one file, however their paths spell it.
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        self.path == other.path
+            || self.resolved.iter().zip(&*other.resolved).any(|(ours, theirs)| ours == theirs)
+    }
+
     /// The absolute path.
     pub fn path(&self) -> &Path {
         &self.path
@@ -92,7 +113,7 @@ impl FileRead {
     /// Reads the file again. The result equals `self` unless its contents changed, or it came or went.
     #[must_use]
     pub fn again(&self) -> Self {
-        Self { path: self.path.clone(), text: read_text(&self.path).ok() }
+        Self { text: read_text(&self.path).ok(), ..self.clone() }
     }
 }
 

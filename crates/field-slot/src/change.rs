@@ -9,6 +9,7 @@ use parking_lot::{MappedMutexGuard, MutexGuard};
 use crate::bind::Make;
 use crate::job::{Job, Outcome};
 use crate::member::{Group, GroupMember};
+use crate::state::HeldBack;
 use crate::watch::differ;
 
 /// A shader that a change has claimed.
@@ -66,9 +67,9 @@ fn gather<'a, P>(
 fn build<P>(group: &Group<P>, parts: &mut [Part<'_, P>]) -> bool {
     let mut outcomes: Vec<_> = parts.iter_mut().map(|part| part.job.build(&mut **part.make)).collect();
     // What one shader gives up can make another give up more. Each round leaves something out for good.
-    while let Some((index, file, why)) = find_dissent(parts, &outcomes) {
+    while let Some((index, save, why)) = find_dissent(parts, &outcomes) {
         let Part { job, make, .. } = &mut parts[index];
-        job.withdraw(&job.result(&outcomes[index]).clone(), &file, why);
+        job.withdraw(&job.result(&outcomes[index]).clone(), save, why);
         outcomes[index] = job.build(&mut ***make);
     }
 
@@ -94,20 +95,22 @@ fn build<P>(group: &Group<P>, parts: &mut [Part<'_, P>]) -> bool {
 }
 
 /// A part that would take a saved file while another goes on with other contents of it.
-fn find_dissent<P>(parts: &[Part<'_, P>], outcomes: &[Outcome<P>]) -> Option<(usize, FileRead, Diagnostic)> {
+fn find_dissent<P>(parts: &[Part<'_, P>], outcomes: &[Outcome<P>]) -> Option<(usize, HeldBack, Diagnostic)> {
     let results: Vec<_> =
         parts.iter().zip(outcomes).map(|(part, outcome)| part.job.result(outcome)).collect();
     // Those that failed by their own fault are named before those that gave way to them.
     let mut others: Vec<_> = parts.iter().zip(&results).collect();
-    others.sort_by_key(|(part, _)| part.job.has_given_way);
+    others.sort_by_key(|(part, _)| !part.job.held_back.is_empty());
     parts.iter().zip(&results).enumerate().find_map(|(index, (part, result))| {
         part.job.news(result.files()).into_iter().find_map(|file| {
             let mut others = others.iter().filter(|(other, _)| other.member.id != part.member.id);
-            let (_, other) = others.find(|(_, other)| other.watched_files().any(|its| differ(its, &file)))?;
+            let (dissenter, other) =
+                others.find(|(_, other)| other.watched_files().any(|its| differ(its, &file)))?;
             let saved = file.path().file_name().unwrap_or_default().display();
             let why =
                 format!("{saved} is not taken, since {} uses it too and cannot take it", other.stages.name);
-            Some((index, file.clone(), Diagnostic::error(why).in_file(&result.stages.name)))
+            let save = HeldBack { file: file.clone(), by: dissenter.member.id };
+            Some((index, save, Diagnostic::error(why).in_file(&result.stages.name)))
         })
     })
 }

@@ -10,7 +10,7 @@ use field_glsl::FileRead;
 use crate::bind::{BindFailure, Bound, Edits, Make, bind};
 use crate::build::ShaderBuild;
 use crate::stages::Stages;
-use crate::state::{MemberId, Reload, Shared, SlotState, State};
+use crate::state::{HeldBack, MemberId, Reload, Shared, SlotState, State};
 use crate::{Report, Timing};
 
 /// What there is to do, as of one moment.
@@ -25,7 +25,7 @@ pub(crate) struct Job {
     is_reload: bool,
     /// The edits that are left out for another shader's sake.
     withdrawn: BTreeMap<String, Report>,
-    pub(crate) has_given_way: bool,
+    pub(crate) held_back: Vec<HeldBack>,
     /// The files that the result can be made of, beyond the base's.
     pub(crate) read: Vec<FileRead>,
     refusals: u64,
@@ -59,7 +59,7 @@ impl Job {
             new_shader: None,
             is_reload: matches!(state.reload, Reload::Asked),
             withdrawn: BTreeMap::new(),
-            has_given_way: false,
+            held_back: Vec::new(),
             read: Vec::new(),
             refusals: state.refusals,
             start: Instant::now(),
@@ -138,20 +138,20 @@ impl Job {
         outcome.build.as_ref().unwrap_or(&self.base)
     }
 
-    /// Leaves out the new edit that brought `file` into `built`, or else the new shader.
-    pub(crate) fn withdraw(&mut self, built: &ShaderBuild, file: &FileRead, why: Diagnostic) {
-        self.has_given_way = true;
+    /// Leaves out the new edit that brought the saved file into `built`, or else the new shader.
+    pub(crate) fn withdraw(&mut self, built: &ShaderBuild, save: HeldBack, why: Diagnostic) {
         let is_new = |name: &&String| {
             built.slot(name).map(|slot| slot.edit.serial) != self.base.slot(name).map(|slot| slot.edit.serial)
         };
         let mut new_slots = built.stages.slots.iter().filter(is_new);
         match new_slots
-            .find(|name| built.slot_files(name).any(|its| its == file))
+            .find(|name| built.slot_files(name).any(|its| *its == save.file))
             .and_then(|it| self.all.get_key_value(it))
         {
             Some((name, edit)) => _ = self.withdrawn.insert(name.clone(), Report::about(edit, [why])),
             None => self.new_shader = Some(Err(Report::new([why]))),
         }
+        self.held_back.push(save);
     }
 
     /// Whether the owner has since refused what it builds on, or let the shader go.
@@ -178,6 +178,7 @@ impl Job {
         if !matches!(state.reload, Reload::Asked) {
             state.reload = outcome.reload.clone();
         }
+        self.held_back.iter().for_each(|save| state.hold_back(save.clone()));
         state.settle(&outcome.tried, std::mem::take(&mut outcome.refused), timing);
     }
 }

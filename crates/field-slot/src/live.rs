@@ -13,7 +13,7 @@ use crate::build::ShaderBuild;
 use crate::crew::{self, Membership};
 use crate::lower::{ADDRESS_IDS, TABLE_LEN};
 use crate::member::{Group, GroupMember, MemberId};
-use crate::state::{Shared, State};
+use crate::state::{HeldBack, Shared, State};
 use crate::worker::Worker;
 use crate::{Editor, Modules};
 
@@ -168,6 +168,10 @@ fn accept<P>(member: &GroupMember<P>) {
 fn refuse<P>(party: &Party<'_, P>, culprit: MemberId, why: &Error) {
     let name = |member: &GroupMember<P>| member.editor.0.state.lock().running.stages.name.clone();
     let culprit_name = party.get(&culprit).map(|member| name(member)).unwrap_or_default();
+    let mut offered = Vec::new();
+    for (_, member) in party.iter().filter(|(id, _)| **id != culprit) {
+        offered.extend(member.editor.0.state.lock().newest().files().map(|file| (member, file.clone())));
+    }
     for (&id, member) in party {
         let sympathy =
             Diagnostic::error(format_args!("the save is not taken, since {culprit_name} cannot take it"));
@@ -177,6 +181,11 @@ fn refuse<P>(party: &Party<'_, P>, culprit: MemberId, why: &Error) {
             sympathy.in_file(name(member)).into()
         };
         member.editor.0.state.lock().roll_back(&why);
+    }
+    for (member, file) in offered {
+        if party.get(&culprit).is_some_and(|it| it.editor.0.state.lock().stands_in_the_way_of(&file)) {
+            member.editor.0.state.lock().hold_back(HeldBack { file, by: culprit });
+        }
     }
     crew::wake();
 }

@@ -111,10 +111,11 @@ impl Lowered {
         unit: &Unit,
         compiler: &Compiler,
     ) -> Result<(), Diagnostics> {
-        let signature = format!("{name}(vf4;");
-        let blank = module.functions().into_iter().find(|function| function.signature == signature);
-        // glslang leaves out a slot that is never called.
-        let (Some(stack), Some(blank)) = (&self.stack, blank) else { return Ok(()) };
+        let id = unit.compiled.blank_function(name);
+        let blank = module.functions().into_iter().find(|function| Some(function.id) == id);
+        let (Some(stack), Some(mut blank)) = (&self.stack, blank) else { return Ok(()) };
+        // A macro may have given it another name.
+        blank.signature = format!("{name}(vf4;");
         let source = Source::text(
             format!("the GLSL of slot \"{name}\""),
             [&stack.preamble, stack.glsl.text()].concat(),

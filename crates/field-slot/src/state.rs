@@ -16,6 +16,7 @@ use crate::bind::Edits;
 use crate::build::ShaderBuild;
 use crate::edit::Edit;
 use crate::stages::Stages;
+use crate::watch::differ;
 use crate::{Report, Timing};
 
 /// Tells the shaders of a process apart.
@@ -90,6 +91,13 @@ pub(crate) struct Waiting {
     pub(crate) party: Vec<MemberId>,
 }
 
+/// A save that a shader gave up for another's sake. It is tried again once that one no longer stands in its way.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct HeldBack {
+    pub(crate) file: FileRead,
+    pub(crate) by: MemberId,
+}
+
 #[derive(Debug)]
 pub(crate) struct State {
     /// What the owner's pipeline was made from, with the newest numbers.
@@ -101,6 +109,7 @@ pub(crate) struct State {
     pub(crate) reload: Reload,
     /// The shader's files as they were last read, whatever came of it.
     pub(crate) files: Vec<FileRead>,
+    pub(crate) held_back: Vec<HeldBack>,
     /// Counts the builds that the owner refused. Work that was based on one of them is void.
     pub(crate) refusals: u64,
     pub(crate) closed: bool,
@@ -155,6 +164,7 @@ impl State {
             report,
             reload: Reload::Done,
             files,
+            held_back: Vec::new(),
             refusals: 0,
             closed: false,
         }
@@ -167,6 +177,16 @@ impl State {
 
     pub(crate) fn newest_mut(&mut self) -> &mut ShaderBuild {
         self.waiting.as_mut().map_or(&mut self.running, |waiting| &mut waiting.build)
+    }
+
+    /// Whether it goes on with other contents of this file.
+    pub(crate) fn stands_in_the_way_of(&self, file: &FileRead) -> bool {
+        self.newest().watched_files().any(|own| differ(own, file))
+    }
+
+    pub(crate) fn hold_back(&mut self, save: HeldBack) {
+        self.held_back.retain(|earlier| earlier.by != save.by || !earlier.file.is_same_file(&save.file));
+        self.held_back.push(save);
     }
 
     pub(crate) fn is_settled(&self) -> bool {

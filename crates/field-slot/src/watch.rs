@@ -12,7 +12,7 @@ const PATIENCE: Duration = Duration::from_millis(300);
 
 /// Whether these are two readings of one file that did not find the same.
 pub(crate) fn differ(one: &FileRead, other: &FileRead) -> bool {
-    one.path() == other.path() && one != other
+    one.is_same_file(other) && one.text() != other.text()
 }
 
 /// Tells a finished save from one in progress.

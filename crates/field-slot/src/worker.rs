@@ -22,6 +22,7 @@ impl<P: Send> Duty for Worker<P> {
     fn take_turn(&mut self) -> Option<Instant> {
         if Instant::now() >= self.next_look {
             self.look_at_files();
+            self.retry_held_back_saves();
             self.next_look = Instant::now() + PERIOD;
         }
         let state = self.member.editor.0.state.lock();
@@ -44,6 +45,20 @@ impl<P> Worker<P> {
     pub(crate) fn new(group: Group<P>, member: Arc<GroupMember<P>>) -> Self {
         let (shader_watch, slot_watches) = Default::default();
         Self { group, member, shader_watch, slot_watches, next_look: Instant::now() + PERIOD }
+    }
+
+    fn retry_held_back_saves(&self) {
+        let editor = &self.member.editor;
+        let held_back = editor.0.state.lock().held_back.clone();
+        for save in held_back {
+            let other = self.group.0.roll.lock().get(&save.by).map(|member| member.editor.clone());
+            if !other.is_some_and(|other| other.0.state.lock().stands_in_the_way_of(&save.file)) {
+                let _reading = self.group.0.reading.lock();
+                editor.0.state.lock().held_back.retain(|held| *held != save);
+                // If both have taken a later save meanwhile, there is nothing to catch up with.
+                editor.catch_up_with(&[save.file.again()]);
+            }
+        }
     }
 
     fn look_at_files(&mut self) {

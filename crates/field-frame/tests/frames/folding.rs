@@ -64,8 +64,7 @@ fn unfolded_rows_give_what_one_plain_row_does() {
             format!("{input}{part} * {factor}u")
         };
         let value = [(); 6].map(|()| term()).join(" + ");
-        let (size, [width, rows]) =
-            (format!("local_size_x = {}, local_size_y = 2", random.u32(1..9)), [5, 3]);
+        let (size, [width, rows]) = (format!("local_size_x = {}", random.u32(1..17)), [5, 3]);
         let plain =
             run(&mut gpu, counting(&size, "fieldIndex()", &value), Groups(width * rows), 240).unwrap();
         let unfolded =
@@ -86,4 +85,17 @@ fn building_a_prepared_kernel_uses_the_code_that_was_prepared() {
     // SAFETY: the shader stays below the length of its one buffer.
     unsafe { gpu.run(&mut kernel, Threads(3), 1) }.unwrap();
     assert_eq!(cells.read(&mut gpu, ..).unwrap(), [0, 1, 2]);
+}
+
+#[test]
+fn a_workgroup_with_rows_of_its_own_is_unfolded_or_refused_too() {
+    let mut gpu = TestGpu::new();
+    let square = |index| counting("local_size_x = 8, local_size_y = 4, local_size_z = 2", index, "1u");
+    for builder in
+        [square("gl_GlobalInvocationID.x").folded(), square("fieldIndex()").folded(), square("fieldIndex()")]
+    {
+        assert_eq!(run(&mut gpu, builder, Folded(640), 640).unwrap(), [1; 640]);
+    }
+    let error = run(&mut gpu, square("gl_GlobalInvocationID.x"), Folded(640), 640).unwrap_err();
+    assert!(error.to_string().contains("8 rows"), "{error}");
 }

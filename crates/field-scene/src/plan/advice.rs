@@ -48,7 +48,7 @@ struct Halves<'a> {
 #[derive(Default)]
 struct Use<'a> {
     is_bound: bool,
-    /// The first binding through which it reads, and the first through which it writes.
+    /// The first binding through which it reads what was there before, and the first through which it writes.
     read: Option<&'a View>,
     write: Option<&'a View>,
 }
@@ -80,7 +80,7 @@ impl Halves<'_> {
         };
         Use {
             is_bound: views().next().is_some(),
-            read: views().find(|view| view.access.is_some_and(|access| access.reads)),
+            read: views().find(|view| view.access.is_some_and(|access| access.reads_first)),
             write: views().find(|view| view.access.is_some_and(|access| access.writes)),
         }
     }
@@ -107,7 +107,8 @@ impl Halves<'_> {
         )))
     }
 
-    /// A step starts by reading the half that it is to write, as if there were only one.
+    /// A step starts by reading the half that it is to write, as if there were only one. A pass that has both halves may
+    /// well want the state of two steps ago, as a wave equation does.
     fn stale_read(&self, step: &[[Use<'_>; 2]]) -> Option<Diagnostic> {
         let [current, previous] =
             step.iter().find(|[current, _]| current.read.or(current.write).is_some())?;
@@ -132,7 +133,7 @@ impl Halves<'_> {
                 earlier = None;
             } else if let Some((earlier, later)) = earlier.zip(advance) {
                 let warning = later.place.warning(format_args!(
-                    "{} writes `{name}` from `{name}.previous`, as {} did, so it overwrites that pass's result without \
+                    "{} writes `{name}` from `{name}.previous`, as {} did, so it may overwrite that pass's result without \
                      seeing it",
                     self.title(later),
                     self.title(earlier)

@@ -102,6 +102,19 @@ fn the_shaders_macros_do_not_reach_a_stacksl_program() {
 }
 
 #[test]
+fn stacksl_fills_the_slots_own_function_whatever_that_is_called() {
+    let value_with = |in_place_of_the_slot: &str| {
+        let shader = SHADER.replace("{{ stack.auto.force }}", in_place_of_the_slot);
+        Rig::with(Kernel::glsl(Source::text("sim.comp", shader)).slot("force", "3")).value()
+    };
+    assert_eq!(value_with("#define force renamed\n{{ stack.auto.force }}"), 3.0);
+    assert_eq!(
+        value_with("#if 0\n{{ stack.auto.force }}\n#else\nvec4 force(vec4 p) { return vec4(5); }\n#endif"),
+        5.0
+    );
+}
+
+#[test]
 fn an_unbalanced_definition_is_a_problem_and_still_binds() {
     let mut rig = Rig::new("");
     assert_eq!(rig.bind(": half >v <v 0.5 * ; 2 half 10 half +"), 6.0);

@@ -35,10 +35,12 @@ impl Pair {
         ];
         files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
         let cells = gpu.buffer("cells").zero_init(4).unwrap();
-        let kernels = ["0.comp", "1.comp"].map(|name| {
+        // The second spells every path in another way.
+        fs::create_dir(folder.path().join("aside")).unwrap();
+        let kernels = ["0.comp", "aside/../1.comp"].map(|name| {
             let builder = Kernel::glsl_file(folder.path().join(name)).watch();
             let mut kernel = builder
-                .slot("extra", SlotSource::file(folder.path().join("extra.stack")))
+                .slot("extra", SlotSource::file(folder.path().join(name).with_file_name("extra.stack")))
                 .build(&gpu)
                 .unwrap();
             kernel.bind("cells", &cells).unwrap();
@@ -154,5 +156,26 @@ fn a_shader_that_is_broken_holds_up_no_save_that_it_has_no_part_in() {
     let deadline = Instant::now() + Duration::from_secs(60);
     while pair.step() != [7, 1] {
         assert!(Instant::now() < deadline, "{:?}", pair.reports());
+    }
+}
+
+#[test]
+fn a_save_that_was_held_back_is_taken_once_the_other_no_longer_uses_the_file() {
+    for (second, save, refusals) in [
+        ("const int TAKEN = 0;", "const int RATE = 2, TAKEN = 0;", ["uses it too", "redefinition"]),
+        (
+            "#ifdef MORE\nlayout(push_constant) uniform Push { int unbound; };\n#endif",
+            "#define MORE\nconst int RATE = 2;",
+            ["cannot take it", "not bound"],
+        ),
+    ] {
+        let mut pair = Pair::new(second);
+        pair.save("rate.glsl", save);
+        assert_eq!(pair.await_refusals(refusals), 1);
+        pair.save("1.comp", &shader(1, "").replace("#include \"rate.glsl\"", "const int RATE = 9;"));
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while pair.step() != [2, 9] {
+            assert!(Instant::now() < deadline, "{:?}", pair.reports());
+        }
     }
 }

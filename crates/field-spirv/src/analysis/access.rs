@@ -1,7 +1,7 @@
 //! Which of its buffers a shader reads, and which it writes.
 //!
-//! A pointer is followed from the storage block or the push member that it came from, through locals and calls. The
-//! order of the code is not looked at, so the answer is what the shader *may* do.
+//! A pointer is followed from the storage block or the push member that it came from, through locals and calls. Branches
+//! and indices are not looked at, so the answer is what the shader *may* do.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -22,13 +22,16 @@ pub struct Access {
     pub reads: bool,
     /// Whether it stores to it.
     pub writes: bool,
+    /// Whether a load comes before any store, in the order of the code.
+    pub reads_first: bool,
 }
 
 impl std::ops::BitOr for Access {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self { reads: self.reads || other.reads, writes: self.writes || other.writes }
+        let (reads, writes) = (self.reads || other.reads, self.writes || other.writes);
+        Self { reads, writes, reads_first: self.reads_first || other.reads_first }
     }
 }
 
@@ -51,18 +54,39 @@ impl Accesses {
         let mut tracer = Tracer::new(module, constants);
         for _ in 0..MOST_ROUNDS {
             let known = tracer.known;
+            tracer.events.clear();
             module.instructions.iter().for_each(|instruction| _ = tracer.follow(instruction));
             if tracer.known == known {
                 break;
             }
         }
-        Self(tracer.accesses)
+        // Each function is walked where it is first called.
+        let mut accesses = HashMap::<Root, Access>::new();
+        let mut unvisited: Vec<_> =
+            module.all(Op::EntryPoint).filter_map(|entry| word(entry, 1)).map(Event::Call).collect();
+        while let Some(event) = unvisited.pop() {
+            match event {
+                Event::Call(function) => {
+                    unvisited.extend(tracer.events.remove(&function).into_iter().flatten().rev())
+                }
+                Event::Touch { root, reads, writes } => {
+                    let access = accesses.entry(root).or_default();
+                    *access = *access | Access { reads, writes, reads_first: reads && !access.writes };
+                }
+            }
+        }
+        Self(accesses)
     }
 
     /// What the shader may do through this root.
     pub fn of(&self, root: Root) -> Access {
         self.0.get(&root).copied().unwrap_or_default()
     }
+}
+
+enum Event {
+    Call(Id),
+    Touch { root: Root, reads: bool, writes: bool },
 }
 
 struct Tracer<'a> {
@@ -75,7 +99,8 @@ struct Tracer<'a> {
     /// How many entries `roots` has in all.
     known: usize,
     function: Id,
-    accesses: HashMap<Root, Access>,
+    /// What each function does, in order.
+    events: HashMap<Id, Vec<Event>>,
 }
 
 impl<'a> Tracer<'a> {
@@ -88,8 +113,8 @@ impl<'a> Tracer<'a> {
                 _ => {}
             }
         }
-        let (classes, roots, accesses) = (pointer_classes(module), HashMap::new(), HashMap::new());
-        Self { constants, classes, parameters, roots, known: 0, function, accesses }
+        let (classes, roots, events) = (pointer_classes(module), HashMap::new(), HashMap::new());
+        Self { constants, classes, parameters, roots, known: 0, function, events }
     }
 
     fn follow(&mut self, instruction: &Instruction) -> Option<()> {
@@ -111,12 +136,13 @@ impl<'a> Tracer<'a> {
             Op::Store if self.is_buffer(operand(0)?) => self.note(operand(0)?, false, true),
             Op::Store => self.pass_on(operand(1)?, operand(0)?),
             Op::CopyMemory => {
-                self.note(operand(0)?, false, true);
                 self.note(operand(1)?, true, false);
+                self.note(operand(0)?, false, true);
             }
             op if is_atomic(op) => self.note(operand(0)?, op != Op::AtomicStore, op != Op::AtomicLoad),
             Op::ReturnValue => self.pass_on(operand(0)?, self.function),
             Op::FunctionCall => {
+                self.events.entry(self.function).or_default().push(Event::Call(operand(0)?));
                 for (index, parameter) in
                     (1..).zip(self.parameters.get(&operand(0)?).cloned().unwrap_or_default())
                 {
@@ -176,8 +202,7 @@ impl<'a> Tracer<'a> {
 
     fn note(&mut self, pointer: Id, reads: bool, writes: bool) {
         for &root in self.roots.get(&pointer).filter(|_| self.is_buffer(pointer)).into_iter().flatten() {
-            let access = self.accesses.entry(root).or_default();
-            *access = *access | Access { reads, writes };
+            self.events.entry(self.function).or_default().push(Event::Touch { root, reads, writes });
         }
     }
 }

@@ -96,10 +96,13 @@ fn a_function_of_the_users_that_stands_in_for_one_is_left_alone() {
         layout(binding = 0) buffer Cells { float last; };
         #ifdef PROBED
         {% property \"fieldProbe\" %}
+        {% property \"fieldStats\" %}
         #else
         void fieldProbe(float value) { last = value; }
+        struct FieldScalarStats { float mean; };
+        FieldScalarStats fieldStatsRead(uint channel) { return FieldScalarStats(1.0); }
         #endif
-        void main() { fieldProbe(1.0); }";
+        void main() { fieldProbe(fieldStatsRead(0u).mean); }";
     let records = |compiler: Compiler| {
         let compiled = compiler.compile(&Source::text("a.comp", text), Stage::Compute).unwrap();
         compiled.module().all(Op::AtomicIAdd).next().is_some()

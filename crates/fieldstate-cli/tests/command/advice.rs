@@ -33,6 +33,8 @@ fn a_ping_pong_that_is_updated_in_place() {
     let in_place = ping_pong(&[r#"x = "cells""#], declarations, "if (i == 0u) x.a[0] += 1.0;");
     assert_warns(&in_place, &["scene.toml:5", "pass1 (sim.comp) reads `cells` before", "cells.previous"]);
     assert_warns(&ping_pong(&[r#"x = "cells""#], declarations, "if (i < x.a.length()) x.a[i] = 1.0;"), &[]);
+    let written_first = format!("{declarations}\nvoid fill() {{ x.a[0] = 1.0; }}");
+    assert_warns(&ping_pong(&[r#"x = "cells""#], &written_first, "fill(); x.a[0] *= 2.0;"), &[]);
 }
 
 #[test]
@@ -58,6 +60,7 @@ fn two_passes_that_each_make_the_next_state() {
         &ping_pong(&twice, FROM_TO, COPY),
         &["scene.toml:9", "pass2 (sim.comp) writes `cells`", "as pass1"],
     );
+    assert_warns(&ping_pong(&twice, FROM_TO, &format!("{COPY} pc.to.a[0] *= 2.0;")), &["may overwrite"]);
     let builds_on_the_first = ping_pong(&twice, FROM_TO, COPY);
     builds_on_the_first.write("add.comp", shader(FROM_TO, "if (i == 0u) pc.to.a[0] += pc.from.a[0];"));
     let text = builds_on_the_first.text("scene.toml");
