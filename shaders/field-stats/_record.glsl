@@ -70,23 +70,33 @@ void fieldStatsImplFinish(uvec2 header, FieldStatsBank bank, FieldStatsValue val
     if (!isKept) atomicMax(streams.stream[value.stream].notices.hasGaps, 1u);
 }
 
-void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
-    if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
-    FieldStatsBank bank = fieldStatsImplLoadBank(address);
-    fieldStatsImplFinish(address, bank, fieldStatsImplBegin(bank, channel, floatBitsToUint(value)));
+void fieldStatsImplRecordIn(uvec2 header, FieldStatsBank bank, uint channel, float value) {
+    fieldStatsImplFinish(header, bank, fieldStatsImplBegin(bank, channel, floatBitsToUint(value)));
 }
 
-// Much of a call's time is the wait for its atomics, so all four are sent before any is waited for.
+void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
+    if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
+    fieldStatsImplRecordIn(address, fieldStatsImplLoadBank(address), channel, value);
+}
+
 void fieldStatsImplRecord4(uvec2 address, uint first, vec4 values) {
     if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
     FieldStatsBank bank = fieldStatsImplLoadBank(address);
     first = min(first, bank.channels);
-    FieldStatsValue x = fieldStatsImplBegin(bank, first, floatBitsToUint(values.x));
-    FieldStatsValue y = fieldStatsImplBegin(bank, first + 1u, floatBitsToUint(values.y));
-    FieldStatsValue z = fieldStatsImplBegin(bank, first + 2u, floatBitsToUint(values.z));
-    FieldStatsValue w = fieldStatsImplBegin(bank, first + 3u, floatBitsToUint(values.w));
-    fieldStatsImplFinish(address, bank, x);
-    fieldStatsImplFinish(address, bank, y);
-    fieldStatsImplFinish(address, bank, z);
-    fieldStatsImplFinish(address, bank, w);
+#ifdef GL_COMPUTE_SHADER
+    // A GPU is quicker with one copy of the call than with four. It is not told that there are four trips, lest it unroll them.
+    if (gl_SubgroupSize >= FIELD_STATS_FEWEST_WHOLE) {
+        uint trips = min(4u * bank.channels, 4u);
+        for (uint trip = 0u; trip < trips; trip++) {
+            fieldStatsImplRecordIn(address, bank, first + trip, values.x);
+            values = values.yzwx;
+        }
+        return;
+    }
+#endif
+    // Lavapipe would count a loop's trips against those of the user's loops.
+    fieldStatsImplRecordIn(address, bank, first, values.x);
+    fieldStatsImplRecordIn(address, bank, first + 1u, values.y);
+    fieldStatsImplRecordIn(address, bank, first + 2u, values.z);
+    fieldStatsImplRecordIn(address, bank, first + 3u, values.w);
 }

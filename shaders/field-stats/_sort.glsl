@@ -28,8 +28,8 @@ void mergeRuns(uint from, uint to, uint length, uint run) {
         uint key = bins[from + index], inRun = index & (run - 1u), otherRun = (index - inRun) ^ run;
         // Of equal keys, those of the first run go first. No finite value has the key 0.
         uint limit = otherRun < index ? key : key - 1u, start = from + otherRun, end = start;
-        UNROLL for (uint stride = MOST_SORTED / 4u; stride != 0u; stride /= 2u) {
-            if (stride < run && bins[end + stride - 1u] <= limit) end += stride;
+        for (uint stride = run / 2u; stride != 0u; stride /= 2u) {
+            if (bins[end + stride - 1u] <= limit) end += stride;
         }
         if (bins[end] <= limit) end++;
         bins[to + (otherRun & ~run) + inRun + (end - start)] = key;
@@ -41,11 +41,9 @@ void mergeRuns(uint from, uint to, uint length, uint run) {
 void sortKeys(Source source) {
     uint merges = uint(findMSB(source.kept - 1u) + 1), length = 1u << merges, from = (merges % 2u) * MOST_SORTED;
     gatherKeys(source, from, length);
-    UNROLL for (uint run = 1u; run < MOST_SORTED; run *= 2u) {
-        if (run < length) {
-            mergeRuns(from, MOST_SORTED - from, length, run);
-            from = MOST_SORTED - from;
-        }
+    for (uint run = 1u; run < length; run *= 2u) {
+        mergeRuns(from, MOST_SORTED - from, length, run);
+        from = MOST_SORTED - from;
     }
 }
 

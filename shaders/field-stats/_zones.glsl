@@ -111,16 +111,20 @@ Round planRound(Source source, Targets targets, bool isFirst) {
     return Round(isFirst, layOutZones(wishes, isFirst ? fewestBinsAtFirst : fewestBinsLater, isFirst ? MOST_ZONES : MOST_COARSE));
 }
 
+uvec4 searchedOn(uvec4 found, uvec4 keys, uint stride) {
+    [[unroll]] for (uint i = 0u; i < 4u; i++) {
+        if (zoneLows[found[i] + stride] <= keys[i]) found[i] += stride;
+    }
+    return found;
+}
+
 // For each key, the last zone that begins at or below it, or else the first.
 uvec4 zonesOfKeys(uvec4 keys, uint zones) {
+    // Most rounds have few zones, and on a GPU the last steps cost half as much when they are written out.
+    const uint fewZones = 16u;
     uvec4 found = uvec4(0u);
-    UNROLL for (uint stride = MOST_ZONES / 2u; stride != 0u; stride /= 2u) {
-        if (stride < zones) {
-            [[unroll]] for (uint i = 0u; i < 4u; i++) {
-                if (zoneLows[found[i] + stride] <= keys[i]) found[i] += stride;
-            }
-        }
-    }
+    for (uint stride = (1u << findMSB(2u * zones - 1u)) / 2u; stride >= fewZones; stride /= 2u) found = searchedOn(found, keys, stride);
+    [[unroll]] for (uint stride = fewZones / 2u; stride != 0u; stride /= 2u) found = searchedOn(found, keys, stride);
     return found;
 }
 

@@ -85,7 +85,7 @@ impl Blueprint {
     ) -> Result<(Pipeline, Bindings)> {
         device.check()?;
         let stages = prepared.stages();
-        stages.iter().try_for_each(|stage| support::check(device, &self.name, stage.reflection()))?;
+        stages.iter().try_for_each(|stage| support::check(device, stage.name(), stage.reflection()))?;
         if let [vertex, fragment] = stages {
             support::check_draw(device, &self.name, vertex.reflection().io(), fragment.reflection().io())?;
         }

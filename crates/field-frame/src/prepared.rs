@@ -57,8 +57,8 @@ impl<K> PreparedProgram<K> {
         #[cfg(feature = "glsl")]
         let mut live = None;
         let current = match self.code {
-            // SAFETY: the caller of `spirv` vouched for the code, and our passes keep it valid.
             PreparedCode::Spirv(code) => {
+                // SAFETY: the caller of `spirv` vouched for the code, and that of `pass` for each pass.
                 Current::new(unsafe { self.blueprint.build(gpu.device(), &code, code.constants()) }?)
             }
             #[cfg(feature = "glsl")]

@@ -18,6 +18,7 @@ pub struct Prepared {
 /// One stage of a [`Prepared`].
 #[derive(Clone, Debug)]
 pub struct PreparedStage {
+    name: Arc<str>,
     module: Module,
     words: Vec<u32>,
     as_written: Arc<Reflection>,
@@ -65,10 +66,20 @@ impl Prepared {
 }
 
 impl PreparedStage {
-    pub(crate) fn new(module: Module, as_written: Arc<Reflection>, reflection: Arc<Reflection>) -> Self {
+    pub(crate) fn new(
+        name: Arc<str>,
+        module: Module,
+        as_written: Arc<Reflection>,
+        reflection: Arc<Reflection>,
+    ) -> Self {
         let mut stripped = module.clone();
         stripped.strip_lines();
-        Self { module, words: stripped.words(), as_written, reflection }
+        Self { name, module, words: stripped.words(), as_written, reflection }
+    }
+
+    /// What messages call it: the program's name, or its own file where there are several stages.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// The SPIR-V for the driver.

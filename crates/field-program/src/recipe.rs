@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use field_core::{Error, Result};
+use field_core::{Diagnostics, Error, Result};
 use field_push::Reflection;
 use field_spirv::{Module, Rewrite};
 
@@ -60,21 +60,25 @@ impl Recipe {
     /// # Errors
     /// If a stage cannot be read, does not fit the purpose or the other stage, or is refused by a pass.
     pub fn prepare(&self, stages: Vec<Module>) -> Result<Prepared> {
-        let reflect =
-            |module: &Module| Reflection::of(module, &self.constants).map_err(|error| self.placed(error));
-        let as_written = stages.iter().map(reflect).collect::<Result<Vec<_>>>()?;
-        fit::check(&self.name, self.purpose, &as_written).map_err(|error| self.placed(error))?;
+        let names: Vec<_> = stages.iter().map(|module| self.name_of(module, stages.len())).collect();
+        let reflect = |module: &Module, name: &str| {
+            Reflection::of(module, &self.constants).map_err(|error| placed(error, name))
+        };
+        let as_written = stages.iter().zip(&names).map(|(module, name)| reflect(module, name));
+        let as_written = as_written.collect::<Result<Vec<_>>>()?;
+        fit::check(self.purpose, &as_written, &names).map_err(|error| placed(error, &self.name))?;
 
-        let (mut prepared, mut warnings) = (Vec::new(), Vec::new());
-        for (written, as_written) in stages.into_iter().zip(as_written) {
-            let (mut module, as_written) = (written.clone(), Arc::new(as_written));
+        let (mut prepared, mut warnings) = (Vec::new(), Diagnostics::default());
+        for ((written, as_written), name) in stages.into_iter().zip(as_written).zip(names) {
+            let (mut module, as_written, mut remarks) = (written.clone(), Arc::new(as_written), Vec::new());
             for pass in &self.passes {
-                pass.rewrite(&mut module, &mut warnings).map_err(|fault| self.placed(fault.into()))?;
+                pass.rewrite(&mut module, &mut remarks).map_err(|fault| placed(fault.into(), &name))?;
             }
-            let reflection = if module == written { as_written.clone() } else { Arc::new(reflect(&module)?) };
-            prepared.push(PreparedStage::new(module, as_written, reflection));
+            warnings.extend(remarks.into_iter().collect::<Diagnostics>().or_in_file(&name));
+            let reflection =
+                if module == written { as_written.clone() } else { Arc::new(reflect(&module, &name)?) };
+            prepared.push(PreparedStage::new(name, module, as_written, reflection));
         }
-        let warnings = warnings.into_iter().collect::<field_core::Diagnostics>().or_in_file(&self.name);
         Ok(Prepared {
             name: self.name.clone(),
             stages: prepared,
@@ -83,11 +87,17 @@ impl Recipe {
         })
     }
 
-    fn placed(&self, error: Error) -> Error {
-        match error {
-            Error::Shader(faults) => Error::Shader(faults.or_in_file(&self.name)),
-            other => other,
-        }
+    /// Of several stages, each goes by its own file.
+    fn name_of(&self, stage: &Module, stages: usize) -> Arc<str> {
+        let place = if stages > 1 { stage.place_of_main() } else { None };
+        place.map_or_else(|| self.name.clone(), |place| place.file)
+    }
+}
+
+fn placed(error: Error, file: &str) -> Error {
+    match error {
+        Error::Shader(faults) => Error::Shader(faults.or_in_file(file)),
+        other => other,
     }
 }
 

@@ -18,8 +18,9 @@ pub(crate) fn map<T: Send, R: Send, E: Send>(
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let threads = items.len().div_ceil(share).min(cores).min(MOST_THREADS);
     let (left, done) = (Mutex::new(items.into_iter().enumerate()), Mutex::new(Vec::new()));
+    let next = || left.lock().next();
     let serve = || {
-        while let Some((index, item)) = (|| left.lock().next())() {
+        while let Some((index, item)) = next() {
             let result = work(item);
             if result.is_err() {
                 left.lock().by_ref().for_each(drop);

@@ -13,10 +13,10 @@ use crate::edit::Edit;
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub(crate) diagnostics: Diagnostics,
-    file: String,
+    file: Arc<str>,
     pub(crate) text: Arc<str>,
     pub(crate) revision: u64,
-    pub(crate) timing: Timing,
+    pub(crate) timing: Box<Timing>,
 }
 
 /// Where the time of a bind went.
@@ -75,11 +75,11 @@ impl Report {
 
     /// How long the bind took.
     pub fn timing(&self) -> Timing {
-        self.timing
+        *self.timing
     }
 
     pub(crate) fn replace_with(&mut self, next: Self, timing: Timing) {
-        *self = Self { revision: self.revision + 1, timing, ..next };
+        *self = Self { revision: self.revision + 1, timing: timing.into(), ..next };
     }
 
     pub(crate) fn into_result(self) -> Result<Self> {

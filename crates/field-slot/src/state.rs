@@ -238,19 +238,17 @@ impl State {
         self.refusals += 1;
         let is_reload = !Arc::ptr_eq(&build.stages, &self.running.stages);
         if is_reload {
-            self.report.replace_with(Report::new(why.iter().cloned()), self.report.timing);
+            self.report.replace_with(Report::new(why.iter().cloned()), self.report.timing());
         }
         for (name, old) in self.running.stages.slots.iter().zip(&self.running.slots) {
             let Some(slot) = self.slots.get_mut(name) else { continue };
             let came_with_the_save = |new: &Edit| party.len() > 1 && new.file != old.edit.file;
             match build.slot(name) {
                 Some(new) if !is_reload && (!new.same_code(old) || came_with_the_save(&new.edit)) => {
+                    let (refusal, timing) =
+                        (Report::about(&new.edit, why.iter().cloned()), slot.report.timing());
                     if slot.reported == new.edit.serial {
-                        slot.publish(
-                            &new.edit,
-                            Report::about(&new.edit, why.iter().cloned()),
-                            slot.report.timing,
-                        );
+                        slot.publish(&new.edit, refusal, timing);
                     }
                 }
                 // An edit that came along with the refused change is bound again without it.

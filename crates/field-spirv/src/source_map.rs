@@ -48,6 +48,13 @@ impl SourceMap {
 }
 
 impl Module {
+    /// Where its entry point's function begins, if it has lines.
+    pub fn place_of_main(&self) -> Option<Place> {
+        let (main, map) = (self.entry_point().ok()?.function, SourceMap::new(self));
+        let mut main = self.functions().into_iter().find(|function| function.id == main)?;
+        main.instructions.find_map(|index| map.place(index).cloned())
+    }
+
     /// Gives each line another place, or none. The texts of the sources are dropped, since they would no longer fit.
     pub fn move_lines(&mut self, mut moved: impl FnMut(&Place) -> Option<Place>) {
         let (old_files, mut new_files) = (self.strings(), Vec::<(Arc<str>, Id)>::new());

@@ -81,7 +81,7 @@ fn declare_output(module: &mut Module, float: Id, channel: u32) -> Result<Id> {
 fn start_of_main(module: &Module) -> Result<usize> {
     let entry = module.entry_point()?.function;
     let main = module.functions().into_iter().find(|function| function.id == entry);
-    let last = |op| main.clone()?.instructions.filter(|&index| module.instructions[index].is(op)).next_back();
+    let last = |op| main.clone()?.instructions.rfind(|&index| module.instructions[index].is(op));
     let first_label =
         main.clone().and_then(|mut main| main.instructions.find(|&at| module.instructions[at].is(Op::Label)));
     Ok(last(Op::Variable).or(first_label).ok_or_else(|| invalid("its entry point has no body"))? + 1)

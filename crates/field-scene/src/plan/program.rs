@@ -148,7 +148,11 @@ fn blame(spec: &ProgramSpec, compiler: &Compiler, cause: field_core::Error) -> E
             return slot.place.error_with(format_args!("the slot `{}` cannot be set", slot.name), &cause);
         }
     }
-    spec.place.error_with(format_args!("{} cannot be used", names(&Vec::from_iter(spec.stages()))), &cause)
+    let faults = cause.to_diagnostics("");
+    let (named, others): (Vec<_>, Vec<_>) =
+        spec.stages().partition(|(_, source)| faults.iter().any(|fault| fault.file() == source.name()));
+    let culprits = if named.is_empty() { others } else { named };
+    spec.place.error_with(format_args!("{} cannot be used", names(&culprits)), &cause)
 }
 
 fn names(stages: &[(Stage, &Source)]) -> String {

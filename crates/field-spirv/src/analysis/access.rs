@@ -151,10 +151,10 @@ impl<'a> Tracer<'a> {
                 }
                 self.pass_on(operand(0)?, result?);
             }
-            Op::Select => [1, 2]
-                .into_iter()
-                .filter_map(operand)
-                .try_for_each(|from| Some(self.pass_on(from, result?)))?,
+            Op::Select => {
+                self.pass_on(operand(1)?, result?);
+                self.pass_on(operand(2)?, result?);
+            }
             Op::Load
             | Op::CopyObject
             | Op::CopyLogical

@@ -140,7 +140,11 @@ fn messages_name_the_true_cause() {
 
     sandbox.write("scene.toml", "draws = [{ vertex = \"a.vert\", fragment = \"b.frag\", vertices = 3 }]");
     sandbox.write("a.vert", "#version 450\nvoid main() { gl_Position = vec4(0); }");
-    for fault in ["void main() { oops; }", "layout(binding = 0) uniform U { float x; }; void main() { x; }"] {
+    for fault in [
+        "void main() { oops; }",
+        "layout(binding = 0) uniform U { float x; }; void main() { x; }",
+        "layout(location = 0) in float y; void main() { y; }",
+    ] {
         sandbox.write("b.frag", format!("#version 450\n{fault}"));
         let outcome = sandbox.line("check scene.toml");
         outcome.failed_with(&["scene.toml:1: error: b.frag"]);
