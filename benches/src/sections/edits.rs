@@ -66,7 +66,7 @@ impl Session {
         ] {
             Figure::new(LATENCY, row, time, "ms").at_most(&limit).send();
         }
-        for (index, stage) in ["lowering", "glslang", "reflection and the driver"].into_iter().enumerate() {
+        for (index, stage) in ["lowering", "compiling and preparing", "the driver"].into_iter().enumerate() {
             let times: Vec<_> = stages.iter().map(|times| times[index]).collect();
             Figure::new(LATENCY, format!("of the median: {stage}"), median(&times), "ms").send();
             Figure::new(LATENCY, format!("of the first: {stage}"), times[0], "ms").send();

@@ -25,7 +25,7 @@ pub struct Report {
 pub struct Timing {
     /// Checking StackSL and writing it as GLSL.
     pub lowering: Duration,
-    /// From GLSL to SPIR-V. It is zero for an edit that needed no compile.
+    /// From GLSL to prepared SPIR-V. It is zero for an edit that needed no compile.
     pub compiling: Duration,
     /// Inside the function that makes the pipeline.
     pub pipeline: Duration,
