@@ -3,7 +3,7 @@
 use std::fs;
 
 use field_core::Severity;
-use field_scene::{ChildCompiler, Error, Loader, Notice, Scene, Setting, Simulation};
+use field_scene::{Error, Loader, Notice, Scene, Setting, Simulation};
 use field_slot::SlotSource;
 use field_testkit::TestGpu;
 use tempfile::TempDir;
@@ -144,8 +144,8 @@ fn a_changed_scene_names_the_setting_that_would_resume_it() {
 #[test]
 fn a_compiler_that_dies_or_hangs_is_an_error() {
     for (script, why) in [("exit 1", "glslang crashed"), ("exec sleep 600", "did not finish")] {
-        let child =
-            ChildCompiler::new("sh", ["-c", script]).time_limit(std::time::Duration::from_millis(300));
+        let child = field_scene::ChildCompiler::new("sh", ["-c", script])
+            .time_limit(std::time::Duration::from_millis(300));
         let plain =
             folder("passes = [{ shader = \"sim.comp\", threads = 1 }]", "#version 450\nvoid main() {}");
         let error = Loader::new().compile_in(child).load(plain).unwrap_err().to_string();

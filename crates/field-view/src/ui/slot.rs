@@ -142,8 +142,9 @@ fn show_report(ui: &mut Ui, draft: &Draft, report: &Report) {
         for found in diagnostics.iter().take(MOST_DIAGNOSTICS) {
             let place =
                 found.line().filter(|_| found.file() == report.file()).map(|line| format!("line {line}: "));
+            let notes: String = found.notes().iter().flat_map(|note| ["\n", note]).collect();
             let text = place.map_or(found.to_string(), |place| {
-                format!("{place}{}: {}", found.severity(), found.message())
+                format!("{place}{}: {}{notes}", found.severity(), found.message())
             });
             ui.label(line(text, colour(found.severity())));
         }
