@@ -197,7 +197,7 @@ fn small_sketches_match() -> Result<()> {
 #[test]
 fn any_lanes_naming_any_channels_match() -> Result<()> {
     // On both sides of where the shards become fewer.
-    for channels in [4, 5, 16, 17, 64] {
+    for channels in [2, 4, 5, 16, 17, 64] {
         let mut rig = usual_rig(Stats::builder().channels(channels))?;
         let patterns: [&dyn Fn(u32) -> u32; 4] = [
             &|i| i % (channels + 2),

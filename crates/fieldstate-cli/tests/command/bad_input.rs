@@ -138,7 +138,8 @@ fn messages_name_the_true_cause() {
     sandbox.write("force.stack", "# no force");
     assert!(!sandbox.line("check scene.toml").succeeded().stderr.contains("the file is empty"));
 
-    sandbox.write("scene.toml", "draws = [{ vertex = \"a.vert\", fragment = \"b.frag\", vertices = 3 }]");
+    let scene = "draws = [{ vertex = \"a.vert\", fragment = \"b.frag\", vertices = 3 }]";
+    sandbox.write("scene.toml", scene);
     sandbox.write("a.vert", "#version 450\nvoid main() { gl_Position = vec4(0); }");
     for fault in [
         "void main() { oops; }",
@@ -148,11 +149,8 @@ fn messages_name_the_true_cause() {
         sandbox.write("b.frag", format!("#version 450\n{fault}"));
         let outcome = sandbox.line("check scene.toml");
         outcome.failed_with(&["scene.toml:1: error: b.frag"]);
-        assert!(
-            !outcome.stderr.contains("a.vert:") && !outcome.stderr.contains(": a.vert"),
-            "{}",
-            outcome.stderr
-        );
+        // The message quotes the scene's line, which names both shaders.
+        assert!(!outcome.stderr.replace(scene, "").contains("a.vert"), "{}", outcome.stderr);
     }
 
     let mut coloured = sandbox.command(&["run", "--steps", "\x1b]0;title\x07\x1b[2J\r"]);
