@@ -12,4 +12,4 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use list::Diagnostics;
 pub use span::Span;
 pub use suggest::{did_you_mean, suggest};
-pub use text::{printable, printable_line};
+pub use text::{is_invisible, printable, printable_line};

@@ -10,8 +10,8 @@ pub fn printable_line(text: &str) -> String {
     text.chars().map(|c| if c.is_whitespace() { ' ' } else { harmless(c) }).collect()
 }
 
-/// Takes no room on a page.
-pub(crate) fn is_invisible(c: char) -> bool {
+/// Whether a character takes no room on a page, as a soft hyphen or a zero-width space does.
+pub fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 

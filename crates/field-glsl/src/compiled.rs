@@ -26,17 +26,13 @@ pub struct Compiled {
     files: Vec<FileRead>,
     slots: Vec<String>,
     blanks: BTreeMap<Arc<str>, Id>,
-    pub(crate) setting: Dialect,
+    pub(crate) dialect: Dialect,
 }
 
 impl Compiled {
     /// The module for a driver, without lines. Its entry point is `main`.
     pub fn words(&self) -> &[u32] {
-        self.words.get_or_init(|| {
-            let mut module = self.module.clone();
-            module.strip_lines();
-            module.words()
-        })
+        self.words.get_or_init(|| self.module.words_without_lines())
     }
 
     /// As [`words`](Self::words), to keep.
@@ -87,14 +83,14 @@ impl Expanded {
     /// If the GLSL is wrong, or holds raw instructions through `GL_EXT_spirv_intrinsics`.
     pub fn compile(&self, stage: Stage) -> Result<Compiled, Error> {
         let (compiler, lines) = (&self.compiler, self.lines()?);
-        let mut setting = Dialect::new(stage, compiler.version, &lines[0].text);
-        let lines = self.with_headers(lines, setting)?;
+        let mut dialect = Dialect::new(stage, compiler.version, &lines[0].text);
+        let lines = self.with_headers(lines, dialect)?;
         let job = CompileJob { text: join(&lines), stage, version: compiler.version, is_library: false };
         let outcome = compiler.run(job).map_err(|why| self.error(about_file(&self.name, why)))?;
         let Some(words) = &outcome.words else { return Err(self.refusal(&outcome.log, &lines)) };
 
         let mut module = Module::new(words).map_err(|fault| self.error(fault.in_file(&*self.name)))?;
-        setting.has_vulkan_memory_model = module
+        dialect.has_vulkan_memory_model = module
             .all(Op::MemoryModel)
             .any(|operands| operands.get(1) == Some(&(MemoryModel::Vulkan as u32)));
         let (mut stubs, mut blanks) = (BTreeMap::<&str, Vec<_>>::new(), BTreeMap::new());
@@ -107,7 +103,7 @@ impl Expanded {
         }
         module.move_lines(|given| place_in(&lines, given));
         for (name, stubs) in stubs {
-            let linked = module.link(&self.library(name, setting)?.helpers, &stubs);
+            let linked = module.link(&self.library(name, dialect)?.helpers, &stubs);
             linked.map_err(|fault| self.error(fault.in_file(&*self.name)))?;
         }
         self.check(&module)?;
@@ -119,17 +115,17 @@ impl Expanded {
             files: self.files(),
             slots: self.slots().into(),
             blanks,
-            setting,
+            dialect,
         })
     }
 
-    fn library(&self, name: &str, setting: Dialect) -> Result<Arc<Library>, Error> {
-        let library = self.compiler.library(&self.compiler.properties[name], setting);
+    fn library(&self, name: &str, dialect: Dialect) -> Result<Arc<Library>, Error> {
+        let library = self.compiler.library(&self.compiler.properties[name], dialect);
         library.map_err(|error| Error { files: self.files(), ..error })
     }
 
     /// Puts each library's header in its place.
-    fn with_headers(&self, lines: Vec<Line>, setting: Dialect) -> Result<Vec<Line>, Error> {
+    fn with_headers(&self, lines: Vec<Line>, dialect: Dialect) -> Result<Vec<Line>, Error> {
         let (mut all, mut structs) = (Vec::with_capacity(lines.len()), Vec::new());
         let words: Vec<_> = code_tokens(&lines).collect();
         for line in &lines {
@@ -137,10 +133,10 @@ impl Expanded {
                 all.push(line.clone());
                 continue;
             };
-            let header = &self.library(name, setting)?.header;
+            let header = &self.library(name, dialect)?.header;
             let declared = |text: &String| line.origin.line(LineKind::Stub(name.clone()), &**text);
             // As with any include, its extensions are then the shader's too, if the shader's version has them.
-            all.extend(header.extensions.iter().filter(|_| setting.glsl_version.is_some()).map(declared));
+            all.extend(header.extensions.iter().filter(|_| dialect.glsl_version.is_some()).map(declared));
             let stay_in_place = header.structs.iter().any(|text| declares_too(&words, text));
             if stay_in_place { &mut all } else { &mut structs }.extend(header.structs.iter().map(declared));
             all.extend(header.lines.iter().map(declared));

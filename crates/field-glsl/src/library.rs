@@ -62,8 +62,8 @@ pub(crate) struct Library {
 type CacheEntry = Arc<Mutex<Option<Arc<Library>>>>;
 
 impl Compiler {
-    pub(crate) fn library(&self, source: &Source, setting: Dialect) -> Result<Arc<Library>, Error> {
-        self.cached(source, setting, |module, _| module.strip_lines())
+    pub(crate) fn library(&self, source: &Source, dialect: Dialect) -> Result<Arc<Library>, Error> {
+        self.cached(source, dialect, |module, _| module.strip_lines())
     }
 
     /// Compiles GLSL without a `#version` or a `main`, whose functions are to be spliced into `shader`. Its lines are
@@ -74,7 +74,7 @@ impl Compiler {
     #[doc(hidden)]
     pub fn compile_helpers(&self, source: &Source, shader: &Compiled) -> Result<Module, Error> {
         let library =
-            self.cached(source, shader.setting, |module, lines| module.move_lines(|it| place_in(lines, it)))?;
+            self.cached(source, shader.dialect, |module, lines| module.move_lines(|it| place_in(lines, it)))?;
         Ok(library.helpers.module().clone())
     }
 
@@ -82,27 +82,27 @@ impl Compiler {
     fn cached(
         &self,
         source: &Source,
-        setting: Dialect,
+        dialect: Dialect,
         set_lines: fn(&mut Module, &[Line]),
     ) -> Result<Arc<Library>, Error> {
-        let lines = self.library_lines(source, setting)?;
-        let entry = cache_entry(hash(&(source.name(), &source.text, join(&lines), setting)));
+        let lines = self.library_lines(source, dialect)?;
+        let entry = cache_entry(hash(&(source.name(), &source.text, join(&lines), dialect)));
         // Held throughout, so that shaders which are compiled side by side wait for one compile.
         let mut entry = entry.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(library) = &*entry {
             return Ok(library.clone());
         }
-        let (mut module, preprocessed) = self.compile_lines(source, &lines, setting)?;
+        let (mut module, preprocessed) = self.compile_lines(source, &lines, dialect)?;
         set_lines(&mut module, &lines);
         let header = LibraryHeader::new(&preprocessed, &module, FIRST_SIZE_ID);
         let helpers = Helpers::new(module).map_err(|fault| failure(fault.in_file(source.name())))?;
         Ok(entry.insert(Arc::new(Library { header, helpers })).clone())
     }
 
-    fn library_lines(&self, source: &Source, setting: Dialect) -> Result<Vec<Line>, Error> {
+    fn library_lines(&self, source: &Source, dialect: Dialect) -> Result<Vec<Line>, Error> {
         let start = Origin::start(source, "".into());
         let [body, epilogue] = self.inlined(source)?;
-        let preamble = setting.preamble().into_iter().map(|text| start.line(LineKind::Code, text));
+        let preamble = dialect.preamble().into_iter().map(|text| start.line(LineKind::Code, text));
         Ok(preamble
             .chain(body)
             .chain(epilogue)
@@ -115,12 +115,12 @@ impl Compiler {
         &self,
         source: &Source,
         lines: &[Line],
-        setting: Dialect,
+        dialect: Dialect,
     ) -> Result<(Module, String), Error> {
         let job = CompileJob {
             text: join(lines),
-            stage: setting.stage,
-            version: setting.spirv_version,
+            stage: dialect.stage,
+            version: dialect.spirv_version,
             is_library: true,
         };
         let outcome = self.run(job).map_err(|why| failure(about_file(source.name(), why)))?;

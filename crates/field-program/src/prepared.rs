@@ -72,9 +72,7 @@ impl PreparedStage {
         as_written: Arc<Reflection>,
         reflection: Arc<Reflection>,
     ) -> Self {
-        let mut stripped = module.clone();
-        stripped.strip_lines();
-        Self { name, module, words: stripped.words(), as_written, reflection }
+        Self { name, words: module.words_without_lines(), module, as_written, reflection }
     }
 
     /// What messages call it: the program's name, or its own file where there are several stages.

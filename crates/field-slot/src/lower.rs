@@ -111,9 +111,9 @@ impl Lowered {
         unit: &Unit,
         compiler: &Compiler,
     ) -> Result<(), Diagnostics> {
-        let id = unit.compiled.blank_function(name);
-        let blank = module.functions().into_iter().find(|function| Some(function.id) == id);
-        let (Some(stack), Some(mut blank)) = (&self.stack, blank) else { return Ok(()) };
+        let Some(stack) = &self.stack else { return Ok(()) };
+        let blank = unit.compiled.blank_function(name).and_then(|id| module.function(id));
+        let Some(mut blank) = blank else { return Ok(()) };
         // A macro may have given it another name.
         blank.signature = format!("{name}(vf4;");
         let source = Source::text(

@@ -60,6 +60,11 @@ impl Module {
         functions
     }
 
+    /// The function with this id, if it has an end.
+    pub fn function(&self, id: Id) -> Option<Function> {
+        self.functions().into_iter().find(|function| function.id == id)
+    }
+
     /// The entry point called `main`, or else the first one.
     pub fn entry_point(&self) -> Result<EntryPoint> {
         let entries = self.instructions.iter().enumerate().filter(|(_, it)| it.is(Op::EntryPoint));

@@ -50,8 +50,7 @@ impl SourceMap {
 impl Module {
     /// Where its entry point's function begins, if it has lines.
     pub fn place_of_main(&self) -> Option<Place> {
-        let (main, map) = (self.entry_point().ok()?.function, SourceMap::new(self));
-        let mut main = self.functions().into_iter().find(|function| function.id == main)?;
+        let (mut main, map) = (self.function(self.entry_point().ok()?.function)?, SourceMap::new(self));
         main.instructions.find_map(|index| map.place(index).cloned())
     }
 
@@ -81,6 +80,13 @@ impl Module {
     pub fn strip_lines(&mut self) {
         drop_sources(&mut self.instructions);
         self.instructions.retain(|instruction| !instruction.is_line());
+    }
+
+    /// The words that a driver gets: those that [`strip_lines`](Self::strip_lines) would leave.
+    pub fn words_without_lines(&self) -> Vec<u32> {
+        let mut stripped = self.clone();
+        stripped.strip_lines();
+        stripped.words()
     }
 
     fn strings(&self) -> HashMap<Id, Arc<str>> {

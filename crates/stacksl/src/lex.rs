@@ -1,10 +1,12 @@
 //! Text to words and numbers, with their places.
 
+use field_diagnostic::is_invisible;
+
 use crate::{
     Span,
     cpu::{Vec4, widen},
     report::Findings,
-    text::{START, is_invisible, is_line_end, plain, quoted},
+    text::{START, is_line_end, plain, quoted},
 };
 
 #[derive(Debug)]

@@ -1,14 +1,9 @@
 //! Kinds of character, and putting a user's text into a message.
 
-use field_diagnostic::{Span, printable_line};
+use field_diagnostic::{Span, is_invisible, printable_line};
 
 /// Where a fault of the whole program is reported.
 pub(crate) const START: Span = Span::new(0..0, 1, Some(1));
-
-/// Takes no room on a page, so a pasted program is read as if it were not there.
-pub(crate) fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
-}
 
 pub(crate) fn is_line_end(c: char) -> bool {
     matches!(c, '\n' | '\r' | '\u{2028}' | '\u{2029}')

@@ -79,8 +79,7 @@ fn declare_output(module: &mut Module, float: Id, channel: u32) -> Result<Id> {
 
 /// The index after the variables that the entry point starts with.
 fn start_of_main(module: &Module) -> Result<usize> {
-    let entry = module.entry_point()?.function;
-    let main = module.functions().into_iter().find(|function| function.id == entry);
+    let main = module.function(module.entry_point()?.function);
     let last = |op| main.clone()?.instructions.rfind(|&index| module.instructions[index].is(op));
     let first_label =
         main.clone().and_then(|mut main| main.instructions.find(|&at| module.instructions[at].is(Op::Label)));

@@ -92,12 +92,11 @@ pub(crate) fn plan(
             .any(|it| it.exposes_addresses && matches!(it.spec.role, Role::Pass { .. })),
     };
 
-    let outline = Outline { script: Script::lower(&file, &programs), file, programs, strides, address_use };
-    remarks.extend(advise(
-        &outline,
-        &outline.programs.iter().map(|it| it.modules.clone()).collect::<Vec<_>>(),
-        &values,
-    ));
+    let loaded: Vec<_> = programs.iter().map(|it| it.modules.clone()).collect();
+    let script = Script::lower(&file, &programs);
+    let mut outline = Outline { script, file, programs, strides, address_use, first_advice: Vec::new() };
+    outline.first_advice = advise(&outline, &loaded, &values);
+    remarks.extend_from_slice(&outline.first_advice);
     Ok(Planned { outline, limits, unbuilt, notices: remarks.into_iter().map(Notice::from).collect() })
 }
 

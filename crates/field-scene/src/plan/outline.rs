@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use field_diagnostic::suggest;
+use field_diagnostic::{Diagnostic, suggest};
 use field_frame::{Gpu, Target};
 
 use super::addresses::AddressUse;
@@ -21,6 +21,8 @@ pub struct Outline {
     /// The bytes from one element to the next, by buffer.
     pub(crate) strides: Vec<u32>,
     pub(crate) address_use: AddressUse,
+    /// What looked unmeant in the shaders as they were loaded.
+    pub(crate) first_advice: Vec<Diagnostic>,
 }
 
 impl Outline {

@@ -143,7 +143,9 @@ fn blame(spec: &ProgramSpec, compiler: &Compiler, cause: field_core::Error) -> E
         let verb = if broken.len() == 1 { "does" } else { "do" };
         return spec.place.error_with(format_args!("{} {verb} not compile", names(&broken)), &cause);
     }
-    for slot in spec.slots.iter().filter(|_| prepare(spec, compiler, &[]).is_ok()) {
+    let works_with_blank_slots = !spec.slots.is_empty() && prepare(spec, compiler, &[]).is_ok();
+    let suspects = if works_with_blank_slots { &spec.slots[..] } else { &[] };
+    for slot in suspects {
         if let Err(cause) = prepare(spec, compiler, &[(slot.name.clone(), slot.to_source())]) {
             return slot.place.error_with(format_args!("the slot `{}` cannot be set", slot.name), &cause);
         }

@@ -7,7 +7,7 @@ use field_diagnostic::suggest;
 use field_slot::{Editor, Report, Slot, SlotSource};
 
 use super::Simulation;
-use crate::plan::{Values, advise};
+use crate::plan::advise;
 use crate::{Error, Knob, Notice, Outline, Result};
 
 /// What the host has been told so far.
@@ -18,9 +18,8 @@ pub(super) struct Heard {
 }
 
 impl Heard {
-    pub(super) fn new(outline: &Outline, values: &Values) -> Self {
-        let loaded: Vec<_> = outline.programs.iter().map(|program| program.modules.clone()).collect();
-        Self { revisions: HashMap::new(), advice: advise(outline, &loaded, values) }
+    pub(super) fn new(outline: &Outline) -> Self {
+        Self { revisions: HashMap::new(), advice: outline.first_advice.clone() }
     }
 }
 

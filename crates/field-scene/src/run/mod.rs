@@ -89,7 +89,7 @@ impl Scene {
                 .map(|pass| (pass, outline.programs[pass].modules.clone()))
                 .collect(),
             feeding: feeding.collect(),
-            heard: Heard::new(&outline, &world.values),
+            heard: Heard::new(&outline),
             outline,
             world,
             instruments,

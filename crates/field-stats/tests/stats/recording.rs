@@ -1,11 +1,8 @@
-use std::io::Write;
-use std::process::{Command, Stdio};
-
 use field_core::Result;
 use field_frame::{Draw, Kernel, Target, Threads, Vertices};
 use field_glsl::{Compiler, Source, Stage};
 use field_stats::Stats;
-use field_testkit::{PARTED_LANES, TestGpu, kernel};
+use field_testkit::{PARTED_LANES, TestGpu, kernel, optimise};
 
 use crate::{Truth, recording, run};
 
@@ -260,14 +257,9 @@ fn a_shader_whose_calls_an_optimiser_inlined_still_records() -> Result<()> {
         void main() { fieldStatsRecord(0, gl_GlobalInvocationID.x); }"#;
     let compiler = Compiler::new().property("fieldStats", Stats::glsl_for("fieldStats", 0)?);
     let compiled = compiler.compile(&Source::text("record.comp", glsl), Stage::Compute).unwrap();
-    let mut optimiser = Command::new("spirv-opt");
-    optimiser.args(["-O", "-", "-o", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut optimiser = optimiser.spawn().expect("spirv-opt, from spirv-tools, is installed");
-    optimiser.stdin.take().unwrap().write_all(bytemuck::cast_slice(compiled.words())).unwrap();
-    let output = optimiser.wait_with_output().unwrap();
-    assert!(output.status.success() && !String::from_utf8_lossy(&output.stdout).contains("fieldStats_value"));
+    let words = optimise(compiled.words(), &["-O"]);
+    assert!(!String::from_utf8_lossy(bytemuck::cast_slice(&words)).contains("fieldStats_value"));
 
-    let words: Vec<u32> = bytemuck::pod_collect_to_vec(&output.stdout);
     // SAFETY: spirv-opt keeps a module valid, and this one touches only the stats.
     unsafe { gpu.run(&mut Kernel::spirv("inlined", &words).with(&stats).build(&gpu)?, Threads(1000), 2) }?;
     let seen = stats.read(&mut gpu, 0)?;
