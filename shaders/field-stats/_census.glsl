@@ -13,8 +13,8 @@ struct Channel {
     bool keepsAll;     // otherwise the sketch is made from the draw
 };
 
-uint shardCount() { return 1u << pc.bank.shardBits; }
-uint streamOf(uint channel, uint shard) { return (channel << pc.bank.shardBits) + shard; }
+uint dividedByShards(uint count) { return fieldStatsImplDividedByShards(pc.bank, count); }
+uint streamOf(uint channel, uint shard) { return channel * pc.bank.shards + shard; }
 uint equalShare() { return pc.bank.keep / pc.bank.channels; }
 uint tilesFor(uint values) { return (values + TILE_VALUES - 1u) / TILE_VALUES; }
 uint plusUpToKeep(uint a, uint b) { return min(a + b, pc.bank.keep + 1u); }
@@ -34,7 +34,7 @@ void takeCensus() {
         FieldStatsNotices notices = STREAMS.stream[stream].notices;
         FieldStatsCounter counter = STREAMS.stream[stream].counters[FIELD_STATS_FINITE];
         // Shards fill evenly, so one that reaches this limit belongs to a channel far past the largest `keep`.
-        uint finite = min(counter.high != 0u ? ~0u : counter.low, ~0u >> pc.bank.shardBits), channel = stream >> pc.bank.shardBits;
+        uint finite = min(counter.high != 0u ? ~0u : counter.low, dividedByShards(~0u)), channel = dividedByShards(stream);
         atomicAdd(surveys[channel].finite, finite);
         atomicMax(surveys[channel].longestShard, finite);
         atomicMax(surveys[channel].notices.inverseLeast, notices.inverseLeast);
@@ -81,6 +81,10 @@ shared uint channelTiles[FIELD_STATS_MOST_CHANNELS], jobChannel, jobShare, jobSh
 Job takeJob(uint group, uint helpers) {
     uint channels = pc.bank.channels;
     bool withinKeep = isWithinKeep();
+    if (channels == 1u) {
+        Channel only = channelAt(0u, withinKeep);
+        return Job(only, group, 1u + min(helpers, tilesToCount(only) / ROWS));
+    }
     if (THREAD < channels) channelTiles[THREAD] = tilesToCount(channelAt(THREAD, withinKeep));
     if (THREAD == 0u) jobChannel = jobShare = jobShares = 0u;
     barrier();

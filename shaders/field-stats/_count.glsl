@@ -8,20 +8,26 @@ void countByOctave(Quad quad, uint firstOctave) {
     }
 }
 
-void countInZone(uint key, uint zone) {
-    // Soon nearly every key of a zone lies within the extremes found so far, and needs no other test.
-    if (key < zoneLeast[zone] || key > zoneGreatest[zone]) {
-        if (key - zoneLows[zone] > zoneSpans[zone]) return;
-        atomicMin(zoneLeast[zone], key);
-        atomicMax(zoneGreatest[zone], key);
-    }
-    countInBin(binOf(key, zoneRules[zone]));
-}
-
+// All the loads come before the first branch, so that they overlap.
 void countBySearch(Quad quad, uint zones) {
-    uvec4 found = zonesOfKeys(quad.keys, zones);
+    uvec4 keys = quad.keys, found = zonesOfKeys(keys, zones), bin;
+    bvec4 isInZone, isExtreme;
     [[unroll]] for (uint i = 0u; i < 4u; i++) {
-        if (i < quad.count) countInZone(quad.keys[i], found[i]);
+        uint zone = found[i], least = zoneLeast[zone], greatest = zoneGreatest[zone], low = zoneLows[zone], span = zoneSpans[zone];
+        bin[i] = binOf(keys[i], zoneRules[zone]);
+        isInZone[i] = i < quad.count && keys[i] - low <= span;
+        isExtreme[i] = isInZone[i] && (keys[i] < least || keys[i] > greatest);
+    }
+    [[unroll]] for (uint i = 0u; i < 4u; i++) {
+        if (isInZone[i]) countInBin(bin[i]);
+    }
+    // Soon nearly every key of a zone lies within the extremes found so far.
+    if (!any(isExtreme)) return;
+    [[unroll]] for (uint i = 0u; i < 4u; i++) {
+        if (isExtreme[i]) {
+            atomicMin(zoneLeast[found[i]], keys[i]);
+            atomicMax(zoneGreatest[found[i]], keys[i]);
+        }
     }
 }
 

@@ -11,7 +11,7 @@ struct Counts {
     uint culprit;
 };
 
-// A stream's row for one scale is two pairs of counters: those of the sum, and those of the squares.
+// A stream's row for one scale is two pairs of counters: a spare one with the sum, and the two halves of the squares.
 const uint SUM = 0u, SQUARES = 1u, PAIRS_A_ROW = 2u;
 layout(std430, buffer_reference, buffer_reference_align = 16) readonly buffer CounterPairs { uvec4 pair[]; };
 
@@ -28,7 +28,7 @@ Wide partOfScale(uint channel, uint scale, uint which, uint topScale) {
     const uint shardsAtOnce = 8u;
     // The counters' low words and their high words are added up apart, which is far quicker than in 128 bits.
     uvec2 firstLows = uvec2(0u), firstHighs = uvec2(0u), secondLows = uvec2(0u), secondHighs = uvec2(0u);
-    for (uint shard = 0u; shard < shardCount(); shard += shardsAtOnce) {
+    for (uint shard = 0u; shard < pc.bank.shards; shard += shardsAtOnce) {
         uvec4 pairs[shardsAtOnce];
         UNROLL for (uint i = 0u; i < shardsAtOnce; i++) pairs[i] = loadPair(streamOf(channel, shard + i), scale, which);
         UNROLL for (uint i = 0u; i < shardsAtOnce; i++) {
@@ -39,14 +39,10 @@ Wide partOfScale(uint channel, uint scale, uint which, uint topScale) {
         }
     }
     Wide first = joined(firstLows, firstHighs), second = joined(secondLows, secondHighs);
-    const uint term = 1u << FIELD_STATS_TERM_BITS;
     uint octavesDown = 2u * (topScale - scale);
-    if (which == SUM) {
-        Wide wholes = first, fractions = second;
-        return shiftedRight(times(plus(times(wholes, term), fractions), 1u << (POINT_BITS - FIELD_STATS_TERM_BITS)), octavesDown);
-    }
-    Wide lows = first, highs = second;
-    return shiftedRight(times(plus(times(highs, term), lows), 1u << POINT_BITS), 2u * octavesDown);
+    if (which == SUM) return shiftedRight(times(second, 1u << POINT_BITS), octavesDown);
+    Wide squares = plus(times(second, 1u << FIELD_STATS_TERM_BITS), first);
+    return shiftedRight(times(squares, 1u << POINT_BITS), 2u * octavesDown);
 }
 
 // The totals that the threads add to: the two sums, and then the counts.
@@ -77,7 +73,7 @@ void addUpChannel(uint channel, uint topScale) {
     if (THREAD < FIRST_COUNT + COUNTS) totalWords[THREAD] = uint[](0u, 0u, 0u, 0u);
     if (THREAD == 0u) inverseCulprit = 0u;
     barrier();
-    for (uint task = THREAD; task < sumTasks + COUNTS * shardCount(); task += THREADS) {
+    for (uint task = THREAD; task < sumTasks + COUNTS * pc.bank.shards; task += THREADS) {
         uint scale = task % FIELD_STATS_SCALES, which = task / FIELD_STATS_SCALES;
         if (task >= sumTasks) {
             addCount(channel, (task - sumTasks) / COUNTS, task % COUNTS);

@@ -7,33 +7,48 @@ const uint FIELD_STATS_FREE = 0u, FIELD_STATS_RELEASED = 0xffffffffu;
 // At least one shared page in 17 is there for the taking, so this many tries fail less than once in 10^13 claims.
 const uint FIELD_STATS_MOST_TRIES = 512u;
 
-uint fieldStatsImplStreamCount(FieldStatsBank bank) { return bank.channels << bank.shardBits; }
+uint fieldStatsImplStreamCount(FieldStatsBank bank) { return bank.channels * bank.shards; }
 uint fieldStatsImplFirstSharedPage(FieldStatsBank bank) { return bank.homePages * fieldStatsImplStreamCount(bank); }
 
-// Finds a shared page for an entry of the page table, and returns the entry. All who race for one entry try the same
-// pages in the same order, so they end on the same page, and nobody waits.
-uint fieldStatsImplClaim(FieldStatsBank bank, uint channel, uint tableIndex) {
-    FieldStatsTallies tallies = FieldStatsTallies(bank.tallies);
-    FieldStatsPageStates states = FieldStatsPageStates(bank.pageStates);
-    // Each page that a stream claims follows a full one, so these counts of pages prove as many values.
-    uint keepPages = bank.keep >> bank.pageBits;
-    bool isPastKeep = tallies.claimedPages > keepPages;
-    bool borrows = tallies.channel[channel].claimedPages > keepPages / bank.channels;
-    if (isPastKeep && borrows) return FIELD_STATS_NO_PAGE;
+// Nothing here divides. A claim is rare, but its registers are set aside in every shader that records, and a division
+// takes so many that an H100 would run a quarter fewer subgroups at a time.
+uint fieldStatsImplRandomPage(uint sharedPages, uint tag, uint tries) {
+    uint page, unused;
+    umulExtended(fieldScramble(tag * FIELD_STATS_MOST_TRIES + tries), sharedPages, page, unused);
+    return page;
+}
 
-    uint firstShared = fieldStatsImplFirstSharedPage(bank), tag = tableIndex;
+// Marks a shared page with the tag, and returns it. All who race with one tag try the same pages in the same order, so
+// they end on the same page, and nobody waits.
+uint fieldStatsImplTakePage(FieldStatsBank bank, uint tag, bool isPastKeep) {
+    FieldStatsPageStates states = FieldStatsPageStates(bank.pageStates);
     // Streams that grow alike all get their first choice.
-    uint choice = tableIndex - firstShared, entry = FIELD_STATS_NO_PAGE;
-    for (uint tries = 1u; tries <= FIELD_STATS_MOST_TRIES && entry == FIELD_STATS_NO_PAGE; tries++) {
-        uint page = choice % bank.sharedPages;
+    uint page = tag - fieldStatsImplFirstSharedPage(bank);
+    if (page >= bank.sharedPages) page = fieldStatsImplRandomPage(bank.sharedPages, tag, 0u);
+    [[dont_unroll]] for (uint tries = 1u; tries <= FIELD_STATS_MOST_TRIES; tries++) {
         uint owner = atomicCompSwap(states.page[page].owner, FIELD_STATS_FREE, tag);
         if (isPastKeep && owner == FIELD_STATS_RELEASED) {
             owner = atomicCompSwap(states.page[page].owner, FIELD_STATS_RELEASED, tag);
             if (owner == FIELD_STATS_RELEASED) owner = tag;
         }
-        if (owner == FIELD_STATS_FREE || owner == tag) entry = 2u * (firstShared + page) + (borrows ? FIELD_STATS_BORROWED : 0u);
-        choice = fieldScramble(fieldScramble(tag) + tries);
+        if (owner == FIELD_STATS_FREE || owner == tag) return page;
+        page = fieldStatsImplRandomPage(bank.sharedPages, tag, tries);
     }
+    return FIELD_STATS_NO_PAGE;
+}
+
+// Fills an entry of the page table, whose index is its page's tag, and returns the entry.
+uint fieldStatsImplClaim(FieldStatsBank bank, uint stream, uint tableIndex) {
+    FieldStatsTallies tallies = FieldStatsTallies(bank.tallies);
+    // Each page that a stream claims follows a full one, so these counts of pages prove as many values.
+    uint keepPages = bank.keep >> bank.pageBits;
+    bool isPastKeep = tallies.claimedPages > keepPages;
+    uint channel = fieldStatsImplDividedByShards(bank, stream);
+    bool borrows = tallies.channel[channel].claimedPages * bank.channels > keepPages;
+    if (isPastKeep && borrows) return FIELD_STATS_NO_PAGE;
+
+    uint page = fieldStatsImplTakePage(bank, tableIndex, isPastKeep), entry = page;
+    if (page != FIELD_STATS_NO_PAGE) entry = 2u * (fieldStatsImplFirstSharedPage(bank) + page) + (borrows ? FIELD_STATS_BORROWED : 0u);
     // Racers can differ on whether the step is past `keep`, so the table has the last word.
     uint earlier = atomicCompSwap(FieldWords(bank.pageTable).word[tableIndex], FIELD_STATS_UNCLAIMED, entry);
     if (earlier != FIELD_STATS_UNCLAIMED) return earlier;
@@ -48,7 +63,7 @@ uint fieldStatsImplFindPage(FieldStatsBank bank, uint stream, uint n) {
     if (n < bank.homePages) return 2u * tableIndex;
     if (n >= bank.streamPages) return FIELD_STATS_NO_PAGE;
     uint entry = FieldLiveWords(bank.pageTable).word[tableIndex];
-    return entry != FIELD_STATS_UNCLAIMED ? entry : fieldStatsImplClaim(bank, stream >> bank.shardBits, tableIndex);
+    return entry != FIELD_STATS_UNCLAIMED ? entry : fieldStatsImplClaim(bank, stream, tableIndex);
 }
 
 // A borrowed page can be taken only when it is full, so that no late write can land among its new owner's values.

@@ -1,15 +1,16 @@
 // The lanes that act together: a subgroup, or each 32 lanes of a wider one. Outside compute shaders a lane is alone.
 #ifdef GL_COMPUTE_SHADER
-uint fieldStatsImplLane() { return gl_SubgroupInvocationID % FIELD_STATS_LANES; }
+// Which 32 of the subgroup this lane belongs to. Compilers fold the product away where they know the size. A `?:` would
+// be a branch, and SwiftShader's time to compile a loop grows steeply with the branches in it.
+uint fieldStatsImplPart() { return (gl_SubgroupInvocationID / FIELD_STATS_LANES) * uint(gl_SubgroupSize > FIELD_STATS_LANES); }
+
+uint fieldStatsImplLane() { return gl_SubgroupInvocationID - fieldStatsImplPart() * FIELD_STATS_LANES; }
 
 uint fieldStatsImplAllLanes() { return ~0u >> (FIELD_STATS_LANES - min(gl_SubgroupSize, FIELD_STATS_LANES)); }
 
-uint fieldStatsImplLanesWhere(bool holds) {
-    uvec4 lanes = subgroupBallot(holds);
-    return gl_SubgroupSize <= FIELD_STATS_LANES ? lanes.x : lanes[gl_SubgroupInvocationID / FIELD_STATS_LANES];
-}
+uint fieldStatsImplLanesWhere(bool holds) { return subgroupBallot(holds)[fieldStatsImplPart()]; }
 
-#define FIELD_STATS_FROM_LANE(value, lane) subgroupShuffle(value, gl_SubgroupInvocationID - fieldStatsImplLane() + (lane))
+#define FIELD_STATS_FROM_LANE(value, lane) subgroupShuffle(value, fieldStatsImplPart() * FIELD_STATS_LANES + (lane))
 #else
 uint fieldStatsImplLane() { return 0u; }
 uint fieldStatsImplLanesWhere(bool holds) { return uint(holds); }

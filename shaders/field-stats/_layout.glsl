@@ -24,9 +24,10 @@ uint fieldStatsImplScale(uvec2 extremes) {
 }
 
 // A stream has a row of counters for each scale. No value has scale 0, so that row holds the counts.
+// The sums leave the finite count's column spare, so that a call's first four lanes each add to the column of their number.
 const uint FIELD_STATS_ROW = 4u, FIELD_STATS_COUNTS_ROW = 0u;
 const uint FIELD_STATS_FINITE = 0u, FIELD_STATS_INVALID = 1u, FIELD_STATS_ZEROS = 2u;
-const uint FIELD_STATS_WHOLES = 0u, FIELD_STATS_FRACTIONS = 1u, FIELD_STATS_SQUARES_LOW = 2u, FIELD_STATS_SQUARES_HIGH = 3u;
+const uint FIELD_STATS_UNITS = 1u, FIELD_STATS_SQUARES_LOW = 2u, FIELD_STATS_SQUARES_HIGH = 3u;
 
 struct FieldStatsCounter { uint low, high; };
 
@@ -102,7 +103,7 @@ struct FieldStatsBank {
     uvec2 streams;    // FieldStatsStreams
     uint seed;        // of the step and the pass
     uint channels;
-    uint shardBits;   // a channel has 2^shardBits streams
+    uint shards;      // the streams of a channel, which are a power of two
     uint drawRate;    // a call enters the draw if its hash is below this
     uvec2 tallies;    // FieldStatsTallies
     uvec2 pages;      // the kept values, as keys
@@ -116,6 +117,8 @@ struct FieldStatsBank {
     uint drawWords;   // each channel's part of `draws`
     uvec2 draws;      // the drawn values, as keys
 };
+
+uint fieldStatsImplDividedByShards(FieldStatsBank bank, uint count) { return count >> findMSB(bank.shards); }
 
 // One level's place within a channel's part of the draws.
 struct FieldStatsRung {

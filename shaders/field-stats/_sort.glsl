@@ -23,16 +23,23 @@ void gatherKeys(Source source, uint to, uint length) {
 }
 
 // Merges sorted runs of `run` keys in pairs. A key's new place is its own, plus the keys of the other run that go before it.
+// A thread takes one key of each run, so that its two searches overlap.
 void mergeRuns(uint from, uint to, uint length, uint run) {
-    for (uint index = THREAD; index < length; index += THREADS) {
-        uint key = bins[from + index], inRun = index & (run - 1u), otherRun = (index - inRun) ^ run;
-        // Of equal keys, those of the first run go first. No finite value has the key 0.
-        uint limit = otherRun < index ? key : key - 1u, start = from + otherRun, end = start;
+    for (uint index = THREAD; index < length / 2u; index += THREADS) {
+        uint inRun = index & (run - 1u), pairStart = 2u * (index - inRun);
+        uvec2 runStarts = from + pairStart + uvec2(0u, run);
+        uvec2 keys = uvec2(bins[runStarts.x + inRun], bins[runStarts.y + inRun]);
+        // Of equal keys, those of the first run go first.
+        uvec2 ends = runStarts.yx;
         for (uint stride = run / 2u; stride != 0u; stride /= 2u) {
-            if (bins[end + stride - 1u] <= limit) end += stride;
+            if (bins[ends.x + stride - 1u] < keys.x) ends.x += stride;
+            if (bins[ends.y + stride - 1u] <= keys.y) ends.y += stride;
         }
-        if (bins[end] <= limit) end++;
-        bins[to + (otherRun & ~run) + inRun + (end - start)] = key;
+        if (bins[ends.x] < keys.x) ends.x++;
+        if (bins[ends.y] <= keys.y) ends.y++;
+        uvec2 places = to + pairStart + inRun + (ends - runStarts.yx);
+        bins[places.x] = keys.x;
+        bins[places.y] = keys.y;
     }
     barrier();
 }

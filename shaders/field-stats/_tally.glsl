@@ -8,32 +8,41 @@ struct FieldStatsAddition {
     uint before;
 };
 
-FieldStatsAddition fieldStatsImplAdd(FieldStatsStreams streams, uint stream, uint counter, int amount) {
-    uint before = 0u;
-    if (amount != 0) before = atomicAdd(streams.stream[stream].counters[counter].low, uint(amount));
-    return FieldStatsAddition(counter, amount, before);
+FieldStatsAddition fieldStatsImplAddAlways(FieldStatsStreams streams, uint stream, uint row, uint column, int amount) {
+    uint counter = row * FIELD_STATS_ROW + column;
+    return FieldStatsAddition(counter, amount, atomicAdd(streams.stream[stream].counters[counter].low, uint(amount)));
+}
+
+FieldStatsAddition fieldStatsImplAdd(FieldStatsStreams streams, uint stream, uint row, uint column, int amount) {
+    FieldStatsAddition addition = FieldStatsAddition(row * FIELD_STATS_ROW + column, amount, 0u);
+    if (amount != 0) addition.before = fieldStatsImplAddAlways(streams, stream, row, column, amount).before;
+    return addition;
 }
 
 void fieldStatsImplCarry(FieldStatsStreams streams, uint stream, FieldStatsAddition addition) {
-    int carry = int(addition.before + uint(addition.amount) < addition.before) - int(addition.amount < 0);
-    if (carry != 0) atomicAdd(streams.stream[stream].counters[addition.counter].high, uint(carry));
+    // A negative amount borrows if the word rose, which inverting both sides turns into the same test.
+    uint sign = uint(addition.amount >> 31), after = addition.before + uint(addition.amount);
+    if ((after ^ sign) < (addition.before ^ sign)) atomicAdd(streams.stream[stream].counters[addition.counter].high, sign | 1u);
+}
+
+void fieldStatsImplWiden(FieldStatsStreams streams, uint stream, uvec2 extremes, FieldStatsNotices seen) {
+    if (extremes.x > seen.inverseLeast) atomicMax(streams.stream[stream].notices.inverseLeast, extremes.x);
+    if (extremes.y > seen.greatest) atomicMax(streams.stream[stream].notices.greatest, extremes.y);
 }
 
 // What the first of too few peers has to add after the finite count.
 void fieldStatsImplAddTheRest(FieldStatsStreams streams, uint stream, FieldStatsPartial partial) {
-    uint row = partial.scale * FIELD_STATS_ROW;
-    FieldStatsAddition invalid = fieldStatsImplAdd(streams, stream, FIELD_STATS_INVALID, bitCount(partial.invalidLanes));
-    FieldStatsAddition zeros = fieldStatsImplAdd(streams, stream, FIELD_STATS_ZEROS, bitCount(partial.zeroLanes));
-    FieldStatsAddition wholes = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_WHOLES, partial.sums.x);
-    FieldStatsAddition fractions = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_FRACTIONS, partial.sums.y);
-    FieldStatsAddition squaresLow = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_SQUARES_LOW, partial.sums.z);
-    FieldStatsAddition squaresHigh = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_SQUARES_HIGH, partial.sums.w);
-    fieldStatsImplCarry(streams, stream, invalid);
-    fieldStatsImplCarry(streams, stream, zeros);
-    fieldStatsImplCarry(streams, stream, wholes);
-    fieldStatsImplCarry(streams, stream, fractions);
+    const uint counts = FIELD_STATS_COUNTS_ROW;
+    FieldStatsAddition units = fieldStatsImplAdd(streams, stream, partial.scale, FIELD_STATS_UNITS, partial.sums.x);
+    FieldStatsAddition squaresLow = fieldStatsImplAdd(streams, stream, partial.scale, FIELD_STATS_SQUARES_LOW, partial.sums.y);
+    FieldStatsAddition squaresHigh = fieldStatsImplAdd(streams, stream, partial.scale, FIELD_STATS_SQUARES_HIGH, partial.sums.z);
+    FieldStatsAddition invalid = fieldStatsImplAdd(streams, stream, counts, FIELD_STATS_INVALID, bitCount(partial.invalidLanes));
+    FieldStatsAddition zeros = fieldStatsImplAdd(streams, stream, counts, FIELD_STATS_ZEROS, bitCount(partial.zeroLanes));
+    fieldStatsImplCarry(streams, stream, units);
     fieldStatsImplCarry(streams, stream, squaresLow);
     fieldStatsImplCarry(streams, stream, squaresHigh);
+    fieldStatsImplCarry(streams, stream, invalid);
+    fieldStatsImplCarry(streams, stream, zeros);
 }
 
 // A compiler may put a vector in memory to index it.
@@ -42,20 +51,20 @@ int fieldStatsImplPick(ivec4 row, uint column) {
     return column % 2u == 0u ? pair.x : pair.y;
 }
 
-// The first four peers take the counts and the next four the sums, so that one instruction adds them all. The first
-// peer's addition is thus of the finite count, and what that stood at before is the partial's place in the stream.
+// A team of peers adds all the counters with one instruction: the first takes the finite count, the next three the sums,
+// and two more the other counts. What the finite count stood at before is the partial's place in the stream.
 // The caller must carry the addition.
 FieldStatsAddition fieldStatsImplTally(FieldStatsStreams streams, uint stream, FieldStatsPartial partial, FieldStatsNotices seen) {
-    uint peers = partial.finiteLanes | partial.invalidLanes, rank = fieldStatsImplRankIn(peers), column = rank % FIELD_STATS_ROW;
-    bool addsSum = rank >= FIELD_STATS_ROW;
-    uint counted = uint(fieldStatsImplPick(ivec4(partial.finiteLanes, partial.invalidLanes, partial.zeroLanes, 0u), column));
-    int amount = addsSum ? fieldStatsImplPick(partial.sums, column) : bitCount(counted);
-    uint row = addsSum ? partial.scale : FIELD_STATS_COUNTS_ROW, adders = partial.hasTeam ? FIELD_STATS_TEAM : 1u;
-    FieldStatsAddition own = fieldStatsImplAdd(streams, stream, row * FIELD_STATS_ROW + column, rank < adders ? amount : 0);
+    const uint sums = 3u, team = sums + 3u;
+    uint peers = partial.finiteLanes | partial.invalidLanes, rank = fieldStatsImplRankIn(peers);
+    bool hasTeam = uint(bitCount(peers)) >= team, addsSum = rank != 0u && rank <= sums;
+    uint row = addsSum ? partial.scale : FIELD_STATS_COUNTS_ROW, column = rank > sums ? rank - sums : rank;
+    int count = bitCount(fieldStatsImplPick(ivec4(partial.finiteLanes, partial.invalidLanes, partial.zeroLanes, 0u), column));
+    int sum = fieldStatsImplPick(ivec4(0, partial.sums), column), amount = addsSum ? sum : count;
+    FieldStatsAddition own = fieldStatsImplAdd(streams, stream, row, column, rank < (hasTeam ? team : 1u) ? amount : 0);
     if (rank == 0u) {
-        if (partial.extremes.x > seen.inverseLeast) atomicMax(streams.stream[stream].notices.inverseLeast, partial.extremes.x);
-        if (partial.extremes.y > seen.greatest) atomicMax(streams.stream[stream].notices.greatest, partial.extremes.y);
-        if (!partial.hasTeam) fieldStatsImplAddTheRest(streams, stream, partial);
+        fieldStatsImplWiden(streams, stream, partial.extremes, seen);
+        if (!hasTeam) fieldStatsImplAddTheRest(streams, stream, partial);
     }
     return own;
 }

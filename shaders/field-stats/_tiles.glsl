@@ -50,7 +50,7 @@ Source openDraw(Channel channel) {
 
 Source openSource(Channel channel) {
     if (!channel.keepsAll) return openDraw(channel);
-    return Source(channel, channel.finite, tilesFor(channel.longestShard) * shardCount());
+    return Source(channel, channel.finite, tilesFor(channel.longestShard) * pc.bank.shards);
 }
 
 Tile tileOfDraw(Channel channel, uint tile) {
@@ -66,10 +66,10 @@ Tile tileOfDraw(Channel channel, uint tile) {
 
 // The shards take turns, so the last tiles of the shorter ones are empty.
 Tile tileOfPages(Channel channel, uint tile) {
-    uint stream = streamOf(channel.index, tile & (shardCount() - 1u)), start = (tile >> pc.bank.shardBits) * TILE_VALUES;
+    uint stream = streamOf(channel.index, tile & (pc.bank.shards - 1u)), start = dividedByShards(tile) * TILE_VALUES;
     uint values = STREAMS.stream[stream].counters[FIELD_STATS_FINITE].low;
     if (start >= values) return Tile(0u, 0u);
-    uint n = start >> pc.bank.pageBits, tableIndex = n * (pc.bank.channels << pc.bank.shardBits) + stream;
+    uint n = start >> pc.bank.pageBits, tableIndex = n * pc.bank.channels * pc.bank.shards + stream;
     uint page = n < pc.bank.homePages ? tableIndex : FieldWords(pc.bank.pageTable).word[tableIndex] / 2u;
     uint within = start - (n << pc.bank.pageBits);
     return Tile((page << pc.bank.pageBits) + within, min(values - start, TILE_VALUES));

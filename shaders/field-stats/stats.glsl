@@ -23,14 +23,16 @@ float FIELD_STATS_OWN_NAME(_value)(float value) { return value; }
 // Every read passes through here, so that reflection can tell whether a shader needs the last step's results.
 uvec2 FIELD_STATS_OWN_NAME(_results)() { return FIELD_STATS_ADDRESS; }
 
+FieldStatsSequence FIELD_STATS_OWN_NAME(_sequence) = FieldStatsSequence(false, 0u, 0u);
+
 #pragma field_public
 #ifndef FIELD_STATS_READER
 void FIELD_STATS_OWN_NAME(Record)(uint channel, float value) {
-    fieldStatsImplRecord(FIELD_STATS_ADDRESS, channel, FIELD_STATS_OWN_NAME(_value)(value));
+    fieldStatsImplRecord(FIELD_STATS_ADDRESS, FIELD_STATS_OWN_NAME(_sequence), channel, FIELD_STATS_OWN_NAME(_value)(value));
 }
 void FIELD_STATS_OWN_NAME(Record)(int channel, float value) { FIELD_STATS_OWN_NAME(Record)(uint(channel), value); }
 void FIELD_STATS_OWN_NAME(RecordVec4)(uint firstChannel, vec4 value) {
-    fieldStatsImplRecord4(FIELD_STATS_ADDRESS, firstChannel, vec4(
+    fieldStatsImplRecord4(FIELD_STATS_ADDRESS, FIELD_STATS_OWN_NAME(_sequence), firstChannel, vec4(
         FIELD_STATS_OWN_NAME(_value)(value.x), FIELD_STATS_OWN_NAME(_value)(value.y),
         FIELD_STATS_OWN_NAME(_value)(value.z), FIELD_STATS_OWN_NAME(_value)(value.w)));
 }

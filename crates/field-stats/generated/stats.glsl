@@ -81,9 +81,10 @@ uint fieldStatsImplScale(uvec2 extremes) {
 }
 
 // A stream has a row of counters for each scale. No value has scale 0, so that row holds the counts.
+// The sums leave the finite count's column spare, so that a call's first four lanes each add to the column of their number.
 const uint FIELD_STATS_ROW = 4u, FIELD_STATS_COUNTS_ROW = 0u;
 const uint FIELD_STATS_FINITE = 0u, FIELD_STATS_INVALID = 1u, FIELD_STATS_ZEROS = 2u;
-const uint FIELD_STATS_WHOLES = 0u, FIELD_STATS_FRACTIONS = 1u, FIELD_STATS_SQUARES_LOW = 2u, FIELD_STATS_SQUARES_HIGH = 3u;
+const uint FIELD_STATS_UNITS = 1u, FIELD_STATS_SQUARES_LOW = 2u, FIELD_STATS_SQUARES_HIGH = 3u;
 
 struct FieldStatsCounter { uint low, high; };
 
@@ -159,7 +160,7 @@ struct FieldStatsBank {
     uvec2 streams;    // FieldStatsStreams
     uint seed;        // of the step and the pass
     uint channels;
-    uint shardBits;   // a channel has 2^shardBits streams
+    uint shards;      // the streams of a channel, which are a power of two
     uint drawRate;    // a call enters the draw if its hash is below this
     uvec2 tallies;    // FieldStatsTallies
     uvec2 pages;      // the kept values, as keys
@@ -173,6 +174,8 @@ struct FieldStatsBank {
     uint drawWords;   // each channel's part of `draws`
     uvec2 draws;      // the drawn values, as keys
 };
+
+uint fieldStatsImplDividedByShards(FieldStatsBank bank, uint count) { return count >> findMSB(bank.shards); }
 
 // One level's place within a channel's part of the draws.
 struct FieldStatsRung {
@@ -282,16 +285,17 @@ FieldStatsNotices fieldStatsImplLoadNotices(uvec2 streams, uint stream) {
 }
 // The lanes that act together: a subgroup, or each 32 lanes of a wider one. Outside compute shaders a lane is alone.
 #ifdef GL_COMPUTE_SHADER
-uint fieldStatsImplLane() { return gl_SubgroupInvocationID % FIELD_STATS_LANES; }
+// Which 32 of the subgroup this lane belongs to. Compilers fold the product away where they know the size. A `?:` would
+// be a branch, and SwiftShader's time to compile a loop grows steeply with the branches in it.
+uint fieldStatsImplPart() { return (gl_SubgroupInvocationID / FIELD_STATS_LANES) * uint(gl_SubgroupSize > FIELD_STATS_LANES); }
+
+uint fieldStatsImplLane() { return gl_SubgroupInvocationID - fieldStatsImplPart() * FIELD_STATS_LANES; }
 
 uint fieldStatsImplAllLanes() { return ~0u >> (FIELD_STATS_LANES - min(gl_SubgroupSize, FIELD_STATS_LANES)); }
 
-uint fieldStatsImplLanesWhere(bool holds) {
-    uvec4 lanes = subgroupBallot(holds);
-    return gl_SubgroupSize <= FIELD_STATS_LANES ? lanes.x : lanes[gl_SubgroupInvocationID / FIELD_STATS_LANES];
-}
+uint fieldStatsImplLanesWhere(bool holds) { return subgroupBallot(holds)[fieldStatsImplPart()]; }
 
-#define FIELD_STATS_FROM_LANE(value, lane) subgroupShuffle(value, gl_SubgroupInvocationID - fieldStatsImplLane() + (lane))
+#define FIELD_STATS_FROM_LANE(value, lane) subgroupShuffle(value, fieldStatsImplPart() * FIELD_STATS_LANES + (lane))
 #else
 uint fieldStatsImplLane() { return 0u; }
 uint fieldStatsImplLanesWhere(bool holds) { return uint(holds); }
@@ -318,92 +322,97 @@ uint fieldStatsImplPeers(uint channel) {
         & fieldStatsImplLanesAgreeing((channel & 16u) != 0u) & fieldStatsImplLanesAgreeing((channel & 32u) != 0u)
         & fieldStatsImplLanesAgreeing((channel & 64u) != 0u);
 }
-// Combines the values that peers give one channel in one call into a partial. Twin: src/twins/partial.rs.
-//
-// The sums are integers, so partials add up to the same bits in any order, and the reduce pass can centre them before
-// anything is rounded. It takes shuffles alone: NVIDIA's driver 580 can miscompile subgroup arithmetic in a loop.
+// Gives each call a hash of the step, the pass, the invocation and the call's number. Twin: src/twins/draw.rs.
+#extension GL_EXT_control_flow_attributes : require
 
-// With this many peers, each can add one counter of the counts' row or of the sums' row.
-const uint FIELD_STATS_TEAM = 2u * FIELD_STATS_ROW;
-// A narrower subgroup is most likely on a CPU, which would only run both ways of combining.
-const uint FIELD_STATS_FEWEST_WHOLE = 16u;
-
-struct FieldStatsPartial {
-    uint finiteLanes, invalidLanes, zeroLanes;
-    bool hasTeam;
-    uvec2 extremes; // the inverse of the least key, and the greatest key
-    uint scale;
-    // In the order of a row. Where the subgroup is whole, all four are the one sum that this lane has to add.
-    ivec4 sums;
+// An invocation's calls take their hashes from a congruential sequence of odd numbers, which starts at a random place.
+struct FieldStatsSequence {
+    bool hasBegun;
+    uint state;
+    uint ordinal; // of the invocation
 };
+
+// What tells an invocation from the others of its pass. It is spread over all the bits, or else two seeds that differ
+// little would only swap the sequences of neighbours.
+uint fieldStatsImplIdentity(uint ordinal) {
+#if defined(GL_COMPUTE_SHADER)
+    const uint spreading = 0x2c1b3c6du;
+    return ordinal * spreading;
+#elif defined(GL_FRAGMENT_SHADER)
+    return fieldScramble(fieldScramble(ordinal) + floatBitsToUint(gl_FragCoord.z));
+#else
+    return fieldScramble(fieldScramble(ordinal) + uint(gl_InstanceIndex));
+#endif
+}
+
+uint fieldStatsImplNextHash(inout FieldStatsSequence sequence, uint seed, uint bits) {
+    const uint multiplier = 0x93d765ddu, mixing = 0x735a2d97u;
+    [[dont_flatten]] if (!sequence.hasBegun) {
+        sequence.ordinal = FIELD_ORDINAL();
+        sequence.state = fieldScramble(fieldStatsImplIdentity(sequence.ordinal) ^ seed) | 1u;
+    }
+    sequence.hasBegun = true;
+    sequence.state *= multiplier;
+#ifdef GL_FRAGMENT_SHADER
+    // Nothing but their depths and values tells the fragments of one pixel apart.
+    return fieldScramble(sequence.state + bits);
+#else
+    return (sequence.state ^ (sequence.state >> 16)) * mixing;
+#endif
+}
+// What one finite value adds to a partial's sums. Twin: src/twins/partial.rs.
+//
+// The terms are integers, so partials add up to the same bits in any order, and the reduce pass can centre them before
+// anything is rounded.
 
 float fieldStatsImplPowerOfTwo(int power) { return intBitsToFloat((power + 127) << FIELD_STATS_MANTISSA_BITS); }
 
-// One finite value in a scale's units. Nothing here rounds.
-float fieldStatsImplInUnits(uint bits, uint scale) {
-    int power = FIELD_STATS_UNIT_BIAS - 2 * int(scale);
-    precise float value = uintBitsToFloat(bits);
-    // At the lowest scales denormals count, and arithmetic might flush them. So they are first raised by other means.
-    const int raising = 64, denormalPower = -149;
-    if (2 * int(scale) < raising) {
+// Below this scale values are tiny: they may be denormals, which arithmetic can flush, or need a factor beyond any float.
+const uint FIELD_STATS_FIRST_ORDINARY_SCALE = 32u;
+
+// The nearest whole number of units, at a scale that is not tiny. A value over half of the partial's largest is exact,
+// and only there could a variance cancel.
+int fieldStatsImplOrdinaryUnits(uint bits, uint scale) {
+    precise float units = uintBitsToFloat(bits) * fieldStatsImplPowerOfTwo(FIELD_STATS_UNIT_BIAS - 2 * int(scale));
+    return int(roundEven(units));
+}
+
+// The same at any scale. Tiny values are first raised by other means than arithmetic.
+int fieldStatsImplUnits(uint bits, uint scale) {
+    const uint octavesRaised = 2u * FIELD_STATS_FIRST_ORDINARY_SCALE;
+    const int denormalPower = -149;
+    if (scale < FIELD_STATS_FIRST_ORDINARY_SCALE) {
         uint size = bits & FIELD_STATS_SIZE_BITS;
         bool isDenormal = (size >> FIELD_STATS_MANTISSA_BITS) == 0u;
-        float denormal = float(size) * fieldStatsImplPowerOfTwo(denormalPower + raising);
-        uint raised = isDenormal ? floatBitsToUint(denormal) : size + (uint(raising) << FIELD_STATS_MANTISSA_BITS);
-        value = uintBitsToFloat(raised | (bits - size));
-        power -= raising;
+        float denormal = float(size) * fieldStatsImplPowerOfTwo(denormalPower + int(octavesRaised));
+        uint raised = isDenormal ? floatBitsToUint(denormal) : size + (octavesRaised << FIELD_STATS_MANTISSA_BITS);
+        bits = raised | (bits - size);
+        scale += FIELD_STATS_FIRST_ORDINARY_SCALE;
     }
-    value *= fieldStatsImplPowerOfTwo(power);
-    return value;
+    return fieldStatsImplOrdinaryUnits(bits, scale);
 }
 
-// A value's whole part, its fraction, and the two halves of its whole part's square. The whole part is all there is to
-// a value over half of the largest, which is where a variance could cancel.
-ivec4 fieldStatsImplTerms(uint bits, uint scale) {
+// In the order of a row's columns: the units, and their square cut in two.
+ivec3 fieldStatsImplTerms(int units) {
     const int termMask = (1 << FIELD_STATS_TERM_BITS) - 1;
-    float inUnits = fieldStatsImplInUnits(bits, scale);
-    int whole = int(inUnits), high, low;
-    precise float fraction = (inUnits - float(whole)) * float(1 << FIELD_STATS_TERM_BITS);
-    imulExtended(whole, whole, high, low);
+    int high, low;
+    imulExtended(units, units, high, low);
     int squareHigh = (high << (32u - FIELD_STATS_TERM_BITS)) | int(uint(low) >> FIELD_STATS_TERM_BITS);
-    return ivec4(whole, int(fraction), low & termMask, squareHigh);
+    return ivec3(units, low & termMask, squareHigh);
 }
+// Combines the values that any peers give one channel in one call into a partial. Twin: src/twins/partial.rs.
+// It takes shuffles alone: NVIDIA's driver 580 can miscompile subgroup arithmetic in a loop.
+
+struct FieldStatsPartial {
+    uint finiteLanes, invalidLanes, zeroLanes;
+    uvec2 extremes; // the inverse of the least key, and the greatest key
+    uint scale;
+    ivec3 sums;     // of the terms
+};
 
 #ifdef GL_COMPUTE_SHADER
-// A whole subgroup of finite values for one channel is a butterfly. At first lanes also divide the words between
-// them, which saves most shuffles.
-uvec2 fieldStatsImplWholeExtremes(uvec2 own) {
-    bool isOdd = (fieldStatsImplLane() & 1u) != 0u;
-    uint extreme = max(isOdd ? own.y : own.x, subgroupShuffleXor(isOdd ? own.x : own.y, 1u));
-    extreme = max(extreme, subgroupShuffleXor(extreme, 2u));
-    extreme = max(extreme, subgroupShuffleXor(extreme, 4u));
-    extreme = max(extreme, subgroupShuffleXor(extreme, 8u));
-    if (gl_SubgroupSize > 16u) extreme = max(extreme, subgroupShuffleXor(extreme, 16u));
-    uint other = subgroupShuffleXor(extreme, 1u);
-    return isOdd ? uvec2(other, extreme) : uvec2(extreme, other);
-}
-
-// Lane n gets sum n % 4.
-int fieldStatsImplWholeSum(ivec4 own) {
-    bool isOdd = (fieldStatsImplLane() & 1u) != 0u, takesSquares = (fieldStatsImplLane() & 2u) != 0u;
-    ivec2 pair = (takesSquares ? own.zw : own.xy) + subgroupShuffleXor(takesSquares ? own.xy : own.zw, 2u);
-    int sum = (isOdd ? pair.y : pair.x) + subgroupShuffleXor(isOdd ? pair.x : pair.y, 1u);
-    sum += subgroupShuffleXor(sum, 4u);
-    sum += subgroupShuffleXor(sum, 8u);
-    if (gl_SubgroupSize > 16u) sum += subgroupShuffleXor(sum, 16u);
-    return sum;
-}
-
-FieldStatsPartial fieldStatsImplCombineWhole(uint bits) {
-    uint key = fieldKey(bits);
-    uvec2 extremes = fieldStatsImplWholeExtremes(uvec2(~key, key));
-    uint scale = fieldStatsImplScale(extremes), zeroLanes = fieldStatsImplLanesWhere(bits == 0u);
-    ivec4 sums = ivec4(fieldStatsImplWholeSum(fieldStatsImplTerms(bits, scale)));
-    return FieldStatsPartial(fieldStatsImplAllLanes(), 0u, zeroLanes, true, extremes, scale, sums);
-}
-
-// Any other set of peers joins blocks of 1, 2, 4… lanes in pairs. All the peers in a block hold the block's result, so
-// any one in the neighbouring block will do as a partner. Where there is none, this gives the lane itself.
+// Peers join blocks of 1, 2, 4… lanes in pairs. All the peers in a block hold the block's result, so any one in the
+// neighbouring block will do as a partner. Where there is none, this gives the lane itself.
 uint fieldStatsImplPartner(uint peers, uint blockLanes) {
     uint neighbours = ((1u << blockLanes) - 1u) << ((fieldStatsImplLane() ^ blockLanes) & ~(blockLanes - 1u));
     return (peers & neighbours) != 0u ? uint(findMSB(peers & neighbours)) : fieldStatsImplLane();
@@ -414,7 +423,7 @@ uvec2 fieldStatsImplJoin(uvec2 extremes, uint peers, uint blockLanes) {
     return max(extremes, FIELD_STATS_FROM_LANE(extremes, fieldStatsImplPartner(peers, blockLanes)));
 }
 
-ivec4 fieldStatsImplJoin(ivec4 sums, uint peers, uint blockLanes) {
+ivec3 fieldStatsImplJoin(ivec3 sums, uint peers, uint blockLanes) {
     if (gl_SubgroupSize <= blockLanes) return sums;
     uint partner = fieldStatsImplPartner(peers, blockLanes);
     return sums + FIELD_STATS_FROM_LANE(sums, partner) * int(partner != fieldStatsImplLane());
@@ -436,12 +445,11 @@ FieldStatsPartial fieldStatsImplCombine(uint peers, uint bits, bool isFinite) {
     partial.finiteLanes = peers & fieldStatsImplLanesWhere(isFinite);
     partial.invalidLanes = peers & ~partial.finiteLanes;
     partial.zeroLanes = partial.finiteLanes & fieldStatsImplLanesWhere(bits == 0u);
-    partial.hasTeam = uint(bitCount(peers)) >= FIELD_STATS_TEAM;
     uint key = fieldKey(bits);
     partial.extremes = isFinite ? uvec2(~key, key) : uvec2(0u);
     FIELD_STATS_JOIN_ALL(partial.extremes, peers);
     partial.scale = fieldStatsImplScale(partial.extremes);
-    partial.sums = fieldStatsImplTerms(bits, partial.scale);
+    partial.sums = fieldStatsImplTerms(fieldStatsImplUnits(bits, partial.scale));
     FIELD_STATS_JOIN_ALL(partial.sums, peers);
     return partial;
 }
@@ -455,32 +463,41 @@ struct FieldStatsAddition {
     uint before;
 };
 
-FieldStatsAddition fieldStatsImplAdd(FieldStatsStreams streams, uint stream, uint counter, int amount) {
-    uint before = 0u;
-    if (amount != 0) before = atomicAdd(streams.stream[stream].counters[counter].low, uint(amount));
-    return FieldStatsAddition(counter, amount, before);
+FieldStatsAddition fieldStatsImplAddAlways(FieldStatsStreams streams, uint stream, uint row, uint column, int amount) {
+    uint counter = row * FIELD_STATS_ROW + column;
+    return FieldStatsAddition(counter, amount, atomicAdd(streams.stream[stream].counters[counter].low, uint(amount)));
+}
+
+FieldStatsAddition fieldStatsImplAdd(FieldStatsStreams streams, uint stream, uint row, uint column, int amount) {
+    FieldStatsAddition addition = FieldStatsAddition(row * FIELD_STATS_ROW + column, amount, 0u);
+    if (amount != 0) addition.before = fieldStatsImplAddAlways(streams, stream, row, column, amount).before;
+    return addition;
 }
 
 void fieldStatsImplCarry(FieldStatsStreams streams, uint stream, FieldStatsAddition addition) {
-    int carry = int(addition.before + uint(addition.amount) < addition.before) - int(addition.amount < 0);
-    if (carry != 0) atomicAdd(streams.stream[stream].counters[addition.counter].high, uint(carry));
+    // A negative amount borrows if the word rose, which inverting both sides turns into the same test.
+    uint sign = uint(addition.amount >> 31), after = addition.before + uint(addition.amount);
+    if ((after ^ sign) < (addition.before ^ sign)) atomicAdd(streams.stream[stream].counters[addition.counter].high, sign | 1u);
+}
+
+void fieldStatsImplWiden(FieldStatsStreams streams, uint stream, uvec2 extremes, FieldStatsNotices seen) {
+    if (extremes.x > seen.inverseLeast) atomicMax(streams.stream[stream].notices.inverseLeast, extremes.x);
+    if (extremes.y > seen.greatest) atomicMax(streams.stream[stream].notices.greatest, extremes.y);
 }
 
 // What the first of too few peers has to add after the finite count.
 void fieldStatsImplAddTheRest(FieldStatsStreams streams, uint stream, FieldStatsPartial partial) {
-    uint row = partial.scale * FIELD_STATS_ROW;
-    FieldStatsAddition invalid = fieldStatsImplAdd(streams, stream, FIELD_STATS_INVALID, bitCount(partial.invalidLanes));
-    FieldStatsAddition zeros = fieldStatsImplAdd(streams, stream, FIELD_STATS_ZEROS, bitCount(partial.zeroLanes));
-    FieldStatsAddition wholes = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_WHOLES, partial.sums.x);
-    FieldStatsAddition fractions = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_FRACTIONS, partial.sums.y);
-    FieldStatsAddition squaresLow = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_SQUARES_LOW, partial.sums.z);
-    FieldStatsAddition squaresHigh = fieldStatsImplAdd(streams, stream, row + FIELD_STATS_SQUARES_HIGH, partial.sums.w);
-    fieldStatsImplCarry(streams, stream, invalid);
-    fieldStatsImplCarry(streams, stream, zeros);
-    fieldStatsImplCarry(streams, stream, wholes);
-    fieldStatsImplCarry(streams, stream, fractions);
+    const uint counts = FIELD_STATS_COUNTS_ROW;
+    FieldStatsAddition units = fieldStatsImplAdd(streams, stream, partial.scale, FIELD_STATS_UNITS, partial.sums.x);
+    FieldStatsAddition squaresLow = fieldStatsImplAdd(streams, stream, partial.scale, FIELD_STATS_SQUARES_LOW, partial.sums.y);
+    FieldStatsAddition squaresHigh = fieldStatsImplAdd(streams, stream, partial.scale, FIELD_STATS_SQUARES_HIGH, partial.sums.z);
+    FieldStatsAddition invalid = fieldStatsImplAdd(streams, stream, counts, FIELD_STATS_INVALID, bitCount(partial.invalidLanes));
+    FieldStatsAddition zeros = fieldStatsImplAdd(streams, stream, counts, FIELD_STATS_ZEROS, bitCount(partial.zeroLanes));
+    fieldStatsImplCarry(streams, stream, units);
     fieldStatsImplCarry(streams, stream, squaresLow);
     fieldStatsImplCarry(streams, stream, squaresHigh);
+    fieldStatsImplCarry(streams, stream, invalid);
+    fieldStatsImplCarry(streams, stream, zeros);
 }
 
 // A compiler may put a vector in memory to index it.
@@ -489,20 +506,20 @@ int fieldStatsImplPick(ivec4 row, uint column) {
     return column % 2u == 0u ? pair.x : pair.y;
 }
 
-// The first four peers take the counts and the next four the sums, so that one instruction adds them all. The first
-// peer's addition is thus of the finite count, and what that stood at before is the partial's place in the stream.
+// A team of peers adds all the counters with one instruction: the first takes the finite count, the next three the sums,
+// and two more the other counts. What the finite count stood at before is the partial's place in the stream.
 // The caller must carry the addition.
 FieldStatsAddition fieldStatsImplTally(FieldStatsStreams streams, uint stream, FieldStatsPartial partial, FieldStatsNotices seen) {
-    uint peers = partial.finiteLanes | partial.invalidLanes, rank = fieldStatsImplRankIn(peers), column = rank % FIELD_STATS_ROW;
-    bool addsSum = rank >= FIELD_STATS_ROW;
-    uint counted = uint(fieldStatsImplPick(ivec4(partial.finiteLanes, partial.invalidLanes, partial.zeroLanes, 0u), column));
-    int amount = addsSum ? fieldStatsImplPick(partial.sums, column) : bitCount(counted);
-    uint row = addsSum ? partial.scale : FIELD_STATS_COUNTS_ROW, adders = partial.hasTeam ? FIELD_STATS_TEAM : 1u;
-    FieldStatsAddition own = fieldStatsImplAdd(streams, stream, row * FIELD_STATS_ROW + column, rank < adders ? amount : 0);
+    const uint sums = 3u, team = sums + 3u;
+    uint peers = partial.finiteLanes | partial.invalidLanes, rank = fieldStatsImplRankIn(peers);
+    bool hasTeam = uint(bitCount(peers)) >= team, addsSum = rank != 0u && rank <= sums;
+    uint row = addsSum ? partial.scale : FIELD_STATS_COUNTS_ROW, column = rank > sums ? rank - sums : rank;
+    int count = bitCount(fieldStatsImplPick(ivec4(partial.finiteLanes, partial.invalidLanes, partial.zeroLanes, 0u), column));
+    int sum = fieldStatsImplPick(ivec4(0, partial.sums), column), amount = addsSum ? sum : count;
+    FieldStatsAddition own = fieldStatsImplAdd(streams, stream, row, column, rank < (hasTeam ? team : 1u) ? amount : 0);
     if (rank == 0u) {
-        if (partial.extremes.x > seen.inverseLeast) atomicMax(streams.stream[stream].notices.inverseLeast, partial.extremes.x);
-        if (partial.extremes.y > seen.greatest) atomicMax(streams.stream[stream].notices.greatest, partial.extremes.y);
-        if (!partial.hasTeam) fieldStatsImplAddTheRest(streams, stream, partial);
+        fieldStatsImplWiden(streams, stream, partial.extremes, seen);
+        if (!hasTeam) fieldStatsImplAddTheRest(streams, stream, partial);
     }
     return own;
 }
@@ -519,33 +536,48 @@ const uint FIELD_STATS_FREE = 0u, FIELD_STATS_RELEASED = 0xffffffffu;
 // At least one shared page in 17 is there for the taking, so this many tries fail less than once in 10^13 claims.
 const uint FIELD_STATS_MOST_TRIES = 512u;
 
-uint fieldStatsImplStreamCount(FieldStatsBank bank) { return bank.channels << bank.shardBits; }
+uint fieldStatsImplStreamCount(FieldStatsBank bank) { return bank.channels * bank.shards; }
 uint fieldStatsImplFirstSharedPage(FieldStatsBank bank) { return bank.homePages * fieldStatsImplStreamCount(bank); }
 
-// Finds a shared page for an entry of the page table, and returns the entry. All who race for one entry try the same
-// pages in the same order, so they end on the same page, and nobody waits.
-uint fieldStatsImplClaim(FieldStatsBank bank, uint channel, uint tableIndex) {
-    FieldStatsTallies tallies = FieldStatsTallies(bank.tallies);
-    FieldStatsPageStates states = FieldStatsPageStates(bank.pageStates);
-    // Each page that a stream claims follows a full one, so these counts of pages prove as many values.
-    uint keepPages = bank.keep >> bank.pageBits;
-    bool isPastKeep = tallies.claimedPages > keepPages;
-    bool borrows = tallies.channel[channel].claimedPages > keepPages / bank.channels;
-    if (isPastKeep && borrows) return FIELD_STATS_NO_PAGE;
+// Nothing here divides. A claim is rare, but its registers are set aside in every shader that records, and a division
+// takes so many that an H100 would run a quarter fewer subgroups at a time.
+uint fieldStatsImplRandomPage(uint sharedPages, uint tag, uint tries) {
+    uint page, unused;
+    umulExtended(fieldScramble(tag * FIELD_STATS_MOST_TRIES + tries), sharedPages, page, unused);
+    return page;
+}
 
-    uint firstShared = fieldStatsImplFirstSharedPage(bank), tag = tableIndex;
+// Marks a shared page with the tag, and returns it. All who race with one tag try the same pages in the same order, so
+// they end on the same page, and nobody waits.
+uint fieldStatsImplTakePage(FieldStatsBank bank, uint tag, bool isPastKeep) {
+    FieldStatsPageStates states = FieldStatsPageStates(bank.pageStates);
     // Streams that grow alike all get their first choice.
-    uint choice = tableIndex - firstShared, entry = FIELD_STATS_NO_PAGE;
-    for (uint tries = 1u; tries <= FIELD_STATS_MOST_TRIES && entry == FIELD_STATS_NO_PAGE; tries++) {
-        uint page = choice % bank.sharedPages;
+    uint page = tag - fieldStatsImplFirstSharedPage(bank);
+    if (page >= bank.sharedPages) page = fieldStatsImplRandomPage(bank.sharedPages, tag, 0u);
+    [[dont_unroll]] for (uint tries = 1u; tries <= FIELD_STATS_MOST_TRIES; tries++) {
         uint owner = atomicCompSwap(states.page[page].owner, FIELD_STATS_FREE, tag);
         if (isPastKeep && owner == FIELD_STATS_RELEASED) {
             owner = atomicCompSwap(states.page[page].owner, FIELD_STATS_RELEASED, tag);
             if (owner == FIELD_STATS_RELEASED) owner = tag;
         }
-        if (owner == FIELD_STATS_FREE || owner == tag) entry = 2u * (firstShared + page) + (borrows ? FIELD_STATS_BORROWED : 0u);
-        choice = fieldScramble(fieldScramble(tag) + tries);
+        if (owner == FIELD_STATS_FREE || owner == tag) return page;
+        page = fieldStatsImplRandomPage(bank.sharedPages, tag, tries);
     }
+    return FIELD_STATS_NO_PAGE;
+}
+
+// Fills an entry of the page table, whose index is its page's tag, and returns the entry.
+uint fieldStatsImplClaim(FieldStatsBank bank, uint stream, uint tableIndex) {
+    FieldStatsTallies tallies = FieldStatsTallies(bank.tallies);
+    // Each page that a stream claims follows a full one, so these counts of pages prove as many values.
+    uint keepPages = bank.keep >> bank.pageBits;
+    bool isPastKeep = tallies.claimedPages > keepPages;
+    uint channel = fieldStatsImplDividedByShards(bank, stream);
+    bool borrows = tallies.channel[channel].claimedPages * bank.channels > keepPages;
+    if (isPastKeep && borrows) return FIELD_STATS_NO_PAGE;
+
+    uint page = fieldStatsImplTakePage(bank, tableIndex, isPastKeep), entry = page;
+    if (page != FIELD_STATS_NO_PAGE) entry = 2u * (fieldStatsImplFirstSharedPage(bank) + page) + (borrows ? FIELD_STATS_BORROWED : 0u);
     // Racers can differ on whether the step is past `keep`, so the table has the last word.
     uint earlier = atomicCompSwap(FieldWords(bank.pageTable).word[tableIndex], FIELD_STATS_UNCLAIMED, entry);
     if (earlier != FIELD_STATS_UNCLAIMED) return earlier;
@@ -560,7 +592,7 @@ uint fieldStatsImplFindPage(FieldStatsBank bank, uint stream, uint n) {
     if (n < bank.homePages) return 2u * tableIndex;
     if (n >= bank.streamPages) return FIELD_STATS_NO_PAGE;
     uint entry = FieldLiveWords(bank.pageTable).word[tableIndex];
-    return entry != FIELD_STATS_UNCLAIMED ? entry : fieldStatsImplClaim(bank, stream >> bank.shardBits, tableIndex);
+    return entry != FIELD_STATS_UNCLAIMED ? entry : fieldStatsImplClaim(bank, stream, tableIndex);
 }
 
 // A borrowed page can be taken only when it is full, so that no late write can land among its new owner's values.
@@ -606,38 +638,20 @@ bool fieldStatsImplKeep(FieldStatsBank bank, uint stream, uint peers, uint finit
 // A call's hash alone decides its level and its cell. The reduce pass takes whole cells, from the rarest level down to
 // the first that overflowed. So the draw needs no guess at the count, and never depends on which call came first.
 
-// The calls that this invocation has made.
-uint fieldStatsImplCallsMade = 0u;
-
-// What tells this invocation from the others of its pass.
-uint fieldStatsImplIdentity(uint bits) {
-#if defined(GL_COMPUTE_SHADER)
-    return fieldScramble(FIELD_ORDINAL());
-#elif defined(GL_FRAGMENT_SHADER)
-    // Nothing but their depths and values tells the fragments of one pixel apart.
-    return fieldScramble(fieldScramble(fieldScramble(FIELD_ORDINAL()) + floatBitsToUint(gl_FragCoord.z)) + bits);
-#else
-    return fieldScramble(fieldScramble(FIELD_ORDINAL()) + uint(gl_InstanceIndex));
-#endif
-}
-
-uint fieldStatsImplNextHash(uint seed, uint bits) {
-    const uint goldenRatio = 0x9e3779b9u;
-    fieldStatsImplCallsMade++;
-    return fieldScramble((fieldStatsImplIdentity(bits) + fieldStatsImplCallsMade * goldenRatio) ^ seed);
-}
-
-// A hash has a level or a higher one if it is below the rate halved so many times.
-bool fieldStatsImplReaches(uint hash, uint rate, uint level) { return hash < (rate >> min(level, FIELD_STATS_LEVELS - 1u)); }
+// A hash has a level or a higher one if it is below the rate halved so many times. Once even the rarest level has
+// overflowed, nothing that is drawn counts, so it does not matter that the floor then wraps around.
+bool fieldStatsImplIsDrawn(uint hash, uint rate, uint drawFloor) { return hash < (rate >> (drawFloor % FIELD_STATS_LEVELS)); }
 
 // `hash` is below the draw's rate.
 void fieldStatsImplDraw(uvec2 header, uint stream, uint hash, uint key) {
     FieldStatsBank bank = fieldStatsImplLoadBank(header);
-    uint level = uint(findMSB(bank.drawRate) - findMSB(hash | 1u)), channel = stream >> bank.shardBits;
-    if (!fieldStatsImplReaches(hash, bank.drawRate, level)) level--;
+    uint level = uint(findMSB(bank.drawRate) - findMSB(hash | 1u)), channel = fieldStatsImplDividedByShards(bank, stream);
+    if (hash >= (bank.drawRate >> level)) level--;
     FieldStatsRung rung = fieldStatsImplLoadRung(header, level);
+    // The hashes of a level all begin alike, so the cell comes from a product that every bit has a part in.
+    const uint goldenRatio = 0x9e3779b9u;
     uint cell, unused;
-    umulExtended(fieldScramble(hash), rung.cells, cell, unused);
+    umulExtended(hash * goldenRatio, rung.cells, cell, unused);
     uint counter = fieldStatsImplCellCounter(bank.channels, channel, rung.firstCell + cell);
     uint place = atomicAdd(FieldStatsTallies(bank.tallies).cellCounts[counter], 1u);
     if (place < rung.cellRoom) {
@@ -646,100 +660,230 @@ void fieldStatsImplDraw(uvec2 header, uint stream, uint hash, uint key) {
         atomicMax(FieldStatsStreams(bank.streams).stream[stream].notices.drawFloor, level + 1u);
     }
 }
+// One lane's call, and what is left of it once its partial has been added up: its value is drawn and kept.
 
-// One lane's value, on its way through the call.
-struct FieldStatsValue {
-    uint hash, key;
-    bool isFinite;
-    uint stream;
-    uint peers, finiteLanes;
-    FieldStatsNotices seen;
-    FieldStatsAddition added;
+struct FieldStatsCall {
+    uvec2 header;
+    FieldStatsBank bank;
+    uint channel;
+    // A value is judged by its bits, so that no optimiser can assume a NaN away or flush a denormal.
+    uint bits, size;
+    uint hash;
+    uint ordinal; // of the invocation
 };
 
-FieldStatsValue fieldStatsImplAddUp(FieldStatsBank bank, FieldStatsValue value, FieldStatsPartial partial) {
-    value.peers = partial.finiteLanes | partial.invalidLanes;
-    value.finiteLanes = partial.finiteLanes;
-    value.added = fieldStatsImplTally(FieldStatsStreams(bank.streams), value.stream, partial, value.seen);
-    return value;
+// With a negative zero made positive.
+uint fieldStatsImplPlainBits(FieldStatsCall call) { return call.size != 0u ? call.bits : 0u; }
+
+// The shard follows a hash, which spreads even one subgroup's long loop evenly over the shards.
+uint fieldStatsImplStreamOf(FieldStatsCall call, uint hash) {
+    return min(call.channel, call.bank.channels) * call.bank.shards + (hash & (call.bank.shards - 1u));
 }
 
-// The shard follows the first lane's hash, which spreads even one subgroup's long loop evenly over the shards.
-uint fieldStatsImplChooseStream(FieldStatsBank bank, uint channel, uint hash) {
-    uint firstStream = channel << bank.shardBits, shardMask = (1u << bank.shardBits) - 1u;
-    uint choice = FIELD_FROM_ONE(hash);
+struct FieldStatsTallied {
+    uint stream;
+    FieldStatsNotices seen; // before the partial was added
+    uint peers, finiteLanes;
+    FieldStatsAddition addition; // this lane's, which has yet to be carried
+};
+
+bool fieldStatsImplIsValid(FieldStatsCall call) {
+    bool isFinite = call.size < FIELD_STATS_INFINITY, isInRange = call.channel < call.bank.channels;
+    return isFinite && isInRange;
+}
+
+void fieldStatsImplFinish(FieldStatsCall call, FieldStatsTallied tallied) {
+    FieldStatsStreams streams = FieldStatsStreams(call.bank.streams);
+    uint key = fieldKey(fieldStatsImplPlainBits(call));
+    if (!fieldStatsImplIsValid(call)) {
+        fieldStatsImplBlame(streams, tallied.stream, call.ordinal);
+    } else if (fieldStatsImplIsDrawn(call.hash, call.bank.drawRate, tallied.seen.drawFloor)) {
+        fieldStatsImplDraw(call.header, tallied.stream, call.hash, key);
+    }
+    fieldStatsImplCarry(streams, tallied.stream, tallied.addition);
+    // After one gap the channel is a draw, and keeping more would be wasted.
+    if (tallied.seen.hasGaps != 0u) return;
+    // Loaded again, so that what only this needs is neither fetched nor held in registers before.
+    FieldStatsBank bank = fieldStatsImplLoadBank(call.header);
+    bool isKept = fieldStatsImplKeep(bank, tallied.stream, tallied.peers, tallied.finiteLanes, tallied.addition.before, key);
+    if (!isKept) atomicMax(streams.stream[tallied.stream].notices.hasGaps, 1u);
+}
+// The common call, in which a whole subgroup gives ordinary values to one channel. It adds up what _partial.glsl and
+// _tally.glsl would, in far fewer instructions. Twin: src/twins/partial.rs.
+#ifdef GL_COMPUTE_SHADER
+
+// A narrower subgroup is most likely on a CPU, which would only run every way of recording.
+bool fieldStatsImplIsWide() { return gl_SubgroupSize >= 16u; }
+
+// The size of the least float of the first ordinary scale.
+const uint FIELD_STATS_LEAST_ORDINARY = (2u * FIELD_STATS_FIRST_ORDINARY_SCALE - 1u) << FIELD_STATS_MANTISSA_BITS;
+
+// Whether the subgroup is wide, and all its lanes are here and agree.
+bool fieldStatsImplHoldsForAll(bool holds) {
+    bool isWide = fieldStatsImplIsWide(), isUnanimous = fieldStatsImplLanesWhere(holds) == fieldStatsImplAllLanes();
+    return isWide && isUnanimous;
+}
+
+uint fieldStatsImplWholeMax(uint own) {
+    own = max(own, subgroupShuffleXor(own, 1u));
+    own = max(own, subgroupShuffleXor(own, 2u));
+    own = max(own, subgroupShuffleXor(own, 4u));
+    own = max(own, subgroupShuffleXor(own, 8u));
+    if (gl_SubgroupSize > 16u) own = max(own, subgroupShuffleXor(own, 16u));
+    return own;
+}
+
+// Lane n gets the sum for column n % 4. Neighbours swap their units before they square them, and then the lanes divide
+// the sums between them, which saves most shuffles.
+int fieldStatsImplWholeSum(int units) {
+    bool isOdd = (fieldStatsImplLane() & 1u) != 0u, takesSquares = (fieldStatsImplLane() & 2u) != 0u;
+    ivec3 terms = fieldStatsImplTerms(units) + fieldStatsImplTerms(subgroupShuffleXor(units, 1u));
+    int squares = isOdd ? terms.z : terms.y;
+    int sum = (takesSquares ? squares : terms.x) + subgroupShuffleXor(takesSquares ? terms.x : squares, 2u);
+    sum += subgroupShuffleXor(sum, 4u);
+    sum += subgroupShuffleXor(sum, 8u);
+    if (gl_SubgroupSize > 16u) sum += subgroupShuffleXor(sum, 16u);
+    return sum;
+}
+
+// One lane's share of the partial.
+struct FieldStatsWhole {
+    uint stream;
+    FieldStatsNotices seen;
+    bool hasFirstLanesChannel;
+    // Each of the first four lanes adds this amount to its own column of this row.
+    uint row;
+    int amount;
+};
+
+// This is worked out before the call is known to be whole, while the notices load. If it is not, the result is not used.
+FieldStatsWhole fieldStatsImplCombineWhole(FieldStatsCall call) {
+    FieldStatsWhole whole;
+    whole.stream = fieldStatsImplStreamOf(call, FIELD_STATS_FROM_LANE(call.hash, 0u));
+    whole.seen = fieldStatsImplLoadNotices(call.bank.streams, whole.stream);
+    // Zeros alone get scale 0. Its factor wraps around to some finite number, so their sums are still zero.
+    uint largest = fieldStatsImplWholeMax(call.size);
+    uint scale = (largest + (1u << FIELD_STATS_MANTISSA_BITS)) >> (FIELD_STATS_MANTISSA_BITS + 1u);
+    int sum = fieldStatsImplWholeSum(fieldStatsImplOrdinaryUnits(call.bits, scale));
+    bool addsCount = fieldStatsImplLane() == FIELD_STATS_FINITE;
+    whole.row = addsCount ? FIELD_STATS_COUNTS_ROW : scale;
+    whole.amount = addsCount ? bitCount(fieldStatsImplAllLanes()) : sum;
+    whole.hasFirstLanesChannel = FIELD_STATS_FROM_LANE(call.channel, 0u) == call.channel;
+    return whole;
+}
+
+bool fieldStatsImplIsWithin(uint key, FieldStatsNotices seen) {
+    bool isAboveLeast = ~key <= seen.inverseLeast, isBelowGreatest = key <= seen.greatest;
+    return isAboveLeast && isBelowGreatest;
+}
+
+// Past `keep` most calls are quiet: they are whole, and have no zero, no new extreme and nothing to keep.
+// Only a finite value for a channel in range can lie within a stream's extremes.
+bool fieldStatsImplIsQuiet(FieldStatsCall call, FieldStatsWhole whole) {
+    bool isOrdinary = call.size >= FIELD_STATS_LEAST_ORDINARY;
+    bool isWithin = fieldStatsImplIsWithin(fieldKey(call.bits), whole.seen), hasGaps = whole.seen.hasGaps != 0u;
+    bool isAlike = whole.hasFirstLanesChannel;
+    return fieldStatsImplHoldsForAll(isAlike && isOrdinary && isWithin && hasGaps);
+}
+
+void fieldStatsImplRecordQuiet(FieldStatsCall call, FieldStatsWhole whole) {
+    FieldStatsStreams streams = FieldStatsStreams(call.bank.streams);
+    uint lane = fieldStatsImplLane();
+    bool isDrawn = fieldStatsImplIsDrawn(call.hash, call.bank.drawRate, whole.seen.drawFloor);
+    if (isDrawn) fieldStatsImplDraw(call.header, whole.stream, call.hash, fieldKey(call.bits));
+    if (lane < FIELD_STATS_ROW) {
+        fieldStatsImplCarry(streams, whole.stream, fieldStatsImplAddAlways(streams, whole.stream, whole.row, lane, whole.amount));
+    }
+}
+
+bool fieldStatsImplIsWhole(FieldStatsCall call, FieldStatsWhole whole) {
+    bool isValid = fieldStatsImplIsValid(call), isOrdinary = call.size >= FIELD_STATS_LEAST_ORDINARY, isZero = call.size == 0u;
+    bool isAlike = whole.hasFirstLanesChannel;
+    return fieldStatsImplHoldsForAll(isAlike && isValid && (isOrdinary || isZero));
+}
+
+FieldStatsTallied fieldStatsImplTallyWhole(FieldStatsCall call, FieldStatsWhole whole) {
+    FieldStatsStreams streams = FieldStatsStreams(call.bank.streams);
+    uint lane = fieldStatsImplLane(), peers = fieldStatsImplAllLanes(), key = fieldKey(fieldStatsImplPlainBits(call));
+    int zeros = bitCount(fieldStatsImplLanesWhere(call.size == 0u));
+    if (!fieldStatsImplHoldsForAll(fieldStatsImplIsWithin(key, whole.seen))) {
+        uvec2 extremes = uvec2(fieldStatsImplWholeMax(~key), fieldStatsImplWholeMax(key));
+        if (lane == 0u) fieldStatsImplWiden(streams, whole.stream, extremes, whole.seen);
+    }
+    // The lane after the first four adds the zeros.
+    bool isPastRow = lane >= FIELD_STATS_ROW;
+    uint row = isPastRow ? FIELD_STATS_COUNTS_ROW : whole.row, column = isPastRow ? FIELD_STATS_ZEROS : lane;
+    int amount = isPastRow ? (lane == FIELD_STATS_ROW ? zeros : 0) : whole.amount;
+    FieldStatsAddition addition = fieldStatsImplAdd(streams, whole.stream, row, column, amount);
+    return FieldStatsTallied(whole.stream, whole.seen, peers, peers, addition);
+}
+#endif
+
+// For any lanes, channels and values.
+FieldStatsTallied fieldStatsImplTallyAny(FieldStatsCall call) {
+    FieldStatsBank bank = call.bank;
+    FieldStatsStreams streams = FieldStatsStreams(bank.streams);
+    bool isFinite = fieldStatsImplIsValid(call);
+    uint stream = fieldStatsImplStreamOf(call, FIELD_FROM_ONE(call.hash));
 #ifndef GL_COMPUTE_SHADER
     // Any number of fragments can have one hash, so they take turns. No result depends on a value's shard.
-    choice += atomicAdd(FieldStatsStreams(bank.streams).stream[firstStream + (choice & shardMask)].turn, 1u);
+    stream ^= atomicAdd(streams.stream[stream].turn, 1u) & (bank.shards - 1u);
 #endif
-    return firstStream + (choice & shardMask);
+    uint peers = fieldStatsImplPeers(min(call.channel, bank.channels));
+    FieldStatsPartial partial = fieldStatsImplCombine(peers, isFinite ? fieldStatsImplPlainBits(call) : 0u, isFinite);
+    FieldStatsNotices seen = fieldStatsImplLoadNotices(bank.streams, stream);
+    FieldStatsAddition addition = fieldStatsImplTally(streams, stream, partial, seen);
+    return FieldStatsTallied(stream, seen, peers, partial.finiteLanes, addition);
 }
 
-// A value is judged by its bits, so that no optimiser can assume a NaN away or flush a denormal.
-FieldStatsValue fieldStatsImplBegin(FieldStatsBank bank, uint channel, uint bits) {
-    FieldStatsValue value;
-    uint size = bits & FIELD_STATS_SIZE_BITS;
-    value.hash = fieldStatsImplNextHash(bank.seed, bits);
-    value.isFinite = size < FIELD_STATS_INFINITY && channel < bank.channels;
-    channel = min(channel, bank.channels);
-    bits = value.isFinite && size != 0u ? bits : 0u;
-    value.key = fieldKey(bits);
-    value.stream = fieldStatsImplChooseStream(bank, channel, value.hash);
-    value.seen = fieldStatsImplLoadNotices(bank.streams, value.stream);
 #ifdef GL_COMPUTE_SHADER
-    // The common case has a copy of the tally to itself, in which the compiler knows the lanes.
-    uint firstChannel = FIELD_STATS_FROM_LANE(channel, 0u);
-    bool isWhole = fieldStatsImplLanesWhere(value.isFinite && channel == firstChannel) == fieldStatsImplAllLanes();
-    if (gl_SubgroupSize >= FIELD_STATS_FEWEST_WHOLE && isWhole) return fieldStatsImplAddUp(bank, value, fieldStatsImplCombineWhole(bits));
+// Without the early returns here and in fieldStatsImplFinish, NVIDIA's compiler checks for divergence at every shuffle.
+FieldStatsTallied fieldStatsImplTallyEither(FieldStatsCall call, FieldStatsWhole whole) {
+    if (fieldStatsImplIsWhole(call, whole)) return fieldStatsImplTallyWhole(call, whole);
+    return fieldStatsImplTallyAny(call);
+}
 #endif
-    return fieldStatsImplAddUp(bank, value, fieldStatsImplCombine(fieldStatsImplPeers(channel), bits, value.isFinite));
-}
 
-void fieldStatsImplFinish(uvec2 header, FieldStatsBank bank, FieldStatsValue value) {
-    FieldStatsStreams streams = FieldStatsStreams(bank.streams);
-    if (!value.isFinite) {
-        fieldStatsImplBlame(streams, value.stream, FIELD_ORDINAL());
-    } else if (fieldStatsImplReaches(value.hash, bank.drawRate, value.seen.drawFloor)) {
-        fieldStatsImplDraw(header, value.stream, value.hash, value.key);
+void fieldStatsImplRecordIn(uvec2 header, FieldStatsBank bank, inout FieldStatsSequence sequence, uint channel, float value) {
+    uint bits = floatBitsToUint(value), hash = fieldStatsImplNextHash(sequence, bank.seed, bits);
+    FieldStatsCall call = FieldStatsCall(header, bank, channel, bits, bits & FIELD_STATS_SIZE_BITS, hash, sequence.ordinal);
+#ifdef GL_COMPUTE_SHADER
+    FieldStatsWhole whole = fieldStatsImplCombineWhole(call);
+    if (fieldStatsImplIsQuiet(call, whole)) {
+        fieldStatsImplRecordQuiet(call, whole);
+    } else {
+        fieldStatsImplFinish(call, fieldStatsImplTallyEither(call, whole));
     }
-    fieldStatsImplCarry(streams, value.stream, value.added);
-    // After one gap the channel is a draw, and keeping more would be wasted.
-    if (value.seen.hasGaps != 0u) return;
-    // Loaded again, so that what only this needs is neither fetched nor held in registers before.
-    bank = fieldStatsImplLoadBank(header);
-    bool isKept = fieldStatsImplKeep(bank, value.stream, value.peers, value.finiteLanes, value.added.before, value.key);
-    if (!isKept) atomicMax(streams.stream[value.stream].notices.hasGaps, 1u);
+#else
+    fieldStatsImplFinish(call, fieldStatsImplTallyAny(call));
+#endif
 }
 
-void fieldStatsImplRecordIn(uvec2 header, FieldStatsBank bank, uint channel, float value) {
-    fieldStatsImplFinish(header, bank, fieldStatsImplBegin(bank, channel, floatBitsToUint(value)));
-}
-
-void fieldStatsImplRecord(uvec2 address, uint channel, float value) {
+void fieldStatsImplRecord(uvec2 address, inout FieldStatsSequence sequence, uint channel, float value) {
     if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
-    fieldStatsImplRecordIn(address, fieldStatsImplLoadBank(address), channel, value);
+    fieldStatsImplRecordIn(address, fieldStatsImplLoadBank(address), sequence, channel, value);
 }
 
-void fieldStatsImplRecord4(uvec2 address, uint first, vec4 values) {
+void fieldStatsImplRecord4(uvec2 address, inout FieldStatsSequence sequence, uint first, vec4 values) {
     if ((address.x | address.y) == 0u || FIELD_IS_HELPER()) return;
     FieldStatsBank bank = fieldStatsImplLoadBank(address);
     first = min(first, bank.channels);
 #ifdef GL_COMPUTE_SHADER
     // A GPU is quicker with one copy of the call than with four. It is not told that there are four trips, lest it unroll them.
-    if (gl_SubgroupSize >= FIELD_STATS_FEWEST_WHOLE) {
+    if (fieldStatsImplIsWide()) {
         uint trips = min(4u * bank.channels, 4u);
         for (uint trip = 0u; trip < trips; trip++) {
-            fieldStatsImplRecordIn(address, bank, first + trip, values.x);
+            fieldStatsImplRecordIn(address, bank, sequence, first + trip, values.x);
             values = values.yzwx;
         }
         return;
     }
 #endif
     // Lavapipe would count a loop's trips against those of the user's loops.
-    fieldStatsImplRecordIn(address, bank, first, values.x);
-    fieldStatsImplRecordIn(address, bank, first + 1u, values.y);
-    fieldStatsImplRecordIn(address, bank, first + 2u, values.z);
-    fieldStatsImplRecordIn(address, bank, first + 3u, values.w);
+    fieldStatsImplRecordIn(address, bank, sequence, first, values.x);
+    fieldStatsImplRecordIn(address, bank, sequence, first + 1u, values.y);
+    fieldStatsImplRecordIn(address, bank, sequence, first + 2u, values.z);
+    fieldStatsImplRecordIn(address, bank, sequence, first + 3u, values.w);
 }
 // What a shader can ask about the last step.
 // Reads a channel's sketch. src/digest.rs gives the same answers.
@@ -890,14 +1034,16 @@ float FIELD_STATS_OWN_NAME(_value)(float value) { return value; }
 // Every read passes through here, so that reflection can tell whether a shader needs the last step's results.
 uvec2 FIELD_STATS_OWN_NAME(_results)() { return FIELD_STATS_ADDRESS; }
 
+FieldStatsSequence FIELD_STATS_OWN_NAME(_sequence) = FieldStatsSequence(false, 0u, 0u);
+
 #pragma field_public
 #ifndef FIELD_STATS_READER
 void FIELD_STATS_OWN_NAME(Record)(uint channel, float value) {
-    fieldStatsImplRecord(FIELD_STATS_ADDRESS, channel, FIELD_STATS_OWN_NAME(_value)(value));
+    fieldStatsImplRecord(FIELD_STATS_ADDRESS, FIELD_STATS_OWN_NAME(_sequence), channel, FIELD_STATS_OWN_NAME(_value)(value));
 }
 void FIELD_STATS_OWN_NAME(Record)(int channel, float value) { FIELD_STATS_OWN_NAME(Record)(uint(channel), value); }
 void FIELD_STATS_OWN_NAME(RecordVec4)(uint firstChannel, vec4 value) {
-    fieldStatsImplRecord4(FIELD_STATS_ADDRESS, firstChannel, vec4(
+    fieldStatsImplRecord4(FIELD_STATS_ADDRESS, FIELD_STATS_OWN_NAME(_sequence), firstChannel, vec4(
         FIELD_STATS_OWN_NAME(_value)(value.x), FIELD_STATS_OWN_NAME(_value)(value.y),
         FIELD_STATS_OWN_NAME(_value)(value.z), FIELD_STATS_OWN_NAME(_value)(value.w)));
 }

@@ -7,8 +7,9 @@ use field_memory::{Buffer, Memory};
 use crate::ladder::Ladder;
 use crate::layout::BankHeader;
 use crate::pages::Pages;
-use crate::plan::{Plan, Sizes};
+use crate::plan::{Plan, Sizes, Spare};
 
+#[derive(Clone)]
 pub(crate) struct Bank {
     layout: Pages,
     /// With the streams after them.
@@ -20,16 +21,28 @@ pub(crate) struct Bank {
 }
 
 impl Bank {
-    pub(crate) fn new(memory: &Memory, name: &str, plan: Plan, sizes: Sizes) -> Result<Self> {
+    /// The first bank, and the spare one if there is any.
+    pub(crate) fn all(memory: &Memory, name: &str, plan: Plan, sizes: Sizes) -> Result<Vec<Self>> {
         let zeros = |part: &str, words| memory.buffer(format!("{name}'s {part}")).zero_init(words);
-        Ok(Self {
-            layout: sizes.pages,
-            tallies: zeros("partials", plan.streams().tally_words())?,
-            page_table: zeros("page table", sizes.pages.table_words())?,
-            page_states: zeros("page states", sizes.pages.state_words())?,
-            pages: zeros("kept values", sizes.pages.value_words())?,
-            draws: zeros("draw", sizes.draw_words)?,
-        })
+        let tallies = || zeros("partials", plan.streams().tally_words());
+        let bank = || -> Result<Self> {
+            Ok(Self {
+                layout: sizes.pages,
+                tallies: tallies()?,
+                page_table: zeros("page table", sizes.pages.table_words())?,
+                page_states: zeros("page states", sizes.pages.state_words())?,
+                pages: zeros("kept values", sizes.pages.value_words())?,
+                draws: zeros("draw", sizes.draw_words)?,
+            })
+        };
+        let first = bank()?;
+        let spare = match sizes.spare {
+            Spare::None => return Ok(vec![first]),
+            // It is for one channel, whose pages need no table and no states, so nothing shared is ever cleared.
+            Spare::Tallies => Self { tallies: tallies()?, ..first.clone() },
+            Spare::Bank => bank()?,
+        };
+        Ok(vec![first, spare])
     }
 
     pub(crate) fn header(&self, plan: Plan, ladder: &Ladder, seed: u32) -> BankHeader {
@@ -38,7 +51,7 @@ impl Bank {
             streams: self.tallies.address() + 4 * plan.streams().words_before() as u64,
             seed,
             channels: plan.shape.channels,
-            shard_bits: plan.streams().shard_bits,
+            shards: 1 << plan.streams().shard_bits,
             draw_rate: ladder.rate,
             tallies: self.tallies.address(),
             pages: self.pages.address(),

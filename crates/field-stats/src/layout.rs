@@ -94,7 +94,7 @@ pub(crate) struct BankHeader {
     pub(crate) streams: u64,
     pub(crate) seed: u32,
     pub(crate) channels: u32,
-    pub(crate) shard_bits: u32,
+    pub(crate) shards: u32,
     pub(crate) draw_rate: u32,
     pub(crate) tallies: u64,
     pub(crate) pages: u64,

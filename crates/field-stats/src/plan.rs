@@ -27,8 +27,17 @@ pub(crate) struct Sizes {
     pub(crate) pages: Pages,
     /// Over all channels.
     pub(crate) draw_words: usize,
-    /// With two, the reduce pass can read one while the next step writes the other.
-    pub(crate) banks: usize,
+    pub(crate) spare: Spare,
+}
+
+/// What there is of a second bank.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Spare {
+    None,
+    /// They can be cleared while the reduce pass reads the others. Both banks have the same values.
+    Tallies,
+    /// The next step can write it while the reduce pass reads the other.
+    Bank,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +53,22 @@ impl Plan {
 
     pub(crate) fn ring_slots(self) -> usize {
         (RING_WORDS / self.shape.snapshot_words()).clamp(4, 256)
+    }
+
+    /// Many channels have large tallies, and a step too long to gain much from spare ones.
+    fn least_spare(self) -> Spare {
+        if self.shape.channels == 1 { Spare::Tallies } else { Spare::None }
+    }
+
+    /// The words of the banks together.
+    fn words(self, sizes: Sizes) -> u64 {
+        let tallies = self.streams().tally_words() as u64;
+        let bank = (sizes.pages.words() + sizes.draw_words) as u64 + tallies;
+        match sizes.spare {
+            Spare::None => bank,
+            Spare::Tallies => bank + tallies,
+            Spare::Bank => 2 * bank,
+        }
     }
 
     /// What the banks may take together.
@@ -67,24 +92,25 @@ impl Plan {
 
     /// The draw has what the pages leave when they are at their largest.
     pub(crate) fn ladder(self, expected: Demand) -> Ladder {
-        let taken = Pages::new(self.streams(), self.keep, self.keep).words() + self.streams().tally_words();
-        let left = self.words_for_banks().saturating_sub(taken as u64);
+        let pages = Pages::new(self.streams(), self.keep, self.keep);
+        let taken = self.words(Sizes { pages, draw_words: 0, spare: self.least_spare() });
+        let left = self.words_for_banks().saturating_sub(taken);
         Ladder::new(self.shape.channels, self.keep, self.rounded(expected), left)
     }
 
-    /// Sizes that hold `demand` and `ladder`, and are no smaller than `present` ones. `spare` is the part of the demand
+    /// Sizes that hold `demand` and `ladder`, and are no smaller than `present` ones. `slack` is the part of the demand
     /// by which the room overshoots if it has to grow, so that it seldom does.
-    pub(crate) fn sizes(self, present: Option<Sizes>, demand: Demand, spare: u64, ladder: &Ladder) -> Sizes {
+    pub(crate) fn sizes(self, present: Option<Sizes>, demand: Demand, slack: u64, ladder: &Ladder) -> Sizes {
         let up_to_keep = |values: u64| values.max(LEAST_ROOM).min(self.keep.into()) as u32;
         let pages = present.map(|sizes| sizes.pages).filter(|pages| pages.room >= up_to_keep(demand.0));
         let pages = pages.unwrap_or_else(|| {
-            Pages::new(self.streams(), self.keep, up_to_keep(demand.0.saturating_add(demand.0 / spare)))
+            Pages::new(self.streams(), self.keep, up_to_keep(demand.0.saturating_add(demand.0 / slack)))
         });
         let draw_words = ladder.words as usize * self.shape.channels as usize;
         let draw_words = draw_words.max(present.map_or(0, |sizes| sizes.draw_words));
-        let bank_words = (pages.words() + draw_words + self.streams().tally_words()) as u64;
-        let has_spare = bank_words <= MOST_WORDS_TO_DOUBLE && 2 * bank_words <= self.words_for_banks();
-        Sizes { pages, draw_words, banks: 1 + usize::from(has_spare) }
+        let doubled = Sizes { pages, draw_words, spare: Spare::Bank };
+        let can_double = self.words(doubled) <= self.words_for_banks().min(2 * MOST_WORDS_TO_DOUBLE);
+        if can_double { doubled } else { Sizes { spare: self.least_spare(), ..doubled } }
     }
 }
 
@@ -101,9 +127,7 @@ mod tests {
                 for demand in [1, values / 2, values, values + 1, 10 * values, 1 << 40, u64::MAX].map(Demand)
                 {
                     let sizes = plan.sizes(None, demand, 3, &plan.ladder(demand));
-                    let words =
-                        sizes.banks * (sizes.pages.words() + sizes.draw_words + plan.streams().tally_words());
-                    assert!(words as u64 <= plan.words_for_banks(), "{plan:?}, {demand:?}: {sizes:?}");
+                    assert!(plan.words(sizes) <= plan.words_for_banks(), "{plan:?}, {demand:?}: {sizes:?}");
                     assert!(u64::from(sizes.pages.room) >= demand.0.min(values));
                     assert!(sizes.pages.value_words().max(sizes.draw_words) < 1 << 30);
                 }

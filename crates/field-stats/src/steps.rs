@@ -11,12 +11,12 @@ use crate::demand::Demand;
 use crate::ladder::Ladder;
 use crate::layout::{Arm, BankHeader, Header, Reduce, SCRATCH_WORDS};
 use crate::passes::{Order, Passes, Reduction};
-use crate::plan::{Plan, Sizes};
+use crate::plan::{Plan, Sizes, Spare};
 use crate::targets::Targets;
 
 /// Room that has to grow takes this part more than it needs: before a step's first pass, and before a later one.
-const SPARE_AT_FIRST: u64 = 16;
-const SPARE_LATER: u64 = 3;
+const SLACK_AT_FIRST: u64 = 16;
+const SLACK_LATER: u64 = 3;
 
 pub(crate) struct Steps {
     name: String,
@@ -61,8 +61,8 @@ pub(crate) fn seed(step: u64, pass: u32) -> u32 {
 impl Steps {
     pub(crate) fn new(memory: &Memory, name: &str, plan: Plan, results: &Buffer<u32>) -> Result<Self> {
         let (shape, ladder) = (plan.shape, plan.ladder(Demand(0)));
-        let sizes = plan.sizes(None, Demand(0), SPARE_AT_FIRST, &ladder);
-        let banks = new_banks(memory, name, plan, sizes)?;
+        let sizes = plan.sizes(None, Demand(0), SLACK_AT_FIRST, &ladder);
+        let banks = Bank::all(memory, name, plan, sizes)?;
         let scratch =
             memory.buffer(format!("{name}'s scratch")).zero_init(shape.channels as usize * SCRATCH_WORDS)?;
         let start = Header {
@@ -116,7 +116,7 @@ impl Steps {
                 // This step's draw is laid out already, but the next will want room for one that suits this demand.
                 let next = (step.demand() > self.ladder.0).then(|| self.plan.ladder(step.demand()));
                 let ladder = next.as_ref().unwrap_or(&self.ladder.1);
-                self.resize(recorder, self.plan.sizes(Some(self.sizes), step.demand(), SPARE_LATER, ladder))?;
+                self.resize(recorder, self.plan.sizes(Some(self.sizes), step.demand(), SLACK_LATER, ladder))?;
                 step
             }
         };
@@ -139,19 +139,23 @@ impl Steps {
             expected_values: step.demand().0.min(room),
             most_values: room + self.sizes.draw_words as u64,
         };
-        let (next_seed, has_spare) = (seed(recorder.step().wrapping_add(1), 1), self.banks.len() > 1);
+        let (next_seed, spare) = (seed(recorder.step().wrapping_add(1), 1), self.sizes.spare);
         self.later_demand = step.later_demand;
         self.banks.rotate_left(1);
         // SAFETY: the caller's promise, and the buffers were made to the layout's sizes. The two passes overlap only
-        // with a bank each, and the reduce pass takes its own from its push block. A user's pass beside it writes the
-        // other bank, and `before_pass` makes one wait that may read the results.
+        // with tallies each, and the reduce pass takes its own from its push block. A user's pass beside it writes
+        // another bank, and `before_pass` makes one wait that may read the results.
         unsafe {
-            if has_spare && !self.was_read {
+            if spare == Spare::Bank && !self.was_read {
                 self.arm(recorder, next_seed, Order::InTurn);
                 self.passes.reduce(recorder, reduction, Order::BesideTheNext);
             } else {
                 self.passes.reduce(recorder, reduction, Order::InTurn);
-                self.arm(recorder, next_seed, if has_spare { Order::BesideTheLast } else { Order::InTurn });
+                self.arm(
+                    recorder,
+                    next_seed,
+                    if spare == Spare::None { Order::InTurn } else { Order::BesideTheLast },
+                );
             }
         }
         self.was_read = false;
@@ -168,7 +172,7 @@ impl Steps {
         let expected = self.plan.rounded(first_demand.plus(self.later_demand));
         let new = (expected != self.ladder.0).then(|| self.plan.ladder(expected));
         let ladder = new.as_ref().unwrap_or(&self.ladder.1);
-        self.resize(recorder, self.plan.sizes(Some(self.sizes), first_demand, SPARE_AT_FIRST, ladder))?;
+        self.resize(recorder, self.plan.sizes(Some(self.sizes), first_demand, SLACK_AT_FIRST, ladder))?;
         if let Some(ladder) = new {
             let (at, rungs) = (offset_of!(Header, ladder) as u64, bytemuck::cast_slice(&ladder.rungs));
             recorder.barrier(Work::Transfer);
@@ -191,7 +195,7 @@ impl Steps {
         if sizes == self.sizes {
             return Ok(());
         }
-        let banks = new_banks(&self.memory, &self.name, self.plan, sizes)?;
+        let banks = Bank::all(&self.memory, &self.name, self.plan, sizes)?;
         self.memory.record_transfers(recorder)?;
         if self.armed.is_some() {
             // SAFETY: `record_transfers` has checked the device.
@@ -218,8 +222,4 @@ impl Steps {
             unsafe { self.passes.arm(recorder, push, order) };
         }
     }
-}
-
-fn new_banks(memory: &Memory, name: &str, plan: Plan, sizes: Sizes) -> Result<Vec<Bank>> {
-    (0..sizes.banks).map(|_| Bank::new(memory, name, plan, sizes)).collect()
 }

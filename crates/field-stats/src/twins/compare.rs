@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use field_core::{Instrument, Pass, Result};
-use field_frame::{Folded, Kernel};
+use field_frame::{Folded, Kernel, Threads};
 use field_testkit::{TestGpu, kernel};
 
 use super::rounds::MOST_SORTED;
@@ -68,16 +68,35 @@ struct Rig {
     stats: Stats,
     random: Rng,
     most_rounds: u32,
+    /// What the device's `roundEven` does.
+    round: fn(f64) -> f64,
     gpu: TestGpu,
+}
+
+/// With subgroups of 16, Debian 12's lavapipe takes halves away from zero.
+fn rounding_of(gpu: &mut TestGpu) -> Result<fn(f64) -> f64> {
+    let source = "layout(local_size_x = 1) in;
+        layout(buffer_reference) buffer Number { float value; };
+        layout(push_constant) uniform Push { Number number; };
+        void main() { number.value = roundEven(number.value); }";
+    let number = gpu.memory().buffer("number").write_once(&[2.5_f32])?;
+    let mut kernel = kernel(source).build(gpu)?;
+    kernel.bind("number", &number)?;
+    let mut frame = gpu.frame()?;
+    // SAFETY: the shader touches one float, which the buffer holds.
+    unsafe { frame.dispatch(&mut kernel, Threads(1)) }?;
+    frame.submit()?;
+    Ok(if number.read(gpu, ..)? == [3.0] { f64::round } else { f64::round_ties_even })
 }
 
 impl Rig {
     fn new(builder: StatsBuilder, in_one_dispatch: bool) -> Result<Self> {
-        let gpu = TestGpu::new();
+        let mut gpu = TestGpu::new();
         let stats = builder.build(&gpu)?;
         stats.recording.state.lock().steps.passes = Passes::with_rounds(stats.device(), in_one_dispatch)?;
         let kernel = kernel(RECORD).with(&stats).build(&gpu)?;
-        Ok(Self { kernel, stats, random: Rng::with_seed(7), most_rounds: 0, gpu })
+        let round = rounding_of(&mut gpu)?;
+        Ok(Self { kernel, stats, random: Rng::with_seed(7), most_rounds: 0, round, gpu })
     }
 
     fn calls(&mut self, count: u32, source: Distribution, channel: impl Fn(u32) -> u32) -> Vec<(u32, f32)> {
@@ -110,19 +129,20 @@ impl Rig {
             for ((i, &(channel, value)), company) in (0..).zip(calls).zip(companies) {
                 let Some(Given { partials, finite }) = channels.get_mut(channel as usize) else { continue };
                 partials.entry((pass, *company)).or_default().push(value);
-                finite.extend(value.is_finite().then(|| (draw::hash(seed(step, pass), i, 1), value)));
+                finite.extend(value.is_finite().then(|| (draw::first_hash(seed(step, pass), i), value)));
             }
         }
         let first_demand = Demand::of(Pass::new(passes[0].len().next_multiple_of(96) as u64));
         let (ladder, share) = (Plan { shape, keep }.ladder(first_demand.plus(later)), keep / shape.channels);
         let is_within_keep = channels.iter().map(|given| given.finite.len()).sum::<usize>() <= keep as usize;
+        let round = self.round;
         let compare = |(channel, Given { partials, finite })| {
             let (seen, entries) = split(shape, &results, channel);
             let sums = |it: ResultStart| (it.finite, it.invalid, it.zeros, it.exponent, it.sum, it.squares);
             let label = format!("step {step}, channel {channel}, {} values", finite.len());
             assert_eq!(
                 sums(seen),
-                sums(partial::summary(&partials.into_values().collect::<Vec<_>>())),
+                sums(partial::summary(&partials.into_values().collect::<Vec<_>>(), round)),
                 "{label}"
             );
 
@@ -202,8 +222,8 @@ fn any_lanes_naming_any_channels_match() -> Result<()> {
         let patterns: [&dyn Fn(u32) -> u32; 4] = [
             &|i| i % (channels + 2),
             &|i| i / 1000 % channels,
-            // From no lane of a subgroup to all, and so on both sides of a team of eight.
-            &|i| if draw::hash(0, i, 0) % 40 < i / 500 % 41 { i / 20_000 } else { NO_CALL },
+            // From no lane of a subgroup to all, and so on both sides of a team of six.
+            &|i| if draw::first_hash(0, i) % 40 < i / 500 % 41 { i / 20_000 } else { NO_CALL },
             &|i| if i % 7 < 2 { channels - 1 } else { 0 },
         ];
         for (pattern, source) in patterns.into_iter().zip([ANY_BITS, TIE_AND_OUTLIERS, ANY_BITS, SMOOTH]) {
@@ -229,6 +249,32 @@ fn all_values_are_kept_up_to_keep_and_match_past_it() -> Result<()> {
                 "{kept} of {finite}, keeping {keep}"
             );
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn whole_subgroups_match_on_both_sides_of_each_shortcut() -> Result<()> {
+    const LEAST_ORDINARY: u32 = 63 << 23;
+    let kinds: [fn(u32, &mut Rng) -> f32; 10] = [
+        |_, random| bell(random),
+        |_, random| -1.0 - random.f32(),
+        |_, random| bell(random) * 2.0_f32.powi(random.i32(-40..0)),
+        |_, random| [0.0, -0.0][random.usize(..2)],
+        |_, random| if random.u8(..20) == 0 { -0.0 } else { bell(random) },
+        |_, random| f32::from_bits(LEAST_ORDINARY + random.u32(..2)),
+        |_, random| f32::from_bits(LEAST_ORDINARY - u32::from(random.u8(..20) == 0)),
+        |_, random| if random.u8(..40) == 0 { f32::NAN } else { bell(random) },
+        |i, _| i as f32 * 1e-5,
+        |i, _| i as f32 * -1e-5,
+    ];
+    let mut rig = usual_rig(Stats::builder().keep(2000).channels(kinds.len() as u32))?;
+    // Within `keep`, and then so far past it that every stream has gaps, and the low words of the sums wrap.
+    for count in [1920, 960_000] {
+        let channel = |i| i / 96 % kinds.len() as u32;
+        let calls =
+            (0..count).map(|i| (channel(i), kinds[channel(i) as usize](i, &mut rig.random))).collect();
+        rig.check(&[calls])?;
     }
     Ok(())
 }

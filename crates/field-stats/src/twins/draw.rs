@@ -1,4 +1,6 @@
-//! `_draw.glsl`, and the cells that `_tiles.glsl` takes.
+//! `_hash.glsl`, `_draw.glsl`, and the cells that `_tiles.glsl` takes.
+
+use std::iter::successors;
 
 use crate::ladder::Ladder;
 use crate::layout::LEVELS;
@@ -9,9 +11,16 @@ fn scramble(x: u32) -> u32 {
     x ^ (x >> 15)
 }
 
-/// Calls count from 1.
-pub(super) fn hash(seed: u32, invocation: u32, call: u32) -> u32 {
-    scramble(scramble(invocation).wrapping_add(call.wrapping_mul(0x9e37_79b9)) ^ seed)
+/// The hashes of one invocation's calls.
+pub(super) fn hashes(seed: u32, invocation: u32) -> impl Iterator<Item = u32> {
+    let start = scramble(invocation.wrapping_mul(0x2c1b_3c6d) ^ seed) | 1;
+    successors(Some(start), |state| Some(state.wrapping_mul(0x93d7_65dd)))
+        .skip(1)
+        .map(|state| (state ^ (state >> 16)).wrapping_mul(0x735a_2d97))
+}
+
+pub(super) fn first_hash(seed: u32, invocation: u32) -> u32 {
+    hashes(seed, invocation).next().expect("the hashes never end")
 }
 
 /// The draw from one channel's finite calls, each a hash and a value.
@@ -19,7 +28,7 @@ pub(super) fn draw<T: Copy>(calls: impl Iterator<Item = (u32, T)>, ladder: &Ladd
     let mut levels = ladder.rungs.map(|rung| vec![Vec::new(); rung.cells as usize]);
     for (hash, value) in calls.filter(|&(hash, _)| hash < ladder.rate) {
         let level = (1..LEVELS).take_while(|level| hash < ladder.rate >> level).count();
-        let cell = (u64::from(scramble(hash)) * u64::from(ladder.rungs[level].cells)) >> 32;
+        let cell = (u64::from(hash.wrapping_mul(0x9e37_79b9)) * u64::from(ladder.rungs[level].cells)) >> 32;
         levels[level][cell as usize].push(value);
     }
     let whole_levels = levels.iter().zip(ladder.rungs).rev();
@@ -60,8 +69,11 @@ mod tests {
         let ladder = ladder(1, 20_000, Demand::UNKNOWN);
         for (invocations, calls) in [(1 << 20, 1), (1 << 13, 1 << 7), (1, 1 << 20)] {
             let drawn = [(0, 1), (0, 2), (1, 1)].map(|(step, pass)| {
-                let call = |n: u32| (hash(seed(step, pass), n % invocations, 1 + n / invocations), n);
-                draw((0..invocations * calls).map(call), &ladder, 20_000)
+                let calls_of = |invocation| {
+                    hashes(seed(step, pass), invocation)
+                        .zip((0..calls).map(move |call| call * invocations + invocation))
+                };
+                draw((0..invocations).flat_map(calls_of), &ladder, 20_000)
             });
             for drawn in &drawn {
                 for class in
@@ -95,7 +107,7 @@ mod tests {
             (1, 1_000_000, Demand::UNKNOWN, 0.45),
             (1, 1_000_000, Demand(10), 0.1),
         ] {
-            let calls = (0..values).map(|invocation| (hash(seed(3, 1), invocation, 1), ()));
+            let calls = (0..values).map(|invocation| (first_hash(seed(3, 1), invocation), ()));
             let share = KEEP / channels;
             let drawn = draw(calls, &ladder(channels, KEEP, expected), share).len() as f64;
             assert!(

@@ -105,7 +105,7 @@ fn sums_are_right_up_to_a_million_million_values_and_more_are_refused() -> Resul
     // Each shard's counters are set to what so many calls with 3.5 would leave.
     let body = "fieldStatsRecord(0, uintBitsToFloat(0x7fc00000u));
         FieldStatsStreams streams = FieldStatsStreams(FieldStatsHeader(fieldStats_results()).bank.streams);
-        ivec4 terms = fieldStatsImplTerms(floatBitsToUint(3.5), 64u);
+        ivec4 terms = ivec4(0, fieldStatsImplTerms(fieldStatsImplUnits(floatBitsToUint(3.5), 64u)));
         streams.stream[i].notices = FieldStatsNotices(~fieldKey(floatBitsToUint(3.5)), fieldKey(floatBitsToUint(3.5)), 0u, 1u);
         streams.stream[i].counters[FIELD_STATS_FINITE].high = 14u + step;
         for (uint sum = 0u; sum < 4u; sum++) streams.stream[i].counters[64u * 4u + sum].high = (14u + step) * uint(terms[sum]);";
