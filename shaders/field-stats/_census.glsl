@@ -81,6 +81,7 @@ shared uint channelTiles[FIELD_STATS_MOST_CHANNELS], jobChannel, jobShare, jobSh
 Job takeJob(uint group, uint helpers) {
     uint channels = pc.bank.channels;
     bool withinKeep = isWithinKeep();
+    // One channel has nothing to deal out, which saves the barriers below.
     if (channels == 1u) {
         Channel only = channelAt(0u, withinKeep);
         return Job(only, group, 1u + min(helpers, tilesToCount(only) / ROWS));

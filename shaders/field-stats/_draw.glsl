@@ -15,8 +15,7 @@ void fieldStatsImplDraw(uvec2 header, uint stream, uint hash, uint key) {
     FieldStatsRung rung = fieldStatsImplLoadRung(header, level);
     // The hashes of a level all begin alike, so the cell comes from a product that every bit has a part in.
     const uint goldenRatio = 0x9e3779b9u;
-    uint cell, unused;
-    umulExtended(hash * goldenRatio, rung.cells, cell, unused);
+    uint cell = fieldStatsImplShareOf(hash * goldenRatio, rung.cells);
     uint counter = fieldStatsImplCellCounter(bank.channels, channel, rung.firstCell + cell);
     uint place = atomicAdd(FieldStatsTallies(bank.tallies).cellCounts[counter], 1u);
     if (place < rung.cellRoom) {

@@ -1,5 +1,4 @@
 // Gives each call a hash of the step, the pass, the invocation and the call's number. Twin: src/twins/draw.rs.
-#extension GL_EXT_control_flow_attributes : require
 
 // An invocation's calls take their hashes from a congruential sequence of odd numbers, which starts at a random place.
 struct FieldStatsSequence {

@@ -13,9 +13,7 @@ uint fieldStatsImplFirstSharedPage(FieldStatsBank bank) { return bank.homePages 
 // Nothing here divides. A claim is rare, but its registers are set aside in every shader that records, and a division
 // takes so many that an H100 would run a quarter fewer subgroups at a time.
 uint fieldStatsImplRandomPage(uint sharedPages, uint tag, uint tries) {
-    uint page, unused;
-    umulExtended(fieldScramble(tag * FIELD_STATS_MOST_TRIES + tries), sharedPages, page, unused);
-    return page;
+    return fieldStatsImplShareOf(fieldScramble(tag * FIELD_STATS_MOST_TRIES + tries), sharedPages);
 }
 
 // Marks a shared page with the tag, and returns it. All who race with one tag try the same pages in the same order, so

@@ -1,5 +1,12 @@
 // The stats' memory. src/layout.rs has the host's side, and docs/stats-internals.md the whole design.
 
+// That share of `count`, rounded down. Shares and hashes alike count in units of 2^-32.
+uint fieldStatsImplShareOf(uint share, uint count) {
+    uint whole, fraction;
+    umulExtended(share, count, whole, fraction);
+    return whole;
+}
+
 // ---- What the calls of one step add up ----
 
 // Lanes combine their values in groups of at most this many, which is as many as a `uint` has bits to mark them.

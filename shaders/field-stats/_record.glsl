@@ -1,4 +1,5 @@
 // One call: its lanes combine their values into a partial and add that up, and then the values are kept and drawn.
+#extension GL_EXT_control_flow_attributes : require
 #include "_loads.glsl"
 #include "_lanes.glsl"
 #include "_hash.glsl"

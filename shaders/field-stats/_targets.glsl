@@ -17,8 +17,8 @@ uint targetIndex(uint i) { return THREAD * TARGETS_A_THREAD + i; }
 uint rankOf(uint index, uint kept) {
     uint targets = HEADER.targets;
     index = min(index, targets - 1u);
-    uint fromEnd = min(index, targets - 1u - index), skipped, unused;
-    umulExtended(kept - targets, HEADER.targetShares[fromEnd], skipped, unused);
+    uint fromEnd = min(index, targets - 1u - index);
+    uint spare = kept - targets, skipped = fieldStatsImplShareOf(HEADER.targetShares[fromEnd], spare);
     if (kept <= targets) return min(index, max(kept, 1u) - 1u);
     return fromEnd == index ? fromEnd + skipped : kept - 1u - (fromEnd + skipped);
 }

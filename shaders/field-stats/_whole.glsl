@@ -1,5 +1,6 @@
 // The common call, in which a whole subgroup gives ordinary values to one channel. It adds up what _partial.glsl and
 // _tally.glsl would, in far fewer instructions. Twin: src/twins/partial.rs.
+// Conditions are named before they are joined, since glslang can make a branch of an `&&` with more than a name after it.
 #ifdef GL_COMPUTE_SHADER
 
 // A narrower subgroup is most likely on a CPU, which would only run every way of recording.
@@ -51,7 +52,8 @@ FieldStatsWhole fieldStatsImplCombineWhole(FieldStatsCall call) {
     FieldStatsWhole whole;
     whole.stream = fieldStatsImplStreamOf(call, FIELD_STATS_FROM_LANE(call.hash, 0u));
     whole.seen = fieldStatsImplLoadNotices(call.bank.streams, whole.stream);
-    // Zeros alone get scale 0. Its factor wraps around to some finite number, so their sums are still zero.
+    // The scale is that of fieldStatsImplScale, but zeros alone get 0. Its factor wraps around to some finite number, so
+    // their sums are still zero.
     uint largest = fieldStatsImplWholeMax(call.size);
     uint scale = (largest + (1u << FIELD_STATS_MANTISSA_BITS)) >> (FIELD_STATS_MANTISSA_BITS + 1u);
     int sum = fieldStatsImplWholeSum(fieldStatsImplOrdinaryUnits(call.bits, scale));

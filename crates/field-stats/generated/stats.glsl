@@ -57,6 +57,13 @@ uint fieldScramble(uint x) {
 #define FIELD_STATS_GLSL
 // The stats' memory. src/layout.rs has the host's side, and docs/stats-internals.md the whole design.
 
+// That share of `count`, rounded down. Shares and hashes alike count in units of 2^-32.
+uint fieldStatsImplShareOf(uint share, uint count) {
+    uint whole, fraction;
+    umulExtended(share, count, whole, fraction);
+    return whole;
+}
+
 // ---- What the calls of one step add up ----
 
 // Lanes combine their values in groups of at most this many, which is as many as a `uint` has bits to mark them.
@@ -263,6 +270,7 @@ uvec2 fieldStatsImplResultAt(uvec2 results, uint targets, uint channel) {
     return uvec2(low, results.y + uint(low < offset));
 }
 // One call: its lanes combine their values into a partial and add that up, and then the values are kept and drawn.
+#extension GL_EXT_control_flow_attributes : require
 // The structs that a call reads, loaded four words at a time. A GPU then needs fewer instructions, and lavapipe, whose
 // time to compile grows with the square of a shader's loads, needs far less time. Loads that go unused cost nothing.
 layout(std430, buffer_reference, buffer_reference_align = 16) readonly restrict buffer FieldStatsFixedQuads { uvec4 quad[]; };
@@ -323,7 +331,6 @@ uint fieldStatsImplPeers(uint channel) {
         & fieldStatsImplLanesAgreeing((channel & 64u) != 0u);
 }
 // Gives each call a hash of the step, the pass, the invocation and the call's number. Twin: src/twins/draw.rs.
-#extension GL_EXT_control_flow_attributes : require
 
 // An invocation's calls take their hashes from a congruential sequence of odd numbers, which starts at a random place.
 struct FieldStatsSequence {
@@ -542,9 +549,7 @@ uint fieldStatsImplFirstSharedPage(FieldStatsBank bank) { return bank.homePages 
 // Nothing here divides. A claim is rare, but its registers are set aside in every shader that records, and a division
 // takes so many that an H100 would run a quarter fewer subgroups at a time.
 uint fieldStatsImplRandomPage(uint sharedPages, uint tag, uint tries) {
-    uint page, unused;
-    umulExtended(fieldScramble(tag * FIELD_STATS_MOST_TRIES + tries), sharedPages, page, unused);
-    return page;
+    return fieldStatsImplShareOf(fieldScramble(tag * FIELD_STATS_MOST_TRIES + tries), sharedPages);
 }
 
 // Marks a shared page with the tag, and returns it. All who race with one tag try the same pages in the same order, so
@@ -650,8 +655,7 @@ void fieldStatsImplDraw(uvec2 header, uint stream, uint hash, uint key) {
     FieldStatsRung rung = fieldStatsImplLoadRung(header, level);
     // The hashes of a level all begin alike, so the cell comes from a product that every bit has a part in.
     const uint goldenRatio = 0x9e3779b9u;
-    uint cell, unused;
-    umulExtended(hash * goldenRatio, rung.cells, cell, unused);
+    uint cell = fieldStatsImplShareOf(hash * goldenRatio, rung.cells);
     uint counter = fieldStatsImplCellCounter(bank.channels, channel, rung.firstCell + cell);
     uint place = atomicAdd(FieldStatsTallies(bank.tallies).cellCounts[counter], 1u);
     if (place < rung.cellRoom) {
@@ -710,6 +714,7 @@ void fieldStatsImplFinish(FieldStatsCall call, FieldStatsTallied tallied) {
 }
 // The common call, in which a whole subgroup gives ordinary values to one channel. It adds up what _partial.glsl and
 // _tally.glsl would, in far fewer instructions. Twin: src/twins/partial.rs.
+// Conditions are named before they are joined, since glslang can make a branch of an `&&` with more than a name after it.
 #ifdef GL_COMPUTE_SHADER
 
 // A narrower subgroup is most likely on a CPU, which would only run every way of recording.
@@ -761,7 +766,8 @@ FieldStatsWhole fieldStatsImplCombineWhole(FieldStatsCall call) {
     FieldStatsWhole whole;
     whole.stream = fieldStatsImplStreamOf(call, FIELD_STATS_FROM_LANE(call.hash, 0u));
     whole.seen = fieldStatsImplLoadNotices(call.bank.streams, whole.stream);
-    // Zeros alone get scale 0. Its factor wraps around to some finite number, so their sums are still zero.
+    // The scale is that of fieldStatsImplScale, but zeros alone get 0. Its factor wraps around to some finite number, so
+    // their sums are still zero.
     uint largest = fieldStatsImplWholeMax(call.size);
     uint scale = (largest + (1u << FIELD_STATS_MANTISSA_BITS)) >> (FIELD_STATS_MANTISSA_BITS + 1u);
     int sum = fieldStatsImplWholeSum(fieldStatsImplOrdinaryUnits(call.bits, scale));
