@@ -31,7 +31,7 @@ const TREES: [(&str, &[&str]); 3] =
 const WRAPPED: [(&str, &str); 1] = [("field-build", "field_frame")];
 
 /// Crates whose shaders are helpers, to be spliced into others. Any shader can take those of SPIR-V 1.3.
-const HELPERS: [&str; 1] = ["field-program"];
+const HELPERS: [&str; 2] = ["field-guard", "field-program"];
 
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 

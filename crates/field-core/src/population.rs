@@ -14,6 +14,12 @@ pub unsafe trait Population: std::fmt::Debug + Send + Sync {
     /// The most bodies that there can be.
     fn most(&self) -> u32;
 
+    /// The device addresses of the number alive and of their places, in order, all 32-bit. Both last as the buffer of
+    /// the commands does. A guard uses them to name the body of a fault.
+    fn count_and_places(&self) -> Option<[u64; 2]> {
+        None
+    }
+
     /// A `VkDispatchIndirectCommand` with enough groups of `group_size` along x for one invocation a body.
     fn dispatch_arguments(&self, recorder: &Recorder, group_size: u32) -> Result<(vk::Buffer, u64)>;
 

@@ -8,6 +8,7 @@ use field_memory::{BufferBuilder, Memory};
 use parking_lot::Mutex;
 
 use crate::frame_slot::FrameSlot;
+use crate::guarding::GuardsInFlight;
 use crate::queue::{Queue, Semaphores};
 use crate::steps::StepCounter;
 use crate::{Frame, GpuBuilder, Timing};
@@ -25,6 +26,8 @@ pub struct Gpu {
     timing: Timing,
     /// After the slots, whose pools it frees once it has waited.
     pub(crate) queue: Queue,
+    /// After the queue, so that they hear of the last frames.
+    pub(crate) guards: GuardsInFlight,
     entry: ash::Entry,
     #[cfg(feature = "glsl")]
     _warm_up: Option<field_glsl::WarmUp>,
@@ -51,6 +54,7 @@ impl Gpu {
             times_passes: false,
             timing: Timing::default(),
             queue,
+            guards: GuardsInFlight::default(),
             entry,
             #[cfg(feature = "glsl")]
             _warm_up: None,
@@ -111,7 +115,9 @@ impl Gpu {
 
     /// Waits for everything submitted.
     pub fn wait(&mut self) -> Result<()> {
-        self.queue.wait(self.queue.submitted)
+        self.queue.wait(self.queue.submitted)?;
+        self.guards.finish(self.queue.submitted);
+        Ok(())
     }
 
     /// Turns timing of single passes on or off, for the first thousand or so of each frame. It is off at first,
@@ -151,6 +157,7 @@ impl Gpu {
             self.queue.device.fail(&field_core::Error::DeviceLost);
         }
         self.queue.wait(slot.tick)?;
+        self.guards.finish(slot.tick);
         slot.stopwatch.collect(&mut self.timing)?;
         // SAFETY: the slot's last tick has finished. Both callers hold `&mut self` until they have ended the
         // recorder and handed the commands to the queue, which fails the device if it cannot submit them.

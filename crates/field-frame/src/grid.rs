@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use field_core::{Device, Error, Population, Recorder, Result};
+use field_guard::GuardedPass;
 use field_memory::Buffer;
 
 use crate::pipeline::Workgroup;
@@ -115,6 +116,16 @@ impl Grid {
         Ok(Launch::Indirect(buffer, offset))
     }
 
+    pub(crate) fn is_indirect(&self) -> bool {
+        matches!(self.0, Extent::Indirect(_))
+    }
+
+    pub(crate) fn guarded_pass<'a>(&self, push: &'a [u8], invocations: u64, group: Workgroup) -> GuardedPass<'a> {
+        let size = group.size.iter().product::<u32>().max(1);
+        let pass = GuardedPass::dispatch(push, invocations.div_ceil(size.into()), size);
+        if let Extent::Living(population) = &self.0 { pass.over(&**population, 1) } else { pass }
+    }
+
     /// The launch and its number of invocations. For the living, it is the largest that there can be.
     pub(crate) fn launch(&self, name: &str, group: Workgroup, device: &Device) -> Result<(Launch, u64)> {
         if let Extent::Indirect(indirect) = &self.0 {
@@ -210,6 +221,17 @@ fn groups(size: &Extent, workgroup: Workgroup, most: [u32; 3]) -> Result<[u32; 3
 }
 
 impl DrawCount {
+    pub(crate) fn is_indirect(&self) -> bool {
+        matches!(self.0, VertexCount::Indirect(_))
+    }
+
+    pub(crate) fn guarded_pass<'a>(&self, push: &'a [u8]) -> GuardedPass<'a> {
+        match &self.0 {
+            VertexCount::Living { vertices, population } => GuardedPass::draw(push).over(&**population, *vertices as u32),
+            _ => GuardedPass::draw(push),
+        }
+    }
+
     /// The launch, as vertices and instances, and its number of vertices in all.
     pub(crate) fn launch(&self, name: &str, recorder: &Recorder) -> Result<(Launch, u64)> {
         match self.0 {

@@ -15,10 +15,12 @@ pub(crate) struct PipelineLayout {
 }
 
 impl PipelineLayout {
-    /// The bindings' shaders must have passed `support::check`.
-    pub(crate) fn new(device: &Device, bindings: &Bindings, stages: vk::ShaderStageFlags) -> Result<Self> {
+    /// The bindings' shaders must have passed `support::check`. A guard has a push size of its own.
+    pub(crate) fn new(device: &Device, bindings: &Bindings, stages: vk::ShaderStageFlags, guarded_push: Option<u32>) -> Result<Self> {
         bindings.check_push_limit(device.properties().limits.max_push_constants_size)?;
-        let (push, blocks) = (bindings.push_range(), bindings.storage_blocks());
+        let guarded_push = guarded_push.map(|size| vk::PushConstantRange { stage_flags: stages, offset: 0, size });
+        let push = guarded_push.or(bindings.push_range()).filter(|range| range.size > 0);
+        let blocks = bindings.storage_blocks();
         // Every stage is given every block, so those of a draw's two stages count together.
         let most = device.properties().limits.max_per_stage_descriptor_storage_buffers as usize;
         if blocks.chunk_by(|a, b| (a.set(), a.binding()) == (b.set(), b.binding())).count() > most {
@@ -69,13 +71,14 @@ impl PipelineLayout {
     }
 
     /// # Safety
-    /// `resolved` comes from bindings for this layout and passed `check`, and its buffers are live.
+    /// `resolved` comes from bindings for this layout and passed `check`, and its buffers are live. `push` fills the layout's range.
     pub(crate) unsafe fn record(
         &self,
         recorder: &Recorder,
         slot: &mut FrameSlot,
         bind_point: vk::PipelineBindPoint,
         resolved: &Resolved<'_>,
+        push: &[u8],
     ) -> Result<()> {
         let (raw, commands) = (self.device.raw(), recorder.commands());
         for (index, &(layout, blocks)) in (0..).zip(&self.sets).filter(|(_, (_, blocks))| *blocks > 0) {
@@ -98,9 +101,9 @@ impl PipelineLayout {
             // SAFETY: the recorder is recording, and the set has this layout.
             unsafe { raw.cmd_bind_descriptor_sets(commands, bind_point, self.raw, index, &[set], &[]) };
         }
-        if !resolved.push_bytes().is_empty() {
+        if !push.is_empty() {
             // SAFETY: the bytes are exactly the layout's range.
-            unsafe { raw.cmd_push_constants(commands, self.raw, self.push_stages, 0, resolved.push_bytes()) };
+            unsafe { raw.cmd_push_constants(commands, self.raw, self.push_stages, 0, push) };
         }
         Ok(())
     }

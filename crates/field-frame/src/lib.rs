@@ -11,6 +11,7 @@ mod frame;
 mod frame_slot;
 mod gpu;
 mod grid;
+mod guarding;
 mod instance;
 mod instruments;
 mod layout;

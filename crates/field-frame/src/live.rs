@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use field_core::{Error, Result};
+use field_guard::{Guard, Texts};
 use field_push::Bindings;
 use field_slot::{CheckedShader, Editor, Group, Live, MemberId, Slot};
 use parking_lot::Mutex;
 
+use crate::guarding::Guarding;
 use crate::pipeline::{Blueprint, Pipeline};
 use crate::program::Current;
 use crate::steps::{Phase, StepCounter};
@@ -34,6 +36,8 @@ pub(crate) struct LivePart {
     live: Live<Built>,
     own: Arc<Peer>,
     all: Arc<LivePrograms>,
+    /// Its guard, with the texts that the guard last heard of.
+    guard: Option<(Guard, Texts)>,
 }
 
 impl LivePart {
@@ -43,17 +47,29 @@ impl LivePart {
         gpu: &Gpu,
     ) -> Result<(Self, Arc<Mutex<Current>>)> {
         let (device, all) = (gpu.device().clone(), gpu.live_programs.clone());
+        let guard = blueprint.guard.as_ref().map(|choice| (choice.guard.clone(), shader.modules().texts()));
         let (live, built) = shader.start_in(&all.group, gpu.memory(), move |modules| {
             // SAFETY: the code comes from glslang and our own passes.
             let (pipeline, mut bindings) =
-                unsafe { blueprint.build(&device, modules.prepared(), modules.constants()) }?;
+                unsafe { blueprint.build(&device, modules.prepared(), modules.constants(), || modules.texts()) }?;
             bindings.set_slot_names(modules.slots());
             Ok((pipeline, bindings))
         })?;
         let current = Current::new(built);
         let own = Arc::new(Peer { current: current.clone(), polled_in: 0.into() });
         all.peers.lock().insert(live.id(), own.clone());
-        Ok((Self { live, own, all }, current))
+        Ok((Self { live, own, all, guard }, current))
+    }
+
+    /// An edit of a slot's numbers changes a text and leaves the pipeline, so this follows every edit.
+    fn tell_guard_of_edits(&mut self) {
+        let Some((guard, known)) = &mut self.guard else { return };
+        let texts = self.live.editor().modules_in_use().texts();
+        guard.follow_edit(known, &texts);
+        if let Guarding::Guarded(checks) = &mut self.own.current.lock().pipeline.guarding {
+            checks.program.set_texts(texts.clone());
+        }
+        *known = texts;
     }
 }
 
@@ -119,15 +135,20 @@ impl<K> Program<K> {
         phase: Phase,
         grid: Option<&Grid>,
     ) -> Result<()> {
-        let Some(LivePart { live, own, all }) = &mut self.live else { return Ok(()) };
+        let Some(part) = &mut self.live else { return Ok(()) };
+        let LivePart { live, own, all, .. } = part;
         let (step, under_way) = steps.joined_by(phase);
         let has_run = |peer: &Peer| under_way && peer.polled_in.load(Relaxed) == step;
         if !has_run(own) {
             let next = grid.map(|grid| (live.id(), grid));
             // A program that is still being built has no place here yet.
             let is_due = |id| all.peers.lock().get(&id).is_some_and(|peer| !has_run(peer));
-            live.poll_group(is_due, |built| all.adopt(built, next))?;
+            let mut has_changed = false;
+            live.poll_group(is_due, |built| all.adopt(built, next).inspect(|()| has_changed = true))?;
             own.polled_in.store(step, Relaxed);
+            if has_changed {
+                part.tell_guard_of_edits();
+            }
         }
         Ok(())
     }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use ash::vk::{self, ShaderStageFlags as Stage};
 use field_core::{Device, Diagnostic, Error, Pass, Result};
+use field_guard::Texts;
 use field_program::Prepared;
 use field_program::passes::{CompleteColour, Unfold};
 use field_push::Bindings;
 
+use crate::guarding::{GuardChoice, Guarding};
 use crate::layout::PipelineLayout;
 use crate::steps::Joined;
 use crate::{Target, instruments, support};
@@ -50,6 +52,7 @@ pub enum Topology {
 pub(crate) struct Blueprint {
     pub(crate) name: Arc<str>,
     pub(crate) joined: Vec<Joined>,
+    pub(crate) guard: Option<GuardChoice>,
     pub(crate) blend: Blend,
     pub(crate) topology: Topology,
     /// Whether the code came as SPIR-V, which an optimiser may have worked on.
@@ -70,6 +73,7 @@ pub(crate) struct Pipeline {
     pub(crate) group: Workgroup,
     /// The instruments that the shaders include, each with how they use it.
     pub(crate) instruments: Vec<(Joined, Pass)>,
+    pub(crate) guarding: Guarding,
 }
 
 impl Blueprint {
@@ -82,6 +86,7 @@ impl Blueprint {
         device: &Device,
         prepared: &Prepared,
         constants: &[(u32, u32)],
+        texts: impl FnOnce() -> Texts,
     ) -> Result<(Pipeline, Bindings)> {
         device.check()?;
         let stages = prepared.stages();
@@ -99,23 +104,33 @@ impl Blueprint {
         }
         let bindings = prepared.bindings()?;
         let all_stages = stages.iter().fold(Stage::empty(), |all, stage| all | stage.reflection().stage());
-        let layout = PipelineLayout::new(device, &bindings, all_stages)?;
+        let guarding = match &self.guard {
+            Some(choice) => choice.apply(&self.name, prepared, &constants, texts())?,
+            None => Guarding::NotAsked,
+        };
+        let checked = guarding.program();
+        let layout = PipelineLayout::new(device, &bindings, all_stages, checked.map(|it| it.push_size()))?;
+        let code: Vec<&[u32]> = match checked {
+            Some(checked) => checked.stages().iter().map(Vec::as_slice).collect(),
+            None => stages.iter().map(|stage| stage.words()).collect(),
+        };
         // SAFETY: the code is valid, and the device has what it asks for.
-        let raw = unsafe { self.create(&layout, prepared, &constants) }?;
+        let raw = unsafe { self.create(&layout, prepared, &code, &constants) }?;
         let size = stages[0].reflection().workgroup_size().unwrap_or([1; 3]);
         let group = Workgroup { size, needs_one_row: Unfold::is_needed_by(stages[0].module()) };
-        Ok((Pipeline { raw, layout, group, instruments }, bindings))
+        Ok((Pipeline { raw, layout, group, instruments, guarding }, bindings))
     }
 
     unsafe fn create(
         &self,
         layout: &PipelineLayout,
         prepared: &Prepared,
+        code: &[&[u32]],
         constants: &[(u32, u32)],
     ) -> Result<vk::Pipeline> {
         let (raw, shaders) = (layout.device.raw(), prepared.stages());
         let mut modules = ShaderModules(raw, Vec::new());
-        for words in shaders.iter().map(|shader| layout.device.adapt_spirv(shader.words())) {
+        for words in code.iter().map(|words| layout.device.adapt_spirv(words)) {
             // SAFETY: the caller vouches for the code, and our additions keep it valid.
             let module = unsafe {
                 raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None)

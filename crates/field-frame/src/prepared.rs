@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use ash::vk;
 use field_core::{Error, Instrument, Result};
+use field_guard::{Guard, Texts};
 use field_program::Prepared;
 
+use crate::guarding::GuardChoice;
 use crate::pipeline::Blueprint;
 use crate::program::Current;
 use crate::steps::Joined;
@@ -50,6 +52,19 @@ impl<K> PreparedProgram<K> {
         self
     }
 
+    /// As [`ProgramBuilder::guard`](crate::ProgramBuilder::guard).
+    pub fn guard(mut self, guard: &Guard) -> Self {
+        self.blueprint.guard = Some(GuardChoice { guard: guard.clone(), is_required: true });
+        self
+    }
+
+    /// Guards each version of it that can be guarded, and leaves the others as they are.
+    /// [`Program::why_unguarded`] tells them apart.
+    pub fn guard_if_possible(mut self, guard: &Guard) -> Self {
+        self.blueprint.guard = Some(GuardChoice { guard: guard.clone(), is_required: false });
+        self
+    }
+
     /// Checks that the device can run it, and makes its pipeline.
     pub fn build(self, gpu: &Gpu) -> Result<Program<K>> {
         self.check_device(gpu)?;
@@ -59,7 +74,7 @@ impl<K> PreparedProgram<K> {
         let current = match self.code {
             PreparedCode::Spirv(code) => {
                 // SAFETY: the caller of `spirv` vouched for the code, and that of `pass` for each pass.
-                Current::new(unsafe { self.blueprint.build(gpu.device(), &code, code.constants()) }?)
+                Current::new(unsafe { self.blueprint.build(gpu.device(), &code, code.constants(), Texts::new) }?)
             }
             #[cfg(feature = "glsl")]
             PreparedCode::Glsl(shader) => {
@@ -78,13 +93,14 @@ impl<K> PreparedProgram<K> {
     }
 
     fn check_device(&self, gpu: &Gpu) -> Result<()> {
-        let (Blueprint { name, joined, .. }, device) = (&self.blueprint, gpu.device());
+        let (Blueprint { name, joined, guard, .. }, device) = (&self.blueprint, gpu.device());
         if self.prepared().stages().len() > 1
             && !gpu.queue.properties.queue_flags.contains(vk::QueueFlags::GRAPHICS)
         {
             let device = &device.properties().name;
             return Err(Error::Unsupported(format!("{name} cannot be drawn: {device} only computes")));
         }
+        guard.iter().try_for_each(|choice| choice.guard.device().require_same(device, "the guard"))?;
         for (index, one) in joined.iter().enumerate() {
             one.instrument.device().require_same(device, &one.name)?;
             if joined[..index].iter().any(|other| other.name == one.name) {

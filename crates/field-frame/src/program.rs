@@ -2,10 +2,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use field_core::Result;
+use field_core::{Diagnostic, Result};
 use field_push::{Bindings, Value};
 use parking_lot::Mutex;
 
+use crate::guarding::Guarding;
 use crate::pipeline::Pipeline;
 
 /// A compute shader with its bindings, for [`Frame::dispatch`](crate::Frame::dispatch).
@@ -71,6 +72,12 @@ impl<K> Program<K> {
     ) -> Result<&mut Self> {
         self.current.lock().bindings.bind_with(name, closure)?;
         Ok(self)
+    }
+
+    /// Why the version that it runs has no checks, if [`guard_if_possible`](crate::PreparedProgram::guard_if_possible)
+    /// had to leave them out.
+    pub fn why_unguarded(&self) -> Option<Diagnostic> {
+        if let Guarding::Impossible(why) = &self.current.lock().pipeline.guarding { Some(why.clone()) } else { None }
     }
 
     /// Looks at the bindings, which know each member's type.

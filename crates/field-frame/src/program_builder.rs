@@ -6,12 +6,14 @@ use std::sync::Arc;
 use field_core::{Instrument, Result};
 #[cfg(feature = "glsl")]
 use field_glsl::{Compiler, Source};
+use field_guard::Guard;
 use field_program::passes::Unfold;
 use field_program::{Purpose, Recipe};
 #[cfg(feature = "glsl")]
 use field_slot::{Shader, SlotSource};
 use field_spirv::{Module, Rewrite};
 
+use crate::guarding::GuardChoice;
 use crate::pipeline::Blueprint;
 use crate::prepared::PreparedCode;
 use crate::steps::Joined;
@@ -135,7 +137,7 @@ impl<K> ProgramBuilder<K> {
         let (blend, topology) = Default::default();
         let may_be_inlined = matches!(code, GivenCode::Spirv(_));
         Self {
-            blueprint: Blueprint { name: name.into(), joined: Vec::new(), blend, topology, may_be_inlined },
+            blueprint: Blueprint { name: name.into(), joined: Vec::new(), guard: None, blend, topology, may_be_inlined },
             code,
             is_draw,
             passes: Vec::new(),
@@ -155,6 +157,13 @@ impl<K> ProgramBuilder<K> {
     /// Offers an instrument, which the shader takes with `{% property "NAME" %}`.
     pub fn with(mut self, instrument: &(impl Instrument + ?Sized)) -> Self {
         self.blueprint.joined.push(Joined::new(instrument));
+        self
+    }
+
+    /// Adds the guard's checks to it, now and after every edit, so that it can run without `unsafe`. Code that cannot be
+    /// guarded fails the build, or is refused as an edit.
+    pub fn guard(mut self, guard: &Guard) -> Self {
+        self.blueprint.guard = Some(GuardChoice { guard: guard.clone(), is_required: true });
         self
     }
 

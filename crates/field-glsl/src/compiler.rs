@@ -73,11 +73,12 @@ impl Default for Compiler {
         empty
             .property("fieldRandom", field_rng::GLSL)
             .property("fieldIndex", include_str!("../generated/index.glsl"))
+            .property("fieldAssert", include_str!("../generated/assert.glsl"))
     }
 }
 
 impl Compiler {
-    /// A compiler for Vulkan 1.2 and SPIR-V 1.5, with only `fieldRandom` and `fieldIndex` registered.
+    /// A compiler for Vulkan 1.2 and SPIR-V 1.5, with only `fieldRandom`, `fieldIndex` and `fieldAssert` registered.
     pub fn new() -> Self {
         Self::default()
     }

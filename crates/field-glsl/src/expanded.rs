@@ -1,5 +1,6 @@
 //! A shader that has been read, whose slots can be filled any number of times.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use field_diagnostic::suggest;
@@ -63,6 +64,13 @@ impl Expanded {
     pub fn files(&self) -> Vec<FileRead> {
         let fillings = self.slots.iter().filter_map(|slot| slot.filling.as_deref());
         self.flat.files.iter().chain(fillings.flat_map(|flat| &flat.files)).cloned().collect()
+    }
+
+    /// The name and the whole text of each source that gave it a line: itself, its includes and its slots' GLSL.
+    pub fn texts(&self) -> BTreeMap<Arc<str>, Arc<str>> {
+        let fillings = self.slots.iter().filter_map(|slot| slot.filling.as_deref());
+        let lines = std::iter::once(&*self.flat).chain(fillings).flat_map(|flat| &flat.body);
+        lines.map(|line| (line.origin.file.clone(), line.origin.text.clone())).collect()
     }
 
     /// The files read or looked for by one slot's text.

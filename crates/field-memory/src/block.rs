@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use ash::vk;
 use field_core::{Device, Error, Result};
@@ -248,6 +248,19 @@ impl Block {
         let (start, _) = self.fresh(offset, out.len())?;
         // SAFETY: the range is mapped, and the caller says that it is at rest.
         copy(unsafe { std::slice::from_raw_parts(start, out.len()) }, out);
+        Ok(())
+    }
+
+    /// As [`load`](Self::load), while the device may be writing.
+    ///
+    /// # Safety
+    /// The range has been written, `offset` is a multiple of 4, and no other thread is storing to it.
+    pub(crate) unsafe fn load_words(&self, offset: u64, out: &mut [u32]) -> Result<()> {
+        let (start, _) = self.fresh(offset, size_of_val(out))?;
+        for (index, word) in out.iter_mut().enumerate() {
+            // SAFETY: the word is mapped and aligned, and an atomic load allows for the device's writes.
+            *word = unsafe { AtomicU32::from_ptr(start.cast::<u32>().add(index)) }.load(Relaxed);
+        }
         Ok(())
     }
 }

@@ -165,6 +165,7 @@ impl<T: Pod> Buffer<T> {
 
 impl Drop for BufferInner {
     fn drop(&mut self) {
+        self.memory.0.directory.lock().remove(self.block.address);
         // Writes that still wait would only keep the memory from being freed.
         self.memory.0.transfers.lock().forget_within(&self.block, &(0..u64::MAX));
     }

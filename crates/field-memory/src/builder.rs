@@ -7,7 +7,7 @@ use crate::buffer::BufferInner;
 use crate::policy::MemoryRole;
 use crate::staging::{CHUNK_BYTES, StagingPool};
 use crate::transfers::Transfer;
-use crate::{Buffer, Memory, Policy};
+use crate::{Buffer, LiveBuffer, Memory, Policy};
 
 /// Two frames in flight, and the one being written.
 const STREAM_COPIES: usize = 3;
@@ -18,11 +18,18 @@ const STREAM_COPIES: usize = 3;
 pub struct BufferBuilder<'a> {
     memory: &'a Memory,
     name: String,
+    is_private: bool,
 }
 
 impl<'a> BufferBuilder<'a> {
     pub(crate) fn new(memory: &'a Memory, name: String) -> Self {
-        Self { memory, name }
+        Self { memory, name, is_private: false }
+    }
+
+    /// Makes it an instrument's own. A guard keeps users' code out of it, and trusts the instrument's.
+    #[doc(hidden)]
+    pub fn private(self) -> Self {
+        Self { is_private: true, ..self }
     }
 
     /// A [`Policy::Hosted`] copy of `data`.
@@ -73,7 +80,7 @@ impl<'a> BufferBuilder<'a> {
     }
 
     fn unwritten<T: Pod>(self, policy: Policy, len: usize) -> Result<Buffer<T>> {
-        let Self { memory, name } = self;
+        let Self { memory, name, is_private } = self;
         if size_of::<T>() == 0 {
             return Err(Error::Invalid(format!("the elements of buffer {name:?} have no size")));
         }
@@ -91,8 +98,10 @@ impl<'a> BufferBuilder<'a> {
         } else if policy == Policy::DebugReads {
             downloads = own_pool(MemoryRole::Download);
         }
+        let (name, handle, address) = (Arc::<str>::from(name), block.raw, block.address);
+        memory.0.directory.lock().add(LiveBuffer { name: name.clone(), handle, address, bytes, is_private });
         Ok(Buffer::new(BufferInner {
-            name: name.into(),
+            name,
             policy,
             len,
             block,

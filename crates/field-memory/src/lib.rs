@@ -4,7 +4,9 @@ mod block;
 mod buffer;
 mod builder;
 mod copy;
+mod directory;
 mod image;
+mod mailbox;
 mod memory;
 mod policy;
 mod read;
@@ -17,7 +19,11 @@ mod value;
 
 pub use buffer::Buffer;
 pub use builder::BufferBuilder;
+#[doc(hidden)]
+pub use directory::LiveBuffer;
 pub use image::Image;
+#[doc(hidden)]
+pub use mailbox::Mailbox;
 pub use memory::{Memory, Usage};
 pub use policy::{Placement, Policy};
 pub use read::Readback;

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use crate::BufferBuilder;
 use crate::block::{Block, Heaps};
+use crate::directory::Directory;
 use crate::policy::MemoryRole;
 use crate::staging::StagingPool;
 use crate::transfers::Transfers;
@@ -21,6 +22,7 @@ pub struct Memory(pub(crate) Arc<MemoryInner>);
 
 pub(crate) struct MemoryInner {
     pub(crate) transfers: Mutex<Transfers>,
+    pub(crate) directory: Mutex<Directory>,
     pub(crate) uploads: Arc<StagingPool>,
     pub(crate) downloads: Arc<StagingPool>,
     pub(crate) bytes_written: AtomicU64,
@@ -59,6 +61,7 @@ impl Memory {
         let heaps = Arc::new(Heaps::new(device)?);
         let shared = Arc::new(MemoryInner {
             transfers: Mutex::default(),
+            directory: Mutex::default(),
             uploads: StagingPool::new(device, &heaps, MemoryRole::Upload, 0),
             downloads: StagingPool::new(device, &heaps, MemoryRole::Download, 0),
             bytes_written: AtomicU64::new(0),

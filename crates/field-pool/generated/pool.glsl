@@ -70,7 +70,8 @@ uint fieldPoolCount() {
 
 // The place of the n-th of the living, for n below the count. It rises with n.
 uint fieldPoolPlace(uint n) {
-    return fieldPool_memory.words[n];
+    // A guard trusts this code, so no n may lead outside the pool.
+    return fieldPool_memory.words[min(n, fieldPoolCapacity() - 1u)];
 }
 
 // The id of the body in a place. For a place with no living body, it is an id that is not alive.

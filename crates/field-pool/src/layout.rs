@@ -7,8 +7,9 @@ pub(crate) const MAX_CAPACITY: u32 = 65_535 * BLOCK_PLACES;
 
 /// The capacity, the number alive, and the three 64-bit totals.
 pub(crate) const COUNTERS: Range<usize> = 0..8;
+pub(crate) const ALIVE: usize = 1;
 const ARGUMENTS: usize = 64;
-const ORDER: usize = 128;
+pub(crate) const ORDER: usize = 128;
 const BLOCK_PLACES: u32 = 4096;
 const MASKS: usize = 3;
 

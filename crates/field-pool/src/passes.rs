@@ -43,7 +43,7 @@ pub(crate) struct PoolPasses {
 
 impl PoolPasses {
     pub(crate) fn new(memory: &Memory, name: &str, layout: Layout) -> Result<Self> {
-        let buffer = memory.buffer(name).zero_init::<u32>(layout.words())?;
+        let buffer = memory.buffer(name).private().zero_init::<u32>(layout.words())?;
         buffer.write(0, &[layout.capacity])?;
         let address = [(0, buffer.address() as u32), (1, (buffer.address() >> 32) as u32)];
         // SAFETY: these are our own shaders, which need only buffer addresses and push at most 64 bytes.
@@ -51,7 +51,7 @@ impl PoolPasses {
         Ok(Self {
             layout,
             buffer,
-            scratch: memory.buffer(format!("{name} requests")).zero_init(SCRATCH_WORDS)?,
+            scratch: memory.buffer(format!("{name} requests")).private().zero_init(SCRATCH_WORDS)?,
             settle: pipeline(include_bytes!("../generated/settle.comp.spv"))?,
             order: pipeline(include_bytes!("../generated/order.comp.spv"))?,
             arguments: pipeline(include_bytes!("../generated/arguments.comp.spv"))?,

@@ -243,6 +243,10 @@ unsafe impl Population for Pool {
         self.capacity()
     }
 
+    fn count_and_places(&self) -> Option<[u64; 2]> {
+        Some([layout::ALIVE, layout::ORDER].map(|word| self.address() + 4 * word as u64))
+    }
+
     fn dispatch_arguments(&self, recorder: &Recorder, group_size: u32) -> Result<(vk::Buffer, u64)> {
         let (name, capacity) = (self.name(), self.capacity());
         if !(1..DRAW).contains(&group_size) {

@@ -79,9 +79,9 @@ impl Storage {
         Ok(Arc::new(Self {
             samples,
             candidates: memory
-                .buffer(format!("{name}'s candidates"))
+                .buffer(format!("{name}'s candidates")).private()
                 .zero_init(2 * layout::candidate_words(samples))?,
-            unread: memory.buffer(format!("{name}'s last snapshot")).zero_init(words)?,
+            unread: memory.buffer(format!("{name}'s last snapshot")).private().zero_init(words)?,
             ring: SnapshotRing::new(memory, name, words, (RING_BYTES / 4 / words).clamp(8, 256))?,
             polled: AtomicU64::new(0),
             delivered: AtomicU64::new(0),
@@ -103,7 +103,7 @@ impl PartialEq for Settings {
 
 impl ProbeRecording {
     pub(crate) fn new(memory: &Memory, name: String, wanted: Settings) -> Result<Arc<Self>> {
-        let state_buffer = memory.buffer(&name).zero_init(layout::STATE_WORDS)?;
+        let state_buffer = memory.buffer(&name).private().zero_init(layout::STATE_WORDS)?;
         let state = Mutex::new(ProbeState {
             wanted,
             remembering: Remembering { epoch: 1, inherited: None },

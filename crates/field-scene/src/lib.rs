@@ -13,6 +13,7 @@ mod plan;
 mod run;
 
 pub use error::{Error, Remedy, Result, Setting};
+pub use field_guard::{Fault, Guard, GuardBuilder};
 pub use field_slot::{ChildCompiler, serve_parent};
 pub use file::{BufferSpec, read_text};
 pub use instruments::{PoolSnapshot, Readings, STATS, Snapshots, stats_in};

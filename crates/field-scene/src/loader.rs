@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use field_checkpoint::CheckpointFile;
+use field_guard::{Guard, GuardBuilder};
 use field_slot::{ChildCompiler, Compiler};
 
 use crate::file::SceneFile;
@@ -13,9 +14,10 @@ use crate::run::Resumption;
 use crate::{Error, Notice, Outline, Result};
 
 /// How to load a scene. [`Scene::load`] takes the defaults.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Loader {
+    guard: Option<GuardBuilder>,
     child: Option<ChildCompiler>,
     checkpoint: Option<PathBuf>,
     allow_changes: bool,
@@ -28,14 +30,26 @@ pub struct Scene {
     pub(crate) values: Values,
     /// In the order of the outline's programs.
     pub(crate) unbuilt: Vec<Unbuilt>,
+    pub(crate) guard: Option<GuardBuilder>,
     pub(crate) resumption: Option<Resumption>,
     pub(crate) notices: Vec<Notice>,
 }
 
+impl Default for Loader {
+    fn default() -> Self {
+        Self { guard: Some(Guard::builder()), child: None, checkpoint: None, allow_changes: false, restart_stats: false }
+    }
+}
+
 impl Loader {
-    /// Compiles in this process, and starts from step 0.
+    /// Compiles in this process, has the default guard, and starts from step 0.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Sets the checks that the shaders get: more, as with `Guard::builder().races(true)`, or `None`.
+    pub fn guard(self, guard: impl Into<Option<GuardBuilder>>) -> Self {
+        Self { guard: guard.into(), ..self }
     }
 
     /// Runs glslang in a child process, at the start and for every edit. A crash or a hang in it is then an error.
@@ -72,7 +86,7 @@ impl Loader {
             None => SceneClock::new(outline.file.clock.dt()),
         };
         let values = Values::new(&outline.file, clock, &limits);
-        Ok(Scene { outline: outline.into(), values, unbuilt, resumption, notices })
+        Ok(Scene { outline: outline.into(), values, unbuilt, guard: self.guard, resumption, notices })
     }
 
     fn open(&self, path: &Path) -> Result<Resumption> {

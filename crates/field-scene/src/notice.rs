@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use field_core::Diagnostic;
+use field_guard::{Fault, Prints};
 use field_slot::Report;
 
 use crate::Remedy;
@@ -25,6 +26,10 @@ pub enum Notice {
         /// What came of it.
         report: Report,
     },
+    /// The guard has found a fault that it had not found before.
+    Fault(Box<Fault>),
+    /// Shaders have called `debugPrintfEXT`.
+    Prints(Prints),
 }
 
 impl From<Diagnostic> for Notice {
@@ -43,6 +48,8 @@ impl Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Remark { diagnostic, .. } => diagnostic.fmt(f),
+            Self::Fault(fault) => fault.fmt(f),
+            Self::Prints(prints) => prints.fmt(f),
             Self::Reload { subject, report } if report.has_errors() => {
                 write!(f, "Could not reload {subject}, so the last good one keeps running\n{report}")
             }

@@ -1,5 +1,6 @@
 //! A shader compiled with one text in each slot.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use field_core::Diagnostic;
@@ -113,6 +114,13 @@ impl Modules {
     /// The files that the stages were read from, with their includes but without those of their slots.
     pub fn files(&self) -> Vec<FileRead> {
         self.build.stages.files.clone()
+    }
+
+    /// The text of each file, include and slot that the modules' lines name, as it was compiled.
+    pub fn texts(&self) -> BTreeMap<Arc<str>, Arc<str>> {
+        let programs = self.build.slots.iter().filter(|slot| slot.stack.is_some());
+        let programs = programs.map(|slot| (slot.edit.origin.name().into(), slot.edit.text.clone()));
+        self.build.units.iter().flat_map(|unit| unit.filled.texts()).chain(programs).collect()
     }
 
     /// The files that a slot's GLSL includes.

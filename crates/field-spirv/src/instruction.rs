@@ -35,7 +35,17 @@ impl Instruction {
         (self.op(), &self.operands)
     }
 
-    pub(crate) fn is_line(&self) -> bool {
+    /// The id that it defines, if it defines one.
+    #[cfg(feature = "grammar")]
+    pub fn result(&self) -> Option<Id> {
+        use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
+        let operands = INSTRUCTION_TABLE.lookup_opcode(self.opcode.into())?.operands;
+        let position = operands.iter().position(|operand| operand.kind == OperandKind::IdResult)?;
+        self.operands.get(position).copied()
+    }
+
+    /// Whether it says which line the instructions after it come from.
+    pub fn is_line(&self) -> bool {
         self.is(Op::Line) || self.is(Op::NoLine)
     }
 }
@@ -48,7 +58,7 @@ pub fn string_words(text: &str) -> Vec<u32> {
 }
 
 /// The text that these operands start with, and the operands after it.
-pub(crate) fn split_string(operands: &[u32]) -> (String, &[u32]) {
+pub fn split_string(operands: &[u32]) -> (String, &[u32]) {
     let bytes: Vec<u8> =
         operands.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
     (String::from_utf8_lossy(&bytes).into_owned(), operands.get(bytes.len() / 4 + 1..).unwrap_or_default())

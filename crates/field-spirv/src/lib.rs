@@ -16,7 +16,7 @@ mod splice;
 
 pub use field_diagnostic::Diagnostic;
 pub use function::{EntryPoint, Function};
-pub use instruction::{Id, Instruction, string_words};
+pub use instruction::{Id, Instruction, split_string, string_words};
 pub use module::{Module, invalid};
 pub use rewrite::Rewrite;
 pub use source_map::{Place, SourceMap};

@@ -23,7 +23,7 @@ pub(crate) struct Bank {
 impl Bank {
     /// The first bank, and the spare one if there is any.
     pub(crate) fn all(memory: &Memory, name: &str, plan: Plan, sizes: Sizes) -> Result<Vec<Self>> {
-        let zeros = |part: &str, words| memory.buffer(format!("{name}'s {part}")).zero_init(words);
+        let zeros = |part: &str, words| memory.buffer(format!("{name}'s {part}")).private().zero_init(words);
         let tallies = || zeros("partials", plan.streams().tally_words());
         let bank = || -> Result<Self> {
             Ok(Self {

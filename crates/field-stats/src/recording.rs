@@ -44,7 +44,7 @@ impl Recording {
     ) -> Result<Arc<Self>> {
         let (name, shape) = (&decoder.name, decoder.shape);
         let plan = Plan { shape, keep };
-        let results = memory.buffer(format!("{name}'s results")).zero_init(shape.result_words())?;
+        let results = memory.buffer(format!("{name}'s results")).private().zero_init(shape.result_words())?;
         let ring = SnapshotRing::new(memory, name, shape.snapshot_words(), plan.ring_slots())?;
         let steps = Steps::new(memory, name, plan, &results)?;
         let address = steps.header.address();

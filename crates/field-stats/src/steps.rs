@@ -64,7 +64,7 @@ impl Steps {
         let sizes = plan.sizes(None, Demand(0), SLACK_AT_FIRST, &ladder);
         let banks = Bank::all(memory, name, plan, sizes)?;
         let scratch =
-            memory.buffer(format!("{name}'s scratch")).zero_init(shape.channels as usize * SCRATCH_WORDS)?;
+            memory.buffer(format!("{name}'s scratch")).private().zero_init(shape.channels as usize * SCRATCH_WORDS)?;
         let start = Header {
             bank: banks[0].header(plan, &ladder, 0),
             results: results.address(),
@@ -79,7 +79,7 @@ impl Steps {
             plan,
             memory: memory.clone(),
             passes: Passes::new(memory.device())?,
-            header: memory.buffer(name).write_once(&words)?,
+            header: memory.buffer(name).private().write_once(&words)?,
             _scratch: scratch,
             sizes,
             banks,

@@ -1,4 +1,4 @@
-//! The cards, and the watch for the first NaN.
+//! The cards, and the watch for the first NaN or fault.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -7,6 +7,7 @@ use field_core::NonFinite;
 use field_core::card::{Card, Value};
 use field_core::{Instrument, Result};
 use field_frame::Gpu;
+use field_guard::{Fault, Guard};
 use field_probe::{Probe, ProbeSnapshot};
 use field_stats::{Stats, StatsSnapshot};
 
@@ -19,6 +20,8 @@ const DISPLAY_HZ: f64 = 5.0;
 
 pub(crate) struct Feeds {
     pub(crate) feeds: Vec<Feed>,
+    guards: Vec<Guard>,
+    pub(crate) faults: Vec<Fault>,
     /// The step count at which a pause last fetched the very last step.
     settled_at: Option<u64>,
     own_cards_at: Option<Instant>,
@@ -56,18 +59,21 @@ impl Feeds {
                 Feed::new(stats.channel_title(channel), Supplier::Stats(stats.clone(), channel))
             })
         });
-        Self { feeds: probes.chain(channels).collect(), settled_at: None, own_cards_at: None }
+        Self { feeds: probes.chain(channels).collect(), guards: settings.guards.clone(), faults: Vec::new(), settled_at: None, own_cards_at: None }
     }
 
-    /// Takes what has arrived, and pauses at a new NaN. It waits only when a pause comes to a new step.
+    /// Takes what has arrived, and pauses at a new NaN or fault. It waits only when a pause comes to a new step.
     pub(crate) fn update(&mut self, gpu: &mut Gpu, playback: &mut Playback) -> Result<()> {
         let steps = gpu.steps();
         let settles = playback.is_paused && steps > 0 && self.settled_at.replace(steps) != Some(steps);
+        let was_clean = self.faults.is_empty();
+        self.faults = self.guards.iter().flat_map(Guard::faults).collect();
+        playback.is_paused |= was_clean && !self.faults.is_empty() && playback.pauses_on_fault;
         for feed in &mut self.feeds {
             let is_due = settles || is_due(feed.shown_at, feed.source.display_hz());
             let snapshot = match &feed.source {
                 Supplier::Probe(probe) if settles => Some(Snapshot::Probe(probe.read(gpu)?.into())),
-                Supplier::Probe(probe) if is_due || playback.pauses_on_nan => {
+                Supplier::Probe(probe) if is_due || playback.pauses_on_fault => {
                     probe.latest().map(Snapshot::Probe)
                 }
                 Supplier::Stats(stats, channel) if settles => {
@@ -84,7 +90,7 @@ impl Feeds {
                 continue;
             };
             let is_new_alarm = feed.watch(&snapshot);
-            playback.is_paused |= is_new_alarm && playback.pauses_on_nan;
+            playback.is_paused |= is_new_alarm && playback.pauses_on_fault;
             if is_due || is_new_alarm {
                 feed.history.push(snapshot.card());
                 feed.shown_at = Some(Instant::now());
@@ -113,8 +119,10 @@ impl Feeds {
         self.feeds.iter().filter_map(|feed| feed.alarm.as_deref())
     }
 
-    /// Forgets the first NaN or Inf, so that the next one raises an alarm.
+    /// Forgets the faults and the first NaN or Inf, so that the next one raises an alarm.
     pub(crate) fn clear_alarms(&mut self) {
+        self.guards.iter().for_each(Guard::clear);
+        self.faults.clear();
         self.settled_at = None;
         for feed in &mut self.feeds {
             feed.alarm = None;

@@ -5,7 +5,7 @@ const LONGEST_FRAME_SECONDS: f64 = 0.5;
 
 pub(crate) struct Playback {
     pub(crate) is_paused: bool,
-    pub(crate) pauses_on_nan: bool,
+    pub(crate) pauses_on_fault: bool,
     pub(crate) steps_per_frame: u32,
     pub(crate) wants_reset: bool,
     single_steps: u32,
@@ -18,7 +18,7 @@ impl Playback {
     pub(crate) fn new(steps_per_frame: u32, steps: Option<u64>, is_paused: bool) -> Self {
         Self {
             is_paused,
-            pauses_on_nan: steps.is_none(),
+            pauses_on_fault: steps.is_none(),
             steps_per_frame,
             wants_reset: false,
             single_steps: 0,

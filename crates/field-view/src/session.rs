@@ -163,6 +163,9 @@ impl Session {
         if let Some(alarm) = self.instruments.alarms().next() {
             title += &format!(" - {alarm}");
         }
+        if let Some(fault) = self.instruments.faults.first() {
+            title += &format!(" - {} fault at {}", fault.kind, fault.at);
+        }
         if title != self.title {
             self.window.set_title(&format!("{title} - Fieldstate"));
             self.title = title;

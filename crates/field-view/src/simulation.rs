@@ -19,7 +19,8 @@ pub trait Simulation<E = Error> {
 
     /// Puts the buffers back as they were at step 0.
     ///
-    /// The window has already set the step counter to 0, reset its stats and cleared its probes' first NaN.
+    /// The window has already set the step counter to 0, reset its stats, and cleared its probes' first NaN and its guards'
+    /// faults.
     fn reset(&mut self, gpu: &mut Gpu) -> Result<(), E>;
 
     /// Cards of your own, to show below the instruments'. It is asked five times a second, and each title keeps

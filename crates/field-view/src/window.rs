@@ -1,5 +1,6 @@
 use field_core::{Error, Result};
 use field_frame::Gpu;
+use field_guard::Guard;
 use field_probe::Probe;
 use field_slot::Editor;
 use field_stats::Stats;
@@ -13,6 +14,7 @@ pub struct Window {
     pub(crate) title: String,
     pub(crate) probes: Vec<Probe>,
     pub(crate) stats: Vec<Stats>,
+    pub(crate) guards: Vec<Guard>,
     pub(crate) editors: Vec<Editor>,
     pub(crate) knobs: Vec<Knob>,
     pub(crate) steps_per_frame: u32,
@@ -27,6 +29,7 @@ impl Window {
             title: title.into(),
             probes: Vec::new(),
             stats: Vec::new(),
+            guards: Vec::new(),
             editors: Vec::new(),
             knobs: Vec::new(),
             steps_per_frame: 1,
@@ -44,6 +47,12 @@ impl Window {
     /// Adds a card for each channel.
     pub fn stats(mut self, stats: &Stats) -> Self {
         self.stats.push(stats.clone());
+        self
+    }
+
+    /// Shows a guard's faults over the picture, each with its line, and pauses at the first.
+    pub fn guard(mut self, guard: &Guard) -> Self {
+        self.guards.push(guard.clone());
         self
     }
 
@@ -66,7 +75,7 @@ impl Window {
     }
 
     /// Closes the window once it has run exactly this many steps. Such a run is meant to end by itself, so
-    /// "Pause on NaN" starts off.
+    /// "Pause on fault" starts off.
     pub fn steps(self, steps: u64) -> Self {
         Self { steps: Some(steps), ..self }
     }

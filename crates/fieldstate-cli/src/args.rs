@@ -84,6 +84,18 @@ pub(crate) struct Run {
     /// Set one of the scene's knobs; can be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = knob)]
     pub(crate) knob: Vec<(String, f64)>,
+    /// Run the shaders without checks
+    #[arg(long, conflicts_with_all = ["origins", "races"])]
+    pub(crate) no_guard: bool,
+    /// Also find the operation in which each stored NaN or Inf was born
+    #[arg(long)]
+    pub(crate) origins: bool,
+    /// Also find invocations that race on a buffer or on shared memory
+    #[arg(long)]
+    pub(crate) races: bool,
+    /// Stop soon after the first fault, or the first NaN or Inf in an instrument, and exit with 1
+    #[arg(long)]
+    pub(crate) strict: bool,
     /// Use the device whose name contains this
     #[arg(long, value_name = "NAME")]
     pub(crate) device: Option<String>,

@@ -1,10 +1,11 @@
-//! On a CPU driver, a shader that leaves its buffers crashes this process. That must not happen without a word.
+//! On a CPU driver, an unguarded shader that leaves its buffers crashes this process. That must not happen without a word.
 
 /// From now on, a bad memory access says what probably caused it, and exits with 1.
 #[cfg(unix)]
 pub(crate) fn explain() {
     const MESSAGE: &str = "\nerror: a bad memory access ended the run before its files were written. Most likely a shader \
-        went outside a buffer: compare each buffer's `count` with the threads and the bindings that index it\n";
+        without the guard went outside a buffer: compare each buffer's `count` with the threads and the bindings that \
+        index it, or leave out --no-guard\n";
 
     extern "C" fn say_and_exit(_: libc::c_int) {
         // SAFETY: both calls may be made in a signal handler, and the text is static.

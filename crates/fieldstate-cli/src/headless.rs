@@ -10,6 +10,7 @@ use crate::args::Run;
 use crate::notices::Reloads;
 use crate::output::Record;
 use crate::progress::ProgressLine;
+use crate::strict::Lookout;
 use crate::{interrupt, terminal};
 
 /// A report's history has one point a submission at most, and should have about this many.
@@ -30,6 +31,7 @@ pub(crate) fn run(
 
     let (mut progress, mut reloads, mut noticed_at) =
         (ProgressLine::new(options.steps), Reloads::default(), Instant::now());
+    let mut lookout = Lookout::default();
     let mut run_steps = || -> Result<()> {
         let history_spacing =
             |done| options.report.as_ref().map(|_| options.steps.unwrap_or(done) / HISTORY_POINTS);
@@ -47,6 +49,9 @@ pub(crate) fn run(
                 noticed_at = Instant::now();
             }
             progress.show(stepper.done(), gpu.steps(), || simulation.latest_cards());
+            if options.strict && lookout.should_stop(simulation, gpu)? {
+                break;
+            }
         }
         Ok(stepper.finish(gpu)?)
     };

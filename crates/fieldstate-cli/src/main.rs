@@ -9,6 +9,7 @@ mod interrupt;
 mod notices;
 mod output;
 mod progress;
+mod strict;
 mod terminal;
 #[cfg_attr(not(feature = "window"), path = "windowless.rs")]
 mod windowed;

@@ -12,6 +12,7 @@ use field_view::{Knob, Unsaved, Window};
 
 use crate::args::Run;
 use crate::output::Record;
+use crate::strict::Lookout;
 use crate::{interrupt, notices, terminal};
 
 const RECORD_CARDS_EVERY: Duration = Duration::from_millis(100);
@@ -27,6 +28,8 @@ struct Shown<'a> {
     last_frame: Option<Instant>,
     /// When cards were last kept for the report, if one is wanted.
     cards_at: Option<Instant>,
+    /// There is one in a strict run.
+    lookout: Option<Lookout>,
 }
 
 struct Slider {
@@ -64,7 +67,7 @@ pub(crate) fn run(
         .collect();
     let scene = simulation.outline();
     let mut window =
-        Window::new(scene.name()).steps_per_frame(scene.steps_per_frame()).paused(options.paused);
+        Window::new(scene.name()).steps_per_frame(scene.steps_per_frame()).paused(options.paused).guard(simulation.guard());
     window = simulation.probes().fold(window, Window::probe);
     window = simulation.stats().into_iter().fold(window, Window::stats);
     window = simulation.editors().map(|(_, editor)| editor).fold(window, Window::editor);
@@ -80,6 +83,7 @@ pub(crate) fn run(
         steps: 0,
         last_frame: None,
         cards_at,
+        lookout: options.strict.then(Lookout::default),
     };
     let outcome = catch_unwind(AssertUnwindSafe(|| window.run(gpu, &mut shown)))
         .unwrap_or_else(|_| Err(anyhow!("the run ended with the internal error above")));
@@ -179,7 +183,7 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_> {
         terminal::say(format_args!("{}: {unsaved}", program.unwrap_or_default()));
     }
 
-    fn after_frame(&mut self, _: &mut Gpu, timing: &Timing) -> Result<ControlFlow<()>> {
+    fn after_frame(&mut self, gpu: &mut Gpu, timing: &Timing) -> Result<ControlFlow<()>> {
         notices::show_remarks(self.simulation.take_notices());
         // Time spent paused is no step's, and the first frame is part of start-up.
         let steps = std::mem::take(&mut self.steps);
@@ -196,6 +200,7 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_> {
             *at = Instant::now();
             self.record.add_cards(self.simulation.latest_cards());
         }
-        Ok(if interrupt::requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        let has_offended = self.lookout.as_mut().map_or(Ok(false), |it| it.should_stop(self.simulation, gpu))?;
+        Ok(if has_offended || interrupt::requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 }

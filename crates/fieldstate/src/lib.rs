@@ -10,6 +10,7 @@ pub use field_diagnostic as diagnostic;
 pub use field_frame as frame;
 #[cfg(feature = "glsl")]
 pub use field_glsl as glsl;
+pub use field_guard as guard;
 pub use field_memory as memory;
 pub use field_pingpong as pingpong;
 pub use field_pool as pool;
@@ -37,6 +38,7 @@ pub use field_frame::{Blend, Draw, Frame, Gpu, Kernel, Picture, Target, Topology
 pub use field_frame::{Folded, Groups, Indirect, Living, Threads, Vertices};
 #[cfg(feature = "glsl")]
 pub use field_glsl::{Compiler, Source};
+pub use field_guard::Guard;
 pub use field_memory::{Buffer, Memory, Readback};
 pub use field_pingpong::{Clock, PingPong};
 pub use field_pool::{Births, Pool};

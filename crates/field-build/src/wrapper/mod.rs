@@ -114,7 +114,30 @@ impl Kernel {{
 {binds}        rt::Result::Ok(&mut self.0)
     }}
 
-    /// Records a dispatch.
+    /// Records a dispatch of a kernel that has a guard: `Kernel::with(&gpu, |builder| builder.guard(&guard))`.
+    pub fn dispatch_guarded(
+        &mut self,
+        frame: &mut rt::Frame<'_>,
+        grid: impl ::core::convert::Into<rt::Grid>,
+        params: &{params_type},
+    ) -> rt::Result<()> {{
+        frame.dispatch_guarded(self.bind(params)?, grid)
+    }}
+
+    /// Dispatches a kernel that has a guard as one step in a frame of its own, and waits for it.
+    pub fn run_guarded(
+        &mut self,
+        gpu: &mut rt::Gpu,
+        grid: impl ::core::convert::Into<rt::Grid>,
+        params: &{params_type},
+    ) -> rt::Result<()> {{
+        let mut frame = gpu.frame()?;
+        self.dispatch_guarded(&mut frame, grid, params)?;
+        frame.submit()?;
+        gpu.wait()
+    }}
+
+    /// Records a dispatch, with or without a guard.
     ///
     /// # Safety
     /// With these parameters and this many threads, the shader stays within its buffers.

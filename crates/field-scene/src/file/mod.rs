@@ -81,6 +81,12 @@ impl SceneFile {
             picture,
         })
     }
+
+    /// The path of a shader or an include, from the scene's folder.
+    pub(crate) fn as_named<'a>(&self, file: &'a str) -> &'a str {
+        let folder = self.path.as_deref().and_then(Path::parent);
+        folder.and_then(|folder| Path::new(file).strip_prefix(folder).ok()?.to_str()).unwrap_or(file)
+    }
 }
 
 /// `[knobs.NAME]`: a number that bindings name, and that can change while the scene runs.

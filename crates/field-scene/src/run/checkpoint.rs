@@ -91,6 +91,7 @@ impl Simulation {
         }
         self.world.values.clock().save(&mut to)?;
         self.instruments.0.iter().try_for_each(|instrument| instrument.save(&mut to, gpu))?;
+        self.save_faults(&mut to, gpu)?;
         if self.draws_had_asked && self.outline.draws_ask_for_smoothing() {
             to.text(ASKED, "")?;
         }
@@ -123,6 +124,7 @@ impl Simulation {
         let mut differences = self.restore_knobs(from, &mut notices)?;
         gpu.set_steps(from.checkpoint.step());
         self.instruments.0.iter().try_for_each(|instrument| instrument.restore(from, &mut notices))?;
+        self.restore_faults(&mut from.checkpoint)?;
         if from.checkpoint.identity().check(&self.identity()).is_err() {
             differences.push("of the scene as it was".into());
         }

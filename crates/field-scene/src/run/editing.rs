@@ -15,11 +15,13 @@ pub(super) struct Heard {
     /// Of the last report of each shader and slot. One that is not here has had only its first.
     revisions: HashMap<String, u64>,
     advice: Vec<Diagnostic>,
+    /// Why the shaders that now run without the guard do.
+    pub(super) unguarded: Vec<Diagnostic>,
 }
 
 impl Heard {
     pub(super) fn new(outline: &Outline) -> Self {
-        Self { revisions: HashMap::new(), advice: outline.first_advice.clone() }
+        Self { revisions: HashMap::new(), advice: outline.first_advice.clone(), unguarded: Vec::new() }
     }
 }
 
@@ -65,7 +67,8 @@ impl Simulation {
         Ok(outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?)
     }
 
-    /// What has happened since the last call: warnings, notes, and the outcome of each save and edit. It never waits.
+    /// What has happened since the last call: warnings, notes, faults, prints, and the outcome of each save and edit. It
+    /// never waits.
     pub fn take_notices(&mut self) -> Vec<Notice> {
         let mut notices = std::mem::take(&mut self.notices);
         let reloads = self.unheard_reports();
@@ -78,6 +81,7 @@ impl Simulation {
             );
             self.heard.advice = advice;
         }
+        notices.extend(self.news_of_the_guard());
         notices
     }
 

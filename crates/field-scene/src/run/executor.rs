@@ -60,8 +60,8 @@ impl Executor<'_> {
             Size::Living { pool, .. } => Living(self.pool(pool)?).into(),
         };
         let Runnable::Kernel(kernel) = &mut self.programs[dispatch.program] else { return Err(misplaced()) };
-        // SAFETY: every bound buffer is alive and has a stride that fits. That a shader stays within them was promised by
-        // whoever started the scene.
+        // SAFETY: every bound buffer is alive and has a stride that fits. The guard keeps a shader within them, or
+        // else whoever started the scene has promised it.
         unsafe { if dispatch.is_setup { frame.setup(kernel, grid) } else { frame.dispatch(kernel, grid) } }
             .map_err(|error| dispatch.place.blame(error))?;
         self.has_dispatched = true;

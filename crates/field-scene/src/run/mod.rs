@@ -5,6 +5,7 @@ mod checkpoint;
 mod contents;
 mod editing;
 mod executor;
+mod faults;
 mod measuring;
 mod merger;
 mod programs;
@@ -18,6 +19,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use field_frame::{Frame, Gpu, Picture, Target};
+use field_guard::Guard;
 use field_slot::Modules;
 
 pub(crate) use checkpoint::Resumption;
@@ -37,6 +39,8 @@ pub struct Simulation {
     outline: Arc<Outline>,
     world: Arc<World>,
     instruments: Instruments,
+    /// Even a run without checks has one, which keeps the faults of its checkpoint.
+    guard: Guard,
     /// In the order of the outline's programs.
     programs: Vec<Runnable>,
     /// The code that each setup pass ran, by program. It takes a save with the others, but does not run again.
@@ -72,10 +76,11 @@ impl Scene {
 
     /// The first half of [`start`](Self::start), which finds out whether the device can run the scene.
     pub fn allocate(self, gpu: &Gpu) -> Result<Allocated> {
-        let Self { outline, values, unbuilt, resumption, notices } = self;
+        let Self { outline, values, unbuilt, guard: checks, resumption, notices } = self;
         let world = Arc::new(World { buffers: buffers::allocate(&outline, gpu)?, values });
         let instruments = outline.file.instruments.build(gpu)?;
-        let programs = programs::build(&outline, unbuilt, &world, &instruments, gpu)?;
+        let guard = checks.unwrap_or_default().quiet().build(gpu);
+        let programs = programs::build(&outline, unbuilt, &world, &instruments, checks.map(|_| &guard), gpu)?;
         let (setup, step) = (&outline.script.setup, &outline.script.step);
         let feeding = outline
             .file
@@ -93,6 +98,7 @@ impl Scene {
             outline,
             world,
             instruments,
+            guard,
             programs,
             setup_snapshots: None,
             notices,
@@ -114,8 +120,8 @@ impl Allocated {
     /// Runs the setup passes, or restores the checkpoint.
     ///
     /// # Safety
-    /// A scene is code. Its shaders touch only its own buffers, within their bounds, and so does whatever is later typed
-    /// into its slots or saved to its files.
+    /// A shader that runs without the guard, because that was turned off or could not be applied, touches only the
+    /// scene's buffers, within their bounds. That goes for what is later typed into its slots or saved to its files too.
     pub unsafe fn start(self, gpu: &mut Gpu) -> Result<Simulation> {
         let Self(mut simulation, resumption) = self;
         match resumption {
@@ -180,6 +186,7 @@ impl Simulation {
         }
         world.values.restart_clock();
         self.instruments.0.iter().try_for_each(|instrument| instrument.reset())?;
+        self.guard.clear();
         gpu.set_steps(0);
 
         let mut mergers = executor::mergers_for(&outline.script.setup, &outline, &world, gpu)?;

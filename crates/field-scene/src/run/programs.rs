@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use field_core::Instrument;
+use field_core::{Diagnostic, Instrument};
 use field_frame::{Draw, Gpu, Kernel, PreparedProgram, Program};
+use field_guard::Guard;
 use field_push::Target;
 use field_slot::Editor;
 
@@ -30,6 +31,13 @@ impl Runnable {
             Self::Draw(draw) => draw.editor(),
         }
     }
+
+    pub(super) fn why_unguarded(&self) -> Option<Diagnostic> {
+        match self {
+            Self::Kernel(kernel) => kernel.why_unguarded(),
+            Self::Draw(draw) => draw.why_unguarded(),
+        }
+    }
 }
 
 /// An expression with all that it needs, for a closure to own.
@@ -52,10 +60,11 @@ pub(super) fn build(
     unbuilt: Vec<Unbuilt>,
     world: &Arc<World>,
     instruments: &Instruments,
+    guard: Option<&Guard>,
     gpu: &Gpu,
 ) -> Result<Vec<Runnable>> {
     let instruments = instruments.0.iter().map(|running| running.instrument()).collect();
-    let maker = Maker { outline, world, instruments, gpu };
+    let maker = Maker { outline, world, instruments, guard, gpu };
     let built = parallel::map(outline.programs.iter().zip(unbuilt).collect(), 1, |(plan, code)| match code {
         Unbuilt::Kernel(kernel) => maker.program(kernel, plan).map(Runnable::Kernel),
         Unbuilt::Draw(draw) => maker.program(draw, plan).map(Runnable::Draw),
@@ -67,12 +76,14 @@ struct Maker<'a> {
     outline: &'a Outline,
     world: &'a Arc<World>,
     instruments: Vec<&'a dyn Instrument>,
+    guard: Option<&'a Guard>,
     gpu: &'a Gpu,
 }
 
 impl Maker<'_> {
     fn program<K>(&self, code: PreparedProgram<K>, plan: &ProgramPlan) -> Result<Program<K>> {
         let code = self.instruments.iter().copied().fold(code, PreparedProgram::with);
+        let code = self.guard.into_iter().fold(code, PreparedProgram::guard_if_possible);
         let mut program = code.build(self.gpu).map_err(|error| plan.spec.place.blame(error))?;
         for Binding { member, place, expression } in &plan.bindings {
             let value = OwnedValue { expression: expression.clone(), world: self.world.clone(), step: 0 };

@@ -8,7 +8,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use rspirv::dr;
-use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
 use spirv::{AddressingModel, Op};
 
 use self::copier::Copier;
@@ -183,7 +182,7 @@ impl Module {
     fn remove_functions(&mut self, ids: &[Id]) {
         let mut locals = HashSet::new();
         for function in self.functions().into_iter().rev().filter(|function| ids.contains(&function.id)) {
-            locals.extend(self.instructions.drain(function.instructions).filter_map(|it| result_of(&it)));
+            locals.extend(self.instructions.drain(function.instructions).filter_map(|it| it.result()));
         }
         self.instructions.retain(|instruction| match instruction.parts() {
             (Some(Op::Name), [id, ..]) if ids.contains(id) => true,
@@ -195,10 +194,4 @@ impl Module {
 
 fn is_annotation(op: Op) -> bool {
     matches!(op, Op::Name | Op::MemberName | Op::Decorate | Op::MemberDecorate)
-}
-
-fn result_of(instruction: &Instruction) -> Option<Id> {
-    let operands = INSTRUCTION_TABLE.lookup_opcode(instruction.opcode.into())?.operands;
-    let position = operands.iter().position(|operand| operand.kind == OperandKind::IdResult)?;
-    instruction.operands.get(position).copied()
 }

@@ -1,5 +1,6 @@
 //! The interface: controls above, editors to the left, the picture, and cards to the right.
 
+mod banner;
 mod card;
 mod charts;
 mod highlight;
@@ -13,7 +14,7 @@ mod toolbar;
 
 use egui::emath::GuiRounding;
 use egui::{
-    CentralPanel, Color32, Frame, Key, Modifiers, Panel, Rect, RichText, ScrollArea, Ui, UiBuilder, pos2,
+    CentralPanel, Color32, Frame, Key, Modifiers, Panel, Rect, ScrollArea, Ui, UiBuilder, pos2,
     vec2,
 };
 use field_core::card::Card;
@@ -29,8 +30,6 @@ use timings::Timings;
 
 const PROGRAMS_WIDTH: f32 = 430.0;
 const CARDS_WIDTH: f32 = 350.0;
-/// More would cover the picture.
-const MOST_BANNER_LINES: usize = 4;
 
 pub(crate) struct Panels {
     pub(crate) title: String,
@@ -98,7 +97,10 @@ impl Panels {
             );
             if area.width().min(area.height()) > 80.0 {
                 let inside = UiBuilder::new().max_rect(area.shrink(12.0));
-                ui.scope_builder(inside, |ui| self.show_banner(ui, instruments));
+                ui.scope_builder(inside, |ui| {
+                    banner::show(ui, instruments);
+                    self.programs.show_failed_reloads(ui);
+                });
             }
             area.size() * ui.pixels_per_point()
         });
@@ -129,38 +131,6 @@ impl Panels {
             ui.push_id(index, |ui| view.show(ui, feed, charted == 1));
         }
         self.timings.show(ui);
-    }
-
-    /// Over the picture, because a card or an editor may be scrolled out of sight.
-    fn show_banner(&self, ui: &mut Ui, instruments: &mut Feeds) {
-        let mut lines: Vec<String> = instruments.alarms().map(str::to_owned).collect();
-        let can_clear = !lines.is_empty();
-        if !can_clear {
-            for card in instruments.feeds.iter().filter_map(|feed| feed.history.newest()) {
-                lines.extend(card.alerts().iter().map(|alert| format!("{}: {alert}", card.title())));
-            }
-        }
-        if lines.len() > MOST_BANNER_LINES {
-            let more = lines.drain(MOST_BANNER_LINES - 1..).count();
-            lines.push(format!("and {more} more"));
-        }
-        if !lines.is_empty() {
-            theme::alarm(ui, |ui| {
-                let list = |ui: &mut Ui| {
-                    ui.vertical(|ui| {
-                        lines.iter().for_each(|line| _ = ui.label(RichText::new(line).monospace()))
-                    });
-                };
-                let clear = |ui: &mut Ui| {
-                    can_clear
-                        && ui.button("Clear").on_hover_text("Forget it, and watch for the next").clicked()
-                };
-                if egui::Sides::new().shrink_left().wrap().show(ui, list, clear).1 {
-                    instruments.clear_alarms();
-                }
-            });
-        }
-        self.programs.show_failed_reloads(ui);
     }
 }
 

@@ -23,7 +23,7 @@ pub(super) fn show(ui: &mut Ui, interface: &Panels, playback: &mut Playback, ste
         ui.add(speed.clamp_existing_to_range(false));
         ui.label(if playback.steps_per_frame == 1 { "step a frame" } else { "steps a frame" });
         ui.add_space(8.0);
-        ui.checkbox(&mut playback.pauses_on_nan, "Pause on NaN");
+        ui.checkbox(&mut playback.pauses_on_fault, "Pause on fault");
         ui.add_space(8.0);
         ui.separator();
         ui.add_space(8.0);

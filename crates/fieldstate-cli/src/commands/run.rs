@@ -4,11 +4,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use anyhow::{Context, Result, anyhow};
 use field_frame::Gpu;
-use field_scene::{Loader, Scene, Simulation};
+use field_scene::{Guard, Loader, Scene, Simulation};
 
 use crate::args::Run;
 use crate::output::{Outputs, Record};
-use crate::{crash, headless, interrupt, notices, windowed};
+use crate::{crash, headless, interrupt, notices, strict, windowed};
 
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
@@ -31,7 +31,7 @@ pub(crate) fn run(options: &Run) -> Result<()> {
     if gpu.device().properties().is_cpu() {
         crash::explain();
     }
-    // SAFETY: that a scene's shaders keep within their buffers is its author's promise: running a scene is running its code.
+    // SAFETY: the guard keeps the shaders within their buffers. For one without it, that is its author's promise.
     let mut simulation = unsafe { allocated.start(&mut gpu) }?;
     notices::show_remarks(simulation.take_notices());
 
@@ -49,6 +49,7 @@ pub(crate) fn run(options: &Run) -> Result<()> {
             (ending, written) => ending.and(written),
         },
     };
+    let outcome = outcome.and_then(|()| if options.strict { strict::verdict(&simulation, &mut gpu) } else { Ok(()) });
     if simulation.editors().any(|(_, editor)| editor.is_pending()) {
         // A driver can compile for minutes, and its exit handlers must not run while it does.
         signal_hook::low_level::exit(crate::conclude(outcome).into());
@@ -59,7 +60,8 @@ pub(crate) fn run(options: &Run) -> Result<()> {
 fn load(options: &Run) -> Result<(Scene, Outputs<'_>)> {
     let loader = options.resume.iter().fold(super::loader()?, Loader::resume);
     let loader = loader.allow_changes(options.allow_changes).restart_stats(options.restart_stats);
-    let mut scene = loader.load(&options.scene)?;
+    let guard = (!options.no_guard).then(|| Guard::builder().origins(options.origins).races(options.races));
+    let mut scene = loader.guard(guard).load(&options.scene)?;
     let outputs = Outputs::check(options, scene.outline())?;
     notices::show_remarks(scene.take_notices());
     for (name, value) in &options.knob {

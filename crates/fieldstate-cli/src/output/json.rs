@@ -7,11 +7,12 @@ use field_core::NonFinite;
 use field_frame::Gpu;
 use field_pool::Counters;
 use field_probe::ProbeSnapshot;
-use field_scene::{Readings, STATS, Snapshots};
+use field_scene::{Fault, Readings, STATS, Snapshots};
 use serde::{Serialize, Serializer};
 
 use super::Record;
 use super::channels::{self, Channel};
+use super::faults::FaultJson;
 
 #[derive(Serialize)]
 struct RunJson<'a> {
@@ -22,6 +23,7 @@ struct RunJson<'a> {
     last_step: Figures<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     setup: Option<Figures<'a>>,
+    faults: Vec<FaultJson<'a>>,
 }
 
 #[derive(Serialize)]
@@ -77,7 +79,7 @@ impl Serialize for JsonNumber {
     }
 }
 
-pub(super) fn describe(gpu: &Gpu, record: &Record, readings: &Readings, quantiles: &[f64]) -> Result<String> {
+pub(super) fn describe(gpu: &Gpu, record: &Record, readings: &Readings, faults: &[Fault], quantiles: &[f64]) -> Result<String> {
     let microseconds = |seconds: Option<f64>| seconds.map(|seconds| (seconds * 1e9).round() / 1e3);
     let run = RunJson {
         device: &gpu.device().properties().name,
@@ -88,6 +90,7 @@ pub(super) fn describe(gpu: &Gpu, record: &Record, readings: &Readings, quantile
         },
         last_step: figures(&readings.newest, quantiles, |name| readings.is_of_last_step(name)),
         setup: readings.setup.as_ref().map(|setup| figures(setup, quantiles, |_| true)),
+        faults: faults.iter().map(FaultJson::new).collect(),
     };
     Ok(serde_json::to_string(&run)?)
 }

@@ -3,6 +3,7 @@
 pub(crate) mod channels;
 mod charts;
 mod destination;
+mod faults;
 mod files;
 mod history;
 mod json;
@@ -16,14 +17,14 @@ use std::time::SystemTime;
 
 use anyhow::{Result, anyhow, ensure};
 use field_frame::{Gpu, Target};
-use field_scene::{Outline, Simulation};
+use field_scene::{Fault, Outline, Simulation};
 
 pub(crate) use record::Record;
 
 use self::destination::{Destination, Fill};
 use self::report::HtmlReport;
 use crate::args::Run;
-use crate::terminal;
+use crate::{notices, terminal};
 
 pub(crate) struct Outputs<'a> {
     options: &'a Run,
@@ -115,8 +116,10 @@ impl<'a> Outputs<'a> {
         let mut readings = simulation.readings(gpu)?;
         readings.newest.pools = pools;
         record.add_cards(readings.newest.cards().into_iter().map(Some).collect());
+        let faults = simulation.faults(gpu)?;
+        notices::show_remarks(simulation.take_notices());
         if let Some(path) = &options.report {
-            self.put_bytes(path, "report.html", report(simulation, gpu, png.as_deref(), &record).as_bytes());
+            self.put_bytes(path, "report.html", report(simulation, gpu, png.as_deref(), &record, &faults).as_bytes());
         }
         terminal::say_cards(&record.newest_cards());
         let from_step = simulation.outline().accumulates_from();
@@ -125,9 +128,9 @@ impl<'a> Outputs<'a> {
                 "note: the statistics are empty, since they accumulate from step {from_step}"
             ));
         }
-        terminal::say(summary(gpu.steps(), &record));
+        terminal::say(summary(gpu.steps(), &record, faults.len()));
         let (text, name) = if options.json {
-            (json::describe(gpu, &record, &readings, &options.quantiles)?, "figures.json")
+            (json::describe(gpu, &record, &readings, &faults, &options.quantiles)?, "figures.json")
         } else {
             (json::quantile_lines(&readings, &options.quantiles)?, "quantiles.txt")
         };
@@ -171,12 +174,17 @@ fn speed(record: &Record) -> Option<String> {
     Some(format!("{:.digits$} steps a second{gpu}", 1.0 / wall))
 }
 
-fn summary(steps: u64, record: &Record) -> String {
+fn summary(steps: u64, record: &Record, faults: usize) -> String {
     let plural = if steps == 1 { "" } else { "s" };
-    format!("{steps} step{plural} done{}", speed(record).map_or(String::new(), |speed| format!(": {speed}")))
+    let faults = match faults {
+        0 => String::new(),
+        1 => ", with 1 fault".into(),
+        many => format!(", with {many} faults"),
+    };
+    format!("{steps} step{plural} done{faults}{}", speed(record).map_or(String::new(), |speed| format!(": {speed}")))
 }
 
-fn report(simulation: &Simulation, gpu: &Gpu, png: Option<&[u8]>, record: &Record) -> String {
+fn report(simulation: &Simulation, gpu: &Gpu, png: Option<&[u8]>, record: &Record, faults: &[Fault]) -> String {
     let scene = simulation.outline();
     let mut facts = vec![
         ("device".to_owned(), gpu.device().properties().name.clone()),
@@ -192,5 +200,5 @@ fn report(simulation: &Simulation, gpu: &Gpu, png: Option<&[u8]>, record: &Recor
     );
     let slots = simulation.editors().flat_map(|(_, editor)| editor.slots());
     let slots = slots.map(|slot| (slot.name().to_owned(), slot.running().1)).collect();
-    HtmlReport { title: scene.name(), png, facts, slots, histories: &record.histories }.to_html()
+    HtmlReport { title: scene.name(), png, faults, facts, slots, histories: &record.histories }.to_html()
 }

@@ -1,6 +1,7 @@
 //! `--report`: one HTML file with no script and no outside resource.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use field_scene::Fault;
 
 use super::charts;
 use super::history::CardSeries;
@@ -10,6 +11,7 @@ const STYLE: &str = include_str!("report.css");
 pub(super) struct HtmlReport<'a> {
     pub(super) title: &'a str,
     pub(super) png: Option<&'a [u8]>,
+    pub(super) faults: &'a [Fault],
     /// Labels and values.
     pub(super) facts: Vec<(String, String)>,
     /// Names and texts.
@@ -26,6 +28,14 @@ impl HtmlReport<'_> {
                 BASE64_STANDARD.encode(png)
             )
         });
+        let faults: String = self
+            .faults
+            .iter()
+            .map(|fault| {
+                let (kind, at, text) = (fault.kind, escaped(&fault.at.to_string()), escaped(&fault.to_string()));
+                format!("<div class=\"panel fault\"><h2>{at} <small>{kind}</small></h2><pre>{text}</pre></div>\n")
+            })
+            .collect();
         let facts: String = self
             .facts
             .iter()
@@ -51,7 +61,7 @@ impl HtmlReport<'_> {
             "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
              <title>{title} · Fieldstate</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n<h1>{title}</h1>\n\
-             <section>\n{picture}<div><div class=\"panel\"><dl>\n{facts}</dl></div>\n{slots}</div>\n</section>\n\
+             {faults}<section>\n{picture}<div><div class=\"panel\"><dl>\n{facts}</dl></div>\n{slots}</div>\n</section>\n\
              {instruments}</body>\n</html>\n"
         )
     }

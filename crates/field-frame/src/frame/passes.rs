@@ -1,0 +1,154 @@
+//! Records one dispatch or one draw, with all that its instruments and its guard need around it.
+
+use ash::vk;
+use field_core::{Error, Pass, Result, Work};
+
+use crate::grid::Launch;
+use crate::pipeline::Pipeline;
+use crate::program::Current;
+use crate::steps::Phase;
+use crate::{Draw, DrawCount, Frame, Grid, Kernel, Target};
+
+/// Who answers for what a pass's shaders touch.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Surety {
+    Caller,
+    Guard,
+}
+
+impl Frame<'_> {
+    /// # Safety
+    /// As for [`draw`](Self::draw), if the caller is the surety.
+    pub(super) unsafe fn render(&mut self, draw: &mut Draw, target: &mut Target, count: DrawCount, surety: Surety) -> Result<()> {
+        #[cfg(feature = "glsl")]
+        draw.take_edits(&self.gpu.steps, self.gpu.steps.phase, None)?;
+        let Current { pipeline, bindings, .. } = &mut *draw.current.lock();
+        let device = &pipeline.layout.device;
+        device.require_same(self.gpu.device(), &draw.name)?;
+        let resolved = bindings.resolve(self.gpu.steps.newest()).map_err(|error| named(&draw.name, error))?;
+        pipeline.layout.check(&resolved)?;
+        if surety == Surety::Guard {
+            pipeline.guarding.vouch_for(&draw.name, &resolved, count.is_indirect(), &self.gpu.memory)?;
+        }
+        let (launch, vertices) = count.launch(&draw.name, &self.recorder)?;
+        target.prepare(&self.recorder)?;
+        let [width, height] = target.size();
+        self.before_pass(pipeline, vertices.saturating_add(u64::from(width) * u64::from(height)), false)?;
+        let push = pipeline.guarding.before_pass(&self.recorder, &resolved, count.guarded_pass(resolved.push_bytes()))?;
+
+        let (raw, commands) = (device.raw(), self.recorder.commands());
+        let area = vk::Rect2D::from(vk::Extent2D { width, height });
+        let viewport = vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0);
+        let attachment = [vk::RenderingAttachmentInfo::default()
+            .image_view(target.image().view())
+            .image_layout(vk::ImageLayout::GENERAL)];
+        let rendering =
+            vk::RenderingInfo::default().render_area(area).layer_count(1).color_attachments(&attachment);
+        // SAFETY: the recorder is recording, the target is ready, the bindings are this pipeline's and were checked,
+        // and the surety answers for what the shaders do.
+        unsafe {
+            pipeline.layout.record(
+                &self.recorder,
+                self.gpu.slot(),
+                vk::PipelineBindPoint::GRAPHICS,
+                &resolved,
+                push,
+            )?;
+            self.recorder.barrier(Work::Any);
+            raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline.raw);
+            raw.cmd_begin_rendering(commands, &rendering);
+            raw.cmd_set_viewport(commands, 0, &[viewport]);
+            raw.cmd_set_scissor(commands, 0, &[area]);
+            match launch {
+                Launch::Direct([vertices, instances, _]) => raw.cmd_draw(commands, vertices, instances, 0, 0),
+                Launch::Indirect(buffer, offset) => raw.cmd_draw_indirect(commands, buffer, offset, 1, 16),
+            }
+            raw.cmd_end_rendering(commands);
+        }
+        self.gpu.slot().stopwatch.lap(&self.recorder, &draw.name);
+        pipeline.guarding.after_pass(&self.recorder)
+    }
+
+    /// # Safety
+    /// As for [`dispatch`](Self::dispatch), if the caller is the surety.
+    pub(super) unsafe fn compute(&mut self, kernel: &mut Kernel, grid: &Grid, phase: Phase, surety: Surety) -> Result<()> {
+        let step = if phase == Phase::Step { self.step() } else { self.gpu.steps() };
+        #[cfg(feature = "glsl")]
+        kernel.take_edits(&self.gpu.steps, phase, Some(grid))?;
+        let current = &mut *kernel.current.lock();
+        let pipeline = &mut current.pipeline;
+        let device = &pipeline.layout.device;
+        device.require_same(self.gpu.device(), &kernel.name)?;
+        let (launch, invocations) = grid.launch(&kernel.name, pipeline.group, device)?;
+        let resolved = current.bindings.resolve(step).map_err(|error| named(&kernel.name, error))?;
+        pipeline.layout.check(&resolved)?;
+        if surety == Surety::Guard {
+            pipeline.guarding.vouch_for(&kernel.name, &resolved, grid.is_indirect(), &self.gpu.memory)?;
+        }
+        let is_first = self.gpu.steps.phase != phase;
+        self.enter(phase)?;
+        let prepared = grid.finish_launch(launch, pipeline.group, &self.recorder).and_then(|launch| {
+            self.before_pass(pipeline, invocations, true)?;
+            let pass = grid.guarded_pass(resolved.push_bytes(), invocations, pipeline.group);
+            let push = pipeline.guarding.before_pass(&self.recorder, &resolved, pass)?;
+            let (slot, bind_point) = (self.gpu.slot(), vk::PipelineBindPoint::COMPUTE);
+            // SAFETY: the bindings are this pipeline's and were checked, and the surety answers for the buffers.
+            unsafe { pipeline.layout.record(&self.recorder, slot, bind_point, &resolved, push) }.map(|()| launch)
+        });
+        if prepared.is_err() && is_first {
+            // A step in which nothing ran would still flip every ping-pong.
+            self.gpu.steps.abandon(&mut self.recorder);
+        }
+        let launch = prepared?;
+
+        let (raw, commands) = (pipeline.layout.device.raw(), self.recorder.commands());
+        self.recorder.barrier(if matches!(launch, Launch::Direct(_)) {
+            Work::Compute
+        } else {
+            Work::IndirectCompute
+        });
+        // SAFETY: the recorder is recording, the bindings are this pipeline's, they and the grid were checked, and
+        // the surety answers for what the shader does.
+        unsafe {
+            raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline.raw);
+            match launch {
+                Launch::Direct([x, y, z]) => raw.cmd_dispatch(commands, x, y, z),
+                Launch::Indirect(buffer, offset) => raw.cmd_dispatch_indirect(commands, buffer, offset),
+            }
+        }
+        self.gpu.slot().stopwatch.lap(&self.recorder, &kernel.name);
+        #[cfg(feature = "glsl")]
+        current.demand.note(grid);
+        pipeline.guarding.after_pass(&self.recorder)
+    }
+
+    pub(super) fn enter(&mut self, phase: Phase) -> Result<()> {
+        if self.gpu.steps.phase != phase {
+            self.gpu.close_step(&self.recorder)?;
+            self.gpu.steps.enter(phase, &mut self.recorder);
+        }
+        Ok(())
+    }
+
+    fn before_pass(&mut self, pipeline: &Pipeline, invocations: u64, is_dispatch: bool) -> Result<()> {
+        for &(ref joined, Pass { calls, may_read, .. }) in &pipeline.instruments {
+            let pass = Pass::new(invocations).with_calls(calls).with_reads(may_read);
+            joined.instrument.before_pass(&self.recorder, pass)?;
+            // A shader that includes an instrument and never calls it does not feed it.
+            self.gpu.steps.join(joined, is_dispatch && calls != Some(0));
+        }
+        if let Some(program) = pipeline.guarding.program() {
+            self.gpu.guards.add(program.guard(), self.recorder.tick());
+        }
+        self.gpu.memory.record_transfers(&self.recorder)
+    }
+
+}
+
+fn named(name: &str, error: Error) -> Error {
+    match error {
+        Error::Binding(cause) => Error::Binding(format!("{name}: {cause}")),
+        other => other,
+    }
+}
+

@@ -1,0 +1,105 @@
+//! A program's guard, and what a pass must meet to need no `unsafe`.
+
+use field_core::{Diagnostic, Error, Recorder, Result};
+use field_guard::{Block, Guard, GuardedPass, GuardedProgram, Shaders, Texts};
+use field_memory::Memory;
+use field_program::{Prepared, PreparedStage};
+use field_push::Resolved;
+
+/// The guard that a program has been given.
+#[derive(Clone)]
+pub(crate) struct GuardChoice {
+    pub(crate) guard: Guard,
+    /// Whether code that cannot be guarded is refused. Otherwise it runs as it is.
+    pub(crate) is_required: bool,
+}
+
+/// What became of one version of a program.
+pub(crate) enum Guarding {
+    NotAsked,
+    Impossible(Diagnostic),
+    Guarded(Box<Checks>),
+}
+
+pub(crate) struct Checks {
+    pub(crate) program: GuardedProgram,
+    /// Kept so that a pass allocates nothing.
+    blocks: Vec<Block>,
+}
+
+impl GuardChoice {
+    pub(crate) fn apply(&self, name: &str, prepared: &Prepared, constants: &[(u32, u32)], texts: Texts) -> Result<Guarding> {
+        let shaders = Shaders::from_modules(name, prepared.stages().iter().map(PreparedStage::module));
+        match self.guard.program(shaders.constants(constants).texts(texts)) {
+            Ok(program) => Ok(Guarding::Guarded(Checks { program, blocks: Vec::new() }.into())),
+            Err(Error::Shader(why)) if !self.is_required && !why.is_empty() => Ok(Guarding::Impossible(why[0].clone())),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl Guarding {
+    pub(crate) fn program(&self) -> Option<&GuardedProgram> {
+        if let Self::Guarded(checks) = self { Some(&checks.program) } else { None }
+    }
+
+    /// Fails unless the checks cover all that a pass with these bindings can touch.
+    pub(crate) fn vouch_for(&self, name: &str, resolved: &Resolved<'_>, is_indirect: bool, memory: &Memory) -> Result<()> {
+        let refusal = |why: &str| Err(Error::Invalid(format!("{name} cannot run as guarded: {why}")));
+        match self {
+            Self::NotAsked => return refusal("it has no guard; give it one with the builder's `guard`"),
+            Self::Impossible(why) => return Err(why.clone().into()),
+            Self::Guarded(_) if is_indirect => return refusal("nothing checks the size that `Indirect` reads from a buffer"),
+            Self::Guarded(_) => {}
+        }
+        // A shader takes a block's length from its descriptor, and anyone can make up a `BufferRef`.
+        for (block, bound) in resolved.storage() {
+            let live = memory.buffer_at(bound.address()).filter(|live| !live.is_private);
+            if !live.is_some_and(|live| live.handle == bound.handle() && bound.size() <= live.bytes) {
+                let (block, buffer) = (block.name(), bound.name());
+                return refusal(&format!("storage block `{block}` is bound to {buffer:?}, which is not a `Buffer` of this device"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the push constants to record.
+    pub(crate) fn before_pass<'a>(
+        &'a mut self,
+        recorder: &Recorder,
+        resolved: &Resolved<'a>,
+        pass: GuardedPass<'_>,
+    ) -> Result<&'a [u8]> {
+        let Self::Guarded(checks) = self else { return Ok(resolved.push_bytes()) };
+        let Checks { program, blocks } = &mut **checks;
+        blocks.clear();
+        blocks.extend(resolved.storage().map(|(block, buffer)| Block {
+            set: block.set(),
+            binding: block.binding(),
+            address: buffer.address(),
+        }));
+        program.before_pass(recorder, pass.blocks(blocks))
+    }
+
+    pub(crate) fn after_pass(&self, recorder: &Recorder) -> Result<()> {
+        self.program().map_or(Ok(()), |program| program.after_pass(recorder))
+    }
+}
+
+/// The guards of the frames in flight. One that the user has let go of still tells of the last frames' faults.
+#[derive(Default)]
+pub(crate) struct GuardsInFlight(Vec<(Guard, u64)>);
+
+impl GuardsInFlight {
+    pub(crate) fn add(&mut self, guard: &Guard, tick: u64) {
+        match self.0.iter_mut().find(|(known, _)| known == guard) {
+            Some((_, last_tick)) => *last_tick = tick,
+            None => self.0.push((guard.clone(), tick)),
+        }
+    }
+
+    pub(crate) fn finish(&mut self, finished: u64) {
+        self.0.iter().for_each(|(guard, _)| guard.poll());
+        self.0.retain(|&(_, last_tick)| last_tick > finished);
+    }
+}

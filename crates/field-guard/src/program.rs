@@ -1,0 +1,294 @@
+//! A program with its checks, and what is recorded around each of its passes.
+
+use std::fmt;
+use std::sync::Arc;
+
+use field_core::{Device, Error, Recorder, Result, Work};
+use field_memory::{Buffer, Memory};
+use field_spirv::spirv::ExecutionModel;
+
+use crate::fault::Cause;
+use crate::guard::State;
+use crate::inbox::{Context, Inbox};
+use crate::layout::{Header, MARK_WORDS, MOST_PRINTS, PRINT_COUNT_WORDS, ZERO_BYTES, era_and_stamp, submission};
+use crate::plan::{Parameter, Plan, Way};
+use crate::prints::PassLog;
+use crate::rewrite::{Delivery, Draft, Options, refusal};
+use crate::shadows::{Range, visit_format};
+use crate::{Guard, GuardedPass, Shaders, Texts};
+
+/// The most that `vkCmdUpdateBuffer` takes.
+const LARGEST_UPDATE: usize = 65_536;
+
+/// Shaders with their checks, for a pipeline that you make yourself. Keep it as long as you record that pipeline.
+pub struct GuardedProgram {
+    guard: Guard,
+    name: Arc<str>,
+    plan: Arc<Plan>,
+    texts: Arc<Texts>,
+    stages: Vec<Vec<u32>>,
+    /// The shaders' own push constants, and then the parameters if they fit.
+    push: Vec<u8>,
+    own_push_bytes: usize,
+    /// `None` if the shaders have nothing that could fail.
+    state: Option<Buffer<u32>>,
+    log: Option<Buffer<u32>>,
+    inbox: Option<u64>,
+    /// What the state holds after its zeros, and what it is to hold.
+    written: Vec<u32>,
+    wanted: Vec<u32>,
+    /// These are kept so that a pass allocates nothing.
+    sources: Vec<Range>,
+    context: Context,
+}
+
+impl GuardedProgram {
+    pub(crate) fn new(guard: &Guard, shaders: Shaders<'_>) -> Result<Self> {
+        let (Shaders { name, stages, constants, texts }, memory) = (shaders, &guard.0.memory);
+        let (settings, device) = (guard.0.settings, memory.device());
+        let options = Options {
+            origins: settings.origins,
+            races: settings.races,
+            cuts_loops: device.properties().is_cpu(),
+            instrument_ids: &instrument_ids(memory, &constants),
+            constants: &constants,
+        };
+        let named = |why| Error::Shader(Error::from(why).to_diagnostics(&name));
+        let draft = Draft::new(&Vec::from_iter(stages.iter().map(|stage| &**stage)), options).map_err(named)?;
+        check_fit(&draft, device).map_err(named)?;
+
+        let (plan, own_push_bytes) = (&draft.plan, draft.push_bytes() as usize);
+        let buffer = |name, words| memory.buffer(name).private().zero_init(words);
+        let state_words = (ZERO_BYTES as usize + size_of::<Header>()) / 4 + plan.parameters.len() + MARK_WORDS * plan.sites.len();
+        let state = (!plan.parameters.is_empty()).then(|| buffer("guard state", state_words)).transpose()?;
+        let log_words = PRINT_COUNT_WORDS + MOST_PRINTS * plan.print_words();
+        let log = (!plan.formats.is_empty()).then(|| buffer("guard prints", log_words)).transpose()?;
+
+        let with_parameters = own_push_bytes + 4 * plan.parameters.len();
+        let fits = draft.can_push() && with_parameters <= device.properties().limits.max_push_constants_size as usize;
+        let (delivery, push_bytes) = match &state {
+            Some(state) if !fits => (Delivery::Memory { state: state.address() }, own_push_bytes),
+            _ => (Delivery::Push { offset: own_push_bytes as u32 }, with_parameters),
+        };
+        let (plan, stages) = draft.finish(delivery).map_err(named)?;
+        Ok(Self {
+            guard: guard.clone(),
+            name,
+            plan: plan.into(),
+            texts: texts.into(),
+            stages,
+            push: vec![0; push_bytes],
+            own_push_bytes,
+            state,
+            log,
+            inbox: None,
+            written: Vec::new(),
+            wanted: Vec::new(),
+            sources: Vec::new(),
+            context: Context::default(),
+        })
+    }
+
+    /// The guard that it reports to.
+    pub fn guard(&self) -> &Guard {
+        &self.guard
+    }
+
+    /// The SPIR-V to make the pipeline from, in the order in which the stages were given.
+    pub fn stages(&self) -> &[Vec<u32>] {
+        &self.stages
+    }
+
+    /// The size of the pipeline's one push-constant range, which starts at 0 and is for all of its stages. The checks
+    /// add a few words to the shaders' own.
+    pub fn push_size(&self) -> u32 {
+        self.push.len() as u32
+    }
+
+    /// Gives it the texts of an edit that left the code as it was. [`Guard::follow_edit`] must be told too.
+    pub fn set_texts(&mut self, texts: Texts) {
+        self.texts = texts.into();
+    }
+
+    /// Gets ready for a dispatch or a draw in the recorder's step, and returns the push constants to give it. Call it
+    /// outside a render pass, and [`Recorder::barrier`] after it.
+    pub fn before_pass(&mut self, recorder: &Recorder, pass: GuardedPass<'_>) -> Result<&[u8]> {
+        let shared = self.guard.0.clone();
+        shared.memory.device().require_same(recorder.device(), "this guard")?;
+        let (given, room) = (pass.push.len(), self.own_push_bytes);
+        self.push[..room].fill(0);
+        self.push[..given.min(room)].copy_from_slice(&pass.push[..given.min(room)]);
+        let Some(own_state) = self.state.clone() else { return Ok(&self.push) };
+
+        let state = &mut *shared.state.lock();
+        self.find_sources(state, &pass);
+        if !self.plan.races.cells.is_empty() {
+            state.shadows.prepare(&shared.memory, recorder, &self.plan.races, &self.sources, pass.workgroups)?;
+        }
+        let (header, context) = self.header(state, recorder, &pass, &own_state)?;
+        self.wanted.clear();
+        self.wanted.extend_from_slice(bytemuck::cast_slice(&[header]));
+        for (index, &parameter) in self.plan.parameters.iter().enumerate() {
+            let word = match parameter {
+                Parameter::State(half) => half.of(own_state.address()),
+                Parameter::Stamp => era_and_stamp(recorder.step()).1,
+                Parameter::Submission => submission(recorder.tick()),
+                Parameter::Context => context,
+                Parameter::Length(source, span) => span.length_in(self.sources[source].1),
+                Parameter::Bytes(source, half) => half.of(self.sources[source].1),
+                Parameter::Shadow(space, half) => half.of(state.shadows.parameter(space, &self.sources)),
+                Parameter::VisitFormat => visit_format(&self.plan.races, &pass, recorder.device().properties().subgroup_size),
+                Parameter::ShadowedWorkgroups => state.shadows.shadowed_workgroups,
+                Parameter::PrintWords => self.plan.print_words() as u32,
+            };
+            match self.push[room..].as_chunks_mut().0.get_mut(index) {
+                Some(pushed) => *pushed = word.to_ne_bytes(),
+                None => self.wanted.push(word),
+            }
+        }
+        self.record_updates(recorder, &own_state)?;
+        Ok(&self.push)
+    }
+
+    /// Fetches what the pass has printed. Call it after the dispatch, or after the draw's render pass. Call
+    /// [`Guard::poll`] once a frame, or ask the guard for anything else, so that the prints do not pile up.
+    pub fn after_pass(&self, recorder: &Recorder) -> Result<()> {
+        let Some(log) = &self.log else { return Ok(()) };
+        let log = PassLog { program: self.name.clone(), plan: self.plan.clone(), words: log.read_async(recorder, ..)? };
+        self.guard.0.state.lock().printer.in_flight.push_back(log);
+        Ok(())
+    }
+
+    fn find_sources(&mut self, state: &State, pass: &GuardedPass<'_>) {
+        self.sources.clear();
+        self.context.sources.clear();
+        for source in &self.plan.sources {
+            // A block's length comes from its descriptor, so one whose buffer is not known lacks only a name.
+            let (address, if_unknown) = match source.way {
+                Way::Push { offset } => {
+                    let bytes = self.push.get(offset as usize..).and_then(<[u8]>::first_chunk);
+                    (bytes.copied().map(u64::from_ne_bytes), Cause::NoBuffer)
+                }
+                Way::Block { set, binding } => {
+                    let block = pass.blocks.iter().find(|block| (block.set, block.binding) == (set, binding));
+                    (block.map(|block| block.address), Cause::Plain)
+                }
+            };
+            let address = address.unwrap_or(0);
+            let buffer = state.buffers.at(address).ok_or(if_unknown).and_then(|buffer| {
+                address.is_multiple_of(source.alignment.into()).then_some(buffer).ok_or(Cause::Misaligned)
+            });
+            self.sources.push((address, buffer.as_ref().map_or(0, |buffer| buffer.bytes)));
+            self.context.sources.push(buffer.map(|buffer| buffer.name));
+        }
+    }
+
+    /// Also gives the number of the pass's context.
+    fn header(
+        &mut self,
+        state: &mut State,
+        recorder: &Recorder,
+        pass: &GuardedPass<'_>,
+        own_state: &Buffer<u32>,
+    ) -> Result<(Header, u32)> {
+        let ([living_count, living_places], invocations_per_body) = pass.bodies.unwrap_or_default();
+        let mut header = Header {
+            two: 2,
+            record_quads: self.plan.record_words() as u32 / 4,
+            marks: own_state.address() + self.marks_offset(),
+            prints: self.log.as_ref().map_or(0, Buffer::address),
+            invocations_per_body,
+            living_count,
+            living_places,
+            ..Header::default()
+        };
+        if self.plan.searches_live_buffers {
+            let table = state.buffers.table()?;
+            (header.live_buffers, header.live_buffer_count) = (table.entries.address(), table.entries.len() as u32);
+            self.context.listed = table.names.clone();
+        }
+        let known = state.inboxes.iter().position(|inbox| Some(inbox.id) == self.inbox && inbox.is_open);
+        let inbox = match known {
+            Some(index) => &mut state.inboxes[index],
+            None => {
+                state.inboxes_made += 1;
+                let inbox = Inbox::new(own_state.memory(), state.inboxes_made, &self.name, &self.plan, &self.texts)?;
+                self.inbox = Some(inbox.id);
+                self.written.clear();
+                state.inboxes.push_mut(inbox)
+            }
+        };
+        [header.flags, header.records] = inbox.addresses();
+        self.context.era = era_and_stamp(recorder.step()).0;
+        Ok((header, inbox.expect(&self.context, recorder.tick())))
+    }
+
+    fn marks_offset(&self) -> u64 {
+        u64::from(ZERO_BYTES) + (size_of::<Header>() + 4 * self.plan.parameters.len()) as u64
+    }
+
+    /// Most passes need none.
+    fn record_updates(&mut self, recorder: &Recorder, own_state: &Buffer<u32>) -> Result<()> {
+        own_state.memory().record_transfers(recorder)?;
+        if self.wanted == self.written && self.log.is_none() {
+            return Ok(());
+        }
+        let (raw, commands) = (recorder.device().raw(), recorder.commands());
+        recorder.barrier(Work::Transfer);
+        // SAFETY: the recorder is this device's and is recording, the ranges are whole words within their buffers and do
+        // not overlap, and `check_fit` has limited the update's size.
+        unsafe {
+            if let Some(log) = &self.log {
+                raw.cmd_fill_buffer(commands, log.raw(), 0, 4 * PRINT_COUNT_WORDS as u64, 0);
+            }
+            // A new inbox has heard of no site yet.
+            if self.written.is_empty() && !self.plan.sites.is_empty() {
+                let marks = self.marks_offset();
+                raw.cmd_fill_buffer(commands, own_state.raw(), marks, own_state.bytes() - marks, 0);
+            }
+            raw.cmd_update_buffer(commands, own_state.raw(), ZERO_BYTES.into(), bytemuck::cast_slice(&self.wanted));
+        }
+        std::mem::swap(&mut self.written, &mut self.wanted);
+        Ok(())
+    }
+}
+
+/// The ids of the constants that, with the next, hold an address in one of our instruments' own buffers.
+fn instrument_ids(memory: &Memory, constants: &[(u32, u32)]) -> Vec<u32> {
+    let is_address = |&&(id, low): &&(u32, u32)| {
+        let mut highs = constants.iter().filter(|(next, _)| next.checked_sub(id) == Some(1));
+        highs.any(|&(_, high)| memory.buffer_at((u64::from(high) << 32) | u64::from(low)).is_some_and(|it| it.is_private))
+    };
+    constants.iter().filter(is_address).map(|&(id, _)| id).collect()
+}
+
+fn check_fit(draft: &Draft, device: &Device) -> field_spirv::Result<()> {
+    for stage in draft.checked_stages() {
+        let feature = match stage {
+            ExecutionModel::Vertex => "vertexPipelineStoresAndAtomics",
+            ExecutionModel::Fragment => "fragmentStoresAndAtomics",
+            _ => continue,
+        };
+        if !device.has_feature(feature) {
+            return Err(refusal(format_args!("the device's feature {feature} is not enabled")));
+        }
+    }
+    if size_of::<Header>() + 4 * draft.plan.parameters.len() > LARGEST_UPDATE {
+        return Err(refusal("it reaches its buffers in too many different ways"));
+    }
+    Ok(())
+}
+
+impl Drop for GuardedProgram {
+    fn drop(&mut self) {
+        let mut state = self.guard.0.state.lock();
+        state.inboxes.iter_mut().filter(|inbox| Some(inbox.id) == self.inbox).for_each(|inbox| inbox.is_open = false);
+        state.inboxes.retain(|inbox| !inbox.is_spent());
+    }
+}
+
+impl fmt::Debug for GuardedProgram {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GuardedProgram").field("name", &self.name).finish_non_exhaustive()
+    }
+}

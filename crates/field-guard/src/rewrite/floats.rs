@@ -1,0 +1,66 @@
+//! Takes a value apart into its floats.
+
+use field_spirv::analysis::TypeNode;
+use field_spirv::{Id, Op};
+
+use super::Stage;
+use super::shader::Shader;
+
+/// A value with more floats than this is not looked at, as each takes instructions of its own.
+const MOST_FLOATS: u32 = 1024;
+
+/// A float or a vector of them, within a value.
+pub(super) struct Piece {
+    /// The operands that extract it.
+    pub(super) indices: Vec<u32>,
+    pub(super) ty: Id,
+}
+
+impl Shader<'_> {
+    pub(super) fn float_count(&self, ty: Id) -> u32 {
+        self.count(ty, |node| matches!(node, TypeNode::Float { .. }))
+    }
+
+    pub(super) fn has_floats(&self, ty: Id) -> bool {
+        (1..=MOST_FLOATS).contains(&self.float_count(ty))
+    }
+
+    /// With `are_vectors_whole`, a vector is one piece.
+    pub(super) fn pieces(&self, ty: Id, are_vectors_whole: bool) -> Vec<Piece> {
+        match self.types.get(ty) {
+            _ if !self.has_floats(ty) => Vec::new(),
+            Some(TypeNode::Float { .. }) => vec![Piece { indices: Vec::new(), ty }],
+            Some(TypeNode::Vector { .. }) if are_vectors_whole => vec![Piece { indices: Vec::new(), ty }],
+            _ => {
+                let within = |(index, part)| {
+                    let pieces = self.pieces(part, are_vectors_whole).into_iter();
+                    pieces.map(move |piece| Piece { indices: [vec![index], piece.indices].concat(), ..piece })
+                };
+                (0..).zip(self.parts(ty)).flat_map(within).collect()
+            }
+        }
+    }
+}
+
+impl Stage<'_> {
+    pub(super) fn extract(&self, value: Id, indices: &[u32], ty: Id) -> Id {
+        if indices.is_empty() { value } else { self.code.op(Op::CompositeExtract, ty, &[&[value], indices].concat()) }
+    }
+
+    /// A piece of a value. Halves become floats, since a shader may be able only to store them.
+    pub(super) fn piece(&self, value: Id, piece: &Piece) -> Id {
+        let part = self.extract(value, &piece.indices, piece.ty);
+        self.widened(piece.ty).map_or(part, |(widen, wide)| self.code.op(widen, wide, &[part]))
+    }
+
+    /// Whether any float of a value passes any of these tests. It is `None` if the value has no floats.
+    pub(super) fn any_float(&self, value: Id, ty: Id, tests: &[Op]) -> Option<Id> {
+        let (code, mut found) = (&self.code, Vec::new());
+        for piece in self.shader.pieces(ty, true) {
+            let (part, (_, lanes)) = (self.piece(value, &piece), self.shader.scalar_and_lanes(piece.ty));
+            let each = tests.iter().map(|&test| code.op(test, code.bools(lanes), &[part]));
+            found.extend(each.map(|each| if lanes == 1 { each } else { code.test(Op::Any, &[each]) }));
+        }
+        found.into_iter().reduce(|a, b| code.test(Op::LogicalOr, &[a, b]))
+    }
+}

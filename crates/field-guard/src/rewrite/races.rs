@@ -1,0 +1,172 @@
+//! Makes each access to memory that the dispatch writes visit its shadow; see `dispatch.comp`.
+
+use field_spirv::analysis::is_atomic;
+use field_spirv::spirv::{Decoration, MemoryAccess, Scope, StorageClass};
+use field_spirv::{Id, Instruction, Op, Result};
+
+use super::Stage;
+use super::bounds::{Access, REACH_OFFSET, claimed_alignment};
+use super::code::Taken;
+use super::notes::Detail;
+use super::path::Path;
+use crate::layout::Landing;
+use crate::plan::{Check, Parameter, SMALLEST_CELL, Space, Subject, intern};
+
+/// A shadow word for more than this saves little.
+const LARGEST_CELL: u32 = 256;
+
+#[derive(Default)]
+pub(super) struct Watched {
+    /// The variables, in the order of the plan's.
+    shared: Vec<Id>,
+    /// The smallest cell of any buffer. Two sources may be one buffer, so an access to any is measured by this.
+    buffer_cell: Option<u32>,
+    /// Whether the shader can order its workgroups itself, with atomics and fences on coherent memory.
+    passes_messages: bool,
+}
+
+impl Stage<'_> {
+    /// Sizes the cells by the stores alone: what reads any part of a cell has read what a store to it wrote.
+    pub(super) fn find_written_memory(&self) -> Result<Watched> {
+        let shader = self.shader;
+        let code = || shader.checked_functions().flat_map(|function| shader.code_of(function));
+        let has_semantics = |it: &Instruction| match it.parts() {
+            (Some(Op::MemoryBarrier), _) => true,
+            (Some(Op::AtomicStore), &[_, _, semantics, ..]) => shader.literal(semantics) != Some(0),
+            (Some(op), &[_, _, _, _, semantics, ..]) => is_atomic(op) && shader.literal(semantics) != Some(0),
+            _ => false,
+        };
+        let passes_messages = code().any(|(_, it)| it.op().is_some_and(is_atomic)) && code().any(|(_, it)| has_semantics(it));
+        let mut watched = Watched { passes_messages, ..Watched::default() };
+
+        let mut cells = Vec::<(Space, u32)>::new();
+        for (at, instruction) in code() {
+            let (Some(Op::Store), &[pointer, _, ref memory @ ..]) = instruction.parts() else { continue };
+            let path = shader.path(pointer).map_err(|why| shader.refuse(at, why))?;
+            let spaces = if path.class == StorageClass::Workgroup {
+                vec![Space::Shared(intern(&mut watched.shared, path.base))]
+            } else {
+                self.sources(&path, &self.subject(at, &path)?).into_iter().map(Space::Source).collect()
+            };
+            let cell = self.step_of(&path, claimed_alignment(memory)).min(1 << path.bytes.max(1).trailing_zeros());
+            for space in spaces {
+                match cells.iter_mut().find(|(known, _)| *known == space) {
+                    Some((_, smallest)) => *smallest = cell.min(*smallest),
+                    None => cells.push((space, cell)),
+                }
+            }
+        }
+        let of_buffers = cells.iter().filter(|(space, cell)| matches!(space, Space::Source(_)) && *cell >= SMALLEST_CELL);
+        watched.buffer_cell = of_buffers.map(|&(_, cell)| cell).min();
+
+        let races = &mut self.plan.borrow_mut().races;
+        let bytes = |&variable: &Id| shader.pointee(variable).map_or(0, |(_, ty)| shader.bytes_of(ty));
+        races.shared_bytes = watched.shared.iter().map(|it| bytes(it).next_multiple_of(LARGEST_CELL)).collect();
+        races.has_subgroup_barriers = code().any(|(_, it)| self.scope_of_barrier(it) == Some(Scope::Subgroup as u32));
+        races.cells = cells;
+        Ok(watched)
+    }
+
+    fn scope_of_barrier(&self, instruction: &Instruction) -> Option<u32> {
+        let (Some(Op::ControlBarrier), &[scope, ..]) = instruction.parts() else { return None };
+        self.shader.constants.number(scope)
+    }
+
+    pub(super) fn count_barrier(&self, barrier: &Instruction) {
+        if self.options.races && self.shader.is_compute() && self.scope_of_barrier(barrier) != Some(Scope::Subgroup as u32) {
+            self.code.call("fieldGuardPassBarrier", &[]);
+        }
+    }
+
+    /// The sources that a path may lead into. There are none for a reference that is found by a search.
+    pub(super) fn sources(&self, path: &Path, subject: &Subject) -> Vec<usize> {
+        match subject {
+            &Subject::Source(source) => vec![source],
+            Subject::Landing => {
+                let roots = self.provenances.known(path.base).into_iter().flat_map(|known| &known.roots);
+                roots.map(|&offset| self.push_source(offset)).collect()
+            }
+            Subject::Variable(_) => Vec::new(),
+        }
+    }
+
+    /// The largest power of two that every offset of this path is a multiple of.
+    fn step_of(&self, path: &Path, claimed: Option<u32>) -> u32 {
+        let is_moved = self.provenances.known(path.base).is_some_and(|known| known.is_moved);
+        let start = if is_moved { path.alignment(claimed) } else { 0 };
+        let bits = path.indices.iter().fold(LARGEST_CELL | start | path.offset, |bits, index| bits | index.stride);
+        1 << bits.trailing_zeros()
+    }
+
+    /// An atomic counts as a read: it races with a plain write, and with nothing else.
+    pub(super) fn check_race(&self, access: &Access, writes: bool, memory_operands: &[u32]) {
+        let (code, Access { path, .. }) = (&self.code, access);
+        if !self.options.races || path.is_within_matrix {
+            return;
+        }
+        let Some((shadow, start, cell)) = self.shadow_of(access, memory_operands) else { return };
+        let terms = path.indices.iter().zip(&access.indices);
+        let terms = terms.map(|(index, &value)| code.word(Op::IMul, &[value, code.uint(index.stride)]));
+        let offset = terms.fold(code.word(Op::IAdd, &[start, code.uint(path.offset)]), |a, b| code.word(Op::IAdd, &[a, b]));
+        let line = intern(&mut self.plan.borrow_mut().races.lines, access.place.clone()) as u32;
+        let number = code.uint(2 * (line + 1) + u32::from(writes));
+
+        let arguments = [shadow, self.parameter(Parameter::VisitFormat), offset, number, code.uint(path.bytes)];
+        let is_in_one_cell = path.bytes <= cell.min(self.step_of(path, claimed_alignment(memory_operands)));
+        let visit = || match is_in_one_cell {
+            true => code.call("fieldGuardVisit", &arguments[..4]),
+            false => code.call("fieldGuardVisitAll", &arguments),
+        };
+        let rival = match access.is_within {
+            Some(is_within) => code.choose(is_within, Taken::Mostly, code.uints(2), code.null(code.uints(2)), visit),
+            None => visit(),
+        };
+        let [its_access, its_invocation] = [0, 1].map(|lane| code.lane(rival, lane));
+        let index = path.element.map_or(Detail::None, |index| Detail::Value(self.index_words(index).1));
+        let details = [index, Detail::Value(its_access), self.landing(access), Detail::Value(its_invocation)];
+        let check = Check::Race { writes, has_index: path.element.is_some() };
+        self.note(access.site(check), code.test(Op::INotEqual, &[its_access, code.uint(0)]), details);
+    }
+
+    /// The shadow, the offset of the path's base in what it shadows, and the least that a cell can be.
+    fn shadow_of(&self, access: &Access, memory_operands: &[u32]) -> Option<(Id, Id, u32)> {
+        let (code, path) = (&self.code, &access.path);
+        let shadow = |space| self.wide_parameter(|half| Parameter::Shadow(space, half));
+        let none = code.null(code.uints(2));
+        if path.class == StorageClass::Workgroup {
+            let index = self.watched.shared.iter().position(|&variable| variable == path.base)?;
+            let (cell, bytes) = {
+                let races = &self.plan.borrow().races;
+                (races.cells.iter().find(|(space, _)| *space == Space::Shared(index))?.1, races.shared_bytes[index])
+            };
+            let workgroup = code.call("fieldGuardWorkgroup", &[]);
+            let has_one = code.test(Op::ULessThan, &[workgroup, self.parameter(Parameter::ShadowedWorkgroups)]);
+            let start = code.word(Op::IMul, &[workgroup, code.uint(bytes)]);
+            return Some((code.select_pair(has_one, shadow(Space::Shared(index)), none), start, cell));
+        }
+
+        let (cell, sources) = (self.watched.buffer_cell?, self.sources(path, &access.subject));
+        if sources.is_empty() || (self.watched.passes_messages && self.is_coherent(path, memory_operands)) {
+            return None;
+        }
+        let (Some(reach), Detail::Value(landing)) = (access.reach, self.landing(access)) else {
+            return Some((shadow(Space::Source(sources[0])), code.uint(0), cell));
+        };
+        let chosen = sources.into_iter().fold(none, |other, source| {
+            let is_it = code.test(Op::IEqual, &[landing, code.uint(Landing::Source(source).to_word())]);
+            code.select_pair(is_it, shadow(Space::Source(source)), other)
+        });
+        Some((chosen, code.lane(reach, REACH_OFFSET), cell))
+    }
+
+    fn is_coherent(&self, path: &Path, memory_operands: &[u32]) -> bool {
+        let shader = self.shader;
+        let block = shader.pointee(path.base).map_or(0, |(_, block)| block);
+        let member = path.steps.first().and_then(|&member| shader.literal(member));
+        let is_decorated = [Decoration::Coherent, Decoration::Volatile].into_iter().any(|kind| {
+            shader.decoration(path.base, kind).or(shader.parsed.decoration((block, member), kind)).is_some()
+        });
+        let flags = MemoryAccess::from_bits_retain(memory_operands.first().copied().unwrap_or(0));
+        is_decorated || flags.intersects(MemoryAccess::NON_PRIVATE_POINTER | MemoryAccess::VOLATILE)
+    }
+}

@@ -1,0 +1,14 @@
+//! Guarded shaders on a real driver. No test here makes a bad access without a guard.
+
+mod bounds;
+mod edits;
+mod instruments;
+mod loops;
+mod nans;
+mod prints;
+mod races;
+mod random;
+mod reports;
+mod rig;
+mod safe_calls;
+mod stages;

@@ -1,0 +1,69 @@
+//! What a scene's guard has found, and its place in a checkpoint.
+
+use field_checkpoint::{CheckpointFile, CheckpointWriter};
+use field_core::Severity;
+use field_frame::Gpu;
+use field_guard::{Fault, Guard, Texts};
+
+use super::Simulation;
+use super::programs::Runnable;
+use crate::{Error, Notice, Result};
+
+/// It is there only if there are faults. Its JSON is a stored format.
+const FAULTS: &str = "guard/faults";
+
+impl Simulation {
+    /// Its guard, for a window or to poll.
+    pub fn guard(&self) -> &Guard {
+        &self.guard
+    }
+
+    /// Waits for the submitted steps, and returns the faults since step 0. Their files are as the scene names them.
+    pub fn faults(&self, gpu: &mut Gpu) -> Result<Vec<Fault>> {
+        let mut faults = self.guard.read(gpu)?;
+        for line in faults.iter_mut().flat_map(Fault::lines_mut) {
+            line.file = self.outline.file.as_named(&line.file).to_owned();
+        }
+        Ok(faults)
+    }
+
+    pub(super) fn news_of_the_guard(&mut self) -> Vec<Notice> {
+        let (mut notices, heard) = (Vec::new(), std::mem::take(&mut self.heard.unguarded));
+        for why in self.programs.iter().filter_map(Runnable::why_unguarded) {
+            if !heard.contains(&why) && !self.heard.unguarded.contains(&why) {
+                notices.push(why.clone().with_severity(Severity::Warning).with_note("it runs without checks").into());
+            }
+            self.heard.unguarded.push(why);
+        }
+        notices.extend(Some(self.guard.take_prints()).filter(|prints| !prints.is_empty()).map(Notice::Prints));
+        notices.extend(self.guard.take_new_faults().into_iter().map(|fault| Notice::Fault(fault.into())));
+        notices
+    }
+
+    pub(super) fn save_faults(&self, to: &mut CheckpointWriter<'_>, gpu: &mut Gpu) -> Result<()> {
+        let faults = self.faults(gpu)?;
+        if !faults.is_empty() {
+            to.text(FAULTS, &serde_json::to_string(&faults).map_err(Error::invalid)?)?;
+        }
+        Ok(())
+    }
+
+    /// Those of a line that has been edited since are left out.
+    pub(super) fn restore_faults(&self, checkpoint: &mut CheckpointFile) -> Result<()> {
+        if !checkpoint.contains(FAULTS) {
+            return Ok(());
+        }
+        let stored: Vec<Fault> = serde_json::from_str(&checkpoint.text(FAULTS)?)
+            .map_err(|why| Error::invalid(format_args!("the checkpoint's `{FAULTS}` cannot be read: {why}")))?;
+        let texts: Vec<Texts> = self.editors().map(|(_, editor)| editor.modules().texts()).collect();
+        self.guard.restore(stored.into_iter().filter_map(|mut fault| {
+            for line in fault.lines_mut() {
+                let mut files = texts.iter().flat_map(Texts::keys);
+                let now = files.find(|file| self.outline.file.as_named(file) == line.file);
+                now.into_iter().for_each(|file| line.file = file.to_string());
+            }
+            texts.iter().find_map(|texts| fault.clone().found_in(texts))
+        }));
+        Ok(())
+    }
+}
