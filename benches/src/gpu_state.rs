@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use field_frame::{Frame, Gpu, Kernel, Threads};
 use field_glsl::Source;
+use field_guard::Guard;
 use field_memory::Buffer;
 use field_pingpong::PingPong;
 use field_probe::Probe;
@@ -26,6 +27,8 @@ pub(crate) const VFIELD: &str = shader_text!("scenes/gpu-state/force.stack");
 pub enum Force {
     /// As the scene has it.
     StackSl,
+    /// The same, under the default guard.
+    Guarded,
     /// In GLSL, with every constant a literal.
     ByHand,
 }
@@ -61,6 +64,9 @@ impl GpuState {
         let by_hand = || SIM.replace("{{ stack.auto.force }}", shader_text!("benches/vfield_by_hand.glsl"));
         let builder = match force {
             Force::StackSl => Kernel::glsl(Source::text("sim.comp", SIM)).slot("force", VFIELD),
+            Force::Guarded => {
+                Kernel::glsl(Source::text("sim.comp", SIM)).slot("force", VFIELD).guard(&Guard::new(gpu))
+            }
             Force::ByHand => Kernel::glsl(Source::text("sim.comp", by_hand())),
         };
         let mut sim = builder.with(&probe).build(gpu)?;

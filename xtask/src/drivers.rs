@@ -19,6 +19,8 @@ pub(crate) const CORE: &[(&str, &str)] = &[
     ("stats", "cases::invalid_values_"),
     ("stats", "loops::"),
     ("stats", "recording::any_local_size_"),
+    ("guard", "bounds::a_pass_that_"),
+    ("guard", "races::a_sum_"),
     ("pool", ""),
     ("probe", "counts::"),
     ("probe", "stages::"),

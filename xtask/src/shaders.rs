@@ -33,6 +33,9 @@ const WRAPPED: [(&str, &str); 1] = [("field-build", "field_frame")];
 /// Crates whose shaders are helpers, to be spliced into others. Any shader can take those of SPIR-V 1.3.
 const HELPERS: [&str; 2] = ["field-guard", "field-program"];
 
+/// The shader of the guard's example, whose faults are to have lines.
+const WITH_LINES: &str = "field-guard/example.comp";
+
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 /// Brings every generated folder up to date. Nothing is written unless every shader is good.
@@ -117,11 +120,13 @@ fn crate_files(root: &Path, folder: &Path, include: &Path) -> Result<Vec<(String
     if HELPERS.iter().any(|name| folder.ends_with(name)) {
         build = build.spirv_version(SpirvVersion::V1_3);
     }
+    let mut with_lines = build.clone().keep_lines();
     for path in entries(folder)? {
         let name = file_name(&path)?;
         match name.rsplit('.').next() {
             Some("glsl") if name.starts_with('_') => {}
             Some("glsl") => files.push((name.to_owned(), inline::standalone(&path, include)?.into_bytes())),
+            _ if path.ends_with(WITH_LINES) => with_lines = with_lines.shaders(&path),
             Some("comp" | "vert" | "frag") => build = build.shaders(&path),
             _ => bail!("{} is not a .glsl, .comp, .vert or .frag file", path.display()),
         }
@@ -132,7 +137,7 @@ fn crate_files(root: &Path, folder: &Path, include: &Path) -> Result<Vec<(String
         files.push((Shaders::WRAPPERS_FILE.to_owned(), shaders.wrappers()?.into_bytes()));
     }
     shaders.warnings().for_each(|warning| eprintln!("{warning}"));
-    for (name, spirv) in shaders.spirv() {
+    for (name, spirv) in shaders.spirv().chain(with_lines.compile()?.spirv()) {
         validate(&spirv).with_context(|| format!("cannot validate {name} from {}", folder.display()))?;
         files.push((name, spirv));
     }

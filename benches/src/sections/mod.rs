@@ -4,6 +4,7 @@ mod cpu;
 mod distribution;
 mod edit_frames;
 mod edits;
+mod guard;
 mod limits;
 mod many_passes;
 mod pool;
@@ -29,6 +30,7 @@ pub type Section = (&'static str, fn(&Options) -> Result<()>);
 /// Every section, in order.
 pub const ALL: &[Section] = &[
     ("spring", spring::run),
+    ("guard", guard::run),
     ("readback", readback::run),
     ("distribution", distribution::run),
     ("cpu", cpu::run),

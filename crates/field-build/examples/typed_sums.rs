@@ -5,6 +5,7 @@
 use std::error::Error;
 
 use field_frame::{Gpu, Threads};
+use field_guard::Guard;
 use shaders::group_sums::{Kernel, Params, WORKGROUP_SIZE};
 
 mod shaders {
@@ -14,7 +15,8 @@ mod shaders {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut gpu = Gpu::new()?;
-    let mut group_sums = Kernel::new(&gpu)?;
+    let guard = Guard::new(&gpu);
+    let mut group_sums = Kernel::with(&gpu, |builder| builder.guard(&guard))?;
     let numbers: Vec<f32> = (0..1_000_000).map(|i| (i % 10) as f32).collect();
 
     // Each pass leaves one sum for each workgroup, until there is one in all.
@@ -22,8 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     while values.len() > 1 {
         let sums = gpu.buffer("sums").zero_init(values.len().div_ceil(WORKGROUP_SIZE[0] as usize))?;
         let params = Params { count: values.len() as u32, values: &values, sums: &sums };
-        // SAFETY: the shader reads `count` values, and writes one sum for each workgroup.
-        unsafe { group_sums.run(&mut gpu, Threads(params.count), &params)? };
+        group_sums.run_guarded(&mut gpu, Threads(params.count), &params)?;
         values = sums;
     }
 

@@ -94,7 +94,30 @@ pub mod group_sums {
             rt::Result::Ok(&mut self.0)
         }
 
-        /// Records a dispatch.
+        /// Records a dispatch of a kernel that has a guard: `Kernel::with(&gpu, |builder| builder.guard(&guard))`.
+        pub fn dispatch_guarded(
+            &mut self,
+            frame: &mut rt::Frame<'_>,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            frame.dispatch_guarded(self.bind(params)?, grid)
+        }
+
+        /// Dispatches a kernel that has a guard as one step in a frame of its own, and waits for it.
+        pub fn run_guarded(
+            &mut self,
+            gpu: &mut rt::Gpu,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            let mut frame = gpu.frame()?;
+            self.dispatch_guarded(&mut frame, grid, params)?;
+            frame.submit()?;
+            gpu.wait()
+        }
+
+        /// Records a dispatch, with or without a guard.
         ///
         /// # Safety
         /// With these parameters and this many threads, the shader stays within its buffers.
@@ -175,7 +198,30 @@ pub mod halves {
             rt::Result::Ok(&mut self.0)
         }
 
-        /// Records a dispatch.
+        /// Records a dispatch of a kernel that has a guard: `Kernel::with(&gpu, |builder| builder.guard(&guard))`.
+        pub fn dispatch_guarded(
+            &mut self,
+            frame: &mut rt::Frame<'_>,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            frame.dispatch_guarded(self.bind(params)?, grid)
+        }
+
+        /// Dispatches a kernel that has a guard as one step in a frame of its own, and waits for it.
+        pub fn run_guarded(
+            &mut self,
+            gpu: &mut rt::Gpu,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            let mut frame = gpu.frame()?;
+            self.dispatch_guarded(&mut frame, grid, params)?;
+            frame.submit()?;
+            gpu.wait()
+        }
+
+        /// Records a dispatch, with or without a guard.
         ///
         /// # Safety
         /// With these parameters and this many threads, the shader stays within its buffers.
@@ -278,7 +324,30 @@ pub mod layouts {
             rt::Result::Ok(&mut self.0)
         }
 
-        /// Records a dispatch.
+        /// Records a dispatch of a kernel that has a guard: `Kernel::with(&gpu, |builder| builder.guard(&guard))`.
+        pub fn dispatch_guarded(
+            &mut self,
+            frame: &mut rt::Frame<'_>,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            frame.dispatch_guarded(self.bind(params)?, grid)
+        }
+
+        /// Dispatches a kernel that has a guard as one step in a frame of its own, and waits for it.
+        pub fn run_guarded(
+            &mut self,
+            gpu: &mut rt::Gpu,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            let mut frame = gpu.frame()?;
+            self.dispatch_guarded(&mut frame, grid, params)?;
+            frame.submit()?;
+            gpu.wait()
+        }
+
+        /// Records a dispatch, with or without a guard.
         ///
         /// # Safety
         /// With these parameters and this many threads, the shader stays within its buffers.
@@ -357,7 +426,30 @@ pub mod scale {
             rt::Result::Ok(&mut self.0)
         }
 
-        /// Records a dispatch.
+        /// Records a dispatch of a kernel that has a guard: `Kernel::with(&gpu, |builder| builder.guard(&guard))`.
+        pub fn dispatch_guarded(
+            &mut self,
+            frame: &mut rt::Frame<'_>,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            frame.dispatch_guarded(self.bind(params)?, grid)
+        }
+
+        /// Dispatches a kernel that has a guard as one step in a frame of its own, and waits for it.
+        pub fn run_guarded(
+            &mut self,
+            gpu: &mut rt::Gpu,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            let mut frame = gpu.frame()?;
+            self.dispatch_guarded(&mut frame, grid, params)?;
+            frame.submit()?;
+            gpu.wait()
+        }
+
+        /// Records a dispatch, with or without a guard.
         ///
         /// # Safety
         /// With these parameters and this many threads, the shader stays within its buffers.
@@ -436,7 +528,30 @@ pub mod scale_renamed {
             rt::Result::Ok(&mut self.0)
         }
 
-        /// Records a dispatch.
+        /// Records a dispatch of a kernel that has a guard: `Kernel::with(&gpu, |builder| builder.guard(&guard))`.
+        pub fn dispatch_guarded(
+            &mut self,
+            frame: &mut rt::Frame<'_>,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            frame.dispatch_guarded(self.bind(params)?, grid)
+        }
+
+        /// Dispatches a kernel that has a guard as one step in a frame of its own, and waits for it.
+        pub fn run_guarded(
+            &mut self,
+            gpu: &mut rt::Gpu,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            let mut frame = gpu.frame()?;
+            self.dispatch_guarded(&mut frame, grid, params)?;
+            frame.submit()?;
+            gpu.wait()
+        }
+
+        /// Records a dispatch, with or without a guard.
         ///
         /// # Safety
         /// With these parameters and this many threads, the shader stays within its buffers.
@@ -515,7 +630,30 @@ pub mod scale_retyped {
             rt::Result::Ok(&mut self.0)
         }
 
-        /// Records a dispatch.
+        /// Records a dispatch of a kernel that has a guard: `Kernel::with(&gpu, |builder| builder.guard(&guard))`.
+        pub fn dispatch_guarded(
+            &mut self,
+            frame: &mut rt::Frame<'_>,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            frame.dispatch_guarded(self.bind(params)?, grid)
+        }
+
+        /// Dispatches a kernel that has a guard as one step in a frame of its own, and waits for it.
+        pub fn run_guarded(
+            &mut self,
+            gpu: &mut rt::Gpu,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            let mut frame = gpu.frame()?;
+            self.dispatch_guarded(&mut frame, grid, params)?;
+            frame.submit()?;
+            gpu.wait()
+        }
+
+        /// Records a dispatch, with or without a guard.
         ///
         /// # Safety
         /// With these parameters and this many threads, the shader stays within its buffers.
@@ -587,7 +725,30 @@ pub mod tallied {
             rt::Result::Ok(&mut self.0)
         }
 
-        /// Records a dispatch.
+        /// Records a dispatch of a kernel that has a guard: `Kernel::with(&gpu, |builder| builder.guard(&guard))`.
+        pub fn dispatch_guarded(
+            &mut self,
+            frame: &mut rt::Frame<'_>,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params,
+        ) -> rt::Result<()> {
+            frame.dispatch_guarded(self.bind(params)?, grid)
+        }
+
+        /// Dispatches a kernel that has a guard as one step in a frame of its own, and waits for it.
+        pub fn run_guarded(
+            &mut self,
+            gpu: &mut rt::Gpu,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params,
+        ) -> rt::Result<()> {
+            let mut frame = gpu.frame()?;
+            self.dispatch_guarded(&mut frame, grid, params)?;
+            frame.submit()?;
+            gpu.wait()
+        }
+
+        /// Records a dispatch, with or without a guard.
         ///
         /// # Safety
         /// With these parameters and this many threads, the shader stays within its buffers.
@@ -685,7 +846,30 @@ pub mod r#type {
             rt::Result::Ok(&mut self.0)
         }
 
-        /// Records a dispatch.
+        /// Records a dispatch of a kernel that has a guard: `Kernel::with(&gpu, |builder| builder.guard(&guard))`.
+        pub fn dispatch_guarded(
+            &mut self,
+            frame: &mut rt::Frame<'_>,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            frame.dispatch_guarded(self.bind(params)?, grid)
+        }
+
+        /// Dispatches a kernel that has a guard as one step in a frame of its own, and waits for it.
+        pub fn run_guarded(
+            &mut self,
+            gpu: &mut rt::Gpu,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            let mut frame = gpu.frame()?;
+            self.dispatch_guarded(&mut frame, grid, params)?;
+            frame.submit()?;
+            gpu.wait()
+        }
+
+        /// Records a dispatch, with or without a guard.
         ///
         /// # Safety
         /// With these parameters and this many threads, the shader stays within its buffers.
@@ -761,7 +945,30 @@ pub mod wide_sum {
             rt::Result::Ok(&mut self.0)
         }
 
-        /// Records a dispatch.
+        /// Records a dispatch of a kernel that has a guard: `Kernel::with(&gpu, |builder| builder.guard(&guard))`.
+        pub fn dispatch_guarded(
+            &mut self,
+            frame: &mut rt::Frame<'_>,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            frame.dispatch_guarded(self.bind(params)?, grid)
+        }
+
+        /// Dispatches a kernel that has a guard as one step in a frame of its own, and waits for it.
+        pub fn run_guarded(
+            &mut self,
+            gpu: &mut rt::Gpu,
+            grid: impl ::core::convert::Into<rt::Grid>,
+            params: &Params<'_>,
+        ) -> rt::Result<()> {
+            let mut frame = gpu.frame()?;
+            self.dispatch_guarded(&mut frame, grid, params)?;
+            frame.submit()?;
+            gpu.wait()
+        }
+
+        /// Records a dispatch, with or without a guard.
         ///
         /// # Safety
         /// With these parameters and this many threads, the shader stays within its buffers.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use field_glsl::{Compiler, Source, SpirvVersion, Stage};
+use field_glsl::{Compiled, Compiler, Source, SpirvVersion, Stage};
 use field_push::{Bindings, Reflection};
 
 use crate::Error;
@@ -17,6 +17,7 @@ pub struct Build {
     paths: Vec<PathBuf>,
     include_dirs: Vec<PathBuf>,
     runtime: String,
+    keeps_lines: bool,
 }
 
 impl Default for Build {
@@ -26,10 +27,16 @@ impl Default for Build {
 }
 
 impl Build {
-    /// No shaders yet, and the properties `fieldRandom` and `fieldIndex`.
+    /// No shaders yet, and the properties `fieldRandom`, `fieldIndex` and `fieldAssert`.
     pub fn new() -> Self {
         let compiler = Compiler::new();
-        Self { compiler, paths: Vec::new(), include_dirs: Vec::new(), runtime: "fieldstate".to_owned() }
+        Self {
+            compiler,
+            paths: Vec::new(),
+            include_dirs: Vec::new(),
+            runtime: "fieldstate".to_owned(),
+            keeps_lines: false,
+        }
     }
 
     /// Adds a `.comp`, `.vert` or `.frag` file, or all those directly inside a directory.
@@ -61,6 +68,11 @@ impl Build {
     pub fn spirv_version(mut self, version: SpirvVersion) -> Self {
         self.compiler = self.compiler.spirv_version(version);
         self
+    }
+
+    /// Keeps each instruction's line in the SPIR-V, so that a guard can place its faults. Files go by their names alone.
+    pub fn keep_lines(self) -> Self {
+        Self { keeps_lines: true, ..self }
     }
 
     /// Names the dependency that the wrappers call: `fieldstate` by default, or `field_frame`, or your name for either.
@@ -144,6 +156,18 @@ impl Build {
             .and_then(|reflection| Bindings::new([&reflection]).map(|_| reflection));
         let reflection = reflection
             .map_err(|error| Error(error.to_diagnostics(&path.display().to_string()).to_string()))?;
-        Ok(BuiltShader { path: path.to_owned(), file_name, compiled, reflection })
+        let words = if self.keeps_lines { words_with_lines(&compiled) } else { compiled.words().to_vec() };
+        Ok(BuiltShader { path: path.to_owned(), file_name, compiled, words, reflection })
     }
+}
+
+/// The folders of the machine that built it have no place in a shipped program.
+fn words_with_lines(compiled: &Compiled) -> Vec<u32> {
+    let mut module = compiled.module().clone();
+    module.move_lines(|place| {
+        let mut place = place.clone();
+        place.file = Path::new(&*place.file).file_name()?.to_str()?.into();
+        Some(place)
+    });
+    module.words()
 }

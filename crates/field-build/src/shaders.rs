@@ -14,6 +14,8 @@ pub(crate) struct BuiltShader {
     pub(crate) path: PathBuf,
     pub(crate) file_name: String,
     pub(crate) compiled: Compiled,
+    /// What is written, with or without lines.
+    pub(crate) words: Vec<u32>,
     pub(crate) reflection: Reflection,
 }
 
@@ -37,10 +39,7 @@ impl Shaders {
     /// Each module's file name, such as `sim.comp.spv`, and its bytes.
     pub fn spirv(&self) -> impl Iterator<Item = (String, Vec<u8>)> {
         self.shaders.iter().map(|shader| {
-            (
-                shader.spirv_name(),
-                shader.compiled.words().iter().flat_map(|word| word.to_le_bytes()).collect(),
-            )
+            (shader.spirv_name(), shader.words.iter().flat_map(|word| word.to_le_bytes()).collect())
         })
     }
 

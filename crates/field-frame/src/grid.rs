@@ -120,7 +120,12 @@ impl Grid {
         matches!(self.0, Extent::Indirect(_))
     }
 
-    pub(crate) fn guarded_pass<'a>(&self, push: &'a [u8], invocations: u64, group: Workgroup) -> GuardedPass<'a> {
+    pub(crate) fn guarded_pass<'a>(
+        &self,
+        push: &'a [u8],
+        invocations: u64,
+        group: Workgroup,
+    ) -> GuardedPass<'a> {
         let size = group.size.iter().product::<u32>().max(1);
         let pass = GuardedPass::dispatch(push, invocations.div_ceil(size.into()), size);
         if let Extent::Living(population) = &self.0 { pass.over(&**population, 1) } else { pass }
@@ -227,7 +232,9 @@ impl DrawCount {
 
     pub(crate) fn guarded_pass<'a>(&self, push: &'a [u8]) -> GuardedPass<'a> {
         match &self.0 {
-            VertexCount::Living { vertices, population } => GuardedPass::draw(push).over(&**population, *vertices as u32),
+            VertexCount::Living { vertices, population } => {
+                GuardedPass::draw(push).over(&**population, *vertices as u32)
+            }
             _ => GuardedPass::draw(push),
         }
     }

@@ -28,11 +28,19 @@ pub(crate) struct Checks {
 }
 
 impl GuardChoice {
-    pub(crate) fn apply(&self, name: &str, prepared: &Prepared, constants: &[(u32, u32)], texts: Texts) -> Result<Guarding> {
+    pub(crate) fn apply(
+        &self,
+        name: &str,
+        prepared: &Prepared,
+        constants: &[(u32, u32)],
+        texts: Texts,
+    ) -> Result<Guarding> {
         let shaders = Shaders::from_modules(name, prepared.stages().iter().map(PreparedStage::module));
         match self.guard.program(shaders.constants(constants).texts(texts)) {
             Ok(program) => Ok(Guarding::Guarded(Checks { program, blocks: Vec::new() }.into())),
-            Err(Error::Shader(why)) if !self.is_required && !why.is_empty() => Ok(Guarding::Impossible(why[0].clone())),
+            Err(Error::Shader(why)) if !self.is_required && !why.is_empty() => {
+                Ok(Guarding::Impossible(why[0].clone()))
+            }
             Err(error) => Err(error),
         }
     }
@@ -44,12 +52,20 @@ impl Guarding {
     }
 
     /// Fails unless the checks cover all that a pass with these bindings can touch.
-    pub(crate) fn vouch_for(&self, name: &str, resolved: &Resolved<'_>, is_indirect: bool, memory: &Memory) -> Result<()> {
+    pub(crate) fn vouch_for(
+        &self,
+        name: &str,
+        resolved: &Resolved<'_>,
+        is_indirect: bool,
+        memory: &Memory,
+    ) -> Result<()> {
         let refusal = |why: &str| Err(Error::Invalid(format!("{name} cannot run as guarded: {why}")));
         match self {
             Self::NotAsked => return refusal("it has no guard; give it one with the builder's `guard`"),
             Self::Impossible(why) => return Err(why.clone().into()),
-            Self::Guarded(_) if is_indirect => return refusal("nothing checks the size that `Indirect` reads from a buffer"),
+            Self::Guarded(_) if is_indirect => {
+                return refusal("nothing checks the size that `Indirect` reads from a buffer");
+            }
             Self::Guarded(_) => {}
         }
         // A shader takes a block's length from its descriptor, and anyone can make up a `BufferRef`.
@@ -57,7 +73,9 @@ impl Guarding {
             let live = memory.buffer_at(bound.address()).filter(|live| !live.is_private);
             if !live.is_some_and(|live| live.handle == bound.handle() && bound.size() <= live.bytes) {
                 let (block, buffer) = (block.name(), bound.name());
-                return refusal(&format!("storage block `{block}` is bound to {buffer:?}, which is not a `Buffer` of this device"));
+                return refusal(&format!(
+                    "storage block `{block}` is bound to {buffer:?}, which is not a `Buffer` of this device"
+                ));
             }
         }
         Ok(())

@@ -16,9 +16,15 @@ pub(crate) struct PipelineLayout {
 
 impl PipelineLayout {
     /// The bindings' shaders must have passed `support::check`. A guard has a push size of its own.
-    pub(crate) fn new(device: &Device, bindings: &Bindings, stages: vk::ShaderStageFlags, guarded_push: Option<u32>) -> Result<Self> {
+    pub(crate) fn new(
+        device: &Device,
+        bindings: &Bindings,
+        stages: vk::ShaderStageFlags,
+        guarded_push: Option<u32>,
+    ) -> Result<Self> {
         bindings.check_push_limit(device.properties().limits.max_push_constants_size)?;
-        let guarded_push = guarded_push.map(|size| vk::PushConstantRange { stage_flags: stages, offset: 0, size });
+        let guarded_push =
+            guarded_push.map(|size| vk::PushConstantRange { stage_flags: stages, offset: 0, size });
         let push = guarded_push.or(bindings.push_range()).filter(|range| range.size > 0);
         let blocks = bindings.storage_blocks();
         // Every stage is given every block, so those of a draw's two stages count together.

@@ -50,8 +50,9 @@ impl LivePart {
         let guard = blueprint.guard.as_ref().map(|choice| (choice.guard.clone(), shader.modules().texts()));
         let (live, built) = shader.start_in(&all.group, gpu.memory(), move |modules| {
             // SAFETY: the code comes from glslang and our own passes.
-            let (pipeline, mut bindings) =
-                unsafe { blueprint.build(&device, modules.prepared(), modules.constants(), || modules.texts()) }?;
+            let (pipeline, mut bindings) = unsafe {
+                blueprint.build(&device, modules.prepared(), modules.constants(), || modules.texts())
+            }?;
             bindings.set_slot_names(modules.slots());
             Ok((pipeline, bindings))
         })?;
@@ -64,10 +65,11 @@ impl LivePart {
     /// An edit of a slot's numbers changes a text and leaves the pipeline, so this follows every edit.
     fn tell_guard_of_edits(&mut self) {
         let Some((guard, known)) = &mut self.guard else { return };
-        let texts = self.live.editor().modules_in_use().texts();
+        let modules = self.live.editor().modules_in_use();
+        let texts = modules.texts();
         guard.follow_edit(known, &texts);
         if let Guarding::Guarded(checks) = &mut self.own.current.lock().pipeline.guarding {
-            checks.program.set_texts(texts.clone());
+            checks.program.set_texts(texts.clone(), modules.moved_lines());
         }
         *known = texts;
     }

@@ -74,7 +74,9 @@ impl<K> PreparedProgram<K> {
         let current = match self.code {
             PreparedCode::Spirv(code) => {
                 // SAFETY: the caller of `spirv` vouched for the code, and that of `pass` for each pass.
-                Current::new(unsafe { self.blueprint.build(gpu.device(), &code, code.constants(), Texts::new) }?)
+                Current::new(unsafe {
+                    self.blueprint.build(gpu.device(), &code, code.constants(), Texts::new)
+                }?)
             }
             #[cfg(feature = "glsl")]
             PreparedCode::Glsl(shader) => {

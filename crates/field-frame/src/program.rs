@@ -77,7 +77,11 @@ impl<K> Program<K> {
     /// Why the version that it runs has no checks, if [`guard_if_possible`](crate::PreparedProgram::guard_if_possible)
     /// had to leave them out.
     pub fn why_unguarded(&self) -> Option<Diagnostic> {
-        if let Guarding::Impossible(why) = &self.current.lock().pipeline.guarding { Some(why.clone()) } else { None }
+        if let Guarding::Impossible(why) = &self.current.lock().pipeline.guarding {
+            Some(why.clone())
+        } else {
+            None
+        }
     }
 
     /// Looks at the bindings, which know each member's type.

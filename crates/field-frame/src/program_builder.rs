@@ -137,7 +137,14 @@ impl<K> ProgramBuilder<K> {
         let (blend, topology) = Default::default();
         let may_be_inlined = matches!(code, GivenCode::Spirv(_));
         Self {
-            blueprint: Blueprint { name: name.into(), joined: Vec::new(), guard: None, blend, topology, may_be_inlined },
+            blueprint: Blueprint {
+                name: name.into(),
+                joined: Vec::new(),
+                guard: None,
+                blend,
+                topology,
+                may_be_inlined,
+            },
             code,
             is_draw,
             passes: Vec::new(),

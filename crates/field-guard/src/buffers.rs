@@ -42,7 +42,8 @@ impl Buffers {
     }
 
     pub(crate) fn at(&self, address: u64) -> Option<Rest> {
-        let rest = |name, start: u64, bytes: u64| Some(Rest { name, bytes: bytes.checked_sub(address - start)? });
+        let rest =
+            |name, start: u64, bytes: u64| Some(Rest { name, bytes: bytes.checked_sub(address - start)? });
         let foreign = self.foreign.range(..=address).next_back();
         let foreign = foreign.and_then(|(&start, it)| rest(it.name.clone(), start, it.bytes));
         let own = self.memory.buffer_at(address).filter(|it| !it.is_private);
@@ -63,7 +64,8 @@ impl Buffers {
                 let mut all: Vec<_> = own.chain(foreign).collect();
                 all.sort();
                 let entries = all.iter().enumerate().map(|(index, &(address, bytes, _))| {
-                    let [low, high, few, many] = [address, address >> 32, bytes, bytes >> 32].map(|it| it as u32);
+                    let [low, high, few, many] =
+                        [address, address >> 32, bytes, bytes >> 32].map(|it| it as u32);
                     [low, high, few, many, Landing::Listed(index).to_word(), 0, 0, 0]
                 });
                 let entries: Vec<_> = std::iter::once([0; 8]).chain(entries).collect();

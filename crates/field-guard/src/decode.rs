@@ -5,13 +5,13 @@ use field_spirv::Place;
 use crate::fault::Cause;
 use crate::inbox::Context;
 use crate::layout::{INF_GRADE, Landing, NAN_GRADE, NO_PLACE, ORIGIN_MASK, Record, step_of, stir};
+use crate::lines::Listing;
 use crate::plan::{Check, IndexType, Plan, Subject};
-use crate::{Fault, FaultKind, Origin, Rival, SourceLine, Texts};
+use crate::{Fault, FaultKind, Origin, Rival, SourceLine};
 
 pub(crate) struct Decoder<'a> {
-    pub(crate) program: &'a str,
     pub(crate) plan: &'a Plan,
-    pub(crate) texts: &'a Texts,
+    pub(crate) listing: &'a Listing,
     pub(crate) context: &'a Context,
 }
 
@@ -23,7 +23,7 @@ impl Decoder<'_> {
         let fault = Fault {
             step: step_of(self.context.era, record.stamp),
             invocation: record.invocation,
-            at: self.line(site.place.as_ref()),
+            at: self.listing.line(site.place.as_ref()),
             kind: FaultKind::NonFinite,
             buffer,
             index: None,
@@ -43,7 +43,8 @@ impl Decoder<'_> {
             },
             Check::Nan => fault,
             Check::Origin => {
-                let cause = if first & (NAN_GRADE | INF_GRADE) == INF_GRADE { Cause::Inf } else { Cause::Plain };
+                let cause =
+                    if first & (NAN_GRADE | INF_GRADE) == INF_GRADE { Cause::Inf } else { Cause::Plain };
                 Fault { origin: self.origin(record), cause, ..fault }
             }
             Check::Assert => Fault { kind: FaultKind::Assert, ..fault },
@@ -53,28 +54,32 @@ impl Decoder<'_> {
                 let other = Some(Rival { at: other, invocation: last, writes: writes && second % 2 == 1 });
                 Fault { kind: FaultKind::Race, at, other, index: has_index.then_some(first.into()), ..fault }
             }
-            Check::Loop => Fault { kind: FaultKind::Loop, at: self.numbered(&self.plan.loops, first), ..fault },
+            Check::Loop => {
+                Fault { kind: FaultKind::Loop, at: self.numbered(&self.plan.loops, first), ..fault }
+            }
         }
-    }
-
-    fn line(&self, place: Option<&Place>) -> SourceLine {
-        SourceLine::new(place, self.program, self.texts)
     }
 
     /// Shaders count places from 1.
     fn numbered(&self, places: &[Option<Place>], number: u32) -> SourceLine {
-        self.line(places.get((number as usize).wrapping_sub(1)).and_then(Option::as_ref))
+        self.listing.line(places.get((number as usize).wrapping_sub(1)).and_then(Option::as_ref))
     }
 
     fn memory(&self, subject: &Subject, landing: Landing) -> (Option<String>, Cause) {
         match (subject, landing) {
             (Subject::Variable(name), _) => (name.clone(), Cause::Plain),
-            (&Subject::Source(source), _) | (_, Landing::Source(source)) => match self.context.sources.get(source) {
-                Some(Ok(name)) => (Some(name.to_string()), Cause::Plain),
-                Some(&Err(cause)) => (Some(self.plan.sources[source].name.clone()).filter(|it| !it.is_empty()), cause),
-                None => (None, Cause::Plain),
-            },
-            (_, Landing::Listed(index)) => (self.context.listed.get(index).map(|it| it.to_string()), Cause::Plain),
+            (&Subject::Source(source), _) | (_, Landing::Source(source)) => {
+                match self.context.sources.get(source) {
+                    Some(Ok(name)) => (Some(name.to_string()), Cause::Plain),
+                    Some(&Err(cause)) => {
+                        (Some(self.plan.sources[source].name.clone()).filter(|it| !it.is_empty()), cause)
+                    }
+                    None => (None, Cause::Plain),
+                }
+            }
+            (_, Landing::Listed(index)) => {
+                (self.context.listed.get(index).map(|it| it.to_string()), Cause::Plain)
+            }
             (_, Landing::Nowhere) => (None, Cause::NoBuffer),
             (_, Landing::Misaligned) => (None, Cause::Misaligned),
         }
@@ -90,7 +95,11 @@ impl Decoder<'_> {
             if lanes == 1 { list } else { format!("({list})") }
         };
         let operands = operation.operand_lanes.iter().filter(|_| are_whole).map(operand).collect();
-        Some(Origin { at: self.line(operation.place.as_ref()), operation: operation.name.clone(), operands })
+        Some(Origin {
+            at: self.listing.line(operation.place.as_ref()),
+            operation: operation.name.clone(),
+            operands,
+        })
     }
 }
 

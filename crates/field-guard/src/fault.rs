@@ -91,7 +91,8 @@ pub struct Rival {
 impl Fault {
     /// Its own line, and that of its origin or its rival.
     pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut SourceLine> {
-        let others = self.origin.iter_mut().map(|it| &mut it.at).chain(self.other.iter_mut().map(|it| &mut it.at));
+        let others =
+            self.origin.iter_mut().map(|it| &mut it.at).chain(self.other.iter_mut().map(|it| &mut it.at));
         std::iter::once(&mut self.at).chain(others)
     }
 

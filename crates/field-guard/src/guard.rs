@@ -120,7 +120,8 @@ impl Guard {
 
     /// Waits for all submitted work, and fails with the faults if there are any.
     pub fn check(&self, queue: &mut (impl Submit + ?Sized)) -> Result<()> {
-        let errors = self.read(queue)?.into_iter().map(|fault| fault.to_diagnostic().with_severity(Severity::Error));
+        let errors =
+            self.read(queue)?.into_iter().map(|fault| fault.to_diagnostic().with_severity(Severity::Error));
         let errors: Diagnostics = errors.collect();
         if errors.is_empty() { Ok(()) } else { Err(Error::Shader(errors)) }
     }

@@ -6,12 +6,11 @@ use bytemuck::Zeroable;
 use field_core::Result;
 use field_memory::{Mailbox, Memory};
 
-use crate::Texts;
 use crate::decode::Decoder;
 use crate::fault::Cause;
 use crate::layout::{RING_RECORDS, Record, is_by};
 use crate::ledger::Ledger;
-use crate::lines::Edit;
+use crate::lines::{Edit, Listing};
 use crate::plan::Plan;
 
 /// What a record's numbers stood for when its pass was recorded.
@@ -37,10 +36,9 @@ pub(crate) struct Inbox {
     pub(crate) id: u64,
     /// Whether its program may record more passes for it.
     pub(crate) is_open: bool,
-    program: Arc<str>,
     plan: Arc<Plan>,
-    texts: Arc<Texts>,
-    /// What has become of those texts since.
+    listing: Arc<Listing>,
+    /// What has become of its texts since.
     edits: Vec<Edit>,
     /// A flag for each site, and then a ring of records for each.
     mailbox: Mailbox,
@@ -54,18 +52,21 @@ pub(crate) struct Inbox {
 }
 
 impl Inbox {
-    pub(crate) fn new(memory: &Memory, id: u64, program: &Arc<str>, plan: &Arc<Plan>, texts: &Arc<Texts>) -> Result<Self> {
+    pub(crate) fn new(memory: &Memory, id: u64, plan: &Arc<Plan>, listing: &Arc<Listing>) -> Result<Self> {
         let (sites, record_words) = (plan.sites.len(), plan.record_words());
         // Records start on a whole quad.
         let flags = vec![0; sites.next_multiple_of(4)];
         Ok(Self {
             id,
             is_open: true,
-            program: program.clone(),
             plan: plan.clone(),
-            texts: texts.clone(),
+            listing: listing.clone(),
             edits: Vec::new(),
-            mailbox: Mailbox::new(memory, "guard reports", flags.len() + sites * RING_RECORDS * record_words)?,
+            mailbox: Mailbox::new(
+                memory,
+                "guard reports",
+                flags.len() + sites * RING_RECORDS * record_words,
+            )?,
             record_words,
             decoded_flags: flags.clone(),
             flags,
@@ -85,7 +86,11 @@ impl Inbox {
     pub(crate) fn expect(&mut self, context: &Context, tick: u64) -> u32 {
         let index = self.contexts.iter().rposition(|used| used.context == *context).unwrap_or_else(|| {
             self.contexts_made = self.contexts_made.wrapping_add(1);
-            self.contexts.push(UsedContext { context: context.clone(), number: self.contexts_made, last_tick: tick });
+            self.contexts.push(UsedContext {
+                context: context.clone(),
+                number: self.contexts_made,
+                last_tick: tick,
+            });
             self.contexts.len() - 1
         });
         (self.last_tick, self.contexts[index].last_tick) = (tick, tick);
@@ -94,7 +99,7 @@ impl Inbox {
 
     /// A line that was cleared may fail again, which only a new inbox can hear of.
     pub(crate) fn follow(&mut self, edit: &Edit) {
-        self.is_open &= !edit.is_of(&self.texts);
+        self.is_open &= !edit.is_of(&self.listing.texts);
         if !self.is_open {
             self.edits.push(edit.clone());
         }
@@ -134,10 +139,14 @@ impl Inbox {
             bytemuck::cast_slice_mut(std::slice::from_mut(&mut record))[..words.len()].copy_from_slice(words);
             record
         });
-        let Some(record) = records.filter(Record::is_whole).min_by_key(|record| record.invocation) else { return Ok(()) };
+        let Some(record) = records.filter(Record::is_whole).min_by_key(|record| record.invocation) else {
+            return Ok(());
+        };
         // A context is forgotten only once its records have been decoded.
-        if let Some(UsedContext { context, .. }) = self.contexts.iter().find(|used| used.number == record.context) {
-            let decoder = Decoder { program: &self.program, plan: &self.plan, texts: &self.texts, context };
+        if let Some(UsedContext { context, .. }) =
+            self.contexts.iter().find(|used| used.number == record.context)
+        {
+            let decoder = Decoder { plan: &self.plan, listing: &self.listing, context };
             let mut fault = decoder.fault(site, &record);
             if self.edits.iter().all(|edit| fault.lines_mut().all(|line| line.follow(edit))) {
                 ledger.add(fault);

@@ -132,7 +132,10 @@ mod tests {
     #[test]
     fn submissions_keep_their_order_where_their_words_wrap() {
         for tick in [1, (1 << 31) - 1, 1 << 31, (1 << 32) - 1, 1 << 32] {
-            assert_eq!([tick - 1, tick, tick + 1].map(|finished| is_by(submission(tick), finished)), [false, true, true]);
+            assert_eq!(
+                [tick - 1, tick, tick + 1].map(|finished| is_by(submission(tick), finished)),
+                [false, true, true]
+            );
         }
     }
 }

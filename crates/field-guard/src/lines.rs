@@ -1,6 +1,6 @@
 //! A line of source, and what becomes of it when its file is edited.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
@@ -9,6 +9,15 @@ use field_spirv::Place;
 
 /// The texts of a program's files, includes and slots, by the names that its lines give them.
 pub type Texts = BTreeMap<Arc<str>, Arc<str>>;
+
+/// All that turns the places in a program's code into lines.
+#[derive(Debug)]
+pub(crate) struct Listing {
+    pub(crate) program: Arc<str>,
+    pub(crate) texts: Texts,
+    /// Where places have gone since the code was made. Line 0 is no line.
+    pub(crate) moved: HashMap<Place, Place>,
+}
 
 /// Where something happened.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,16 +56,26 @@ fn lines_with(whole: &str, text: &str) -> Vec<u32> {
     (1..).zip(lines).filter(|(_, line)| line.trim() == text).map(|(number, _)| number).collect()
 }
 
-impl SourceLine {
-    pub(crate) fn new(place: Option<&Place>, program: &str, texts: &Texts) -> Self {
-        let file = place.map_or(program, |place| &place.file).to_owned();
-        let mut new = Self { file, line: place.map(|place| place.line), text: None, twins: [0; 2], edition: 0 };
-        if let Some((line, whole)) = new.line.zip(texts.get(&*new.file)) {
-            new.settle(line, whole);
-        }
-        new
+impl Listing {
+    pub(crate) fn line_without_text(&self, place: Option<&Place>) -> SourceLine {
+        let place = place.map(|place| self.moved.get(place).unwrap_or(place));
+        let file = place.map_or(&self.program, |place| &place.file).to_string();
+        let line = place.map(|place| place.line).filter(|&line| line > 0);
+        SourceLine { file, line, text: None, twins: [0; 2], edition: 0 }
     }
 
+    pub(crate) fn line(&self, place: Option<&Place>) -> SourceLine {
+        let mut found = self.line_without_text(place);
+        match (self.texts.get(&*found.file), found.line) {
+            (Some(whole), Some(line)) => found.settle(line, whole),
+            (Some(whole), None) => found.edition = edition(whole),
+            (None, _) => {}
+        }
+        found
+    }
+}
+
+impl SourceLine {
     fn settle(&mut self, line: u32, whole: &str) {
         let text = &whole[Span::of_line(whole, line as usize).range()];
         let twins = lines_with(whole, text);
@@ -69,13 +88,18 @@ impl SourceLine {
         let Some(text) = &self.text else { return true };
         let Some(whole) = whole else { return false };
         let (twins, [above, count]) = (lines_with(whole, text), self.twins);
-        let line = if twins.len() == count { twins.get(above).copied() } else { self.line.filter(|it| twins.contains(it)) };
+        let line = if twins.len() == count {
+            twins.get(above).copied()
+        } else {
+            self.line.filter(|it| twins.contains(it))
+        };
         line.map(|line| self.settle(line, whole)).is_some()
     }
 
     /// Says whether it is still there after an edit, which may be of another file.
     pub(crate) fn follow(&mut self, edit: &Edit) -> bool {
-        (&*self.file, self.edition) != (&*edit.file, edit.old_edition) || self.find_in(edit.new_text.as_deref())
+        (&*self.file, self.edition) != (&*edit.file, edit.old_edition)
+            || (self.text.is_some() && self.find_in(edit.new_text.as_deref()))
     }
 }
 
@@ -108,7 +132,8 @@ mod tests {
 
     fn after(old: &str, line: u32, new: &str) -> Option<u32> {
         let texts = |text: &str| Texts::from([("a".into(), text.into())]);
-        let mut at = SourceLine::new(Some(&Place { file: "a".into(), line }), "", &texts(old));
+        let listing = Listing { program: "".into(), texts: texts(old), moved: HashMap::new() };
+        let mut at = listing.line(Some(&Place { file: "a".into(), line }));
         Edit::between(&texts(old), &texts(new)).iter().all(|edit| at.follow(edit)).then_some(at.line?)
     }
 

@@ -8,7 +8,11 @@ use crate::fault::Cause;
 use crate::{Fault, FaultKind, Origin, SourceLine};
 
 pub(crate) fn invocation_text(invocation: u32, is_pixel: bool) -> String {
-    if is_pixel { format!("pixel ({}, {})", invocation & 0xffff, invocation >> 16) } else { format!("invocation {invocation}") }
+    if is_pixel {
+        format!("pixel ({}, {})", invocation & 0xffff, invocation >> 16)
+    } else {
+        format!("invocation {invocation}")
+    }
 }
 
 impl Fault {
@@ -18,7 +22,9 @@ impl Fault {
         let body = self.place.map_or(String::new(), |place| format!(", the body in place {place}"));
         let warning = Diagnostic::warning(format_args!("{}, at step {step}, {who}{body}", self.what()));
         let warning = match (warning.in_file(&self.at.file), self.at.line, &self.at.text) {
-            (warning, Some(line), Some(text)) => warning.at(text, Span::new(0..text.len(), line as usize, None)),
+            (warning, Some(line), Some(text)) => {
+                warning.at(text, Span::new(0..text.len(), line as usize, None))
+            }
             (warning, Some(line), None) => warning.on_line(line as usize),
             (warning, None, _) => warning,
         };
@@ -34,7 +40,9 @@ impl Fault {
                 match (cause, self.index.zip(self.length)) {
                     (Cause::NoBuffer, _) => format!("a {kind} through {through}, which leads into no buffer"),
                     (Cause::Misaligned, _) => format!("a {kind} through {through}, which is not aligned"),
-                    (_, Some((index, length))) => format!("a {kind} outside {array}: index {index}, length {length}"),
+                    (_, Some((index, length))) => {
+                        format!("a {kind} outside {array}: index {index}, length {length}")
+                    }
                     (_, None) => format!("a {kind} past the end of {array}"),
                 }
             }

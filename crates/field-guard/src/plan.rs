@@ -26,7 +26,8 @@ impl Plan {
 
     /// Every print has the room of the longest.
     pub(crate) fn print_words(&self) -> usize {
-        let words = |format: &Format| format.arguments.iter().map(|(number, lanes)| number.words() * lanes).sum();
+        let words =
+            |format: &Format| format.arguments.iter().map(|(number, lanes)| number.words() * lanes).sum();
         PRINT_HEAD_WORDS + self.formats.iter().map(words).max().unwrap_or(0)
     }
 }
@@ -42,14 +43,20 @@ pub(crate) struct Site {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Check {
     /// The index, the length, the landing, and the index's high word. Without an index, a member did not fit.
-    Bounds { writes: bool, index: Option<IndexType> },
+    Bounds {
+        writes: bool,
+        index: Option<IndexType>,
+    },
     /// The third is the landing.
     Nan,
     /// The tag, whether there are operands, the landing, and the operands' checksum.
     Origin,
     Assert,
     /// The index, the rival's access, the landing, and the second invocation. The report's own is the writer's.
-    Race { writes: bool, has_index: bool },
+    Race {
+        writes: bool,
+        has_index: bool,
+    },
     /// The number of the loop.
     Loop,
 }

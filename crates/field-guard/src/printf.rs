@@ -35,7 +35,8 @@ fn parse(text: &str) -> Option<(Conversion<'_>, &str)> {
     let rest = ["v2", "v3", "v4"].iter().find_map(|lanes| rest.strip_prefix(lanes)).unwrap_or(rest);
     let mut letters = rest.trim_start_matches('l').chars();
     let letter = letters.next().filter(|&letter| "diuoxXaAeEfFgGp".contains(letter))?;
-    let is_modest = shape.split(|c: char| !c.is_ascii_digit()).all(|it| it.trim_start_matches('0').len() <= MOST_DIGITS);
+    let is_modest =
+        shape.split(|c: char| !c.is_ascii_digit()).all(|it| it.trim_start_matches('0').len() <= MOST_DIGITS);
     is_modest.then_some((Conversion { shape, letter }, letters.as_str()))
 }
 
@@ -68,7 +69,10 @@ mod tests {
     use super::*;
 
     fn filled(text: &str, arguments: &[(Number, usize)], words: &[u32]) -> String {
-        fill(&Format { text: text.into(), place: None, is_of_fragment: false, arguments: arguments.into() }, words)
+        fill(
+            &Format { text: text.into(), place: None, is_of_fragment: false, arguments: arguments.into() },
+            words,
+        )
     }
 
     #[test]
@@ -76,7 +80,10 @@ mod tests {
         let floats = [1.5_f32, -0.25, f32::NAN].map(f32::to_bits);
         assert_eq!(filled("%f|%8.2e", &[(Number::Float, 1); 2], &floats), "1.500000|-2.50e-01");
         assert_eq!(filled("(%.1v3f)", &[(Number::Float, 3)], &floats), "(1.5, -0.2, nan)");
-        assert_eq!(filled("%04d %x 100%%", &[(Number::Int, 1); 2], &[-7_i32 as u32; 2]), "-007 fffffff9 100%");
+        assert_eq!(
+            filled("%04d %x 100%%", &[(Number::Int, 1); 2], &[-7_i32 as u32; 2]),
+            "-007 fffffff9 100%"
+        );
         assert_eq!(filled("%lu", &[(Number::Uint64, 1)], &[u32::MAX; 2]), u64::MAX.to_string());
     }
 

@@ -9,9 +9,10 @@ use field_diagnostic::printable;
 use field_memory::Readback;
 
 use crate::layout::{MOST_PRINTS, PRINT_COUNT_WORDS, PRINT_HEAD_WORDS};
+use crate::lines::Listing;
 use crate::message::invocation_text;
 use crate::plan::Plan;
-use crate::{SourceLine, Texts, printf};
+use crate::{SourceLine, printf};
 
 /// After this many prints, each pass gets only a few. An edit begins the count again.
 const FIRST_PRINTS: usize = 1000;
@@ -42,11 +43,13 @@ pub struct Prints {
     pub kept: Vec<Print>,
     /// How many more there were.
     pub left_out: u64,
+    /// The passes whose prints are not even counted, since there was no memory to fetch them.
+    pub lost_passes: u64,
 }
 
 /// The log of one pass, on its way to the host.
 pub(crate) struct PassLog {
-    pub(crate) program: Arc<str>,
+    pub(crate) listing: Arc<Listing>,
     pub(crate) plan: Arc<Plan>,
     pub(crate) words: Readback<u32>,
 }
@@ -68,10 +71,11 @@ impl Printer {
         Ok(())
     }
 
-    fn add(&mut self, PassLog { program, plan, words: read }: &PassLog, words: &[u32]) {
+    fn add(&mut self, PassLog { listing, plan, words: read }: &PassLog, words: &[u32]) {
         let (count, entries) = words.split_at(PRINT_COUNT_WORDS);
         let count = u64::from(count[0]) | (u64::from(count[1]) << 32);
-        let mut entries: Vec<_> = entries.chunks(plan.print_words()).take(count.min(MOST_PRINTS as u64) as usize).collect();
+        let mut entries: Vec<_> =
+            entries.chunks(plan.print_words()).take(count.min(MOST_PRINTS as u64) as usize).collect();
         entries.sort_by_key(|entry| entry[1]);
         let allowed = FIRST_PRINTS.saturating_sub(self.printed).max(LATER_PRINTS_A_PASS);
         entries.truncate(allowed.min(MOST_WAITING - self.arrived.kept.len()));
@@ -81,7 +85,7 @@ impl Printer {
         self.arrived.kept.extend(entries.into_iter().filter_map(|entry| {
             let format = plan.formats.get(entry[0] as usize)?;
             Some(Print {
-                at: SourceLine::new(format.place.as_ref(), program, &Texts::new()),
+                at: listing.line_without_text(format.place.as_ref()),
                 step: read.step(),
                 invocation: entry[1],
                 text: printf::fill(format, &entry[PRINT_HEAD_WORDS..]),
@@ -94,7 +98,7 @@ impl Printer {
 impl Prints {
     /// Whether nothing was printed.
     pub fn is_empty(&self) -> bool {
-        self.kept.is_empty() && self.left_out == 0
+        *self == Self::default()
     }
 }
 
@@ -112,6 +116,9 @@ impl fmt::Display for Prints {
             0 => {}
             1 => lines.push("note: 1 more print was left out".into()),
             more => lines.push(format!("note: {more} more prints were left out")),
+        }
+        if self.lost_passes > 0 {
+            lines.push(format!("note: there was no memory for the prints of {} passes", self.lost_passes));
         }
         f.write_str(&lines.join("\n"))
     }

@@ -1,16 +1,21 @@
 //! A program with its checks, and what is recorded around each of its passes.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
 use field_core::{Device, Error, Recorder, Result, Work};
 use field_memory::{Buffer, Memory};
+use field_spirv::Place;
 use field_spirv::spirv::ExecutionModel;
 
 use crate::fault::Cause;
 use crate::guard::State;
 use crate::inbox::{Context, Inbox};
-use crate::layout::{Header, MARK_WORDS, MOST_PRINTS, PRINT_COUNT_WORDS, ZERO_BYTES, era_and_stamp, submission};
+use crate::layout::{
+    Header, MARK_WORDS, MOST_PRINTS, PRINT_COUNT_WORDS, ZERO_BYTES, era_and_stamp, submission,
+};
+use crate::lines::Listing;
 use crate::plan::{Parameter, Plan, Way};
 use crate::prints::PassLog;
 use crate::rewrite::{Delivery, Draft, Options, refusal};
@@ -23,9 +28,8 @@ const LARGEST_UPDATE: usize = 65_536;
 /// Shaders with their checks, for a pipeline that you make yourself. Keep it as long as you record that pipeline.
 pub struct GuardedProgram {
     guard: Guard,
-    name: Arc<str>,
     plan: Arc<Plan>,
-    texts: Arc<Texts>,
+    listing: Arc<Listing>,
     stages: Vec<Vec<u32>>,
     /// The shaders' own push constants, and then the parameters if they fit.
     push: Vec<u8>,
@@ -54,18 +58,22 @@ impl GuardedProgram {
             constants: &constants,
         };
         let named = |why| Error::Shader(Error::from(why).to_diagnostics(&name));
-        let draft = Draft::new(&Vec::from_iter(stages.iter().map(|stage| &**stage)), options).map_err(named)?;
+        let draft =
+            Draft::new(&Vec::from_iter(stages.iter().map(|stage| &**stage)), options).map_err(named)?;
         check_fit(&draft, device).map_err(named)?;
 
         let (plan, own_push_bytes) = (&draft.plan, draft.push_bytes() as usize);
         let buffer = |name, words| memory.buffer(name).private().zero_init(words);
-        let state_words = (ZERO_BYTES as usize + size_of::<Header>()) / 4 + plan.parameters.len() + MARK_WORDS * plan.sites.len();
+        let state_words = (ZERO_BYTES as usize + size_of::<Header>()) / 4
+            + plan.parameters.len()
+            + MARK_WORDS * plan.sites.len();
         let state = (!plan.parameters.is_empty()).then(|| buffer("guard state", state_words)).transpose()?;
         let log_words = PRINT_COUNT_WORDS + MOST_PRINTS * plan.print_words();
         let log = (!plan.formats.is_empty()).then(|| buffer("guard prints", log_words)).transpose()?;
 
         let with_parameters = own_push_bytes + 4 * plan.parameters.len();
-        let fits = draft.can_push() && with_parameters <= device.properties().limits.max_push_constants_size as usize;
+        let fits = draft.can_push()
+            && with_parameters <= device.properties().limits.max_push_constants_size as usize;
         let (delivery, push_bytes) = match &state {
             Some(state) if !fits => (Delivery::Memory { state: state.address() }, own_push_bytes),
             _ => (Delivery::Push { offset: own_push_bytes as u32 }, with_parameters),
@@ -73,9 +81,8 @@ impl GuardedProgram {
         let (plan, stages) = draft.finish(delivery).map_err(named)?;
         Ok(Self {
             guard: guard.clone(),
-            name,
             plan: plan.into(),
-            texts: texts.into(),
+            listing: Listing { program: name, texts, moved: HashMap::new() }.into(),
             stages,
             push: vec![0; push_bytes],
             own_push_bytes,
@@ -105,9 +112,11 @@ impl GuardedProgram {
         self.push.len() as u32
     }
 
-    /// Gives it the texts of an edit that left the code as it was. [`Guard::follow_edit`] must be told too.
-    pub fn set_texts(&mut self, texts: Texts) {
-        self.texts = texts.into();
+    /// Gives it the texts of an edit that left the code as it was, and where that has moved its lines.
+    /// [`Guard::follow_edit`] must be told too.
+    #[doc(hidden)]
+    pub fn set_texts(&mut self, texts: Texts, moved: HashMap<Place, Place>) {
+        self.listing = Listing { program: self.listing.program.clone(), texts, moved }.into();
     }
 
     /// Gets ready for a dispatch or a draw in the recorder's step, and returns the push constants to give it. Call it
@@ -123,7 +132,13 @@ impl GuardedProgram {
         let state = &mut *shared.state.lock();
         self.find_sources(state, &pass);
         if !self.plan.races.cells.is_empty() {
-            state.shadows.prepare(&shared.memory, recorder, &self.plan.races, &self.sources, pass.workgroups)?;
+            state.shadows.prepare(
+                &shared.memory,
+                recorder,
+                &self.plan.races,
+                &self.sources,
+                pass.workgroups,
+            )?;
         }
         let (header, context) = self.header(state, recorder, &pass, &own_state)?;
         self.wanted.clear();
@@ -137,7 +152,9 @@ impl GuardedProgram {
                 Parameter::Length(source, span) => span.length_in(self.sources[source].1),
                 Parameter::Bytes(source, half) => half.of(self.sources[source].1),
                 Parameter::Shadow(space, half) => half.of(state.shadows.parameter(space, &self.sources)),
-                Parameter::VisitFormat => visit_format(&self.plan.races, &pass, recorder.device().properties().subgroup_size),
+                Parameter::VisitFormat => {
+                    visit_format(&self.plan.races, &pass, recorder.device().properties().subgroup_size)
+                }
                 Parameter::ShadowedWorkgroups => state.shadows.shadowed_workgroups,
                 Parameter::PrintWords => self.plan.print_words() as u32,
             };
@@ -154,8 +171,16 @@ impl GuardedProgram {
     /// [`Guard::poll`] once a frame, or ask the guard for anything else, so that the prints do not pile up.
     pub fn after_pass(&self, recorder: &Recorder) -> Result<()> {
         let Some(log) = &self.log else { return Ok(()) };
-        let log = PassLog { program: self.name.clone(), plan: self.plan.clone(), words: log.read_async(recorder, ..)? };
-        self.guard.0.state.lock().printer.in_flight.push_back(log);
+        let (read, printer) = (log.read_async(recorder, ..), &mut self.guard.0.state.lock().printer);
+        match read {
+            // The pass has been recorded, and an error would say that it had not.
+            Err(Error::OutOfMemory(_)) => printer.arrived.lost_passes += 1,
+            read => printer.in_flight.push_back(PassLog {
+                listing: self.listing.clone(),
+                plan: self.plan.clone(),
+                words: read?,
+            }),
+        }
         Ok(())
     }
 
@@ -204,7 +229,8 @@ impl GuardedProgram {
         };
         if self.plan.searches_live_buffers {
             let table = state.buffers.table()?;
-            (header.live_buffers, header.live_buffer_count) = (table.entries.address(), table.entries.len() as u32);
+            (header.live_buffers, header.live_buffer_count) =
+                (table.entries.address(), table.entries.len() as u32);
             self.context.listed = table.names.clone();
         }
         let known = state.inboxes.iter().position(|inbox| Some(inbox.id) == self.inbox && inbox.is_open);
@@ -212,7 +238,7 @@ impl GuardedProgram {
             Some(index) => &mut state.inboxes[index],
             None => {
                 state.inboxes_made += 1;
-                let inbox = Inbox::new(own_state.memory(), state.inboxes_made, &self.name, &self.plan, &self.texts)?;
+                let inbox = Inbox::new(own_state.memory(), state.inboxes_made, &self.plan, &self.listing)?;
                 self.inbox = Some(inbox.id);
                 self.written.clear();
                 state.inboxes.push_mut(inbox)
@@ -246,7 +272,12 @@ impl GuardedProgram {
                 let marks = self.marks_offset();
                 raw.cmd_fill_buffer(commands, own_state.raw(), marks, own_state.bytes() - marks, 0);
             }
-            raw.cmd_update_buffer(commands, own_state.raw(), ZERO_BYTES.into(), bytemuck::cast_slice(&self.wanted));
+            raw.cmd_update_buffer(
+                commands,
+                own_state.raw(),
+                ZERO_BYTES.into(),
+                bytemuck::cast_slice(&self.wanted),
+            );
         }
         std::mem::swap(&mut self.written, &mut self.wanted);
         Ok(())
@@ -257,7 +288,9 @@ impl GuardedProgram {
 fn instrument_ids(memory: &Memory, constants: &[(u32, u32)]) -> Vec<u32> {
     let is_address = |&&(id, low): &&(u32, u32)| {
         let mut highs = constants.iter().filter(|(next, _)| next.checked_sub(id) == Some(1));
-        highs.any(|&(_, high)| memory.buffer_at((u64::from(high) << 32) | u64::from(low)).is_some_and(|it| it.is_private))
+        highs.any(|&(_, high)| {
+            memory.buffer_at((u64::from(high) << 32) | u64::from(low)).is_some_and(|it| it.is_private)
+        })
     };
     constants.iter().filter(is_address).map(|&(id, _)| id).collect()
 }
@@ -282,13 +315,17 @@ fn check_fit(draft: &Draft, device: &Device) -> field_spirv::Result<()> {
 impl Drop for GuardedProgram {
     fn drop(&mut self) {
         let mut state = self.guard.0.state.lock();
-        state.inboxes.iter_mut().filter(|inbox| Some(inbox.id) == self.inbox).for_each(|inbox| inbox.is_open = false);
+        state
+            .inboxes
+            .iter_mut()
+            .filter(|inbox| Some(inbox.id) == self.inbox)
+            .for_each(|inbox| inbox.is_open = false);
         state.inboxes.retain(|inbox| !inbox.is_spent());
     }
 }
 
 impl fmt::Debug for GuardedProgram {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("GuardedProgram").field("name", &self.name).finish_non_exhaustive()
+        f.debug_struct("GuardedProgram").field("name", &self.listing.program).finish_non_exhaustive()
     }
 }

@@ -21,7 +21,8 @@ pub struct Shaders<'a> {
 impl<'a> Shaders<'a> {
     /// Stages in SPIR-V. Faults have lines if it was compiled with them, as by `glslangValidator -g`.
     pub fn new(name: &str, stages: &[&[u32]]) -> Result<Self> {
-        let stages = stages.iter().map(|words| Module::new(words).map(Cow::Owned).map_err(|why| why.in_file(name)));
+        let stages =
+            stages.iter().map(|words| Module::new(words).map(Cow::Owned).map_err(|why| why.in_file(name)));
         Ok(Self { stages: stages.collect::<Result<_, _>>()?, ..Self::from_modules(name, []) })
     }
 

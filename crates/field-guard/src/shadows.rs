@@ -87,7 +87,9 @@ impl Shadows {
             };
             let of = Shadowed::new(space, sources);
             match self.placed.iter_mut().find(|placed| placed.of == of) {
-                Some(placed) => (placed.cell, placed.bytes) = (placed.cell.min(cell), placed.bytes.max(bytes)),
+                Some(placed) => {
+                    (placed.cell, placed.bytes) = (placed.cell.min(cell), placed.bytes.max(bytes))
+                }
                 None => self.placed.push(Placed { of, cell, bytes, first_word: 0 }),
             }
         }

@@ -100,14 +100,6 @@ impl<'a> BufferBuilder<'a> {
         }
         let (name, handle, address) = (Arc::<str>::from(name), block.raw, block.address);
         memory.0.directory.lock().add(LiveBuffer { name: name.clone(), handle, address, bytes, is_private });
-        Ok(Buffer::new(BufferInner {
-            name,
-            policy,
-            len,
-            block,
-            uploads,
-            downloads,
-            memory: memory.clone(),
-        }))
+        Ok(Buffer::new(BufferInner { name, policy, len, block, uploads, downloads, memory: memory.clone() }))
     }
 }

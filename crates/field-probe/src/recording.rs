@@ -79,7 +79,8 @@ impl Storage {
         Ok(Arc::new(Self {
             samples,
             candidates: memory
-                .buffer(format!("{name}'s candidates")).private()
+                .buffer(format!("{name}'s candidates"))
+                .private()
                 .zero_init(2 * layout::candidate_words(samples))?,
             unread: memory.buffer(format!("{name}'s last snapshot")).private().zero_init(words)?,
             ring: SnapshotRing::new(memory, name, words, (RING_BYTES / 4 / words).clamp(8, 256))?,

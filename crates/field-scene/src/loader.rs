@@ -37,7 +37,13 @@ pub struct Scene {
 
 impl Default for Loader {
     fn default() -> Self {
-        Self { guard: Some(Guard::builder()), child: None, checkpoint: None, allow_changes: false, restart_stats: false }
+        Self {
+            guard: Some(Guard::builder()),
+            child: None,
+            checkpoint: None,
+            allow_changes: false,
+            restart_stats: false,
+        }
     }
 }
 

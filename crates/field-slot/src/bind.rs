@@ -110,7 +110,8 @@ impl Binder<'_> {
         self.timing.compiling += start.elapsed();
 
         let made = prepared.and_then(|prepared| {
-            let build = ShaderBuild { stages: self.stages.clone(), units, slots, prepared: prepared.into() };
+            let (stages, linked) = (self.stages.clone(), slots.clone());
+            let build = ShaderBuild { stages, units, slots, linked, prepared: prepared.into() };
             timed(&mut self.timing.pipeline, || make(&build)).map(|pipeline| (build, Some(pipeline)))
         });
         made.map_err(|error| {

@@ -1,11 +1,12 @@
 //! A shader compiled with one text in each slot.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use field_core::Diagnostic;
 use field_glsl::{FileRead, Stage};
 use field_program::Prepared;
+use field_spirv::Place;
 
 use crate::Report;
 use crate::lower::{Lowered, TABLE_LEN};
@@ -16,6 +17,8 @@ pub(crate) struct ShaderBuild {
     pub(crate) stages: Arc<Stages>,
     /// In the order of `stages.slots`.
     pub(crate) slots: Vec<Arc<Lowered>>,
+    /// The slots as they were when `prepared` was made. Edits since then have left their code as it was.
+    pub(crate) linked: Vec<Arc<Lowered>>,
     /// In the order of `stages.each`.
     pub(crate) units: Vec<Arc<Unit>>,
     pub(crate) prepared: Arc<Prepared>,
@@ -121,6 +124,18 @@ impl Modules {
         let programs = self.build.slots.iter().filter(|slot| slot.stack.is_some());
         let programs = programs.map(|slot| (slot.edit.origin.name().into(), slot.edit.text.clone()));
         self.build.units.iter().flat_map(|unit| unit.filled.texts()).chain(programs).collect()
+    }
+
+    /// Where the lines of the modules' StackSL are now, after edits that needed no new code. A line whose words have been
+    /// spread over several goes to line 0.
+    #[doc(hidden)]
+    pub fn moved_lines(&self) -> HashMap<Place, Place> {
+        let (mut moved, slots) = (HashMap::new(), self.build.linked.iter().zip(&self.build.slots));
+        for (old, new) in slots.flat_map(|(old, new)| old.places().zip(new.places())) {
+            let known = moved.entry(old).or_insert_with(|| new.clone());
+            known.line = if *known == new { new.line } else { 0 };
+        }
+        moved
     }
 
     /// The files that a slot's GLSL includes.

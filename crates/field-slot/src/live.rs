@@ -194,7 +194,8 @@ fn address_constants(numbers: &NumbersBuffer, memory: &Memory) -> Result<Vec<(u3
     let address = match numbers.get() {
         Some(buffer) => buffer.address(),
         None => {
-            let buffer = memory.buffer("slot numbers").private().hosted(&vec![[0.0; 4]; MAX_SLOTS * TABLE_LEN])?;
+            let buffer =
+                memory.buffer("slot numbers").private().hosted(&vec![[0.0; 4]; MAX_SLOTS * TABLE_LEN])?;
             numbers.get_or_init(|| buffer).address()
         }
     };

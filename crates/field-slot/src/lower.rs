@@ -103,6 +103,15 @@ impl Lowered {
         self.stack.as_ref().map_or(&[], |stack| stack.glsl.knob_table())
     }
 
+    /// For each line of its GLSL that comes from a word, that word's place.
+    pub(crate) fn places(&self) -> impl Iterator<Item = Place> {
+        let file = Arc::<str>::from(self.edit.origin.name());
+        let words = self.stack.iter().flat_map(|StackCode { glsl, .. }| {
+            (1..=glsl.text().lines().count()).filter_map(|line| glsl.span_of_line(line))
+        });
+        words.map(move |word| Place { file: file.clone(), line: word.line() as u32 })
+    }
+
     /// Puts a StackSL program in the place of the blank function in `module`, which is `unit`'s.
     pub(crate) fn link(
         &self,

@@ -63,8 +63,10 @@ impl Steps {
         let (shape, ladder) = (plan.shape, plan.ladder(Demand(0)));
         let sizes = plan.sizes(None, Demand(0), SLACK_AT_FIRST, &ladder);
         let banks = Bank::all(memory, name, plan, sizes)?;
-        let scratch =
-            memory.buffer(format!("{name}'s scratch")).private().zero_init(shape.channels as usize * SCRATCH_WORDS)?;
+        let scratch = memory
+            .buffer(format!("{name}'s scratch"))
+            .private()
+            .zero_init(shape.channels as usize * SCRATCH_WORDS)?;
         let start = Header {
             bank: banks[0].header(plan, &ladder, 0),
             results: results.address(),

@@ -59,7 +59,13 @@ impl Feeds {
                 Feed::new(stats.channel_title(channel), Supplier::Stats(stats.clone(), channel))
             })
         });
-        Self { feeds: probes.chain(channels).collect(), guards: settings.guards.clone(), faults: Vec::new(), settled_at: None, own_cards_at: None }
+        Self {
+            feeds: probes.chain(channels).collect(),
+            guards: settings.guards.clone(),
+            faults: Vec::new(),
+            settled_at: None,
+            own_cards_at: None,
+        }
     }
 
     /// Takes what has arrived, and pauses at a new NaN or fault. It waits only when a pause comes to a new step.

@@ -66,8 +66,10 @@ pub(crate) fn run(
         })
         .collect();
     let scene = simulation.outline();
-    let mut window =
-        Window::new(scene.name()).steps_per_frame(scene.steps_per_frame()).paused(options.paused).guard(simulation.guard());
+    let mut window = Window::new(scene.name())
+        .steps_per_frame(scene.steps_per_frame())
+        .paused(options.paused)
+        .guard(simulation.guard());
     window = simulation.probes().fold(window, Window::probe);
     window = simulation.stats().into_iter().fold(window, Window::stats);
     window = simulation.editors().map(|(_, editor)| editor).fold(window, Window::editor);
@@ -200,7 +202,12 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_> {
             *at = Instant::now();
             self.record.add_cards(self.simulation.latest_cards());
         }
-        let has_offended = self.lookout.as_mut().map_or(Ok(false), |it| it.should_stop(self.simulation, gpu))?;
-        Ok(if has_offended || interrupt::requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        let has_offended =
+            self.lookout.as_mut().map_or(Ok(false), |it| it.should_stop(self.simulation, gpu))?;
+        Ok(if has_offended || interrupt::requested() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        })
     }
 }

@@ -2,7 +2,7 @@
 //! statistics to the vertex shader without leaving the device: `cargo run --example median_colours [FILE.png]`.
 
 use fieldstate::glam::Vec4;
-use fieldstate::{Blend, Draw, Gpu, Kernel, Result, Source, Stats, Target, Threads, Vertices};
+use fieldstate::{Blend, Draw, Gpu, Guard, Kernel, Result, Source, Stats, Target, Threads, Vertices};
 
 const COUNT: u32 = 60_000;
 const DT: f32 = 0.004;
@@ -29,32 +29,33 @@ pub(crate) fn orbit(gpu: &mut Gpu, target: &mut Target, steps: u32) -> Result<()
     // sim.comp records the speed in channel 0, and the distance from the star in channel 1.
     let stats = Stats::builder().channels(2).build(gpu)?;
     stats.set_readback(false)?;
+    let guard = Guard::new(gpu);
 
-    let mut setup = Kernel::glsl(shader!("scenes/orbits/setup.comp")).build(gpu)?;
+    let mut setup = Kernel::glsl(shader!("scenes/orbits/setup.comp")).guard(&guard).build(gpu)?;
     setup.bind("bodies", &bodies)?.bind("count", COUNT)?;
     let gravity = include_str!("../generated/scenes/orbits/gravity.stack");
-    let mut sim =
-        Kernel::glsl(shader!("scenes/orbits/sim.comp")).with(&stats).slot("gravity", gravity).build(gpu)?;
+    let mut sim = Kernel::glsl(shader!("scenes/orbits/sim.comp"))
+        .with(&stats)
+        .slot("gravity", gravity)
+        .guard(&guard)
+        .build(gpu)?;
     sim.bind("bodies", &bodies)?.bind("count", COUNT)?.bind("planet", 0.01_f32)?;
     sim.bind("dt", DT)?.bind_with("time", |step| step as f32 * DT)?;
     let dots = Draw::glsl(shader!("examples/median_colours.vert"), shader!("scenes/orbits/streaks.frag"));
-    let mut dots = dots.with(&stats.reader()).blend(Blend::Add).build(gpu)?;
+    let mut dots = dots.with(&stats.reader()).blend(Blend::Add).guard(&guard).build(gpu)?;
     dots.bind("bodies", &bodies)?;
 
     let mut frame = gpu.frame()?;
-    // SAFETY: setup.comp returns when i >= count, and `bodies` holds that many.
-    unsafe { frame.setup(&mut setup, Threads(COUNT))? };
+    frame.setup_guarded(&mut setup, Threads(COUNT))?;
     frame.submit()?;
     for step in 1..=steps {
         let mut frame = gpu.frame()?;
-        // SAFETY: so does sim.comp.
-        unsafe { frame.dispatch(&mut sim, Threads(COUNT))? };
+        frame.dispatch_guarded(&mut sim, Threads(COUNT))?;
         if step % 100 == 0 || step == steps {
             frame.clear(target, [0.012, 0.012, 0.03, 1.0])?;
-            // SAFETY: six vertices read each body.
-            unsafe { frame.draw(&mut dots, target, Vertices(6 * COUNT))? };
+            frame.draw_guarded(&mut dots, target, Vertices(6 * COUNT))?;
         }
         frame.submit()?;
     }
-    Ok(())
+    guard.check(gpu)
 }

@@ -4,7 +4,7 @@
 use std::f32::consts::TAU;
 
 use fieldstate::glam::{Vec2, Vec4, vec2};
-use fieldstate::{Blend, Buffer, Draw, Gpu, Kernel, Picture, PingPong, Result, Source, Stats, Target};
+use fieldstate::{Blend, Buffer, Draw, Gpu, Guard, Kernel, Picture, PingPong, Result, Source, Stats, Target};
 use fieldstate::{Threads, Topology, Vertices, rng};
 
 pub(crate) const SOFTENING: f32 = 0.04;
@@ -37,6 +37,7 @@ pub(crate) struct Clouds {
     /// The simulated time, and the last timestep.
     pub(crate) time: Buffer<f32>,
     pulls: Stats,
+    guard: Guard,
     sim: Kernel,
     count: u32,
 }
@@ -47,18 +48,18 @@ impl Clouds {
         let bodies = PingPong::try_from_fn(|| gpu.buffer("bodies").hosted(&start))?;
         let time = gpu.buffer("time").zero_init(2)?;
         let pulls = Stats::builder().build(gpu)?;
+        let guard = Guard::new(gpu);
 
-        let mut sim = Kernel::glsl(shader!("examples/n_body.comp")).with(&pulls).build(gpu)?;
+        let mut sim = Kernel::glsl(shader!("examples/n_body.comp")).with(&pulls).guard(&guard).build(gpu)?;
         sim.bind_with("next", bodies.current())?.bind_with("previous", bodies.previous())?;
         sim.bind("time", &time)?.bind("softening", SOFTENING)?.bind("accuracy", ACCURACY)?;
-        Ok(Self { bodies, time, pulls, sim, count })
+        Ok(Self { bodies, time, pulls, guard, sim, count })
     }
 
     pub(crate) fn run(&mut self, gpu: &mut Gpu, steps: u32) -> Result<()> {
         let mut frame = gpu.frame()?;
         for _ in 0..steps {
-            // SAFETY: the shader stops at the length of one half, and `time` holds its two floats.
-            unsafe { frame.dispatch(&mut self.sim, Threads(self.count))? };
+            frame.dispatch_guarded(&mut self.sim, Threads(self.count))?;
             frame.end_step()?;
         }
         frame.submit()
@@ -66,14 +67,15 @@ impl Clouds {
 
     pub(crate) fn picture(&self, gpu: &mut Gpu) -> Result<Picture> {
         let dots = Draw::glsl(shader!("examples/n_body.vert"), shader!("scenes/orbits/streaks.frag"));
-        let mut dots = dots.topology(Topology::TriangleStrip).blend(Blend::Add).build(gpu)?;
+        let mut dots =
+            dots.topology(Topology::TriangleStrip).blend(Blend::Add).guard(&self.guard).build(gpu)?;
         dots.bind_with("bodies", self.bodies.current())?;
         let mut target = Target::new(gpu, [768, 768])?;
         let mut frame = gpu.frame()?;
         frame.clear(&mut target, [0.012, 0.012, 0.03, 1.0])?;
-        // SAFETY: each instance reads one body.
-        unsafe { frame.draw(&mut dots, &mut target, Vertices(4).instances(self.count))? };
+        frame.draw_guarded(&mut dots, &mut target, Vertices(4).instances(self.count))?;
         frame.submit()?;
+        self.guard.check(gpu)?;
         target.read(gpu)
     }
 }

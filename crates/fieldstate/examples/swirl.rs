@@ -3,7 +3,9 @@
 
 use fieldstate::core::card::Colour;
 use fieldstate::glam::Vec4;
-use fieldstate::{Blend, Draw, Gpu, Kernel, Picture, Probe, Result, Source, Target, Threads, Vertices};
+use fieldstate::{
+    Blend, Draw, Gpu, Guard, Kernel, Picture, Probe, Result, Source, Target, Threads, Vertices,
+};
 
 const COUNT: u32 = 100_000;
 const DT: f32 = 1.0 / 60.0;
@@ -30,30 +32,32 @@ pub(crate) fn swirl(gpu: &mut Gpu, probe: &Probe, steps: u32) -> Result<Picture>
     let seeds = gpu.buffer("seeds").zero_init::<Vec4>(COUNT as usize)?;
     let stars = gpu.buffer("stars").zero_init::<Vec4>(COUNT as usize)?;
     let mut target = Target::new(gpu, [1280, 900])?;
+    let guard = Guard::new(gpu);
 
-    let mut setup = Kernel::glsl(shader!("setup.comp")).build(gpu)?;
+    let mut setup = Kernel::glsl(shader!("setup.comp")).guard(&guard).build(gpu)?;
     setup.bind("seeds", &seeds)?.bind("count", COUNT)?;
-    let mut sim = Kernel::glsl(shader!("sim.comp")).with(probe).build(gpu)?;
+    let mut sim = Kernel::glsl(shader!("sim.comp")).with(probe).guard(&guard).build(gpu)?;
     sim.bind("seeds", &seeds)?.bind("stars", &stars)?.bind("count", COUNT)?;
     sim.bind("dt", DT)?.bind_with("time", |step| step as f32 * DT)?;
     sim.bind("twist", 7.5_f32)?.bind("squash", 0.2_f32)?;
-    let mut quads = Draw::glsl(shader!("quads.vert"), shader!("quads.frag")).blend(Blend::Add).build(gpu)?;
+    let mut quads = Draw::glsl(shader!("quads.vert"), shader!("quads.frag"))
+        .blend(Blend::Add)
+        .guard(&guard)
+        .build(gpu)?;
     quads.bind("stars", &stars)?.bind("aspect", 1280.0_f32 / 900.0)?;
 
     let mut frame = gpu.frame()?;
-    // SAFETY: setup.comp returns when i >= count, and `seeds` holds that many.
-    unsafe { frame.setup(&mut setup, Threads(COUNT))? };
+    frame.setup_guarded(&mut setup, Threads(COUNT))?;
     frame.submit()?;
     for _ in 0..steps {
         let mut frame = gpu.frame()?;
-        // SAFETY: sim.comp returns when i >= count, and both buffers hold that many.
-        unsafe { frame.dispatch(&mut sim, Threads(COUNT))? };
+        frame.dispatch_guarded(&mut sim, Threads(COUNT))?;
         frame.submit()?;
     }
     let mut frame = gpu.frame()?;
     frame.clear(&mut target, [0.012, 0.014, 0.035, 1.0])?;
-    // SAFETY: six vertices read each star.
-    unsafe { frame.draw(&mut quads, &mut target, Vertices(6 * COUNT))? };
+    frame.draw_guarded(&mut quads, &mut target, Vertices(6 * COUNT))?;
     frame.submit()?;
+    guard.check(gpu)?;
     target.read(gpu)
 }

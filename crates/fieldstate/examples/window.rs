@@ -6,7 +6,8 @@ use std::error::Error;
 
 use fieldstate::view::{Knob, Simulation, Window};
 use fieldstate::{
-    Blend, Buffer, Draw, Frame, Gpu, Kernel, Probe, Result, Source, Target, Threads, Topology, Vertices,
+    Blend, Buffer, Draw, Frame, Gpu, Guard, Kernel, Probe, Result, Source, Target, Threads, Topology,
+    Vertices,
 };
 
 const SIDE: u32 = 40;
@@ -29,16 +30,14 @@ struct Lorenz {
 impl Simulation for Lorenz {
     fn step(&mut self, frame: &mut Frame<'_>) -> Result<()> {
         self.flow.bind("dt", self.dt.get() as f32)?;
-        // SAFETY: the shader stays within `points`, and a slot only computes.
-        unsafe { frame.dispatch(&mut self.flow, Threads(COUNT)) }
+        frame.dispatch_guarded(&mut self.flow, Threads(COUNT))
     }
 
     fn draw(&mut self, frame: &mut Frame<'_>, target: &mut Target) -> Result<()> {
         let [width, height] = target.size();
         self.dots.bind("aspect", width as f32 / height as f32)?;
         frame.clear(target, [0.02, 0.025, 0.05, 1.0])?;
-        // SAFETY: there is one vertex a point.
-        unsafe { frame.draw(&mut self.dots, target, Vertices(COUNT)) }
+        frame.draw_guarded(&mut self.dots, target, Vertices(COUNT))
     }
 
     fn reset(&mut self, _: &mut Gpu) -> Result<()> {
@@ -54,6 +53,7 @@ fn cube() -> Vec<[f32; 4]> {
 fn main() -> Result<(), Box<dyn Error>> {
     let steps: Option<u64> = std::env::args().nth(1).map(|steps| steps.parse()).transpose()?;
     let mut gpu = Gpu::new()?;
+    let guard = Guard::new(&gpu);
     let points = gpu.buffer("points").hosted(&cube())?;
     let probe = Probe::builder().samples(4096).build(&gpu)?;
     let dt = Knob::new("dt", 0.004, 0.0..=0.02);
@@ -61,12 +61,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     let compute = Source::text("window.comp", include_str!("../generated/examples/window.comp"));
     let vertex = Source::text("window.vert", include_str!("../generated/examples/window.vert"));
     let fragment = Source::text("window.frag", include_str!("../generated/examples/window.frag"));
-    let mut flow = Kernel::glsl(compute).with(&probe).slot("flow", LORENZ).build(&gpu)?;
-    let mut dots = Draw::glsl(vertex, fragment).topology(Topology::Points).blend(Blend::Add).build(&gpu)?;
+    let mut flow = Kernel::glsl(compute).with(&probe).slot("flow", LORENZ).guard(&guard).build(&gpu)?;
+    let mut dots = Draw::glsl(vertex, fragment)
+        .topology(Topology::Points)
+        .blend(Blend::Add)
+        .guard(&guard)
+        .build(&gpu)?;
     flow.bind("points", &points)?;
     dots.bind("points", &points)?;
 
-    let mut window = Window::new("Lorenz").probe(&probe).editor(flow.editor()).knob(&dt);
+    let mut window = Window::new("Lorenz").probe(&probe).guard(&guard).editor(flow.editor()).knob(&dt);
     if let Some(steps) = steps {
         window = window.steps(steps);
     }

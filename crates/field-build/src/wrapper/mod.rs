@@ -49,7 +49,7 @@ fn shader_module(shader: &BuiltShader, structs: &mut Structs) -> Result<String, 
     let params = params::of_shader(&shader.reflection, structs)?;
     let exports = structs.take_exports(&mut Names::new(&[OUR_TYPES, OUR_ITEMS]));
     let (definition, lifetime) = params::definition("Params", &params);
-    let (file, words) = (shader.spirv_name(), shader.compiled.words().len());
+    let (file, words) = (shader.spirv_name(), shader.words.len());
     let mut code = format!(
         "{exports}
 /// The compiled module.

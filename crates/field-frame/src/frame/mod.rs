@@ -55,7 +55,12 @@ impl<'a> Frame<'a> {
 
     /// Draws over what the target holds, with a guarded draw. Its closures get the newest step, so a ping-pong's
     /// `current()` is the half that was written last.
-    pub fn draw_guarded(&mut self, draw: &mut Draw, target: &mut Target, count: impl Into<DrawCount>) -> Result<()> {
+    pub fn draw_guarded(
+        &mut self,
+        draw: &mut Draw,
+        target: &mut Target,
+        count: impl Into<DrawCount>,
+    ) -> Result<()> {
         // SAFETY: the guard is made to answer for it.
         unsafe { self.render(draw, target, count.into(), Surety::Guard) }
     }

@@ -19,7 +19,13 @@ pub(super) enum Surety {
 impl Frame<'_> {
     /// # Safety
     /// As for [`draw`](Self::draw), if the caller is the surety.
-    pub(super) unsafe fn render(&mut self, draw: &mut Draw, target: &mut Target, count: DrawCount, surety: Surety) -> Result<()> {
+    pub(super) unsafe fn render(
+        &mut self,
+        draw: &mut Draw,
+        target: &mut Target,
+        count: DrawCount,
+        surety: Surety,
+    ) -> Result<()> {
         #[cfg(feature = "glsl")]
         draw.take_edits(&self.gpu.steps, self.gpu.steps.phase, None)?;
         let Current { pipeline, bindings, .. } = &mut *draw.current.lock();
@@ -34,7 +40,11 @@ impl Frame<'_> {
         target.prepare(&self.recorder)?;
         let [width, height] = target.size();
         self.before_pass(pipeline, vertices.saturating_add(u64::from(width) * u64::from(height)), false)?;
-        let push = pipeline.guarding.before_pass(&self.recorder, &resolved, count.guarded_pass(resolved.push_bytes()))?;
+        let push = pipeline.guarding.before_pass(
+            &self.recorder,
+            &resolved,
+            count.guarded_pass(resolved.push_bytes()),
+        )?;
 
         let (raw, commands) = (device.raw(), self.recorder.commands());
         let area = vk::Rect2D::from(vk::Extent2D { width, height });
@@ -71,7 +81,13 @@ impl Frame<'_> {
 
     /// # Safety
     /// As for [`dispatch`](Self::dispatch), if the caller is the surety.
-    pub(super) unsafe fn compute(&mut self, kernel: &mut Kernel, grid: &Grid, phase: Phase, surety: Surety) -> Result<()> {
+    pub(super) unsafe fn compute(
+        &mut self,
+        kernel: &mut Kernel,
+        grid: &Grid,
+        phase: Phase,
+        surety: Surety,
+    ) -> Result<()> {
         let step = if phase == Phase::Step { self.step() } else { self.gpu.steps() };
         #[cfg(feature = "glsl")]
         kernel.take_edits(&self.gpu.steps, phase, Some(grid))?;
@@ -93,7 +109,8 @@ impl Frame<'_> {
             let push = pipeline.guarding.before_pass(&self.recorder, &resolved, pass)?;
             let (slot, bind_point) = (self.gpu.slot(), vk::PipelineBindPoint::COMPUTE);
             // SAFETY: the bindings are this pipeline's and were checked, and the surety answers for the buffers.
-            unsafe { pipeline.layout.record(&self.recorder, slot, bind_point, &resolved, push) }.map(|()| launch)
+            unsafe { pipeline.layout.record(&self.recorder, slot, bind_point, &resolved, push) }
+                .map(|()| launch)
         });
         if prepared.is_err() && is_first {
             // A step in which nothing ran would still flip every ping-pong.
@@ -142,7 +159,6 @@ impl Frame<'_> {
         }
         self.gpu.memory.record_transfers(&self.recorder)
     }
-
 }
 
 fn named(name: &str, error: Error) -> Error {
@@ -151,4 +167,3 @@ fn named(name: &str, error: Error) -> Error {
         other => other,
     }
 }
-

@@ -18,7 +18,10 @@ pub(super) enum Limit {
     Fixed(u32),
     Source(usize, Span),
     /// Of the array that ends a storage block.
-    Block { variable: Id, member: u32 },
+    Block {
+        variable: Id,
+        member: u32,
+    },
 }
 
 /// A load, a store or an atomic, once its checks have been written.
@@ -39,7 +42,13 @@ pub(super) const REACH_OFFSET: u32 = 3;
 
 impl Stage<'_> {
     /// Checks the access that instruction number `at` makes. `alignment` is what it claims of its address.
-    pub(super) fn check_bounds(&self, at: usize, pointer: Id, writes: bool, alignment: Option<u32>) -> Result<Access> {
+    pub(super) fn check_bounds(
+        &self,
+        at: usize,
+        pointer: Id,
+        writes: bool,
+        alignment: Option<u32>,
+    ) -> Result<Access> {
         let shader = self.shader;
         let path = shader.path(pointer).map_err(|why| shader.refuse(at, why))?;
         let subject = self.subject(at, &path)?;
@@ -76,7 +85,9 @@ impl Stage<'_> {
                     let member = shader.literal(access.path.steps[0]).unwrap_or_default();
                     known(Limit::Block { variable: access.path.base, member })
                 }
-                (None, _) => return Err(shader.refuse(at, "an array without a length does not end its block")),
+                (None, _) => {
+                    return Err(shader.refuse(at, "an array without a length does not end its block"));
+                }
             };
             self.check_index(&mut access, writes, Some(index.value), length, detail);
         }
@@ -92,8 +103,10 @@ impl Stage<'_> {
         let is_within = code.both(is_narrow, code.test(Op::ULessThan, &[low, length]));
         let has_failed = code.both(access.is_within, code.not(is_within));
         let check = Check::Bounds { writes, index: index.map(|(ty, ..)| ty) };
-        let [low_detail, length_detail] = if index.is_some() { [Detail::Value(low), detail] } else { [Detail::None; 2] };
-        let details = [low_detail, length_detail, self.landing(access), high.map_or(Detail::None, Detail::Value)];
+        let [low_detail, length_detail] =
+            if index.is_some() { [Detail::Value(low), detail] } else { [Detail::None; 2] };
+        let details =
+            [low_detail, length_detail, self.landing(access), high.map_or(Detail::None, Detail::Value)];
         self.note(access.site(check), has_failed, details);
         access.indices.extend(index.map(|_| low));
         access.is_within = Some(code.both(access.is_within, is_within));
@@ -137,7 +150,8 @@ impl Stage<'_> {
             return (self.length(limit), Detail::Length(limit));
         }
         let [offset, stride, most] = [span.offset, span.stride, span.most].map(|it| self.code.uint(it));
-        let length = self.code.call("fieldGuardLength", &[access.reach.unwrap_or_default(), offset, stride, most]);
+        let length =
+            self.code.call("fieldGuardLength", &[access.reach.unwrap_or_default(), offset, stride, most]);
         (length, Detail::Value(length))
     }
 
@@ -168,7 +182,9 @@ impl Stage<'_> {
                 let source = Source { way: Way::Block { set, binding }, name, alignment: 1 };
                 Ok(Subject::Source(intern(&mut self.plan.borrow_mut().sources, source)))
             }
-            Some((Op::Variable | Op::FunctionParameter | Op::ImageTexelPointer, _)) if !shader.is_in_buffer(path) => {
+            Some((Op::Variable | Op::FunctionParameter | Op::ImageTexelPointer, _))
+                if !shader.is_in_buffer(path) =>
+            {
                 let name = match path.class {
                     StorageClass::PushConstant => self.member_name(path),
                     _ => name,
@@ -191,7 +207,8 @@ impl Stage<'_> {
 
     pub(super) fn push_source(&self, offset: u32) -> usize {
         let sources = &mut self.plan.borrow_mut().sources;
-        let (way, name) = (Way::Push { offset }, self.root(offset).map_or("", |root| self.member_name(&root)));
+        let (way, name) =
+            (Way::Push { offset }, self.root(offset).map_or("", |root| self.member_name(&root)));
         let known = sources.iter().position(|source| source.way == way);
         known.unwrap_or_else(|| intern(sources, Source { way, name: name.to_owned(), alignment: 1 }))
     }
@@ -202,12 +219,19 @@ impl Stage<'_> {
         let pointer = code.op(Op::Bitcast, code.uints(2), &[path.base]);
         let known = self.provenances.known(path.base);
         let reach = if let Some(provenance) = known {
-            let roots = provenance.roots.iter().filter_map(|&offset| Some((self.push_source(offset), self.root(offset)?)));
+            let roots = provenance
+                .roots
+                .iter()
+                .filter_map(|&offset| Some((self.push_source(offset), self.root(offset)?)));
             roots.fold(code.null(code.uints(4)), |elsewhere, (source, root)| {
                 let name = code.uint(Landing::Source(source).to_word());
                 // One that has left its only buffer is still reported under that name.
                 let is_only = provenance.is_moved && provenance.roots.len() == 1;
-                let elsewhere = if is_only { code.words(&[code.uint(0), code.uint(0), name, code.uint(0)]) } else { elsewhere };
+                let elsewhere = if is_only {
+                    code.words(&[code.uint(0), code.uint(0), name, code.uint(0)])
+                } else {
+                    elsewhere
+                };
                 let member = code.pointer(StorageClass::PushConstant, root.target);
                 let member = code.op(Op::AccessChain, member, &[&[root.base], &root.steps[..]].concat());
                 let start = code.op(Op::Bitcast, code.uints(2), &[code.op(Op::Load, root.target, &[member])]);
@@ -239,12 +263,14 @@ impl Stage<'_> {
     pub(super) fn load(&self, access: &Access, load: &Instruction) {
         let (code, Access { path, .. }) = (&self.code, access);
         let is_small = path.offset.saturating_add(path.bytes) <= ZERO_BYTES;
-        let Some(is_within) = access.is_within.filter(|_| path.class == StorageClass::PhysicalStorageBuffer && is_small)
+        let Some(is_within) =
+            access.is_within.filter(|_| path.class == StorageClass::PhysicalStorageBuffer && is_small)
         else {
             return self.only_if_within(access, load);
         };
         // Sending it to the zeros costs less than a branch, past which a compiler would not move the load.
-        let address = code.select_pair(is_within, code.op(Op::Bitcast, code.uints(2), &[path.base]), self.state());
+        let address =
+            code.select_pair(is_within, code.op(Op::Bitcast, code.uints(2), &[path.base]), self.state());
         let base = code.op(Op::Bitcast, self.shader.type_of(path.base), &[address]);
         let mut load = load.clone();
         let chain = [vec![base], self.safe_steps(access)].concat();
@@ -296,7 +322,9 @@ impl Stage<'_> {
     /// Writes an instruction that takes a component out of a vector value, or puts one in.
     pub(super) fn index_vector(&self, at: usize, instruction: &Instruction) {
         let (code, shader, writes) = (&self.code, self.shader, instruction.is(Op::VectorInsertDynamic));
-        let &[ty, result, vector, .., index] = &instruction.operands[..] else { return code.copy(instruction) };
+        let &[ty, result, vector, .., index] = &instruction.operands[..] else {
+            return code.copy(instruction);
+        };
         let (_, lanes) = shader.scalar_and_lanes(shader.type_of(vector));
         if shader.literal(index).is_some_and(|index| index < lanes) {
             return code.copy(instruction);
@@ -311,10 +339,11 @@ impl Stage<'_> {
 
         let mut renamed = instruction.clone();
         renamed.operands[1] = code.fresh_id();
-        let value = code.choose(is_within, Taken::Mostly, ty, if writes { vector } else { code.null(ty) }, || {
-            code.copy(&renamed);
-            renamed.operands[1]
-        });
+        let value =
+            code.choose(is_within, Taken::Mostly, ty, if writes { vector } else { code.null(ty) }, || {
+                code.copy(&renamed);
+                renamed.operands[1]
+            });
         code.act(Op::CopyObject, &[ty, result, value]);
     }
 }

@@ -39,7 +39,8 @@ impl Code {
         });
         // Ours come last, and so hide a user's function of the same name.
         let helpers = module.functions().into_iter().filter_map(|function| {
-            let header = module.instructions[function.instructions.clone()].iter().find(|it| it.is(Op::Function))?;
+            let header =
+                module.instructions[function.instructions.clone()].iter().find(|it| it.is(Op::Function))?;
             Some((function.name().to_owned(), (function.id, header.operands[0])))
         });
         Self {
@@ -208,7 +209,8 @@ impl Code {
     /// Runs what `body` writes only if the condition holds. Also returns the block in which that ended.
     fn branch<T>(&self, condition: Id, taken: Taken, body: impl FnOnce() -> T) -> (T, Id) {
         let (inside, after) = (self.fresh_id(), self.fresh_id());
-        let control = if taken == Taken::Seldom { SelectionControl::DONT_FLATTEN } else { SelectionControl::NONE };
+        let control =
+            if taken == Taken::Seldom { SelectionControl::DONT_FLATTEN } else { SelectionControl::NONE };
         self.act(Op::SelectionMerge, &[after, control.bits()]);
         self.act(Op::BranchConditional, &[condition, inside, after]);
         self.label(inside);
@@ -225,7 +227,14 @@ impl Code {
     }
 
     /// The value of `body` if the condition holds, and else `otherwise`.
-    pub(super) fn choose(&self, condition: Id, taken: Taken, ty: Id, otherwise: Id, body: impl FnOnce() -> Id) -> Id {
+    pub(super) fn choose(
+        &self,
+        condition: Id,
+        taken: Taken,
+        ty: Id,
+        otherwise: Id,
+        body: impl FnOnce() -> Id,
+    ) -> Id {
         let before = self.block.get();
         let (value, end) = self.branch(condition, taken, body);
         self.op(Op::Phi, ty, &[value, end, otherwise, before])

@@ -44,7 +44,11 @@ impl Shader<'_> {
 
 impl Stage<'_> {
     pub(super) fn extract(&self, value: Id, indices: &[u32], ty: Id) -> Id {
-        if indices.is_empty() { value } else { self.code.op(Op::CompositeExtract, ty, &[&[value], indices].concat()) }
+        if indices.is_empty() {
+            value
+        } else {
+            self.code.op(Op::CompositeExtract, ty, &[&[value], indices].concat())
+        }
     }
 
     /// A piece of a value. Halves become floats, since a shader may be able only to store them.

@@ -60,12 +60,15 @@ fn load(bytes: &[u8], has_vulkan_model: bool) -> Result<Helpers> {
 
 pub(super) fn splice(module: &Module, options: Options<'_>, shader: &Shader<'_>) -> Result<Module> {
     let (own, own_names): (&Library, &[&str]) = match shader.model {
-        Some(ExecutionModel::GLCompute) => (&DISPATCH, if options.races { &FOR_RACES } else { &[INVOCATION] }),
+        Some(ExecutionModel::GLCompute) => {
+            (&DISPATCH, if options.races { &FOR_RACES } else { &[INVOCATION] })
+        }
         Some(ExecutionModel::Vertex) => (&VERTEX, &[INVOCATION]),
         Some(ExecutionModel::Fragment) => (&FRAGMENT, &[INVOCATION]),
         _ => return Err(refusal("it is not a compute, vertex or fragment shader")),
     };
-    let has_vulkan_model = module.all(Op::MemoryModel).any(|it| it.get(1) == Some(&(MemoryModel::Vulkan as u32)));
+    let has_vulkan_model =
+        module.all(Op::MemoryModel).any(|it| it.get(1) == Some(&(MemoryModel::Vulkan as u32)));
     let names = [&ALWAYS[..], if options.origins { &FOR_ORIGINS } else { &[] }].concat();
     let mut module = module.clone();
     for (library, names) in [(&CHECKS, &names[..]), (own, own_names)] {

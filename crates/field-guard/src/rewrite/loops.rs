@@ -35,7 +35,9 @@ impl Stage<'_> {
                         loops.extend(ends.is_empty().then_some((function.id, block, shader.place(at))));
                         ends.push(end);
                     }
-                    (Some(Op::FunctionCall), &[_, _, callee, ..]) if !ends.is_empty() => called_in_loops.push(callee),
+                    (Some(Op::FunctionCall), &[_, _, callee, ..]) if !ends.is_empty() => {
+                        called_in_loops.push(callee)
+                    }
                     _ => {}
                 }
             }
@@ -50,7 +52,8 @@ impl Stage<'_> {
         let outermost = loops.into_iter().filter(|(function, ..)| !inner.contains(function));
         let numbers: HashMap<_, _> =
             outermost.map(|(_, header, place)| (header, intern(places, place.cloned()) as u32 + 1)).collect();
-        (!numbers.is_empty()).then(|| OutermostLoops { numbers, last: self.code.variable(self.code.uints(1)) })
+        (!numbers.is_empty())
+            .then(|| OutermostLoops { numbers, last: self.code.variable(self.code.uints(1)) })
     }
 
     /// Looks at a branch from a block that comes before its target.
@@ -64,7 +67,8 @@ impl Stage<'_> {
     pub(super) fn check_loops(&self, loops: &OutermostLoops) {
         let code = &self.code;
         let site = Site { check: Check::Loop, place: None, subject: Subject::Variable(None) };
-        let details = [Detail::Value(code.word(Op::Load, &[loops.last])), Detail::None, Detail::None, Detail::None];
+        let details =
+            [Detail::Value(code.word(Op::Load, &[loops.last])), Detail::None, Detail::None, Detail::None];
         self.note(site, code.call("fieldGuardLoopsAreCut", &[self.state()]), details);
     }
 }

@@ -85,7 +85,8 @@ struct Stage<'a> {
 impl Draft {
     pub(crate) fn new(modules: &[&Module], options: Options<'_>) -> Result<Self> {
         let mut plan = Plan::default();
-        let stages = modules.iter().map(|module| rewrite(module, options, &mut plan)).collect::<Result<_>>()?;
+        let stages =
+            modules.iter().map(|module| rewrite(module, options, &mut plan)).collect::<Result<_>>()?;
         Ok(Self { plan, stages })
     }
 
@@ -106,7 +107,8 @@ impl Draft {
 
     pub(crate) fn finish(self, delivery: Delivery) -> Result<(Plan, Vec<Vec<u32>>)> {
         let finish = |DraftStage { module, getters, .. }| {
-            let module = if getters.is_empty() { module } else { parameters::deliver(module, &getters, delivery)? };
+            let module =
+                if getters.is_empty() { module } else { parameters::deliver(module, &getters, delivery)? };
             Ok(module.words_without_lines())
         };
         Ok((self.plan, self.stages.into_iter().map(finish).collect::<Result<_>>()?))

@@ -27,10 +27,18 @@ impl Stage<'_> {
         let &[argument] = arguments else { return };
         // glslang passes an argument through a variable.
         let pointee = shader.pointee(argument).map(|(_, ty)| ty);
-        let is_bool = matches!(shader.types.get(pointee.unwrap_or(shader.type_of(argument))), Some(TypeNode::Bool));
-        if is_bool && shader.parsed.function_name(callee) == "fieldAssert" && !shader.trust.has_function(callee) {
+        let is_bool =
+            matches!(shader.types.get(pointee.unwrap_or(shader.type_of(argument))), Some(TypeNode::Bool));
+        if is_bool
+            && shader.parsed.function_name(callee) == "fieldAssert"
+            && !shader.trust.has_function(callee)
+        {
             let holds = if pointee.is_some() { code.test(Op::Load, &[argument]) } else { argument };
-            let site = Site { check: Check::Assert, place: shader.place(at).cloned(), subject: Subject::Variable(None) };
+            let site = Site {
+                check: Check::Assert,
+                place: shader.place(at).cloned(),
+                subject: Subject::Variable(None),
+            };
             self.note(site, code.not(holds), [Detail::None; 4]);
         }
     }

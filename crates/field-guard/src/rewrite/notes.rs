@@ -37,15 +37,21 @@ impl Stage<'_> {
     /// The number of a site within this stage. Checks on one line that would say the same share one.
     fn site(&self, site: Site, details: [Detail; 4]) -> usize {
         let (notes, sites) = (&mut *self.notes.borrow_mut(), &mut self.plan.borrow_mut().sites);
-        let is_alike = |pair: (&Detail, &Detail)| matches!(pair, (Detail::Value(_), Detail::Value(_))) || pair.0 == pair.1;
+        let is_alike = |pair: (&Detail, &Detail)| {
+            matches!(pair, (Detail::Value(_), Detail::Value(_))) || pair.0 == pair.1
+        };
         let mut known = sites[notes.first..].iter().zip(&notes.sites);
-        known.position(|(other, its)| *other == site && its.iter().zip(&details).all(is_alike)).unwrap_or_else(|| {
-            let register = || self.code.variable(self.code.uints(1));
-            notes.sites.push(details.map(|it| if let Detail::Value(_) = it { Detail::Value(register()) } else { it }));
-            notes.masks.resize_with(notes.sites.len().div_ceil(32), register);
-            sites.push(site);
-            notes.sites.len() - 1
-        })
+        known
+            .position(|(other, its)| *other == site && its.iter().zip(&details).all(is_alike))
+            .unwrap_or_else(|| {
+                let register = || self.code.variable(self.code.uints(1));
+                notes.sites.push(
+                    details.map(|it| if let Detail::Value(_) = it { Detail::Value(register()) } else { it }),
+                );
+                notes.masks.resize_with(notes.sites.len().div_ceil(32), register);
+                sites.push(site);
+                notes.sites.len() - 1
+            })
     }
 
     /// Notes a fault if `has_failed`, unless this invocation has had one there before.
@@ -54,7 +60,8 @@ impl Stage<'_> {
         let notes = self.notes.borrow();
         let (mask, bit) = (notes.masks[number / 32], code.uint(1 << (number % 32)));
         let failed_before = code.word(Op::Load, &[mask]);
-        let is_clean = code.test(Op::IEqual, &[code.word(Op::BitwiseAnd, &[failed_before, bit]), code.uint(0)]);
+        let is_clean =
+            code.test(Op::IEqual, &[code.word(Op::BitwiseAnd, &[failed_before, bit]), code.uint(0)]);
         let is_first = code.both(Some(is_clean), has_failed);
         for pair in details.into_iter().zip(notes.sites[number]) {
             if let (Detail::Value(value), Detail::Value(register)) = pair {
@@ -137,7 +144,9 @@ impl Stage<'_> {
                 };
                 *word = code.word(Op::Select, &[is_it, value, *word]);
             }
-            if let Check::Race { writes: false, .. } = self.plan.borrow().sites[notes.first + number as usize].check {
+            if let Check::Race { writes: false, .. } =
+                self.plan.borrow().sites[notes.first + number as usize].check
+            {
                 invocation = code.word(Op::Select, &[is_it, words[3], invocation]);
                 words[3] = code.word(Op::Select, &[is_it, own, words[3]]);
             }

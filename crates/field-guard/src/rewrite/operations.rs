@@ -11,7 +11,11 @@ const WORD_PREFIX: &str = "stacksl_";
 pub(super) enum Making<'a> {
     /// It rearranges the floats of its operands in this range, and leaves them as they are.
     Moved(Op, &'a [u32], std::ops::Range<usize>),
-    Computed { name: String, operands: &'a [Id], is_by_lane: bool },
+    Computed {
+        name: String,
+        operands: &'a [Id],
+        is_by_lane: bool,
+    },
     /// It comes from outside the invocation's arithmetic, under this name.
     Fetched(String),
     Constant,
@@ -25,7 +29,9 @@ impl<'a> Shader<'a> {
             Op::CopyObject | Op::CopyLogical | Op::CompositeExtract | Op::VectorExtractDynamic => {
                 Making::Moved(op, operands, 0..1)
             }
-            Op::CompositeInsert | Op::VectorShuffle | Op::VectorInsertDynamic => Making::Moved(op, operands, 0..2),
+            Op::CompositeInsert | Op::VectorShuffle | Op::VectorInsertDynamic => {
+                Making::Moved(op, operands, 0..2)
+            }
             Op::CompositeConstruct => Making::Moved(op, operands, 0..operands.len()),
             Op::Select => Making::Moved(op, operands, 1..3),
             Op::FAdd => computed("+", true),
@@ -40,12 +46,20 @@ impl<'a> Shader<'a> {
             Op::Transpose => computed("transpose", false),
             Op::FunctionCall => {
                 let name = self.parsed.function_name(operands[0]);
-                let name = name.strip_prefix(WORD_PREFIX).map_or(name, |word| if word == "div" { "/" } else { word });
+                let name = name
+                    .strip_prefix(WORD_PREFIX)
+                    .map_or(name, |word| if word == "div" { "/" } else { word });
                 Making::Computed { name: name.into(), operands: &operands[1..], is_by_lane: false }
             }
-            Op::ExtInst => match Glsl::from_u32(operands[1]).filter(|_| self.text(operands[0]) == "GLSL.std.450") {
+            Op::ExtInst => match Glsl::from_u32(operands[1])
+                .filter(|_| self.text(operands[0]) == "GLSL.std.450")
+            {
                 Some(function) if operands.get(2).is_some_and(|&it| self.has_floats(self.type_of(it))) => {
-                    Making::Computed { name: glsl_name(function), operands: &operands[2..], is_by_lane: is_by_lane(function) }
+                    Making::Computed {
+                        name: glsl_name(function),
+                        operands: &operands[2..],
+                        is_by_lane: is_by_lane(function),
+                    }
                 }
                 function => Making::Fetched(function.map_or("extension".into(), glsl_name)),
             },
@@ -58,14 +72,17 @@ impl<'a> Shader<'a> {
 
     /// Whether a function counts as one operation, as its insides are not the user's text.
     pub(super) fn is_opaque(&self, function: &Function) -> bool {
-        function.name().starts_with(WORD_PREFIX) || self.trust.has_function(function.id) || self.is_library(function)
+        function.name().starts_with(WORD_PREFIX)
+            || self.trust.has_function(function.id)
+            || self.is_library(function)
     }
 }
 
 fn is_by_lane(function: Glsl) -> bool {
     use Glsl::*;
     let geometry = [Length, Distance, Cross, Normalize, FaceForward, Reflect, Refract];
-    !geometry.contains(&function) && ![Determinant, MatrixInverse, ModfStruct, FrexpStruct].contains(&function)
+    !geometry.contains(&function)
+        && ![Determinant, MatrixInverse, ModfStruct, FrexpStruct].contains(&function)
 }
 
 fn glsl_name(function: Glsl) -> String {

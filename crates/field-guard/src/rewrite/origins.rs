@@ -157,7 +157,8 @@ impl Stage<'_> {
             Making::Computed { operands, .. } => operands,
             Making::Fetched(_) | Making::Constant => return,
         };
-        let size = 1 + operands.iter().filter_map(|it| self.tags.borrow().sizes.get(it).copied()).sum::<u32>();
+        let size =
+            1 + operands.iter().filter_map(|it| self.tags.borrow().sizes.get(it).copied()).sum::<u32>();
         if size > LARGEST_EXPRESSION {
             let tags = self.tags_of(value, Region::Hot);
             self.tags.borrow_mut().of_values.insert(value, tags);
@@ -175,7 +176,8 @@ impl Stage<'_> {
             // An Inf without an origin was written as one, or was already in memory.
             let is_fault = code.test(Op::UGreaterThan, &[worst, code.uint(INF_GRADE)]);
             code.when(Some(is_fault), Taken::Seldom, || {
-                let landing = if let Detail::Value(landing) = self.landing(access) { landing } else { code.uint(0) };
+                let landing =
+                    if let Detail::Value(landing) = self.landing(access) { landing } else { code.uint(0) };
                 let details = code.call("fieldGuardOriginDetails", &[worst, landing]);
                 let record = self.report_now(access.site(Check::Origin), details);
                 code.call("fieldGuardReportOperands", &[self.state(), record]);
@@ -208,7 +210,9 @@ impl Stage<'_> {
             Making::Computed { name, operands, is_by_lane } => {
                 let compute = || self.computed_tags(value, name, operands, is_by_lane);
                 match (region == Region::Hot).then(|| self.any_float(value, ty, &NON_FINITE)).flatten() {
-                    Some(is_non_finite) => code.choose(is_non_finite, Taken::Seldom, tag_type, code.null(tag_type), compute),
+                    Some(is_non_finite) => {
+                        code.choose(is_non_finite, Taken::Seldom, tag_type, code.null(tag_type), compute)
+                    }
                     None => compute(),
                 }
             }
@@ -223,8 +227,10 @@ impl Stage<'_> {
         operands.retain(|operand| shader.has_floats(operand.ty));
         let lanes: Vec<_> = operands.iter().map(|&operand| self.lanes(operand)).collect();
 
-        let is_double = |it: &Operand| shader.count(it.ty, |node| matches!(node, TypeNode::Float { bits: 64 })) > 0;
-        let are_kept = lanes.iter().map(Vec::len).sum::<usize>() <= OPERAND_WORDS && !operands.iter().any(is_double);
+        let is_double =
+            |it: &Operand| shader.count(it.ty, |node| matches!(node, TypeNode::Float { bits: 64 })) > 0;
+        let are_kept =
+            lanes.iter().map(Vec::len).sum::<usize>() <= OPERAND_WORDS && !operands.iter().any(is_double);
         let kept = if are_kept { &lanes[..] } else { &[] };
         let origin = code.uint(self.origin(value, name, kept.iter().map(Vec::len).collect()));
 
@@ -232,7 +238,8 @@ impl Stage<'_> {
         let (mut births, mut tags) = (Vec::new(), Vec::new());
         for (lane, piece) in shader.pieces(ty, false).iter().enumerate() {
             // A scalar operand goes with every lane.
-            let inherited = of_all.unwrap_or_else(|| self.highest(lanes.iter().map(|its| its[lane % its.len()].1)));
+            let inherited =
+                of_all.unwrap_or_else(|| self.highest(lanes.iter().map(|its| its[lane % its.len()].1)));
             let grade = self.grade(self.piece(value, piece));
             let birth = code.call("fieldGuardBirth", &[grade, inherited, origin]);
             tags.push(code.larger(birth, code.call("fieldGuardTag", &[grade, inherited])));
@@ -259,7 +266,8 @@ impl Stage<'_> {
 
     fn grade(&self, float: Id) -> Id {
         let code = &self.code;
-        let if_inf = code.word(Op::Select, &[code.test(Op::IsInf, &[float]), code.uint(INF_GRADE), code.uint(0)]);
+        let if_inf =
+            code.word(Op::Select, &[code.test(Op::IsInf, &[float]), code.uint(INF_GRADE), code.uint(0)]);
         code.word(Op::Select, &[code.test(Op::IsNan, &[float]), code.uint(NAN_GRADE), if_inf])
     }
 
@@ -278,7 +286,8 @@ impl Stage<'_> {
             _ if !self.shader.has_floats(ty) => self.code.null(self.tag_type(ty)),
             Some(TypeNode::Float { .. }) => tags.next().unwrap_or_else(|| self.code.uint(0)),
             _ => {
-                let parts: Vec<_> = self.shader.parts(ty).into_iter().map(|part| self.assemble(part, tags)).collect();
+                let parts: Vec<_> =
+                    self.shader.parts(ty).into_iter().map(|part| self.assemble(part, tags)).collect();
                 self.code.op(Op::CompositeConstruct, self.tag_type(ty), &parts)
             }
         }

@@ -38,7 +38,8 @@ impl Stage<'_> {
 
 /// The variable of the push block, and its struct.
 fn push_block(module: &Module) -> Option<(Id, Id)> {
-    let variable = module.all(Op::Variable).find(|it| it.get(2) == Some(&(StorageClass::PushConstant as u32)))?;
+    let variable =
+        module.all(Op::Variable).find(|it| it.get(2) == Some(&(StorageClass::PushConstant as u32)))?;
     let pointer = module.all(Op::TypePointer).find(|pointer| pointer[0] == variable[0])?;
     Some((variable[1], *pointer.get(2)?))
 }
@@ -48,7 +49,10 @@ pub(super) fn push_bytes(shader: &Shader<'_>) -> u32 {
     let alignment = shader.types.footprint(block).map_or(16, |(_, alignment)| alignment as u32);
     // Under std140 an array or a struct is padded to 16 bytes, whatever it holds.
     let ends_in_padding = shader.parts(block).last().is_some_and(|&last| {
-        matches!(shader.types.get(last), Some(TypeNode::Array { .. } | TypeNode::Struct { .. } | TypeNode::Matrix { .. }))
+        matches!(
+            shader.types.get(last),
+            Some(TypeNode::Array { .. } | TypeNode::Struct { .. } | TypeNode::Matrix { .. })
+        )
     });
     shader.bytes_of(block).next_multiple_of(if ends_in_padding { alignment.max(16) } else { 4 })
 }
@@ -60,7 +64,9 @@ pub(super) fn can_push(module: &Module) -> bool {
         (Some(Op::Load | Op::CopyObject), &[ty, _, pointer, ..]) => pointer == variable || ty == block,
         (Some(Op::CopyMemory), &[_, source, ..]) => source == variable,
         (Some(Op::TypePointer), &[_, class, to]) => to == block && class != StorageClass::PushConstant as u32,
-        (Some(Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray), [_, parts @ ..]) => parts.contains(&block),
+        (Some(Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray), [_, parts @ ..]) => {
+            parts.contains(&block)
+        }
         _ => false,
     };
     !module.instructions.iter().any(is_in_the_way)
@@ -83,7 +89,8 @@ pub(super) fn deliver(mut module: Module, getters: &[(usize, Id)], delivery: Del
         }
     };
 
-    let grown = push_block(&module).map(|(variable, block)| (variable, block, grow(&mut module, block, getters.len())));
+    let grown = push_block(&module)
+        .map(|(variable, block)| (variable, block, grow(&mut module, block, getters.len())));
     let code = Code::new(module);
     let (variable, block, first_member) = grown.unwrap_or_else(|| {
         let block = code.ty(Op::TypeStruct, &vec![code.uints(1); getters.len()]);
@@ -91,7 +98,10 @@ pub(super) fn deliver(mut module: Module, getters: &[(usize, Id)], delivery: Del
         (code.global(StorageClass::PushConstant, block, &[]), block, 0)
     });
     for (member, (index, getter)) in (first_member..).zip(getters) {
-        code.declare(Op::MemberDecorate, &[block, member, Decoration::Offset as u32, offset + 4 * index as u32]);
+        code.declare(
+            Op::MemberDecorate,
+            &[block, member, Decoration::Offset as u32, offset + 4 * index as u32],
+        );
         code.function(getter, code.uints(1), || {
             let pointer = code.pointer(StorageClass::PushConstant, code.uints(1));
             Some(code.word(Op::Load, &[code.op(Op::AccessChain, pointer, &[variable, code.uint(member)])]))
@@ -105,7 +115,8 @@ pub(super) fn deliver(mut module: Module, getters: &[(usize, Id)], delivery: Del
 fn grow(module: &mut Module, block: Id, members: usize) -> u32 {
     let uint = module.type_id(Op::TypeInt, &[32, 0]);
     let position = |op, id| module.instructions.iter().position(|it| it.is(op) && it.operands[0] == id);
-    let (Some(of_block), Some(of_uint)) = (position(Op::TypeStruct, block), position(Op::TypeInt, uint)) else {
+    let (Some(of_block), Some(of_uint)) = (position(Op::TypeStruct, block), position(Op::TypeInt, uint))
+    else {
         return 0;
     };
     let operands = &mut module.instructions[of_block].operands;

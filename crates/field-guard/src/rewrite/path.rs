@@ -55,7 +55,8 @@ impl Shader<'_> {
             steps.splice(0..0, more.iter().copied());
             base = *from;
         }
-        let (class, mut target) = self.pointee(base).ok_or("it goes through something that is not a pointer")?;
+        let (class, mut target) =
+            self.pointee(base).ok_or("it goes through something that is not a pointer")?;
         let (mut indices, mut offset, mut element) = (Vec::new(), 0_u32, None);
         let (mut layout, mut matrix_bytes) = (MatrixLayout::default(), None);
         for (step, &value) in steps.iter().enumerate() {
@@ -73,18 +74,28 @@ impl Shader<'_> {
                     matrix_bytes = Some(self.extent(target, layout));
                     (column, Some(len), 0)
                 }
-                Some(&TypeNode::Vector { component, len }) => {
-                    (component, Some(len), if matrix_bytes.is_some() { 0 } else { self.extent(component, layout) })
-                }
+                Some(&TypeNode::Vector { component, len }) => (
+                    component,
+                    Some(len),
+                    if matrix_bytes.is_some() { 0 } else { self.extent(component, layout) },
+                ),
                 _ => return Err("the length of one of its arrays cannot be worked out"),
             };
-            if matches!(self.types.get(target), Some(TypeNode::Array { .. } | TypeNode::RuntimeArray { .. })) {
+            if matches!(self.types.get(target), Some(TypeNode::Array { .. } | TypeNode::RuntimeArray { .. }))
+            {
                 element = element.or(Some(value));
             }
             match self.literal(value).filter(|&index| length.is_some_and(|length| index < length)) {
                 Some(index) => offset = offset.saturating_add(index.saturating_mul(stride)),
                 None => {
-                    indices.push(Index { step, value, length, offset, stride, is_into_matrix: matrix_bytes.is_some() });
+                    indices.push(Index {
+                        step,
+                        value,
+                        length,
+                        offset,
+                        stride,
+                        is_into_matrix: matrix_bytes.is_some(),
+                    });
                 }
             }
             target = part;
@@ -122,9 +133,12 @@ impl Shader<'_> {
 
     /// The bytes up to the end of a type's last number.
     fn extent(&self, ty: Id, layout: MatrixLayout) -> u32 {
-        let run = |count: u32, stride: u32, last: u32| (count - 1).saturating_mul(stride).saturating_add(last);
+        let run =
+            |count: u32, stride: u32, last: u32| (count - 1).saturating_mul(stride).saturating_add(last);
         match self.types.get(ty) {
-            Some(&TypeNode::Array { element, len }) => run(len, self.stride(ty, element), self.extent(element, layout)),
+            Some(&TypeNode::Array { element, len }) => {
+                run(len, self.stride(ty, element), self.extent(element, layout))
+            }
             Some(&TypeNode::Matrix { column, len: columns }) => {
                 let (scalar, rows) = self.scalar_and_lanes(column);
                 let (lines, lanes) = if layout.is_row_major { (rows, columns) } else { (columns, rows) };
@@ -149,7 +163,8 @@ impl Shader<'_> {
     /// Whether a path leads into a buffer that shaders can write.
     pub(super) fn is_in_buffer(&self, path: &Path) -> bool {
         let is_old_block = || {
-            self.pointee(path.base).is_some_and(|(_, block)| self.decoration(block, Decoration::BufferBlock).is_some())
+            self.pointee(path.base)
+                .is_some_and(|(_, block)| self.decoration(block, Decoration::BufferBlock).is_some())
         };
         matches!(path.class, StorageClass::PhysicalStorageBuffer | StorageClass::StorageBuffer)
             || (path.class == StorageClass::Uniform && is_old_block())

@@ -34,7 +34,9 @@ impl Provenances {
     pub(super) fn new(shader: &Shader<'_>) -> Self {
         let mut all = Self::default();
         for function in &shader.functions {
-            shader.code_of(function).for_each(|(_, instruction)| all.follow(shader, function.id, instruction));
+            shader
+                .code_of(function)
+                .for_each(|(_, instruction)| all.follow(shader, function.id, instruction));
         }
         let mut is_settled = false;
         while !std::mem::replace(&mut is_settled, true) {
@@ -63,8 +65,12 @@ impl Provenances {
             (Some(Op::Store), &[variable, value, ..]) if holds_reference(shader, variable) => {
                 self.flows.push((value, variable, false));
             }
-            (Some(Op::CopyMemory), &[variable, ..]) if holds_reference(shader, variable) => self.foreign(variable),
-            (Some(Op::ReturnValue), &[value]) if is_reference(value) => self.flows.push((value, function, false)),
+            (Some(Op::CopyMemory), &[variable, ..]) if holds_reference(shader, variable) => {
+                self.foreign(variable)
+            }
+            (Some(Op::ReturnValue), &[value]) if is_reference(value) => {
+                self.flows.push((value, function, false))
+            }
             (Some(Op::FunctionCall), &[_, result, callee, ref arguments @ ..]) => {
                 for (&argument, parameter) in arguments.iter().zip(shader.parameters(callee)) {
                     if holds_reference(shader, argument) {
@@ -90,7 +96,9 @@ impl Provenances {
     fn follow_reference(&mut self, shader: &Shader<'_>, op: Op, result: Id, operands: &[u32]) {
         let is_reference = |value: Id| shader.is_reference_type(shader.type_of(value));
         match (op, operands) {
-            (Op::Load, &[variable, ..]) if holds_reference(shader, variable) => self.flows.push((variable, result, false)),
+            (Op::Load, &[variable, ..]) if holds_reference(shader, variable) => {
+                self.flows.push((variable, result, false))
+            }
             (Op::Load, &[pointer, ..]) => match push_offset(shader, pointer) {
                 Some(offset) => {
                     self.pointers.insert(offset, pointer);
@@ -98,7 +106,9 @@ impl Provenances {
                 }
                 None => self.foreign(result),
             },
-            (Op::CopyObject | Op::Bitcast, &[from]) if is_reference(from) => self.flows.push((from, result, false)),
+            (Op::CopyObject | Op::Bitcast, &[from]) if is_reference(from) => {
+                self.flows.push((from, result, false))
+            }
             (Op::Select, &[_, yes, no]) => self.flows.extend([(yes, result, false), (no, result, false)]),
             (Op::Phi, pairs) => self.flows.extend(pairs.iter().step_by(2).map(|&from| (from, result, false))),
             (Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain, &[from, ..]) => {

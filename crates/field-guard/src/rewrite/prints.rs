@@ -37,7 +37,12 @@ impl Stage<'_> {
             return Err(shader.refuse(at, format_args!("it prints more than {MOST_WORDS} numbers at once")));
         }
 
-        let format = Format { text: shader.text(format), place: shader.place(at).cloned(), is_of_fragment: shader.is_fragment(), arguments };
+        let format = Format {
+            text: shader.text(format),
+            place: shader.place(at).cloned(),
+            is_of_fragment: shader.is_fragment(),
+            arguments,
+        };
         let format = code.uint(intern(&mut self.plan.borrow_mut().formats, format) as u32);
         let start = code.call("fieldGuardBeginPrint", &[self.state(), self.parameter(Parameter::PrintWords)]);
         code.when(Some(code.test(Op::INotEqual, &[start, code.uint(0)])), Taken::Seldom, || {
@@ -57,7 +62,8 @@ impl Stage<'_> {
             let halves = code.op(Op::Bitcast, code.uints(2), &[value]);
             return vec![code.lane(halves, 0), code.lane(halves, 1)];
         }
-        let (value, ty) = self.widened(ty).map_or((value, ty), |(widen, wide)| (code.op(widen, wide, &[value]), wide));
+        let (value, ty) =
+            self.widened(ty).map_or((value, ty), |(widen, wide)| (code.op(widen, wide, &[value]), wide));
         vec![if ty == code.uints(1) { value } else { code.word(Op::Bitcast, &[value]) }]
     }
 }
@@ -67,10 +73,14 @@ pub(super) fn remove_import(module: &mut Module, shader: &Shader<'_>) {
     let is_import = |it: &Instruction| it.is(Op::ExtInstImport);
     let is_used = |set: &u32| module.all(Op::ExtInst).any(|call| call.get(2) == Some(set));
     let imports = shader.module.all(Op::ExtInstImport).map(|import| import[0]);
-    let Some(set) = imports.filter(|set| !is_used(set)).find(|&set| shader.text(set) == PRINT_SET) else { return };
+    let Some(set) = imports.filter(|set| !is_used(set)).find(|&set| shader.text(set) == PRINT_SET) else {
+        return;
+    };
     module.instructions.retain(|it| !(is_import(it) && it.operands[0] == set));
     if !module.all(Op::ExtInstImport).any(|import| split_string(&import[1..]).0.starts_with("NonSemantic.")) {
-        let is_its = |it: &Instruction| it.is(Op::Extension) && split_string(&it.operands).0 == "SPV_KHR_non_semantic_info";
+        let is_its = |it: &Instruction| {
+            it.is(Op::Extension) && split_string(&it.operands).0 == "SPV_KHR_non_semantic_info"
+        };
         module.instructions.retain(|it| !is_its(it));
     }
 }

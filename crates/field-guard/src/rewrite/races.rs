@@ -36,7 +36,8 @@ impl Stage<'_> {
             (Some(op), &[_, _, _, _, semantics, ..]) => is_atomic(op) && shader.literal(semantics) != Some(0),
             _ => false,
         };
-        let passes_messages = code().any(|(_, it)| it.op().is_some_and(is_atomic)) && code().any(|(_, it)| has_semantics(it));
+        let passes_messages =
+            code().any(|(_, it)| it.op().is_some_and(is_atomic)) && code().any(|(_, it)| has_semantics(it));
         let mut watched = Watched { passes_messages, ..Watched::default() };
 
         let mut cells = Vec::<(Space, u32)>::new();
@@ -48,7 +49,8 @@ impl Stage<'_> {
             } else {
                 self.sources(&path, &self.subject(at, &path)?).into_iter().map(Space::Source).collect()
             };
-            let cell = self.step_of(&path, claimed_alignment(memory)).min(1 << path.bytes.max(1).trailing_zeros());
+            let cell =
+                self.step_of(&path, claimed_alignment(memory)).min(1 << path.bytes.max(1).trailing_zeros());
             for space in spaces {
                 match cells.iter_mut().find(|(known, _)| *known == space) {
                     Some((_, smallest)) => *smallest = cell.min(*smallest),
@@ -56,13 +58,16 @@ impl Stage<'_> {
                 }
             }
         }
-        let of_buffers = cells.iter().filter(|(space, cell)| matches!(space, Space::Source(_)) && *cell >= SMALLEST_CELL);
+        let of_buffers =
+            cells.iter().filter(|(space, cell)| matches!(space, Space::Source(_)) && *cell >= SMALLEST_CELL);
         watched.buffer_cell = of_buffers.map(|&(_, cell)| cell).min();
 
         let races = &mut self.plan.borrow_mut().races;
         let bytes = |&variable: &Id| shader.pointee(variable).map_or(0, |(_, ty)| shader.bytes_of(ty));
-        races.shared_bytes = watched.shared.iter().map(|it| bytes(it).next_multiple_of(LARGEST_CELL)).collect();
-        races.has_subgroup_barriers = code().any(|(_, it)| self.scope_of_barrier(it) == Some(Scope::Subgroup as u32));
+        races.shared_bytes =
+            watched.shared.iter().map(|it| bytes(it).next_multiple_of(LARGEST_CELL)).collect();
+        races.has_subgroup_barriers =
+            code().any(|(_, it)| self.scope_of_barrier(it) == Some(Scope::Subgroup as u32));
         races.cells = cells;
         Ok(watched)
     }
@@ -73,7 +78,10 @@ impl Stage<'_> {
     }
 
     pub(super) fn count_barrier(&self, barrier: &Instruction) {
-        if self.options.races && self.shader.is_compute() && self.scope_of_barrier(barrier) != Some(Scope::Subgroup as u32) {
+        if self.options.races
+            && self.shader.is_compute()
+            && self.scope_of_barrier(barrier) != Some(Scope::Subgroup as u32)
+        {
             self.code.call("fieldGuardPassBarrier", &[]);
         }
     }
@@ -94,7 +102,8 @@ impl Stage<'_> {
     fn step_of(&self, path: &Path, claimed: Option<u32>) -> u32 {
         let is_moved = self.provenances.known(path.base).is_some_and(|known| known.is_moved);
         let start = if is_moved { path.alignment(claimed) } else { 0 };
-        let bits = path.indices.iter().fold(LARGEST_CELL | start | path.offset, |bits, index| bits | index.stride);
+        let bits =
+            path.indices.iter().fold(LARGEST_CELL | start | path.offset, |bits, index| bits | index.stride);
         1 << bits.trailing_zeros()
     }
 
@@ -107,18 +116,22 @@ impl Stage<'_> {
         let Some((shadow, start, cell)) = self.shadow_of(access, memory_operands) else { return };
         let terms = path.indices.iter().zip(&access.indices);
         let terms = terms.map(|(index, &value)| code.word(Op::IMul, &[value, code.uint(index.stride)]));
-        let offset = terms.fold(code.word(Op::IAdd, &[start, code.uint(path.offset)]), |a, b| code.word(Op::IAdd, &[a, b]));
+        let offset = terms
+            .fold(code.word(Op::IAdd, &[start, code.uint(path.offset)]), |a, b| code.word(Op::IAdd, &[a, b]));
         let line = intern(&mut self.plan.borrow_mut().races.lines, access.place.clone()) as u32;
         let number = code.uint(2 * (line + 1) + u32::from(writes));
 
-        let arguments = [shadow, self.parameter(Parameter::VisitFormat), offset, number, code.uint(path.bytes)];
+        let arguments =
+            [shadow, self.parameter(Parameter::VisitFormat), offset, number, code.uint(path.bytes)];
         let is_in_one_cell = path.bytes <= cell.min(self.step_of(path, claimed_alignment(memory_operands)));
         let visit = || match is_in_one_cell {
             true => code.call("fieldGuardVisit", &arguments[..4]),
             false => code.call("fieldGuardVisitAll", &arguments),
         };
         let rival = match access.is_within {
-            Some(is_within) => code.choose(is_within, Taken::Mostly, code.uints(2), code.null(code.uints(2)), visit),
+            Some(is_within) => {
+                code.choose(is_within, Taken::Mostly, code.uints(2), code.null(code.uints(2)), visit)
+            }
             None => visit(),
         };
         let [its_access, its_invocation] = [0, 1].map(|lane| code.lane(rival, lane));
@@ -137,10 +150,14 @@ impl Stage<'_> {
             let index = self.watched.shared.iter().position(|&variable| variable == path.base)?;
             let (cell, bytes) = {
                 let races = &self.plan.borrow().races;
-                (races.cells.iter().find(|(space, _)| *space == Space::Shared(index))?.1, races.shared_bytes[index])
+                (
+                    races.cells.iter().find(|(space, _)| *space == Space::Shared(index))?.1,
+                    races.shared_bytes[index],
+                )
             };
             let workgroup = code.call("fieldGuardWorkgroup", &[]);
-            let has_one = code.test(Op::ULessThan, &[workgroup, self.parameter(Parameter::ShadowedWorkgroups)]);
+            let has_one =
+                code.test(Op::ULessThan, &[workgroup, self.parameter(Parameter::ShadowedWorkgroups)]);
             let start = code.word(Op::IMul, &[workgroup, code.uint(bytes)]);
             return Some((code.select_pair(has_one, shadow(Space::Shared(index)), none), start, cell));
         }

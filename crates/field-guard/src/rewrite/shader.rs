@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use field_spirv::analysis::{Constants, Parsed, TypeGraph, TypeNode};
 use field_spirv::spirv::{Decoration, ExecutionModel, StorageClass};
-use field_spirv::{Diagnostic, Function, Id, Instruction, Module, Op, Place, Result, SourceMap, split_string};
+use field_spirv::{
+    Diagnostic, Function, Id, Instruction, Module, Op, Place, Result, SourceMap, split_string,
+};
 
 use super::trust::Trust;
 use super::{Options, refusal};
@@ -27,7 +29,8 @@ impl<'a> Shader<'a> {
     pub(super) fn new(module: &'a Module, options: Options<'_>) -> Result<Self> {
         let (parsed, entry) = (Parsed::new(module)?, module.entry_point()?);
         let constants = Constants::new(&parsed, options.constants);
-        let results = module.instructions.iter().enumerate().filter_map(|(index, it)| Some((it.result()?, index)));
+        let results =
+            module.instructions.iter().enumerate().filter_map(|(index, it)| Some((it.result()?, index)));
         let mut shader = Self {
             module,
             types: TypeGraph::new(&parsed, &constants)?,
@@ -58,7 +61,10 @@ impl<'a> Shader<'a> {
     }
 
     /// A function's instructions, each with its index.
-    pub(super) fn code_of(&self, function: &Function) -> impl Iterator<Item = (usize, &'a Instruction)> + use<'a> {
+    pub(super) fn code_of(
+        &self,
+        function: &Function,
+    ) -> impl Iterator<Item = (usize, &'a Instruction)> + use<'a> {
         function.instructions.clone().zip(&self.module.instructions[function.instructions.clone()])
     }
 
@@ -74,7 +80,8 @@ impl<'a> Shader<'a> {
 
     /// Whether it has no lines in a module that has: it was spliced in.
     pub(super) fn is_library(&self, function: &Function) -> bool {
-        let has_lines = |function: &Function| function.instructions.clone().any(|at| self.place(at).is_some());
+        let has_lines =
+            |function: &Function| function.instructions.clone().any(|at| self.place(at).is_some());
         !has_lines(function) && self.function(self.entry).is_some_and(has_lines)
     }
 
@@ -123,12 +130,16 @@ impl<'a> Shader<'a> {
     }
 
     pub(super) fn is_reference_type(&self, ty: Id) -> bool {
-        matches!(self.types.get(ty), Some(TypeNode::Pointer { class: StorageClass::PhysicalStorageBuffer, .. }))
+        matches!(
+            self.types.get(ty),
+            Some(TypeNode::Pointer { class: StorageClass::PhysicalStorageBuffer, .. })
+        )
     }
 
     /// The value of a constant that cannot be specialized.
     pub(super) fn literal(&self, id: Id) -> Option<u32> {
-        matches!(self.definition(id)?.0, Op::Constant | Op::ConstantNull).then(|| self.constants.number(id))?
+        matches!(self.definition(id)?.0, Op::Constant | Op::ConstantNull)
+            .then(|| self.constants.number(id))?
     }
 
     /// The type of a number or of a vector's components, and how many there are.

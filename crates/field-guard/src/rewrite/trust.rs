@@ -17,7 +17,8 @@ pub(super) struct Trust {
 
 impl Trust {
     pub(super) fn new(shader: &Shader<'_>, instrument_ids: &[u32]) -> Result<Self> {
-        let is_address = |id| shader.decoration(id, Decoration::SpecId).is_some_and(|it| instrument_ids.contains(&it));
+        let is_address =
+            |id| shader.decoration(id, Decoration::SpecId).is_some_and(|it| instrument_ids.contains(&it));
         let mut owners = HashMap::new();
         for instruction in &shader.module.instructions {
             let owner = match instruction.parts() {
@@ -25,12 +26,15 @@ impl Trust {
                     "" => return Err(refusal("it has an instrument, and was stripped of its names")),
                     name => name.strip_suffix("_addressLow").map(|name| (id, name)),
                 },
-                (Some(Op::SpecConstantComposite), &[_, id, low, _]) => owners.get(&low).map(|&name| (id, name)),
+                (Some(Op::SpecConstantComposite), &[_, id, low, _]) => {
+                    owners.get(&low).map(|&name| (id, name))
+                }
                 _ => None,
             };
             owners.extend(owner);
         }
-        let owner_used_by = |it: &Instruction| values_moved_by(it).iter().find_map(|id| owners.get(id).copied());
+        let owner_used_by =
+            |it: &Instruction| values_moved_by(it).iter().find_map(|id| owners.get(id).copied());
 
         // An instrument's functions start with its name. It wrote those that have no lines, those that use its address,
         // and those that call one of its private functions, whose names go on with an underscore.
@@ -39,7 +43,8 @@ impl Trust {
             let is_of = |instrument: &&str| {
                 let is_private = |callee: Id| {
                     let name = shader.function(callee).map_or("", Function::name);
-                    functions.contains(&callee) && name.strip_prefix(instrument).is_some_and(|it| it.starts_with('_'))
+                    functions.contains(&callee)
+                        && name.strip_prefix(instrument).is_some_and(|it| it.starts_with('_'))
                 };
                 function.name().starts_with(instrument)
                     && (shader.is_library(function)
@@ -58,8 +63,11 @@ impl Trust {
         let others = shader.functions.iter().filter(|function| !functions.contains(&function.id));
         for (index, instruction) in others.flat_map(|function| shader.code_of(function)) {
             // A slot reads its numbers at the address itself.
-            if let Some(owner) = owner_used_by(instruction).filter(|&it| it != SLOTS || !instruction.is(Op::Bitcast)) {
-                let why = format_args!("the instrument {owner} is inlined into it; compile it without inlining");
+            if let Some(owner) =
+                owner_used_by(instruction).filter(|&it| it != SLOTS || !instruction.is(Op::Bitcast))
+            {
+                let why =
+                    format_args!("the instrument {owner} is inlined into it; compile it without inlining");
                 return Err(shader.refuse(index, why));
             }
         }
@@ -85,7 +93,10 @@ fn values_moved_by(instruction: &Instruction) -> &[Id] {
             std::slice::from_ref(value)
         }
         (Some(Op::ReturnValue), value) => value,
-        (Some(Op::Bitcast | Op::CompositeConstruct | Op::FunctionCall | Op::IAddCarry), [_, _, values @ ..]) => values,
+        (
+            Some(Op::Bitcast | Op::CompositeConstruct | Op::FunctionCall | Op::IAddCarry),
+            [_, _, values @ ..],
+        ) => values,
         _ => &[],
     }
 }

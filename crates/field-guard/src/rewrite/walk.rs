@@ -43,8 +43,15 @@ impl Stage<'_> {
         let (ending, entry) = (code.fresh_id(), code.fresh_id());
         for function in shader.checked_functions() {
             let has_tags = self.options.origins && !shader.is_opaque(function);
-            Walk { stage: self, loops: loops.as_ref(), ending, function: function.id, has_tags, ends: HashMap::new() }
-                .function(function)?;
+            Walk {
+                stage: self,
+                loops: loops.as_ref(),
+                ending,
+                function: function.id,
+                has_tags,
+                ends: HashMap::new(),
+            }
+            .function(function)?;
         }
         code.function(ending, code.void(), || {
             loops.iter().for_each(|loops| self.check_loops(loops));
@@ -52,7 +59,9 @@ impl Stage<'_> {
             None
         });
         code.function(entry, code.void(), || {
-            [shader.entry, ending].into_iter().for_each(|it| _ = code.op(Op::FunctionCall, code.void(), &[it]));
+            [shader.entry, ending]
+                .into_iter()
+                .for_each(|it| _ = code.op(Op::FunctionCall, code.void(), &[it]));
             None
         });
         Ok(Replaced { functions: shader.checked_functions().map(|function| function.id).collect(), entry })
@@ -63,7 +72,8 @@ impl<'a> Block<'a> {
     fn new(code: &[(usize, &'a Instruction)]) -> Option<Self> {
         let [(_, label), rest @ .., end] = code else { return None };
         let is_merge = |it: &Instruction| it.is(Op::LoopMerge) || it.is(Op::SelectionMerge);
-        let (phis, body): (Vec<_>, Vec<_>) = rest.iter().filter(|(_, it)| !is_merge(it)).partition(|(_, it)| it.is(Op::Phi));
+        let (phis, body): (Vec<_>, Vec<_>) =
+            rest.iter().filter(|(_, it)| !is_merge(it)).partition(|(_, it)| it.is(Op::Phi));
         Some(Self {
             label: *label.operands.first()?,
             phis: phis.into_iter().map(|(_, phi)| phi).collect(),
@@ -77,7 +87,8 @@ impl<'a> Block<'a> {
 impl Walk<'_, '_> {
     fn function(mut self, function: &Function) -> Result<()> {
         let (code, shader) = (&self.stage.code, self.stage.shader);
-        let old: Vec<_> = shader.code_of(function).filter(|(_, it)| !it.is_line() && !it.is(Op::FunctionEnd)).collect();
+        let old: Vec<_> =
+            shader.code_of(function).filter(|(_, it)| !it.is_line() && !it.is(Op::FunctionEnd)).collect();
         let mut chunks = old.chunk_by(|_, (_, next)| !next.is(Op::Label));
         chunks.next().into_iter().flatten().for_each(|(_, head)| code.copy(head));
         let blocks: Vec<_> = chunks.filter_map(Block::new).collect();
@@ -113,11 +124,15 @@ impl Walk<'_, '_> {
 
         // A loop's header must stay one block, so what it does moves to a block of its own.
         let (mut merge, mut latch) = (block.merge, None);
-        if let Some(header) = merge.take_if(|it| it.is(Op::LoopMerge) && !(block.body.is_empty() && sent.is_empty())) {
+        if let Some(header) =
+            merge.take_if(|it| it.is(Op::LoopMerge) && !(block.body.is_empty() && sent.is_empty()))
+        {
             let mut header = header.clone();
             let leaves_the_body = |target: &u32| header.operands[..2].contains(target);
             if end.is(Op::BranchConditional) && !end.operands[1..3].iter().any(leaves_the_body) {
-                return Err(stage.shader.refuse(at, "the header of a loop branches two ways within the loop"));
+                return Err(stage
+                    .shader
+                    .refuse(at, "the header of a loop branches two ways within the loop"));
             } else if header.operands[1] == block.label {
                 header.operands[1] = *latch.insert(code.fresh_id());
             }
@@ -133,7 +148,9 @@ impl Walk<'_, '_> {
         match (end.parts(), self.loops) {
             ((Some(Op::ReturnValue), &[value]), _) if self.has_tags => stage.send_tags(value, self.function),
             ((Some(Op::Kill | Op::TerminateInvocation), _), _) => self.end_invocation(),
-            ((Some(Op::Branch), &[target]), Some(loops)) if target != block.label && !self.ends.contains_key(&target) => {
+            ((Some(Op::Branch), &[target]), Some(loops))
+                if target != block.label && !self.ends.contains_key(&target) =>
+            {
                 stage.before_loop(loops, target);
             }
             _ => {}
@@ -168,18 +185,23 @@ impl Walk<'_, '_> {
                     stage.store_tags(&access, value);
                 }
             }
-            (Some(op @ Op::AtomicStore), &[pointer, ref rest @ ..]) | (Some(op), &[_, _, pointer, ref rest @ ..])
+            (Some(op @ Op::AtomicStore), &[pointer, ref rest @ ..])
+            | (Some(op), &[_, _, pointer, ref rest @ ..])
                 if is_atomic(op) =>
             {
                 let access = stage.check_bounds(at, pointer, op != Op::AtomicLoad, None)?;
                 stage.check_race(&access, false, &[]);
                 // A minimum or a maximum stores no NaN that was not there.
-                if let (Op::AtomicStore | Op::AtomicExchange | Op::AtomicFAddEXT, Some(&value)) = (op, rest.last()) {
+                if let (Op::AtomicStore | Op::AtomicExchange | Op::AtomicFAddEXT, Some(&value)) =
+                    (op, rest.last())
+                {
                     stage.check_stored_value(&access, value);
                 }
                 stage.only_if_within(&access, instruction);
             }
-            (Some(Op::ExtInst), &[_, _, set, _, format, ref values @ ..]) if shader.text(set) == PRINT_SET => {
+            (Some(Op::ExtInst), &[_, _, set, _, format, ref values @ ..])
+                if shader.text(set) == PRINT_SET =>
+            {
                 stage.print(at, format, values)?;
             }
             (Some(Op::ExtInst), &[_, _, _, function, _, pointer])
@@ -203,7 +225,9 @@ impl Walk<'_, '_> {
                 stage.check_assertion(at, callee, arguments);
                 if self.has_tags { stage.call_with_tags(instruction) } else { code.copy(instruction) }
             }
-            (Some(Op::VectorExtractDynamic | Op::VectorInsertDynamic), _) => stage.index_vector(at, instruction),
+            (Some(Op::VectorExtractDynamic | Op::VectorInsertDynamic), _) => {
+                stage.index_vector(at, instruction)
+            }
             (Some(Op::ControlBarrier), _) => {
                 code.copy(instruction);
                 stage.count_barrier(instruction);
@@ -214,7 +238,11 @@ impl Walk<'_, '_> {
             }
             _ => {
                 code.copy(instruction);
-                instruction.result().into_iter().filter(|_| self.has_tags).for_each(|it| stage.bound_expression(it));
+                instruction
+                    .result()
+                    .into_iter()
+                    .filter(|_| self.has_tags)
+                    .for_each(|it| stage.bound_expression(it));
             }
         }
         Ok(())

@@ -26,7 +26,10 @@ fn a_pass_that_is_too_long_reads_zeros_and_writes_nothing() {
             let faults = rig.run(&glsl, &[("from", &from), ("to", &to)], 1000);
             assert_eq!(
                 Vec::from_iter(faults.iter().map(brief)),
-                [(line, Read, 70, "short", Some(70), Some(70)), (line, Write, 100, "long", Some(100), Some(100))]
+                [
+                    (line, Read, 70, "short", Some(70), Some(70)),
+                    (line, Write, 100, "long", Some(100), Some(100))
+                ]
             );
             let expected: Vec<_> = ramp(70).into_iter().chain([0.0; 30]).map(|it| it + 0.5).collect();
             assert_eq!(rig.read(&to), expected);
@@ -52,7 +55,14 @@ fn every_kind_of_bad_access_is_blocked_and_placed() {
         ("", "vec3 v = vec3(pc.from.a[1]); pc.to.a[0] = v[I];", Read, "v", 3, 3),
         ("", "pc.to.a[0] = (vec3(pc.from.a[1]) + 1.0)[I];", Read, "", 3, 3),
         ("", "mat2 m = mat2(pc.from.a[1]); pc.to.a[0] = m[I].x;", Read, "m", 3, 2),
-        ("float at(Floats f, uint n) { return f.a[n]; }", "pc.to.a[0] = at(pc.from, I + 1u);", Read, "from", 4, 4),
+        (
+            "float at(Floats f, uint n) { return f.a[n]; }",
+            "pc.to.a[0] = at(pc.from, I + 1u);",
+            Read,
+            "from",
+            4,
+            4,
+        ),
         ("", "(I == 3u ? pc.from : pc.to).a[I + 2u] = 9.0;", Write, "from", 5, 4),
         ("", "Floats f = pc.from; if (I == 3u) f = pc.to; f.a[I + 5u] = 9.0;", Write, "to", 8, 8),
         ("", "Floats(uvec2(pc.from) + uvec2(8u, 0u)).a[I - 1u] = 9.0;", Write, "from", 2, 2),
@@ -70,7 +80,10 @@ fn every_kind_of_bad_access_is_blocked_and_placed() {
         let (from, to) = (rig.buffer("from", &ramp(4)), rig.buffer("to", &ramp(8)));
         let glsl = format!("{TWO_REFERENCES} {declarations} void main() {{ if (I == 3u) {{ {line} }} }}");
         let faults = rig.run(&glsl, &[("from", &from), ("to", &to)], 64);
-        assert_eq!(Vec::from_iter(faults.iter().map(brief)), [(&*glsl, kind, 3, buffer, Some(index), Some(length))]);
+        assert_eq!(
+            Vec::from_iter(faults.iter().map(brief)),
+            [(&*glsl, kind, 3, buffer, Some(index), Some(length))]
+        );
         let mut expected = ramp(8);
         expected[0] = if line.contains("pc.to.a[0] =") { 0.0 } else { 1.0 };
         assert_eq!((rig.read(&from), rig.read(&to)), (ramp(4), expected), "{line}");
@@ -81,7 +94,8 @@ fn every_kind_of_bad_access_is_blocked_and_placed() {
 fn a_reference_from_memory_reaches_only_a_buffer_that_is_alive() {
     let mut rig = Rig::new();
     let (target, to) = (rig.buffer("target", &ramp(4)), rig.buffer("to", &[5.0_f32; 2]));
-    let (links, dropped) = (rig.buffer("links", &[0_u64]), rig.gpu.buffer("dropped").hosted(&[1.0_f32; 1 << 16]).unwrap());
+    let (links, dropped) =
+        (rig.buffer("links", &[0_u64]), rig.gpu.buffer("dropped").hosted(&[1.0_f32; 1 << 16]).unwrap());
     let mut follow = rig.build(kernel(
         "layout(std430, buffer_reference) buffer Links { Floats link[]; };
         layout(push_constant) uniform P { Links links; Floats to; uint index; } pc;
@@ -92,14 +106,18 @@ fn a_reference_from_memory_reaches_only_a_buffer_that_is_alive() {
         links.write(0, &[address]).unwrap();
         rig.guard.clear();
         rig.steps(follow.bind("index", index).unwrap(), Threads(1), 1);
-        let messages: Vec<_> = rig.faults().iter().map(|it| it.to_diagnostic().message().to_owned()).collect();
+        let messages: Vec<_> =
+            rig.faults().iter().map(|it| it.to_diagnostic().message().to_owned()).collect();
         (rig.read(&to)[0], messages.concat().replace(", at step", "|").split('|').next().unwrap().to_owned())
     };
     let nowhere = (0.0, "a read through an address, which leads into no buffer".to_owned());
     assert_eq!(outcome(target.address(), 3), (4.0, String::new()));
     assert_eq!(outcome(target.address() + 8, 1), (4.0, String::new()));
     assert_eq!(outcome(target.address() + 8, 2), (0.0, "a read outside `target`: index 2, length 2".into()));
-    assert_eq!(outcome(target.address() + 2, 0), (0.0, "a read through an address, which is not aligned".into()));
+    assert_eq!(
+        outcome(target.address() + 2, 0),
+        (0.0, "a read through an address, which is not aligned".into())
+    );
     assert_eq!(outcome(0, 0), nowhere);
     assert_eq!(outcome(u64::MAX - 3, 0), nowhere);
     // Far enough in that no small buffer takes its place.
@@ -161,7 +179,11 @@ fn a_push_block_that_leaves_no_room_is_guarded_all_the_same() {
         void main() {{ pc.to.a[I] = pc.last; }}"
     )));
     let halves = [long.clone(), short.clone()];
-    kernel.bind("last", 3.0_f32).unwrap().bind_with("to", move |step| halves[step as usize % 2].clone()).unwrap();
+    kernel
+        .bind("last", 3.0_f32)
+        .unwrap()
+        .bind_with("to", move |step| halves[step as usize % 2].clone())
+        .unwrap();
     rig.steps(&mut kernel, Threads(64), 4);
     let [fault] = &rig.faults()[..] else { panic!() };
     assert_eq!((fault.step, fault.invocation, fault.buffer.as_deref()), (1, 2, Some("short")));
@@ -191,7 +213,10 @@ fn narrow_and_wide_numbers_are_guarded() {
         kernel.bind("from", &from).unwrap().bind("to", &to).unwrap().bind("halves", &halves).unwrap();
         rig.steps(&mut kernel, Threads(64), 1);
         let found: Vec<_> = rig.faults().into_iter().map(|it| (it.invocation, it.buffer.unwrap())).collect();
-        assert_eq!(found, [(1, "from"), (2, "from"), (3, "halves"), (4, "from")].map(|(n, it)| (n, it.to_owned())));
+        assert_eq!(
+            found,
+            [(1, "from"), (2, "from"), (3, "halves"), (4, "from")].map(|(n, it)| (n, it.to_owned()))
+        );
         assert_eq!(rig.read(&to), [0.0; 64]);
     }
 }

@@ -42,16 +42,24 @@ fn a_changed_number_clears_the_fault_that_was_born_on_its_line() {
     kernel.bind("to", &cells).unwrap();
     let slot = kernel.slot("law").unwrap();
     for (step, text, origin) in [
-        (0, "input 10 * exp", Some((9, 1))),
+        (0, "input 10 * exp", Some((9, Some(1)))),
         (1, "input 0.5 * exp", None),
-        (2, "input 20 * exp", Some((5, 1))),
-        (3, "input 30 *\n\nexp", Some((3, 3))),
+        (2, "input 20 * exp", Some((5, Some(1)))),
+        (3, "\n\ninput 30 * exp", Some((3, Some(3)))),
+        // The code knows only the line that all these words once shared.
+        (4, "input 50 *\nexp", Some((2, None))),
+        (5, "input 1 *\nexp", None),
     ] {
         slot.set(text);
         slot.wait().unwrap();
         rig.steps(&mut kernel, Threads(64), 1);
-        let found: Vec<_> = rig.faults().into_iter().map(|it| (it.step, it.invocation, it.origin.unwrap().at.line)).collect();
-        assert_eq!(found, Vec::from_iter(origin.map(|(invocation, line)| (step, invocation, Some(line)))), "{text}");
+        let found: Vec<_> =
+            rig.faults().into_iter().map(|it| (it.step, it.invocation, it.origin.unwrap().at.line)).collect();
+        assert_eq!(
+            found,
+            Vec::from_iter(origin.map(|(invocation, line)| (step, invocation, line))),
+            "{text}"
+        );
     }
 }
 

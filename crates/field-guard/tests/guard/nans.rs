@@ -8,7 +8,11 @@ const HEAD: &str = "layout(push_constant) uniform P { Floats from; Floats to; } 
 
 fn origin(fault: &Fault) -> (&str, &str, Vec<&str>) {
     let origin = fault.origin.as_ref().unwrap_or_else(|| panic!("no origin: {fault}"));
-    (origin.at.text.as_deref().unwrap_or(""), &origin.operation, origin.operands.iter().map(String::as_str).collect())
+    (
+        origin.at.text.as_deref().unwrap_or(""),
+        &origin.operation,
+        origin.operands.iter().map(String::as_str).collect(),
+    )
 }
 
 /// Runs `body` with `zero`, `one` and `inf` read from memory, so that no compiler can fold them.
@@ -42,8 +46,14 @@ fn a_nan_of_one_invocation_and_step_is_known_long_after() {
         (0..10).for_each(|_| rig.steps(&mut kernel, Threads(64), 10));
         let [fault] = &rig.faults()[..] else { panic!() };
         assert_eq!((fault.kind, fault.step, fault.invocation), (FaultKind::NonFinite, 17, 4));
-        assert_eq!((fault.at.text.as_deref(), fault.buffer.as_deref()), (Some("pc.to.a[I] = along;"), Some("state")));
-        assert_eq!(fault.origin.as_ref().map(|it| it.at.to_string()), has_origins.then(|| "forces.glsl:3".into()));
+        assert_eq!(
+            (fault.at.text.as_deref(), fault.buffer.as_deref()),
+            (Some("pc.to.a[I] = along;"), Some("state"))
+        );
+        assert_eq!(
+            fault.origin.as_ref().map(|it| it.at.to_string()),
+            has_origins.then(|| "forces.glsl:3".into())
+        );
         if has_origins {
             assert_eq!(origin(fault), ("return normalize(v);", "normalize", vec!["(0.0, 0.0, 0.0)"]));
         }
@@ -58,9 +68,13 @@ fn an_inf_that_is_discarded_or_meant_is_no_fault_and_hides_no_origin() {
     for mode in modes() {
         assert_eq!(run(&mut Rig::with(mode), "", harmless), []);
     }
-    let body = format!("{harmless}\nfloat root = sqrt(-capped);\npc.to.a[4] = capped + root + min(least, one);");
+    let body =
+        format!("{harmless}\nfloat root = sqrt(-capped);\npc.to.a[4] = capped + root + min(least, one);");
     let faults = run(&mut Rig::with(modes()[1]), "", &body);
-    assert_eq!(Vec::from_iter(faults.iter().map(origin)), [("float root = sqrt(-capped);", "sqrt", vec!["-5.0"])]);
+    assert_eq!(
+        Vec::from_iter(faults.iter().map(origin)),
+        [("float root = sqrt(-capped);", "sqrt", vec!["-5.0"])]
+    );
 }
 
 #[test]
@@ -110,7 +124,10 @@ fn an_origin_in_stacksl_is_its_word() {
     let mut kernel = rig.build(builder.slot("law", "input 10 *\nexp\n1 +"));
     rig.steps(kernel.bind("to", &to).unwrap(), Threads(64), 1);
     let [fault] = &rig.faults()[..] else { panic!() };
-    assert_eq!((fault.invocation, fault.origin.as_ref().unwrap().at.to_string()), (9, "slot \"law\":2".into()));
+    assert_eq!(
+        (fault.invocation, fault.origin.as_ref().unwrap().at.to_string()),
+        (9, "slot \"law\":2".into())
+    );
     assert_eq!(origin(fault), ("exp", "exp", vec!["(90.0, 90.0, 90.0, 90.0)"]));
 }
 

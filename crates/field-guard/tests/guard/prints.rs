@@ -34,7 +34,9 @@ fn printing_is_bounded_and_counts_what_it_leaves_out() {
         "{EXTENSION}\nlayout(push_constant) uniform P {{ uint count; }} pc;
         void main() {{ if (I < pc.count) debugPrintfEXT(\"%u\", I); }}"
     )));
-    for (count, steps, kept) in [(100, 1, 100), (101, 1, 100), (100_000, 20, 10 * 100 + 10 * 10), (12, 1200, 10_000)] {
+    for (count, steps, kept) in
+        [(100, 1, 100), (101, 1, 100), (100_000, 20, 10 * 100 + 10 * 10), (12, 1200, 10_000)]
+    {
         rig.guard.clear();
         rig.steps(kernel.bind("count", count).unwrap(), Threads(count), steps);
         rig.faults();

@@ -17,7 +17,11 @@ fn pair(fault: &Fault) -> ([&str; 2], [u32; 2]) {
 
 fn run(rig: &mut Rig, declarations: &str, body: &str, threads: u32) -> Vec<Fault> {
     let (from, to) = (rig.buffer("from", &[1.0; 1024]), rig.buffer("to", &[1.0; 1024]));
-    rig.run(&format!("{HEAD}\n{declarations}\nvoid main() {{\n{body}\n}}"), &[("from", &from), ("to", &to)], threads)
+    rig.run(
+        &format!("{HEAD}\n{declarations}\nvoid main() {{\n{body}\n}}"),
+        &[("from", &from), ("to", &to)],
+        threads,
+    )
 }
 
 #[test]
@@ -85,7 +89,10 @@ fn more_races_are_found() {
         ),
     ] {
         let faults = run(&mut rig, declarations, body, 256);
-        assert!(!faults.is_empty() && faults.iter().map(pair).all(|(_, [one, other])| one != other), "{body}");
+        assert!(
+            !faults.is_empty() && faults.iter().map(pair).all(|(_, [one, other])| one != other),
+            "{body}"
+        );
     }
 }
 
@@ -102,7 +109,10 @@ fn sound_sharing_is_no_race() {
             "struct S { float x; float y; }; layout(std430, buffer_reference) buffer Ss { S s[]; };",
             "Ss(pc.to).s[I].x = 1.0; Ss(pc.to).s[(I + 1u) % 256u].y = 2.0;",
         ),
-        ("layout(std430, buffer_reference) buffer Quads { vec4 a[]; };", "Quads(pc.to).a[I / 4u][I % 4u] = 1.0;"),
+        (
+            "layout(std430, buffer_reference) buffer Quads { vec4 a[]; };",
+            "Quads(pc.to).a[I / 4u][I % 4u] = 1.0;",
+        ),
         (
             "shared uint total;",
             "if (I % 64u == 0u) total = 0u; barrier(); atomicAdd(total, 1u); barrier(); pc.to.a[I] = float(total);",

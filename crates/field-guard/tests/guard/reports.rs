@@ -27,8 +27,15 @@ fn each_of_many_lines_has_its_own_fault() {
     for lines in [31, 32, 33, 70] {
         let body: String = (0..lines).map(|n| format!("pc.to.a[I + {n}u] = 1.0;\n")).collect();
         let glsl = format!("layout(push_constant) uniform P {{ Floats to; }} pc; void main() {{\n{body}}}");
-        let found: Vec<_> = rig.run(&glsl, &[("to", &cells)], 128).into_iter().map(|it| (it.at.text, it.invocation)).collect();
-        assert_eq!(found, Vec::from_iter((0..lines).rev().map(|n| (Some(format!("pc.to.a[I + {n}u] = 1.0;")), 70 - n))));
+        let found: Vec<_> = rig
+            .run(&glsl, &[("to", &cells)], 128)
+            .into_iter()
+            .map(|it| (it.at.text, it.invocation))
+            .collect();
+        assert_eq!(
+            found,
+            Vec::from_iter((0..lines).rev().map(|n| (Some(format!("pc.to.a[I + {n}u] = 1.0;")), 70 - n)))
+        );
     }
 }
 
@@ -48,7 +55,9 @@ fn an_invocation_is_counted_with_x_fastest_and_a_step_has_64_bits() {
 fn a_fault_names_the_buffer_of_its_own_step_and_outlives_its_kernel() {
     let mut rig = Rig::new();
     let (mut kernel, memory) = (rig.build(kernel(OVERRUN)), rig.gpu.memory().clone());
-    let buffer = move |step| memory.buffer(format!("of step {step}")).zero_init::<f32>(if step == 55 { 9 } else { 64 });
+    let buffer = move |step| {
+        memory.buffer(format!("of step {step}")).zero_init::<f32>(if step == 55 { 9 } else { 64 })
+    };
     kernel.bind_with("to", move |step| buffer(step).unwrap()).unwrap();
     (0..3).for_each(|_| rig.steps(&mut kernel, Threads(64), 20));
     drop(kernel);
@@ -66,6 +75,9 @@ fn clearing_forgets_the_frames_in_flight_too() {
     assert!(rig.guard.check(&mut rig.gpu).is_ok());
     rig.steps(&mut kernel, Threads(64), 5);
     let error = rig.guard.check(&mut rig.gpu).unwrap_err().to_string();
-    assert!(error.starts_with("test.comp:8: error: a write outside `cells`: index 7, length 7, at step 5,"), "{error}");
+    assert!(
+        error.starts_with("test.comp:8: error: a write outside `cells`: index 7, length 7, at step 5,"),
+        "{error}"
+    );
     assert!(error.contains("8 | layout(push_constant)"), "{error}");
 }

@@ -40,12 +40,29 @@ fn both_stages_of_a_draw_are_guarded() {
         assert_eq!(
             Vec::from_iter(faults.iter().map(brief)),
             [
-                ("float shift = pc.shifts.a[gl_VertexIndex];", FaultKind::Read, 2, "shifts", Some(2), Some(2)),
-                ("float red = reds[pixel.x + 4 * pixel.y];", FaultKind::Read, 65_538, "reds", Some(6), Some(6)),
+                (
+                    "float shift = pc.shifts.a[gl_VertexIndex];",
+                    FaultKind::Read,
+                    2,
+                    "shifts",
+                    Some(2),
+                    Some(2)
+                ),
+                (
+                    "float red = reds[pixel.x + 4 * pixel.y];",
+                    FaultKind::Read,
+                    65_538,
+                    "reds",
+                    Some(6),
+                    Some(6)
+                ),
             ]
         );
         assert!(faults[1].to_string().contains("pixel (2, 1)"), "{}", faults[1]);
         let picture = target.read(&mut rig.gpu).unwrap();
-        assert_eq!([1, 2, 3].map(|x| picture.pixels()[4 + x]), [[255, 255, 0, 255], [0; 4], [0, 255, 0, 255]]);
+        assert_eq!(
+            [1, 2, 3].map(|x| picture.pixels()[4 + x]),
+            [[255, 255, 0, 255], [0; 4], [0, 255, 0, 255]]
+        );
     }
 }

@@ -31,11 +31,14 @@ impl Simulation {
         let (mut notices, heard) = (Vec::new(), std::mem::take(&mut self.heard.unguarded));
         for why in self.programs.iter().filter_map(Runnable::why_unguarded) {
             if !heard.contains(&why) && !self.heard.unguarded.contains(&why) {
-                notices.push(why.clone().with_severity(Severity::Warning).with_note("it runs without checks").into());
+                notices.push(
+                    why.clone().with_severity(Severity::Warning).with_note("it runs without checks").into(),
+                );
             }
             self.heard.unguarded.push(why);
         }
-        notices.extend(Some(self.guard.take_prints()).filter(|prints| !prints.is_empty()).map(Notice::Prints));
+        notices
+            .extend(Some(self.guard.take_prints()).filter(|prints| !prints.is_empty()).map(Notice::Prints));
         notices.extend(self.guard.take_new_faults().into_iter().map(|fault| Notice::Fault(fault.into())));
         notices
     }
@@ -53,8 +56,9 @@ impl Simulation {
         if !checkpoint.contains(FAULTS) {
             return Ok(());
         }
-        let stored: Vec<Fault> = serde_json::from_str(&checkpoint.text(FAULTS)?)
-            .map_err(|why| Error::invalid(format_args!("the checkpoint's `{FAULTS}` cannot be read: {why}")))?;
+        let stored: Vec<Fault> = serde_json::from_str(&checkpoint.text(FAULTS)?).map_err(|why| {
+            Error::invalid(format_args!("the checkpoint's `{FAULTS}` cannot be read: {why}"))
+        })?;
         let texts: Vec<Texts> = self.editors().map(|(_, editor)| editor.modules().texts()).collect();
         self.guard.restore(stored.into_iter().filter_map(|mut fault| {
             for line in fault.lines_mut() {

@@ -34,8 +34,9 @@ pub(super) fn show(ui: &mut Ui, instruments: &mut Feeds) {
                 lines.iter().for_each(|line| _ = ui.label(RichText::new(line).monospace()));
             });
         };
-        let clear =
-            |ui: &mut Ui| can_clear && ui.button("Clear").on_hover_text("Forget it, and watch for the next").clicked();
+        let clear = |ui: &mut Ui| {
+            can_clear && ui.button("Clear").on_hover_text("Forget it, and watch for the next").clicked()
+        };
         is_cleared = egui::Sides::new().shrink_left().wrap().show(ui, list, clear).1;
     });
     if is_cleared {

@@ -14,8 +14,7 @@ mod toolbar;
 
 use egui::emath::GuiRounding;
 use egui::{
-    CentralPanel, Color32, Frame, Key, Modifiers, Panel, Rect, ScrollArea, Ui, UiBuilder, pos2,
-    vec2,
+    CentralPanel, Color32, Frame, Key, Modifiers, Panel, Rect, ScrollArea, Ui, UiBuilder, pos2, vec2,
 };
 use field_core::card::Card;
 use field_frame::Gpu;

@@ -49,7 +49,8 @@ pub(crate) fn run(options: &Run) -> Result<()> {
             (ending, written) => ending.and(written),
         },
     };
-    let outcome = outcome.and_then(|()| if options.strict { strict::verdict(&simulation, &mut gpu) } else { Ok(()) });
+    let outcome =
+        outcome.and_then(|()| if options.strict { strict::verdict(&simulation, &mut gpu) } else { Ok(()) });
     if simulation.editors().any(|(_, editor)| editor.is_pending()) {
         // A driver can compile for minutes, and its exit handlers must not run while it does.
         signal_hook::low_level::exit(crate::conclude(outcome).into());

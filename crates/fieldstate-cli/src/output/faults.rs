@@ -40,7 +40,8 @@ struct OtherJson<'a> {
 
 impl<'a> FaultJson<'a> {
     pub(super) fn new(fault: &'a Fault) -> Self {
-        let &Fault { kind, step, invocation, index, length, place, ref at, ref origin, ref other, .. } = fault;
+        let &Fault { kind, step, invocation, index, length, place, ref at, ref origin, ref other, .. } =
+            fault;
         Self {
             kind,
             file: &at.file,
@@ -51,8 +52,16 @@ impl<'a> FaultJson<'a> {
             index,
             length,
             place,
-            origin: origin.as_ref().map(|it| OriginJson { file: &it.at.file, line: it.at.line, operation: &it.operation }),
-            other: other.as_ref().map(|it| OtherJson { file: &it.at.file, line: it.at.line, invocation: it.invocation }),
+            origin: origin.as_ref().map(|it| OriginJson {
+                file: &it.at.file,
+                line: it.at.line,
+                operation: &it.operation,
+            }),
+            other: other.as_ref().map(|it| OtherJson {
+                file: &it.at.file,
+                line: it.at.line,
+                invocation: it.invocation,
+            }),
         }
     }
 }

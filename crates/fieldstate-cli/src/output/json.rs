@@ -79,7 +79,13 @@ impl Serialize for JsonNumber {
     }
 }
 
-pub(super) fn describe(gpu: &Gpu, record: &Record, readings: &Readings, faults: &[Fault], quantiles: &[f64]) -> Result<String> {
+pub(super) fn describe(
+    gpu: &Gpu,
+    record: &Record,
+    readings: &Readings,
+    faults: &[Fault],
+    quantiles: &[f64],
+) -> Result<String> {
     let microseconds = |seconds: Option<f64>| seconds.map(|seconds| (seconds * 1e9).round() / 1e3);
     let run = RunJson {
         device: &gpu.device().properties().name,

@@ -119,7 +119,11 @@ impl<'a> Outputs<'a> {
         let faults = simulation.faults(gpu)?;
         notices::show_remarks(simulation.take_notices());
         if let Some(path) = &options.report {
-            self.put_bytes(path, "report.html", report(simulation, gpu, png.as_deref(), &record, &faults).as_bytes());
+            self.put_bytes(
+                path,
+                "report.html",
+                report(simulation, gpu, png.as_deref(), &record, &faults).as_bytes(),
+            );
         }
         terminal::say_cards(&record.newest_cards());
         let from_step = simulation.outline().accumulates_from();
@@ -181,10 +185,19 @@ fn summary(steps: u64, record: &Record, faults: usize) -> String {
         1 => ", with 1 fault".into(),
         many => format!(", with {many} faults"),
     };
-    format!("{steps} step{plural} done{faults}{}", speed(record).map_or(String::new(), |speed| format!(": {speed}")))
+    format!(
+        "{steps} step{plural} done{faults}{}",
+        speed(record).map_or(String::new(), |speed| format!(": {speed}"))
+    )
 }
 
-fn report(simulation: &Simulation, gpu: &Gpu, png: Option<&[u8]>, record: &Record, faults: &[Fault]) -> String {
+fn report(
+    simulation: &Simulation,
+    gpu: &Gpu,
+    png: Option<&[u8]>,
+    record: &Record,
+    faults: &[Fault],
+) -> String {
     let scene = simulation.outline();
     let mut facts = vec![
         ("device".to_owned(), gpu.device().properties().name.clone()),

@@ -32,8 +32,11 @@ impl HtmlReport<'_> {
             .faults
             .iter()
             .map(|fault| {
-                let (kind, at, text) = (fault.kind, escaped(&fault.at.to_string()), escaped(&fault.to_string()));
-                format!("<div class=\"panel fault\"><h2>{at} <small>{kind}</small></h2><pre>{text}</pre></div>\n")
+                let (kind, at, text) =
+                    (fault.kind, escaped(&fault.at.to_string()), escaped(&fault.to_string()));
+                format!(
+                    "<div class=\"panel fault\"><h2>{at} <small>{kind}</small></h2><pre>{text}</pre></div>\n"
+                )
             })
             .collect();
         let facts: String = self

@@ -50,6 +50,7 @@ fn each_scene_can_be_written_out_run_and_drawn() {
         sandbox.line(&format!("new . --from {name}")).succeeded();
         assert_eq!(sandbox.line("check scene.toml").succeeded().stderr, "", "{name}");
         let json = sandbox.run("--steps 3 --png out.png");
+        assert_eq!(json["faults"], serde_json::json!([]), "{name}");
         let instrument = json["stats"].get(0).unwrap_or(&json["probes"]["fieldProbe"]);
         assert!(instrument["finite_count"].as_u64().unwrap() >= 40_000, "{name}");
 

@@ -57,8 +57,12 @@ fn a_shader_that_crashes_a_cpu_driver_is_named_as_the_likely_cause() {
         ),
     );
     let has_lavapipe = sandbox.line("devices").stdout.contains("llvmpipe");
-    let outcome = sandbox.line("run scene.toml --headless --steps 1 --device llvmpipe");
-    outcome.failed_with(&[if has_lavapipe { "a shader went outside a buffer" } else { "llvmpipe" }]);
+    let outcome = sandbox.line("run scene.toml --headless --steps 1 --device llvmpipe --no-guard");
+    outcome.failed_with(&[if has_lavapipe {
+        "a shader without the guard went outside a buffer"
+    } else {
+        "llvmpipe"
+    }]);
 }
 
 #[test]

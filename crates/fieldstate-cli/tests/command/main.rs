@@ -6,6 +6,7 @@ mod bindings;
 mod buffers;
 mod built_in;
 mod checkpoints;
+mod guards;
 mod instruments;
 mod limits;
 mod live;

@@ -51,3 +51,24 @@ fn a_checkpoint_with_no_clock_and_no_facts_about_its_draws_resumes_in_a_changed_
     sandbox.edit("scene.toml", "dt = 0.1", "dt = 0.25");
     assert_eq!(sandbox.cells("--resume run.npz --allow-changes --steps 2"), [10.25]);
 }
+
+#[test]
+fn the_faults_in_a_checkpoint_resume_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write("scene.toml", include_bytes!("stored/1-faults/scene.toml"));
+    sandbox.write("sim.comp", include_bytes!("stored/1-faults/sim.comp"));
+    sandbox.write("run.npz", include_bytes!("stored/1-faults/run.npz"));
+    let outcome = sandbox.line("run scene.toml --headless --json --resume run.npz --steps 0");
+    let file = "sim.comp";
+    assert_eq!(
+        outcome.said_once("it is born in `/` of 1.0 and 0.0").json()["faults"],
+        json!([
+            { "kind": "non-finite", "file": file, "line": 6, "step": 0, "invocation": 0, "buffer": "cells",
+                "origin": { "file": file, "line": 6, "operation": "/" } },
+            { "kind": "race", "file": file, "line": 7, "step": 0, "invocation": 1, "buffer": "cells", "index": 1,
+                "other": { "file": file, "line": 6, "invocation": 0 } },
+            { "kind": "write", "file": file, "line": 8, "step": 0, "invocation": 1, "buffer": "cells", "index": -1,
+                "length": 2 },
+        ])
+    );
+}

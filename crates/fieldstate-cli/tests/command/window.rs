@@ -278,3 +278,21 @@ fn a_display_that_cannot_be_reached_means_a_headless_run() {
         .succeeded();
     assert!(outcome.stderr.contains("headless") && outcome.json()["steps"] == 4, "{}", outcome.stderr);
 }
+
+#[test]
+fn a_fault_pauses_the_window_unless_its_steps_are_limited() {
+    let (desktop, sandbox) = (Desktop::start(SCREEN), sandbox());
+    sandbox.edit("sim.comp", "fieldProbe(pc.sum.a[i])", "fieldProbe(pc.sum.a[i + uint(pc.sum.a[1] > 4.0)])");
+    let limited =
+        Running::start(&sandbox, &desktop, "--steps 30").finish().said_once("a read outside `sum`").json();
+    assert_eq!((&limited["steps"], &limited["faults"][0]["step"]), (&30.into(), &4.into()));
+
+    let running = Running::start(&sandbox, &desktop, "--png out.png");
+    let window = desktop.focus_window();
+    wait_until("it pauses at the fault", || {
+        let title = desktop.act(&format!("getwindowname {window}"));
+        title.contains("paused") && title.contains("read fault at sim.comp:11")
+    });
+    desktop.act("key ctrl+q");
+    assert_eq!(running.finish().json()["faults"], limited["faults"]);
+}

@@ -1,7 +1,9 @@
 //! The gpu-state scene, with Rust in the place of its `scene.toml`.
 
 use fieldstate::glam::{Vec4, vec4};
-use fieldstate::{Blend, Buffer, Draw, Frame, Gpu, Kernel, Picture, PingPong, Probe, Result, Source, Target};
+use fieldstate::{
+    Blend, Buffer, Draw, Frame, Gpu, Guard, Kernel, Picture, PingPong, Probe, Result, Source, Target,
+};
 use fieldstate::{Threads, Vertices};
 
 const COUNT: u32 = 40_000;
@@ -19,6 +21,7 @@ pub(crate) struct Particles {
     /// Two elements a particle: position and age, then velocity.
     state: PingPong<Buffer<Vec4>>,
     heat: Buffer<f32>,
+    guard: Guard,
     sim: Kernel,
 }
 
@@ -28,33 +31,35 @@ impl Particles {
         let anchors = gpu.buffer("anchors").zero_init::<Vec4>(COUNT as usize)?;
         let heat = gpu.buffer("heat").zero_init::<f32>(COUNT as usize)?;
         let speed = Probe::builder().samples(4096).build(gpu)?;
+        let guard = Guard::new(gpu);
 
-        let mut setup = Kernel::glsl(shader!("setup.comp")).build(gpu)?;
+        let mut setup = Kernel::glsl(shader!("setup.comp")).guard(&guard).build(gpu)?;
         setup.bind_with("state", state.previous())?.bind("anchors", &anchors)?.bind("count", COUNT)?;
         let mut frame = gpu.frame()?;
-        // SAFETY: setup.comp returns when i >= count, and each buffer holds that many particles.
-        unsafe { frame.setup(&mut setup, Threads(COUNT))? };
+        frame.setup_guarded(&mut setup, Threads(COUNT))?;
         frame.submit()?;
 
         let force = include_str!("../../generated/scenes/gpu-state/force.stack");
-        let mut sim = Kernel::glsl(shader!("sim.comp")).with(&speed).slot("force", force).build(gpu)?;
+        let mut sim =
+            Kernel::glsl(shader!("sim.comp")).with(&speed).slot("force", force).guard(&guard).build(gpu)?;
         sim.bind_with("state", state.current())?.bind_with("prevState", state.previous())?;
         sim.bind("anchors", &anchors)?.bind("heat", &heat)?.bind("count", COUNT)?.bind("dt", DT)?;
         sim.bind_with("knobs", |step| vec4(step as f32 * DT, GAIN, 0.0, 0.0))?;
-        Ok(Self { speed, state, heat, sim })
+        Ok(Self { speed, state, heat, guard, sim })
     }
 
     pub(crate) fn step(&mut self, frame: &mut Frame<'_>) -> Result<()> {
-        // SAFETY: sim.comp returns when i >= count, and each buffer holds that many particles.
-        unsafe { frame.dispatch(&mut self.sim, Threads(COUNT))? };
+        frame.dispatch_guarded(&mut self.sim, Threads(COUNT))?;
         frame.end_step()
     }
 
     /// Small quads, blue when slow and amber when fast, then wide ones that make crowds glow.
     pub(crate) fn picture(&self, gpu: &mut Gpu) -> Result<Picture> {
         let layer = |blend, radius: f32, strength: f32| -> Result<Draw> {
-            let mut quads =
-                Draw::glsl(shader!("quads.vert"), shader!("quads.frag")).blend(blend).build(gpu)?;
+            let mut quads = Draw::glsl(shader!("quads.vert"), shader!("quads.frag"))
+                .blend(blend)
+                .guard(&self.guard)
+                .build(gpu)?;
             quads.bind_with("state", self.state.current())?.bind("heat", &self.heat)?;
             quads.bind("aspect", 1.0_f32)?.bind("radius", radius)?.bind("strength", strength)?;
             Ok(quads)
@@ -64,10 +69,10 @@ impl Particles {
         let mut frame = gpu.frame()?;
         frame.clear(&mut target, [0.02, 0.025, 0.05, 1.0])?;
         for mut quads in layers {
-            // SAFETY: six vertices read each particle.
-            unsafe { frame.draw(&mut quads, &mut target, Vertices(6 * COUNT))? };
+            frame.draw_guarded(&mut quads, &mut target, Vertices(6 * COUNT))?;
         }
         frame.submit()?;
+        self.guard.check(gpu)?;
         target.read(gpu)
     }
 }

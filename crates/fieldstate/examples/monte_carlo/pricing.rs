@@ -1,4 +1,4 @@
-use fieldstate::{Gpu, Kernel, Result, Source, Stats, StatsSnapshot, Threads};
+use fieldstate::{Gpu, Guard, Kernel, Result, Source, Stats, StatsSnapshot, Threads};
 
 const SHADER: &str = include_str!("../../generated/examples/monte_carlo.comp");
 pub(crate) const SEED: u32 = 42;
@@ -15,14 +15,16 @@ pub(crate) struct Outcome {
 
 pub(crate) fn simulate(gpu: &mut Gpu, paths: u32, days: u32) -> Result<Outcome> {
     let stats = Stats::builder().channels(2).build(gpu)?;
-    let mut kernel = Kernel::glsl(Source::text("monte_carlo.comp", SHADER)).with(&stats).build(gpu)?;
+    let guard = Guard::new(gpu);
+    let mut kernel =
+        Kernel::glsl(Source::text("monte_carlo.comp", SHADER)).with(&stats).guard(&guard).build(gpu)?;
     kernel.bind("seed", SEED)?.bind("paths", paths)?.bind("days", days)?;
     for (name, value) in TERMS {
         kernel.bind(name, value)?;
     }
     let mut frame = gpu.frame()?;
-    // SAFETY: the shader touches only the statistics.
-    unsafe { frame.dispatch(&mut kernel, Threads(paths))? };
+    frame.dispatch_guarded(&mut kernel, Threads(paths))?;
     frame.submit()?;
+    guard.check(gpu)?;
     Ok(Outcome { payoff: stats.read(gpu, 0)?, final_price: stats.read(gpu, 1)? })
 }

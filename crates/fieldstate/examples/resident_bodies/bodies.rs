@@ -1,6 +1,6 @@
 use bytemuck::{Pod, Zeroable};
 use fieldstate::glam::{Vec2, vec2};
-use fieldstate::{Buffer, Frame, Gpu, Kernel, Readback, Result, Source, Threads};
+use fieldstate::{Buffer, Frame, Gpu, Guard, Kernel, Readback, Result, Source, Threads};
 
 const SHADER: &str = include_str!("../../generated/examples/resident_bodies.comp");
 const CAPACITY: usize = 1024;
@@ -43,15 +43,15 @@ impl Bodies {
         ]);
         let buffer = gpu.buffer("bodies").hosted(&initial)?;
 
-        let mut kernel = Kernel::glsl(Source::text("resident_bodies.comp", SHADER)).build(gpu)?;
+        let mut kernel =
+            Kernel::glsl(Source::text("resident_bodies.comp", SHADER)).guard(&Guard::new(gpu)).build(gpu)?;
         kernel.bind("bodies", &buffer)?.bind("count", COUNT as u32)?.bind("dt", 1.0_f32 / 60.0)?;
         kernel.bind_with("stepIndex", |step| step as u32)?.bind("padding", 0_u32)?;
         Ok(Self { buffer, kernel })
     }
 
     pub(crate) fn step(&mut self, frame: &mut Frame) -> Result<()> {
-        // SAFETY: the shader stops at the count, which is within the capacity.
-        unsafe { frame.dispatch(&mut self.kernel, Threads(COUNT))? };
+        frame.dispatch_guarded(&mut self.kernel, Threads(COUNT))?;
         frame.end_step()
     }
 

@@ -44,7 +44,10 @@ fn guarded_shaders_do_what_the_model_does() {
 
         // An optimiser's code has phis and long expressions where glslang's has variables.
         let plain = kernel(&glsl).prepare().unwrap();
-        let optimised = optimise(plain.prepared().stages()[0].words(), &["--eliminate-local-multi-store", "--merge-blocks"]);
+        let optimised = optimise(
+            plain.prepared().stages()[0].words(),
+            &["--eliminate-local-multi-store", "--merge-blocks"],
+        );
         validate(&context, &rig.guard.program(Shaders::new("", &[&optimised]).unwrap()).unwrap().stages()[0]);
         // SAFETY: it comes from glslang and spirv-opt.
         let guarded = rig.build(unsafe { Kernel::spirv("optimised", &optimised) });
@@ -56,5 +59,9 @@ fn guarded_shaders_do_what_the_model_does() {
             assert!(run(&mut rig, plain, &expected) == expected.outputs, "plain, {context}");
         }
     }
-    assert!([FaultKind::Read, FaultKind::Write, FaultKind::NonFinite, FaultKind::Assert].iter().all(|it| kinds.contains(it)));
+    assert!(
+        [FaultKind::Read, FaultKind::Write, FaultKind::NonFinite, FaultKind::Assert]
+            .iter()
+            .all(|it| kinds.contains(it))
+    );
 }

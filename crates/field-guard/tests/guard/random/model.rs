@@ -4,7 +4,9 @@ use std::ops::ControlFlow;
 
 use field_guard::{Fault, FaultKind};
 
-use super::shader::{Array, BLOCK_LEN, INVOCATIONS, Index, LOCAL_LEN, OUTPUTS, RandomShader, Statement, VARIABLES};
+use super::shader::{
+    Array, BLOCK_LEN, INVOCATIONS, Index, LOCAL_LEN, OUTPUTS, RandomShader, Statement, VARIABLES,
+};
 
 pub(super) struct Expected {
     pub(super) inputs: Vec<u32>,
@@ -44,7 +46,8 @@ struct Invocation<'a> {
 
 pub(super) fn run(shader: &RandomShader) -> Expected {
     let inputs = (0..BLOCK_LEN).map(|n| n.wrapping_add(1).wrapping_mul(2_654_435_761)).collect();
-    let mut all = Expected { inputs, outputs: vec![0; (INVOCATIONS * OUTPUTS) as usize], findings: Vec::new() };
+    let mut all =
+        Expected { inputs, outputs: vec![0; (INVOCATIONS * OUTPUTS) as usize], findings: Vec::new() };
     for id in 0..INVOCATIONS {
         let variables = [id, 7 * id, all.inputs[0], all.inputs[id as usize % 9]];
         let mut invocation = Invocation { id, variables, own: [1, 2, 3, 4, 5], all: &mut all };
@@ -65,14 +68,26 @@ impl Invocation<'_> {
         variable % len + if variable.is_multiple_of(5) { slip } else { 0 }
     }
 
-    fn find(&mut self, number: u32, kind: FaultKind, buffer: Option<&str>, index_and_length: Option<(i128, u32)>) {
+    fn find(
+        &mut self,
+        number: u32,
+        kind: FaultKind,
+        buffer: Option<&str>,
+        index_and_length: Option<(i128, u32)>,
+    ) {
         if !self.all.findings.iter().any(|known| known.number == number) {
             let buffer = buffer.map(str::to_owned);
             self.all.findings.push(Finding { number, kind, invocation: self.id, buffer, index_and_length });
         }
     }
 
-    fn within(&mut self, number: u32, kind: FaultKind, (name, len): (&str, u32), index: u32) -> Option<usize> {
+    fn within(
+        &mut self,
+        number: u32,
+        kind: FaultKind,
+        (name, len): (&str, u32),
+        index: u32,
+    ) -> Option<usize> {
         if index >= len {
             self.find(number, kind, Some(name), Some((index.into(), len)));
         }
@@ -92,7 +107,12 @@ impl Invocation<'_> {
             }
             Statement::Load { number, to, array, index } => {
                 let number = if let Array::Passed = array { 0 } else { number };
-                let index = self.within(number, FaultKind::Read, array.name_and_len(), self.index(index, array.name_and_len().1));
+                let index = self.within(
+                    number,
+                    FaultKind::Read,
+                    array.name_and_len(),
+                    self.index(index, array.name_and_len().1),
+                );
                 self.variables[to] ^= index.map_or(0, |index| match array {
                     Array::Local => self.own[index],
                     Array::Tile => 3 * index as u32,
@@ -100,13 +120,17 @@ impl Invocation<'_> {
                 });
             }
             Statement::StoreLocal { number, from, index } => {
-                if let Some(index) = self.within(number, FaultKind::Write, ("own", LOCAL_LEN), self.index(index, LOCAL_LEN)) {
+                if let Some(index) =
+                    self.within(number, FaultKind::Write, ("own", LOCAL_LEN), self.index(index, LOCAL_LEN))
+                {
                     self.own[index] = values[from];
                 }
             }
             Statement::Output { number, from, index, is_atomic } => {
                 let index = OUTPUTS * self.id + self.index(index, OUTPUTS);
-                if let Some(index) = self.within(number, FaultKind::Write, ("outputs", INVOCATIONS * OUTPUTS), index) {
+                if let Some(index) =
+                    self.within(number, FaultKind::Write, ("outputs", INVOCATIONS * OUTPUTS), index)
+                {
                     let cell = &mut self.all.outputs[index];
                     *cell = values[from].wrapping_add(if is_atomic { *cell } else { 0 });
                 }
@@ -114,8 +138,12 @@ impl Invocation<'_> {
             Statement::Root { number, index } if self.index(index, 9) > 9 => {
                 self.find(number, FaultKind::NonFinite, Some("floats"), None);
             }
-            Statement::Assert { number, index } if self.index(index, 9) >= 9 => self.find(number, FaultKind::Assert, None, None),
-            Statement::If { variable, ref yes, ref no } => self.run(if values[variable].is_multiple_of(2) { yes } else { no })?,
+            Statement::Assert { number, index } if self.index(index, 9) >= 9 => {
+                self.find(number, FaultKind::Assert, None, None)
+            }
+            Statement::If { variable, ref yes, ref no } => {
+                self.run(if values[variable].is_multiple_of(2) { yes } else { no })?
+            }
             Statement::Loop { trips, variable, ref body } => {
                 for _ in 0..trips {
                     self.run(body)?;

@@ -35,17 +35,51 @@ pub(super) struct Index {
 }
 
 pub(super) enum Statement {
-    Mix { to: usize, from: usize, factor: u32 },
-    Load { number: u32, to: usize, array: Array, index: Index },
-    StoreLocal { number: u32, from: usize, index: Index },
-    Output { number: u32, from: usize, index: Index, is_atomic: bool },
+    Mix {
+        to: usize,
+        from: usize,
+        factor: u32,
+    },
+    Load {
+        number: u32,
+        to: usize,
+        array: Array,
+        index: Index,
+    },
+    StoreLocal {
+        number: u32,
+        from: usize,
+        index: Index,
+    },
+    Output {
+        number: u32,
+        from: usize,
+        index: Index,
+        is_atomic: bool,
+    },
     /// A square root and an assertion, which fail where the index slips.
-    Root { number: u32, index: Index },
-    Assert { number: u32, index: Index },
-    If { variable: usize, yes: Vec<Statement>, no: Vec<Statement> },
+    Root {
+        number: u32,
+        index: Index,
+    },
+    Assert {
+        number: u32,
+        index: Index,
+    },
+    If {
+        variable: usize,
+        yes: Vec<Statement>,
+        no: Vec<Statement>,
+    },
     /// It is left early once the variable is a multiple of 4.
-    Loop { trips: u32, variable: usize, body: Vec<Statement> },
-    Return { variable: usize },
+    Loop {
+        trips: u32,
+        variable: usize,
+        body: Vec<Statement>,
+    },
+    Return {
+        variable: usize,
+    },
 }
 
 impl Array {
@@ -75,7 +109,10 @@ impl Maker {
         let (random, number) = (&mut self.random, self.numbers.next().unwrap());
         let [to, from, variable] = [(); 3].map(|()| random.usize(..VARIABLES));
         let slips = self.has_faults && random.u32(..4) == 0;
-        let index = Index { variable, slip: if slips { random.choice([2000, 1 << 30, 1 << 31]).unwrap() } else { 0 } };
+        let index = Index {
+            variable,
+            slip: if slips { random.choice([2000, 1 << 30, 1 << 31]).unwrap() } else { 0 },
+        };
         match random.u32(..if depth == 0 { 12 } else { 15 }) {
             0..2 => Statement::Mix { to, from, factor: random.u32(..) },
             2..6 => {
@@ -122,7 +159,8 @@ impl RandomShader {
 }
 
 fn glsl(statements: &[Statement]) -> String {
-    let at = |Index { variable, slip }, len: u32| format!("v{variable} % {len}u + slip(v{variable}, {slip}u)");
+    let at =
+        |Index { variable, slip }, len: u32| format!("v{variable} % {len}u + slip(v{variable}, {slip}u)");
     let line = |statement: &Statement| match *statement {
         Statement::Mix { to, from, factor } => format!("v{to} = (v{to} >> 3) + v{from} * {factor}u;"),
         Statement::Load { number, to, array, index } => {
@@ -137,18 +175,29 @@ fn glsl(statements: &[Statement]) -> String {
             };
             format!("v{to} ^= {value}; // {number}")
         }
-        Statement::StoreLocal { number, from, index } => format!("own[{}] = v{from}; // {number}", at(index, LOCAL_LEN)),
+        Statement::StoreLocal { number, from, index } => {
+            format!("own[{}] = v{from}; // {number}", at(index, LOCAL_LEN))
+        }
         Statement::Output { number, from, index, is_atomic } => {
             let cell = format!("pc.outputs.a[{OUTPUTS}u * I + {}]", at(index, OUTPUTS));
-            if is_atomic { format!("atomicAdd({cell}, v{from}); // {number}") } else { format!("{cell} = v{from}; // {number}") }
+            if is_atomic {
+                format!("atomicAdd({cell}, v{from}); // {number}")
+            } else {
+                format!("{cell} = v{from}; // {number}")
+            }
         }
-        Statement::Root { number, index } => format!("pc.floats.a[I] = sqrt(9.0 - float({})); // {number}", at(index, 9)),
+        Statement::Root { number, index } => {
+            format!("pc.floats.a[I] = sqrt(9.0 - float({})); // {number}", at(index, 9))
+        }
         Statement::Assert { number, index } => format!("fieldAssert({} < 9u); // {number}", at(index, 9)),
         Statement::If { variable, ref yes, ref no } => {
             format!("if (v{variable} % 2u == 0u) {{\n{}}} else {{\n{}}}", glsl(yes), glsl(no))
         }
         Statement::Loop { trips, variable, ref body } => {
-            format!("for (uint n = 0u; n < {trips}u; n++) {{\n{}if (v{variable} % 4u == 0u) break;\n}}", glsl(body))
+            format!(
+                "for (uint n = 0u; n < {trips}u; n++) {{\n{}if (v{variable} % 4u == 0u) break;\n}}",
+                glsl(body)
+            )
         }
         Statement::Return { variable } => format!("if (v{variable} % 16u == 1u) return;"),
     };

@@ -1,0 +1,126 @@
+//! Faults in the terminal, the JSON, the report and checkpoints.
+
+use serde_json::json;
+
+use crate::sandbox::{Sandbox, shader};
+
+const SCENE: &str = r#"
+    buffers.heat = { type = "float", count = 100 }
+    buffers.other = { type = "float", count = 3, init = [5, 5, 5] }
+    passes = [{ shader = "sim.comp", threads = 128, bind = { heat = "heat", step = "step" } }]
+"#;
+const PUSH: &str = "layout(push_constant) uniform P { Floats heat; uint step; } pc;";
+const OVERRUN: &str = "if (pc.step >= 3u || i < 100u) pc.heat.a[i] = 1.0; // <b>";
+
+/// The body starts on line 9, plus one for each further line of the declarations.
+fn sandbox(declarations: &str, body: &str) -> Sandbox {
+    Sandbox::with(SCENE, &shader(&format!("{declarations}{PUSH}"), body))
+}
+
+fn overrun(line: u32) -> serde_json::Value {
+    json!([{ "kind": "write", "file": "sim.comp", "line": line, "step": 3, "invocation": 100,
+        "buffer": "heat", "index": 100, "length": 100 }])
+}
+
+#[test]
+fn an_overrun_is_blocked_and_told_once_in_every_output() {
+    let sandbox = sandbox("", OVERRUN);
+    let scene = sandbox.path("scene.toml");
+    let options =
+        ["--headless", "--json", "--steps", "600", "--report", "run.html", "--save", "other=other.npy"];
+    let outcome = sandbox.call(&[&["run", scene.to_str().unwrap()], &options[..]].concat());
+    let outcome =
+        outcome.said_once("sim.comp:9: warning: a write outside `heat`: index 100, length 100, at step 3");
+    assert_eq!(
+        outcome.said_once(OVERRUN).said_once("600 steps done, with 1 fault").json()["faults"],
+        overrun(9)
+    );
+    assert_eq!(sandbox.array("other.npy").1, [5.0; 3]);
+    let report = sandbox.text("run.html");
+    assert!(report.contains("index 100, length 100") && report.contains("// &lt;b&gt;"), "{report}");
+
+    let clean =
+        sandbox.line("run scene.toml --headless --json --steps 3 --strict --origins --races").succeeded();
+    assert_eq!(clean.json()["faults"], json!([]));
+    assert!(!clean.stderr.contains("fault") && !clean.stderr.contains("warning"), "{}", clean.stderr);
+}
+
+#[test]
+fn origins_and_races_have_their_keys() {
+    let body = "if (i < 100u) pc.heat.a[i] = direction(vec2(float(i) - 4.0, float(pc.step) - 17.0)).x;";
+    let sandbox = sandbox("#include \"lib/forces.glsl\"\n", body);
+    sandbox.write("lib/forces.glsl", "vec2 direction(vec2 v) {\n    return normalize(v);\n}\n");
+    let mut nan = json!({ "kind": "non-finite", "file": "sim.comp", "line": 10, "step": 17, "invocation": 4, "buffer": "heat" });
+    assert_eq!(sandbox.run("--steps 100")["faults"], json!([nan]));
+    assert_eq!(sandbox.run("--steps 100 --no-guard")["faults"], json!([]));
+    nan["origin"] = json!({ "file": "lib/forces.glsl", "line": 2, "operation": "normalize" });
+    assert_eq!(sandbox.run("--steps 100 --origins")["faults"], json!([nan]));
+
+    sandbox.write(
+        "sim.comp",
+        shader(PUSH, "float old = i == 6u ? pc.heat.a[7] : 0.0;\nif (i < 100u) pc.heat.a[i] = old;"),
+    );
+    assert_eq!(sandbox.run("--steps 2")["faults"], json!([]));
+    let race = json!({ "kind": "race", "file": "sim.comp", "line": 10, "step": 0, "invocation": 7, "buffer": "heat",
+        "index": 7, "other": { "file": "sim.comp", "line": 9, "invocation": 6 } });
+    assert_eq!(sandbox.run("--steps 2 --races")["faults"], json!([race]));
+    assert_eq!(sandbox.line("run scene.toml --no-guard --races").status, Some(2));
+}
+
+#[test]
+fn a_strict_run_stops_soon_and_still_writes_its_files() {
+    let probed = "fieldProbe(1.0 / (float(pc.step) - 17.0));";
+    for (body, options, reason) in [
+        (OVERRUN, "", "the first fault was at sim.comp:10, in step 3"),
+        (probed, " --no-guard", "fieldProbe saw a NaN or Inf at step 17"),
+    ] {
+        let sandbox = sandbox("{% property \"fieldProbe\" %}\n", body);
+        sandbox.edit("scene.toml", "passes =", "probes.fieldProbe = {}\npasses =");
+        let outcome =
+            sandbox.line(&format!("run scene.toml --headless --json --strict --save heat=heat.npy{options}"));
+        outcome.failed_with(&[reason]);
+        assert!(outcome.json()["steps"].as_u64().unwrap() < 1000 && sandbox.array("heat.npy").0 == [100]);
+    }
+}
+
+#[test]
+fn faults_survive_a_checkpoint_until_their_line_is_edited() {
+    let sandbox = sandbox("", OVERRUN);
+    sandbox.run("--steps 5 --checkpoint run.npz");
+    assert_eq!(sandbox.run("--resume run.npz --steps 5")["faults"], overrun(9));
+    assert_eq!(sandbox.run("--resume run.npz --steps 0 --no-guard")["faults"], overrun(9));
+    sandbox.edit("sim.comp", "void main", "// A remark.\nvoid main");
+    assert_eq!(sandbox.run("--resume run.npz --steps 5")["faults"], overrun(10));
+    sandbox.edit("sim.comp", "pc.step >= 3u || ", "");
+    assert_eq!(sandbox.run("--resume run.npz --steps 5 --allow-changes")["faults"], json!([]));
+}
+
+#[test]
+fn a_print_goes_to_standard_error_as_text() {
+    let sandbox =
+        sandbox("#extension GL_EXT_debug_printf : require\n", r#"debugPrintfEXT("cell %u\x1b[2J\n", i);"#);
+    let outcome =
+        sandbox.line("run scene.toml --headless --steps 1").said_once("28 more prints were left out");
+    assert_eq!((outcome.stderr.matches(": cell ").count(), &*outcome.stdout), (100, ""));
+}
+
+#[test]
+fn a_shader_that_cannot_be_guarded_runs_with_a_warning() {
+    let body = format!(
+        "if (i == 0u) pc.heat.a[0] += 1.0;\nif (i == 200u) debugPrintfEXT(\"\"{});",
+        ", uvec4(i)".repeat(65)
+    );
+    let sandbox = sandbox("#extension GL_EXT_debug_printf : require\n", &body);
+    let outcome = sandbox.line("run scene.toml --headless --steps 2 --save heat=heat.npy");
+    outcome.said_once("sim.comp:11: warning: it cannot be guarded, because it prints more than");
+    assert_eq!(sandbox.array("heat.npy").1[0], 2.0);
+}
+
+#[test]
+fn no_built_in_scene_raises_an_alarm() {
+    for name in field_scene::built_in::names() {
+        let line = format!("run {name} --headless --steps 3 --png out.png --origins --races --strict");
+        let said = Sandbox::new().line(&line).succeeded().stderr;
+        assert!(!said.contains("warning"), "{name}: {said}");
+    }
+}
