@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use field_core::{Device, Diagnostics, Error, Result, Severity, Submit};
 use field_memory::Memory;
+use field_spirv::Module;
 use parking_lot::Mutex;
 
 use crate::buffers::{Buffers, Rest};
@@ -13,6 +14,7 @@ use crate::inbox::Inbox;
 use crate::ledger::Ledger;
 use crate::lines::Edit;
 use crate::prints::Printer;
+use crate::rewrite::{Delivery, Draft, Options};
 use crate::shadows::Shadows;
 use crate::{Fault, GuardedProgram, Prints, Shaders, Texts};
 
@@ -60,6 +62,16 @@ impl GuardBuilder {
     /// Writes nothing to standard error. Ask [`Guard::take_new_faults`] and [`Guard::take_prints`] instead.
     pub fn quiet(self) -> Self {
         Self { is_quiet: true, ..self }
+    }
+
+    /// The stages with these checks, for a look at their code without a device. They cannot run.
+    #[doc(hidden)]
+    pub fn preview(self, stages: &[&Module], instrument_ids: &[u32]) -> Result<Vec<Vec<u32>>> {
+        let options =
+            Options { origins: self.origins, races: self.races, instrument_ids, ..Options::default() };
+        let draft = Draft::new(stages, options)?;
+        let delivery = Delivery::Push { offset: draft.push_bytes() };
+        Ok(draft.finish(delivery)?.1)
     }
 
     /// Makes the guard. It takes memory only once it has programs.

@@ -51,30 +51,34 @@ pub(crate) struct Inbox {
     collected_tick: u64,
 }
 
+/// Records start on a whole quad.
+fn flag_words(plan: &Plan) -> usize {
+    plan.sites.len().next_multiple_of(4)
+}
+
 impl Inbox {
-    pub(crate) fn new(memory: &Memory, id: u64, plan: &Arc<Plan>, listing: &Arc<Listing>) -> Result<Self> {
-        let (sites, record_words) = (plan.sites.len(), plan.record_words());
-        // Records start on a whole quad.
-        let flags = vec![0; sites.next_multiple_of(4)];
-        Ok(Self {
+    pub(crate) fn mailbox(memory: &Memory, plan: &Plan) -> Result<Mailbox> {
+        let ring_words = plan.sites.len() * RING_RECORDS * plan.record_words();
+        Mailbox::new(memory, "guard reports", flag_words(plan) + ring_words)
+    }
+
+    pub(crate) fn new(id: u64, mailbox: Mailbox, plan: &Arc<Plan>, listing: &Arc<Listing>) -> Self {
+        let flags = vec![0; flag_words(plan)];
+        Self {
             id,
             is_open: true,
             plan: plan.clone(),
             listing: listing.clone(),
             edits: Vec::new(),
-            mailbox: Mailbox::new(
-                memory,
-                "guard reports",
-                flags.len() + sites * RING_RECORDS * record_words,
-            )?,
-            record_words,
+            mailbox,
+            record_words: plan.record_words(),
             decoded_flags: flags.clone(),
             flags,
             contexts: Vec::new(),
             contexts_made: 0,
             last_tick: 0,
             collected_tick: 0,
-        })
+        }
     }
 
     /// The addresses of the flags and of the records.

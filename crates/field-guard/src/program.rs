@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use field_core::{Device, Error, Recorder, Result, Work};
-use field_memory::{Buffer, Memory};
+use field_memory::{Buffer, Mailbox, Memory};
 use field_spirv::Place;
 use field_spirv::spirv::ExecutionModel;
 
@@ -38,6 +38,8 @@ pub struct GuardedProgram {
     state: Option<Buffer<u32>>,
     log: Option<Buffer<u32>>,
     inbox: Option<u64>,
+    /// For its first inbox, so that the first step allocates nothing.
+    first_mailbox: Option<Mailbox>,
     /// What the state holds after its zeros, and what it is to hold.
     written: Vec<u32>,
     wanted: Vec<u32>,
@@ -71,6 +73,8 @@ impl GuardedProgram {
         let log_words = PRINT_COUNT_WORDS + MOST_PRINTS * plan.print_words();
         let log = (!plan.formats.is_empty()).then(|| buffer("guard prints", log_words)).transpose()?;
 
+        let first_mailbox = state.as_ref().map(|_| Inbox::mailbox(memory, plan)).transpose()?;
+
         let with_parameters = own_push_bytes + 4 * plan.parameters.len();
         let fits = draft.can_push()
             && with_parameters <= device.properties().limits.max_push_constants_size as usize;
@@ -89,6 +93,7 @@ impl GuardedProgram {
             state,
             log,
             inbox: None,
+            first_mailbox,
             written: Vec::new(),
             wanted: Vec::new(),
             sources: Vec::new(),
@@ -238,7 +243,11 @@ impl GuardedProgram {
             Some(index) => &mut state.inboxes[index],
             None => {
                 state.inboxes_made += 1;
-                let inbox = Inbox::new(own_state.memory(), state.inboxes_made, &self.plan, &self.listing)?;
+                let mailbox = self
+                    .first_mailbox
+                    .take()
+                    .map_or_else(|| Inbox::mailbox(own_state.memory(), &self.plan), Ok)?;
+                let inbox = Inbox::new(state.inboxes_made, mailbox, &self.plan, &self.listing);
                 self.inbox = Some(inbox.id);
                 self.written.clear();
                 state.inboxes.push_mut(inbox)

@@ -1,6 +1,7 @@
 //! Any words give a module or an error. A module round-trips, and editing or preparing it never panics.
 #![no_main]
 
+use field_guard::Guard;
 use field_program::passes::{CompleteColour, Unfold};
 use field_program::{Purpose, Recipe};
 use field_spirv::{Helpers, Module, SourceMap};
@@ -14,6 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     (0..=module.instructions.len()).for_each(|index| _ = map.place(index));
     Unfold::is_needed_by(&module);
     splice_into_itself(&module);
+    let _ = Guard::builder().origins(true).races(true).preview(&[&module], &[]);
 
     for purpose in [Purpose::Own, Purpose::Kernel] {
         if let Ok(prepared) = Recipe::new("any", purpose).pass(Unfold).prepare(vec![module.clone()]) {

@@ -14,6 +14,8 @@ pub(super) struct Piece {
     /// The operands that extract it.
     pub(super) indices: Vec<u32>,
     pub(super) ty: Id,
+    /// The type of the vector that it is a component of.
+    vector: Option<Id>,
 }
 
 impl Shader<'_> {
@@ -29,8 +31,13 @@ impl Shader<'_> {
     pub(super) fn pieces(&self, ty: Id, are_vectors_whole: bool) -> Vec<Piece> {
         match self.types.get(ty) {
             _ if !self.has_floats(ty) => Vec::new(),
-            Some(TypeNode::Float { .. }) => vec![Piece { indices: Vec::new(), ty }],
-            Some(TypeNode::Vector { .. }) if are_vectors_whole => vec![Piece { indices: Vec::new(), ty }],
+            Some(TypeNode::Float { .. }) => vec![Piece { indices: Vec::new(), ty, vector: None }],
+            Some(TypeNode::Vector { .. }) if are_vectors_whole => {
+                vec![Piece { indices: Vec::new(), ty, vector: None }]
+            }
+            Some(&TypeNode::Vector { component, len }) => {
+                (0..len).map(|lane| Piece { indices: vec![lane], ty: component, vector: Some(ty) }).collect()
+            }
             _ => {
                 let within = |(index, part)| {
                     let pieces = self.pieces(part, are_vectors_whole).into_iter();
@@ -53,6 +60,12 @@ impl Stage<'_> {
 
     /// A piece of a value. Halves become floats, since a shader may be able only to store them.
     pub(super) fn piece(&self, value: Id, piece: &Piece) -> Id {
+        if let (Some(vector), Some((&lane, outer))) = (piece.vector, piece.indices.split_last())
+            && let Some((widen, wide)) = self.widened(vector)
+        {
+            let floats = self.code.op(widen, wide, &[self.extract(value, outer, vector)]);
+            return self.extract(floats, &[lane], self.code.floats(1));
+        }
         let part = self.extract(value, &piece.indices, piece.ty);
         self.widened(piece.ty).map_or(part, |(widen, wide)| self.code.op(widen, wide, &[part]))
     }

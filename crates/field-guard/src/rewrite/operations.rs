@@ -21,8 +21,29 @@ pub(super) enum Making<'a> {
     Constant,
 }
 
+impl<'a> Making<'a> {
+    /// The values that its floats may come from.
+    pub(super) fn inputs(&self) -> &'a [Id] {
+        match *self {
+            Self::Moved(_, operands, ref moved) => &operands[moved.clone()],
+            Self::Computed { operands, .. } => operands,
+            Self::Fetched(_) | Self::Constant => &[],
+        }
+    }
+}
+
 impl<'a> Shader<'a> {
     pub(super) fn making(&self, value: Id) -> Making<'a> {
+        // Only in a damaged module can a value be made from itself.
+        let making = self.making_as_written(value);
+        if making.inputs().iter().all(|&input| self.comes_before(input, value)) {
+            making
+        } else {
+            Making::Constant
+        }
+    }
+
+    fn making_as_written(&self, value: Id) -> Making<'a> {
         let Some((op, operands)) = self.definition(value) else { return Making::Constant };
         let computed = |name: &str, is_by_lane| Making::Computed { name: name.into(), operands, is_by_lane };
         match op {

@@ -151,12 +151,10 @@ impl Stage<'_> {
 
     /// Gives a value that has just been made its tags now, if its expression has grown too large.
     pub(super) fn bound_expression(&self, value: Id) {
-        let operands = match self.shader.making(value) {
-            _ if !self.shader.has_floats(self.shader.type_of(value)) => return,
-            Making::Moved(_, operands, moved) => &operands[moved],
-            Making::Computed { operands, .. } => operands,
-            Making::Fetched(_) | Making::Constant => return,
-        };
+        let operands = self.shader.making(value).inputs();
+        if operands.is_empty() || !self.shader.has_floats(self.shader.type_of(value)) {
+            return;
+        }
         let size =
             1 + operands.iter().filter_map(|it| self.tags.borrow().sizes.get(it).copied()).sum::<u32>();
         if size > LARGEST_EXPRESSION {

@@ -9,6 +9,9 @@ use super::code::Code;
 use super::shader::Shader;
 use crate::plan::{Half, Parameter, intern};
 
+/// A size of push block that only a damaged module has.
+const BEYOND_ANY_DEVICE: u32 = 1 << 16;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Delivery {
     /// As push constants from this byte on, which costs a pass nothing.
@@ -54,7 +57,11 @@ pub(super) fn push_bytes(shader: &Shader<'_>) -> u32 {
             Some(TypeNode::Array { .. } | TypeNode::Struct { .. } | TypeNode::Matrix { .. })
         )
     });
-    shader.bytes_of(block).next_multiple_of(if ends_in_padding { alignment.max(16) } else { 4 })
+    shader.bytes_of(block).min(BEYOND_ANY_DEVICE).next_multiple_of(if ends_in_padding {
+        alignment.max(16)
+    } else {
+        4
+    })
 }
 
 /// Whether members can be added to the push block: nothing takes it whole, or has its type.

@@ -52,6 +52,9 @@ impl Shader<'_> {
         while let Some((Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, [from, more @ ..])) =
             self.definition(base)
         {
+            if !self.comes_before(*from, base) {
+                return Err("a pointer is used before it is made");
+            }
             steps.splice(0..0, more.iter().copied());
             base = *from;
         }

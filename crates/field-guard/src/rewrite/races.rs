@@ -64,8 +64,11 @@ impl Stage<'_> {
 
         let races = &mut self.plan.borrow_mut().races;
         let bytes = |&variable: &Id| shader.pointee(variable).map_or(0, |(_, ty)| shader.bytes_of(ty));
-        races.shared_bytes =
-            watched.shared.iter().map(|it| bytes(it).next_multiple_of(LARGEST_CELL)).collect();
+        races.shared_bytes = watched
+            .shared
+            .iter()
+            .map(|it| bytes(it).checked_next_multiple_of(LARGEST_CELL).unwrap_or(u32::MAX))
+            .collect();
         races.has_subgroup_barriers =
             code().any(|(_, it)| self.scope_of_barrier(it) == Some(Scope::Subgroup as u32));
         races.cells = cells;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use field_spirv::analysis::{Constants, Parsed, TypeGraph, TypeNode};
 use field_spirv::spirv::{Decoration, ExecutionModel, StorageClass};
 use field_spirv::{
-    Diagnostic, Function, Id, Instruction, Module, Op, Place, Result, SourceMap, split_string,
+    Diagnostic, Function, Id, Instruction, Module, Op, Place, Result, SourceMap, invalid, split_string,
 };
 
 use super::trust::Trust;
@@ -43,8 +43,29 @@ impl<'a> Shader<'a> {
             places: SourceMap::new(module),
             definitions: results.collect(),
         };
+        shader.check_types()?;
         shader.trust = Trust::new(&shader, options.instrument_ids)?;
         Ok(shader)
+    }
+
+    /// The passes go down through types, so none may contain itself.
+    fn check_types(&self) -> Result<()> {
+        for &ty in self.definitions.keys() {
+            let parts = match self.types.get(ty) {
+                Some(
+                    TypeNode::Vector { component: part, .. }
+                    | TypeNode::Matrix { column: part, .. }
+                    | TypeNode::Array { element: part, .. }
+                    | TypeNode::RuntimeArray { element: part },
+                ) => std::slice::from_ref(part),
+                Some(TypeNode::Struct { members }) => members,
+                _ => continue,
+            };
+            if !parts.iter().all(|&part| self.comes_before(part, ty) || self.is_reference_type(part)) {
+                return Err(invalid("a type is used before it is declared"));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn is_compute(&self) -> bool {
@@ -101,6 +122,10 @@ impl<'a> Shader<'a> {
     pub(super) fn definition(&self, value: Id) -> Option<(Op, &'a [u32])> {
         let instruction = &self.module.instructions[*self.definitions.get(&value)?];
         Some((instruction.op()?, instruction.operands.get(2..)?))
+    }
+
+    pub(super) fn comes_before(&self, first: Id, second: Id) -> bool {
+        self.definitions.get(&first) < self.definitions.get(&second)
     }
 
     pub(super) fn type_of(&self, value: Id) -> Id {

@@ -199,16 +199,17 @@ fn narrow_and_wide_numbers_are_guarded() {
             "#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
             #extension GL_EXT_shader_16bit_storage : require
             layout(std430, buffer_reference) buffer Shorts {{ uint16_t a[]; }};
-            layout(binding = 0) buffer Halves {{ float16_t a[]; }} halves;
+            layout(binding = 0) buffer Halves {{ f16vec2 a[]; }} halves;
             layout(std430, buffer_reference) buffer Doubles {{ double a[]; }}; {TWO_REFERENCES}
             void main() {{
                 float sum = float(uint(Shorts(pc.from).a[I]));
-                sum += float(halves.a[I]);
+                sum += vec2(halves.a[I]).y;
+                if (I == 0u) halves.a[0] = f16vec2(vec2(sum));
                 sum += float(Doubles(pc.from).a[I]);
                 pc.to.a[I] = sum + Floats(uint64_t(pc.from) + 4u * I).a[0];
             }}"
         );
-        let halves = rig.buffer("halves", &[0_u16; 3]);
+        let halves = rig.buffer("halves", &[[0_u16; 2]; 3]);
         let mut kernel = rig.build(kernel(&glsl));
         kernel.bind("from", &from).unwrap().bind("to", &to).unwrap().bind("halves", &halves).unwrap();
         rig.steps(&mut kernel, Threads(64), 1);

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use field_guard::Guard;
 use field_pool::Pool;
 use field_probe::Probe;
-use field_slot::{Compiler, Shader, SlotSource, Source};
+use field_slot::{Compiler, Modules, Shader, SlotSource, Source};
 use field_stats::Stats;
 
 /// The macros with which the benchmarks choose other code than the default.
@@ -20,11 +21,30 @@ const BENCH_VARIANTS: [(&str, &[&str]); 6] = [
 /// What the examples draw with when their vertex shader has no fragment shader of the same name.
 const EXAMPLES_FRAGMENT: &str = "shaders/scenes/orbits/streaks.frag";
 const FIRST_CONSTANT_ID: u32 = 1000;
+const SLOT_CONSTANT_ID: u32 = 900;
 
 /// The SPIR-V of one pipeline: a compute stage, or a vertex and a fragment stage.
 pub(crate) struct Program {
     pub(crate) name: String,
     pub(crate) stages: Vec<Vec<u32>>,
+    /// It has none if it ships as SPIR-V, and so is never guarded.
+    modules: Option<Modules>,
+}
+
+/// Those that a user runs, under the default guard and under one with every check.
+pub(crate) fn guarded_programs() -> Vec<Program> {
+    let instruments: Vec<u32> = (FIRST_CONSTANT_ID..).step_by(2).take(8).chain([SLOT_CONSTANT_ID]).collect();
+    let mut guarded = Vec::new();
+    for (name, modules) in all_programs().into_iter().filter_map(|it| Some((it.name, it.modules?))) {
+        let stages: Vec<_> = modules.prepared().stages().iter().map(|stage| stage.module()).collect();
+        for guard in [Guard::builder(), Guard::builder().origins(true).races(true)] {
+            let name = format!("{name} under {guard:?}");
+            let stages =
+                guard.preview(&stages, &instruments).unwrap_or_else(|error| panic!("{name}: {error}"));
+            guarded.push(Program { name, stages, modules: None });
+        }
+    }
+    guarded
 }
 
 pub(crate) fn all_programs() -> Vec<Program> {
@@ -47,7 +67,7 @@ fn precompiled() -> Vec<Program> {
             }
             _ => vec![words(&path)],
         };
-        Some(Program { name: shown(&path), stages })
+        Some(Program { name: shown(&path), stages, modules: None })
     };
     files.filter_map(program).collect()
 }
@@ -167,7 +187,11 @@ fn with_instruments<'a>(
 
 fn compile(name: String, shader: Shader) -> Program {
     let modules = shader.check().unwrap_or_else(|error| panic!("{name}: {error}"));
-    Program { name, stages: modules.stages().map(|(_, words)| words.to_vec()).collect() }
+    Program {
+        name,
+        stages: modules.stages().map(|(_, words)| words.to_vec()).collect(),
+        modules: Some(modules),
+    }
 }
 
 fn root() -> &'static Path {

@@ -1,6 +1,7 @@
 //! `field-spirv` on our shaders, on other tools' output, and on damaged words.
 
 use field_glsl::{Compiler, Source, Stage};
+use field_guard::Guard;
 use field_program::passes::Unfold;
 use field_program::{Purpose, Recipe};
 use field_slot::{Shader, SlotSource};
@@ -8,7 +9,7 @@ use field_spirv::{Helpers, Module, Op, Rewrite, SourceMap};
 use field_testkit::{optimise, validate};
 use naga::back::spv;
 
-use crate::inventory::{all_programs, with_default_instruments};
+use crate::inventory::{all_programs, guarded_programs, with_default_instruments};
 
 const WGSL: &str = "
 @group(0) @binding(0) var<storage, read_write> cells: array<u32>;
@@ -50,6 +51,18 @@ fn every_shader_is_valid_and_round_trips_plain_and_optimised() {
             }
         }
     }
+}
+
+#[test]
+fn every_shader_is_valid_when_guarded() {
+    for program in guarded_programs() {
+        program.stages.iter().for_each(|words| validate(&program.name, words));
+    }
+    let words = from_naga(spv::SourceLanguage::Unknown);
+    let guard = Guard::builder().origins(true).races(true);
+    let guarded = guard.preview(&[&Module::new(&words).unwrap()], &[]).unwrap().remove(0);
+    assert!(guarded.len() > words.len());
+    validate("guarded WGSL", &guarded);
 }
 
 #[test]
@@ -141,6 +154,7 @@ fn damaged_words_give_a_program_or_an_error() {
         prepared += usize::from(recipe.prepare(vec![module.clone()]).is_ok());
         let _ = Helpers::new(module.clone())
             .and_then(|damaged| kernel.clone().splice(&damaged, &["gain", "main"]));
+        let _ = Guard::builder().origins(true).races(true).preview(&[&module], &[]);
         let _ = module.link(&helpers, &module.functions());
     }
     assert!(prepared > 100, "only {prepared} got as far as the passes");
