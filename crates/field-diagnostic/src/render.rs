@@ -9,6 +9,8 @@ use crate::{Diagnostic, printable_line};
 
 /// The most characters that are shown before a span, and from its start on.
 const CONTEXT: usize = 64;
+/// A longer span, such as a whole line, is shown up to this length.
+const LONGEST_SPAN: usize = 160;
 
 /// The part of a line around a span. A diagnostic keeps this, and not the whole file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -20,15 +22,16 @@ pub(crate) struct Excerpt {
 impl Excerpt {
     /// `None` unless the range is one of the text's.
     pub(crate) fn new(text: &str, range: Range<usize>) -> Option<Self> {
-        fn shown(chars: impl Iterator<Item = char>) -> String {
+        fn shown(chars: impl Iterator<Item = char>, most: usize) -> String {
             let ends_line = |c| matches!(c, '\n' | '\r' | '\u{2028}' | '\u{2029}');
             let mut chars = chars.take_while(|&c| !ends_line(c)).filter(|&c| !is_invisible(c)).fuse();
-            let kept: String = chars.by_ref().take(CONTEXT).collect();
+            let kept: String = chars.by_ref().take(most).collect();
             printable_line(&kept) + chars.next().map_or("", |_| "…")
         }
-        let underlined = shown(text.get(range.clone())?.chars());
-        let before: String = shown(text[..range.start].chars().rev()).trim_end().chars().rev().collect();
-        let line = before.clone() + shown(text[range.start..].chars()).trim_end();
+        let most = text.get(range.clone())?.chars().take(LONGEST_SPAN).count().max(CONTEXT);
+        let underlined = shown(text[range.clone()].chars(), most);
+        let before: String = shown(text[..range.start].chars().rev(), CONTEXT).trim_end().chars().rev().collect();
+        let line = before.clone() + shown(text[range.start..].chars(), most).trim_end();
         let end = line.len().min(before.len() + underlined.len());
         Some(Self { underlined: before.len()..end, line })
     }
@@ -69,6 +72,15 @@ mod tests {
         assert!(line.len() < 160 && !line.contains('\u{1b}'), "{shown}");
         let column = line[..line.find("oops").unwrap()].chars().count();
         assert_eq!(&underline[column..], "^^^^", "{shown}");
+    }
+
+    #[test]
+    fn a_whole_line_is_cut_only_if_it_is_very_long() {
+        for (length, is_whole) in [(160, true), (161, false)] {
+            let text = "a".repeat(length);
+            let shown = Diagnostic::warning("odd").at(&text, Span::of_line(&text, 1)).to_string();
+            assert_eq!(shown.contains(&text), is_whole, "{shown}");
+        }
     }
 
     #[test]
