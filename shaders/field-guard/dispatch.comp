@@ -10,6 +10,13 @@ layout(local_size_x_id = 0, local_size_y_id = 1, local_size_z_id = 2) in;
 // The low bits of a shadow's address are the base-2 logarithm of a cell's bytes.
 const uint CELL_SHIFT_MASK = 0xffu;
 
+// What an access does, which is its number modulo TOUCHES. src/plan.rs says the same.
+const uint PEEK = 0u; // a read that atomics may disturb
+const uint READ = 1u;
+const uint ATOMIC = 2u;
+const uint WRITE = 3u;
+const uint TOUCHES = 4u;
+
 // How this dispatch lays out a visit. src/shadows.rs packs it into one parameter.
 struct VisitFormat {
     uint accessBits;
@@ -18,13 +25,13 @@ struct VisitFormat {
 };
 
 struct Visit {
-    uint access; // odd for a write; 0 if there has been no visit
+    uint access; // 0 if there has been no visit
     uint invocation;
     uint barriers;
 };
 
-// The last reads by others that this invocation's own reads have pushed out of a shadow, and that its write to the
-// same cell would race with. Each has the shadow in xy, the cell in z and the visit in w.
+// The last visits by others that this invocation's own have pushed out of a shadow, and that its next visit to the
+// same cell may race with. Each has the shadow in xy, the cell in z and the visit in w.
 uvec4 fieldGuardDisplaced0 = uvec4(0u);
 uvec4 fieldGuardDisplaced1 = uvec4(0u);
 uvec4 fieldGuardDisplaced2 = uvec4(0u);
@@ -70,8 +77,10 @@ Visit fieldGuardUnpacked(VisitFormat format, uint word) {
     return Visit(access, rest & ((1u << format.invocationBits) - 1u), rest >> format.invocationBits);
 }
 
-bool fieldGuardWrites(Visit visit) {
-    return (visit.access % 2u) == 1u;
+bool fieldGuardConflict(Visit one, Visit other) {
+    uint weaker = min(one.access % TOUCHES, other.access % TOUCHES);
+    uint stronger = max(one.access % TOUCHES, other.access % TOUCHES);
+    return stronger == WRITE || (stronger == ATOMIC && weaker == READ);
 }
 
 // Whether `earlier` is another invocation's, with nothing known to order it before `mine`.
@@ -113,20 +122,17 @@ uvec2 fieldGuardVisit(const uvec2 shadow, const uint packedFormat, const uint of
     uint word = atomicExchange(words.word[cell.z], fieldGuardPacked(format, mine));
     Visit earlier = fieldGuardUnpacked(format, word);
     bool isConcurrent = fieldGuardIsConcurrent(format, mine, earlier);
+    if (isConcurrent && fieldGuardConflict(mine, earlier)) return uvec2(earlier.access, earlier.invocation);
 
-    if (fieldGuardWrites(mine)) {
-        if (!isConcurrent) {
-            earlier = fieldGuardUnpacked(format, fieldGuardDisplacedFrom(cell));
-            isConcurrent = fieldGuardIsConcurrent(format, mine, earlier);
-        }
-    } else if (!fieldGuardWrites(earlier)) {
-        if (isConcurrent) fieldGuardDisplace(cell, word);
-        isConcurrent = false;
-    } else if (earlier.invocation == mine.invocation && earlier.barriers == mine.barriers) {
+    bool followsOwn = earlier.access != 0u && earlier.invocation == mine.invocation && earlier.barriers == mine.barriers;
+    if (followsOwn && (earlier.access % TOUCHES) == WRITE && (access % TOUCHES) != WRITE) {
         // Reading what it wrote itself must not hide the write from others.
         atomicExchange(words.word[cell.z], word);
     }
-    return isConcurrent ? uvec2(earlier.access, earlier.invocation) : uvec2(0u);
+    Visit displaced = fieldGuardUnpacked(format, fieldGuardDisplacedFrom(cell));
+    if (isConcurrent) fieldGuardDisplace(cell, word);
+    bool isRace = fieldGuardConflict(mine, displaced) && fieldGuardIsConcurrent(format, mine, displaced);
+    return isRace ? uvec2(displaced.access, displaced.invocation) : uvec2(0u);
 }
 
 // The same for an access that may span several cells.

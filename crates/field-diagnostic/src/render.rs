@@ -30,7 +30,8 @@ impl Excerpt {
         }
         let most = text.get(range.clone())?.chars().take(LONGEST_SPAN).count().max(CONTEXT);
         let underlined = shown(text[range.clone()].chars(), most);
-        let before: String = shown(text[..range.start].chars().rev(), CONTEXT).trim_end().chars().rev().collect();
+        let before: String =
+            shown(text[..range.start].chars().rev(), CONTEXT).trim_end().chars().rev().collect();
         let line = before.clone() + shown(text[range.start..].chars(), most).trim_end();
         let end = line.len().min(before.len() + underlined.len());
         Some(Self { underlined: before.len()..end, line })

@@ -105,12 +105,13 @@ fn push_plain(text: &mut String, c: char) {
 /// The line in printable ASCII, which is all that glslang is given, or what stands in the way.
 pub(crate) fn ascii(text: &str, is_prose: bool) -> Result<String, String> {
     let mut plain = String::with_capacity(text.len());
-    let mut quoted = false;
+    let (mut quoted, prints) = (false, text.contains("debugPrintfEXT"));
     for c in text.chars() {
         quoted ^= c == '"';
         match c {
             ' '..='~' => plain.push(c),
             '\0' => return Err("there is a NUL byte here; save the file as UTF-8 text".into()),
+            _ if quoted && prints => c.to_string().bytes().for_each(|byte| plain += &format!("\\{byte:03o}")),
             _ if quoted || is_prose => plain.push('?'),
             '\u{fffd}' => return Err("this line is not valid UTF-8; save the file as UTF-8 text".into()),
             _ => return Err(format!("{c:?} (U+{:04X}) is allowed only in a comment", u32::from(c))),

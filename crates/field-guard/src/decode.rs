@@ -6,7 +6,7 @@ use crate::fault::Cause;
 use crate::inbox::Context;
 use crate::layout::{INF_GRADE, Landing, NAN_GRADE, NO_PLACE, ORIGIN_MASK, Record, step_of, stir};
 use crate::lines::Listing;
-use crate::plan::{Check, IndexType, Plan, Subject};
+use crate::plan::{Check, IndexType, Plan, Subject, Touch};
 use crate::{Fault, FaultKind, Origin, Rival, SourceLine};
 
 pub(crate) struct Decoder<'a> {
@@ -22,6 +22,7 @@ impl Decoder<'_> {
         let is_pixel = self.plan.fragment_sites.contains(&number);
         let fault = Fault {
             step: step_of(self.context.era, record.stamp),
+            turn: self.context.turn,
             invocation: record.invocation,
             at: self.listing.line(site.place.as_ref()),
             kind: FaultKind::NonFinite,
@@ -39,6 +40,7 @@ impl Decoder<'_> {
                 kind: if writes { FaultKind::Write } else { FaultKind::Read },
                 index: index.map(|ty| index_value(ty, first, last)),
                 length: index.map(|_| second),
+                cause: if index.is_some_and(|ty| ty.is_inner) { Cause::InnerIndex } else { cause },
                 ..fault
             },
             Check::Nan => fault,
@@ -48,11 +50,23 @@ impl Decoder<'_> {
                 Fault { origin: self.origin(record), cause, ..fault }
             }
             Check::Assert => Fault { kind: FaultKind::Assert, ..fault },
-            Check::Race { writes, has_index } => {
-                let rivals_line = self.numbered(&self.plan.races.lines, second / 2);
-                let (at, other) = if writes { (fault.at, rivals_line) } else { (rivals_line, fault.at) };
-                let other = Some(Rival { at: other, invocation: last, writes: writes && second % 2 == 1 });
-                Fault { kind: FaultKind::Race, at, other, index: has_index.then_some(first.into()), ..fault }
+            Check::Race { touch, has_index } => {
+                let rivals_line = self.numbered(&self.plan.races.lines, second / Touch::KINDS);
+                let (own, rivals) =
+                    ((fault.at, touch), (rivals_line, Touch::ALL[(second % Touch::KINDS) as usize]));
+                let ((at, first_touch), (other, other_touch)) =
+                    if rivals.1 > touch { (rivals, own) } else { (own, rivals) };
+                let other = Rival { at: other, invocation: last, writes: other_touch >= Touch::Atomic };
+                let cause =
+                    if [first_touch, other_touch].contains(&Touch::Atomic) { Cause::Atomic } else { cause };
+                Fault {
+                    kind: FaultKind::Race,
+                    at,
+                    other: Some(other),
+                    index: has_index.then_some(first.into()),
+                    cause,
+                    ..fault
+                }
             }
             Check::Loop => {
                 Fault { kind: FaultKind::Loop, at: self.numbered(&self.plan.loops, first), ..fault }

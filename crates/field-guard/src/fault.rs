@@ -30,6 +30,8 @@ pub enum FaultKind {
 pub struct Fault {
     /// The step.
     pub step: u64,
+    /// How many programs began to run in that step before its own.
+    pub(crate) turn: u32,
     /// The index in the whole dispatch, with x running fastest; `gl_VertexIndex`; or a pixel's `y * 65536 + x`.
     pub invocation: u32,
     /// The line. For a race it is that of the write.
@@ -60,6 +62,10 @@ pub(crate) enum Cause {
     NoBuffer,
     Misaligned,
     Inf,
+    /// The index is not the first on the way into its memory.
+    InnerIndex,
+    /// One side of a race is an atomic.
+    Atomic,
 }
 
 /// The operation whose result was the first that was not finite.
@@ -84,7 +90,7 @@ pub struct Rival {
     pub at: SourceLine,
     /// Its invocation.
     pub invocation: u32,
-    /// Whether it is a plain write too. If not, it is a read or an atomic.
+    /// Whether it writes too, plainly or with an atomic.
     pub writes: bool,
 }
 
@@ -102,10 +108,10 @@ impl Fault {
         is_found.then_some(self)
     }
 
-    /// Whether the two are one entry of a list. Without lines, only the buffer tells places apart.
+    /// Whether the two are one entry of a list. Two slots can have one name, and without lines only the buffer tells places apart.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        (self.kind, &self.at.file, self.at.line) == (other.kind, &other.at.file, other.at.line)
-            && (self.at.line.is_some() || self.buffer == other.buffer)
+        let entry = |it: &Self| (it.kind, it.at.file.clone(), it.at.line, it.at.text.clone());
+        entry(self) == entry(other) && (self.at.line.is_some() || self.buffer == other.buffer)
     }
 }
 

@@ -45,6 +45,8 @@ pub(crate) struct State {
     pub(crate) inboxes: Vec<Inbox>,
     pub(crate) inboxes_made: u64,
     pub(crate) printer: Printer,
+    /// The step of the last pass, and how many programs have run in it.
+    pub(crate) turns: (u64, u32),
     ledger: Ledger,
 }
 
@@ -83,6 +85,7 @@ impl GuardBuilder {
             inboxes: Vec::new(),
             inboxes_made: 0,
             printer: Printer::default(),
+            turns: (0, 0),
             ledger: Ledger::default(),
         };
         Guard(Arc::new(Shared { settings: self, state: state.into(), memory }))

@@ -17,6 +17,7 @@ use crate::plan::Plan;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Context {
     pub(crate) era: u64,
+    pub(crate) turn: u32,
     /// By source: its buffer's name, or why there is none.
     pub(crate) sources: Vec<Result<Arc<str>, Cause>>,
     /// The names of the table of live buffers.

@@ -40,6 +40,11 @@ impl Fault {
                 match (cause, self.index.zip(self.length)) {
                     (Cause::NoBuffer, _) => format!("a {kind} through {through}, which leads into no buffer"),
                     (Cause::Misaligned, _) => format!("a {kind} through {through}, which is not aligned"),
+                    (Cause::InnerIndex, Some((index, length))) => {
+                        format!(
+                            "a {kind} outside a part of an element of {array}: index {index}, length {length}"
+                        )
+                    }
                     (_, Some((index, length))) => {
                         format!("a {kind} outside {array}: index {index}, length {length}")
                     }
@@ -64,7 +69,11 @@ impl Fault {
             FaultKind::NonFinite => self.origin.as_ref().map(birth),
             FaultKind::Assert => None,
             FaultKind::Race => self.other.as_ref().map(|other| {
-                let verb = if other.writes { "writes it too" } else { "reads it" };
+                let verb = match (other.writes, self.cause) {
+                    (true, Cause::Atomic) => "changes it with an atomic",
+                    (true, _) => "writes it too",
+                    (false, _) => "reads it",
+                };
                 format!("invocation {} {verb}, with nothing to order the two, at {}", other.invocation, quoted(&other.at))
             }),
             FaultKind::Loop => Some(
@@ -79,6 +88,9 @@ impl Fault {
 fn birth(Origin { at, operation, operands }: &Origin) -> String {
     match (&**operation, &operands[..]) {
         ("load", _) => format!("it was already in memory, and is loaded at {}", quoted(at)),
+        (name, _) if name.starts_with("subgroup") => {
+            format!("it arrives through `{operation}`, at {}", quoted(at))
+        }
         (_, []) => format!("it is born in `{operation}`, at {}", quoted(at)),
         _ => format!("it is born in `{operation}` of {}, at {}", operands.join(" and "), quoted(at)),
     }

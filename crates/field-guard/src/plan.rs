@@ -52,9 +52,10 @@ pub(crate) enum Check {
     /// The tag, whether there are operands, the landing, and the operands' checksum.
     Origin,
     Assert,
-    /// The index, the rival's access, the landing, and the second invocation. The report's own is the writer's.
+    /// The index, the rival's access, the landing, and the second invocation. The report's own is that of the
+    /// stronger touch.
     Race {
-        writes: bool,
+        touch: Touch,
         has_index: bool,
     },
     /// The number of the loop.
@@ -63,6 +64,8 @@ pub(crate) enum Check {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct IndexType {
+    /// Whether it comes after another index.
+    pub(crate) is_inner: bool,
     pub(crate) is_signed: bool,
     pub(crate) is_wide: bool,
 }
@@ -179,11 +182,31 @@ impl Number {
 /// A shadow word is never spent on fewer bytes, so memory that is stored to in smaller pieces has no shadow.
 pub(crate) const SMALLEST_CELL: u32 = 4;
 
+/// What an access does to memory, the weakest first. `dispatch.comp` says the same.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) enum Touch {
+    /// A read that atomics may disturb.
+    Peek,
+    Read,
+    Atomic,
+    Write,
+}
+
+impl Touch {
+    pub(crate) const ALL: [Self; 4] = [Self::Peek, Self::Read, Self::Atomic, Self::Write];
+    pub(crate) const KINDS: u32 = Self::ALL.len() as u32;
+
+    /// The number of this touch on the line with this index. It is never 0.
+    pub(crate) fn access(self, line: usize) -> u32 {
+        Self::KINDS * (line as u32 + 1) + self as u32
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct RacePlan {
-    /// The lines that touch memory. Access `2 * (n + 1)` is a read on line `n`, and the next is a write.
+    /// The lines that touch memory, as [`Touch::access`] numbers them.
     pub(crate) lines: Vec<Option<Place>>,
-    /// The memory that plain stores go to, each with the largest cell that no store covers only in part.
+    /// The memory that stores and atomics change, each with the largest cell that no store covers only in part.
     pub(crate) cells: Vec<(Space, u32)>,
     /// The bytes of each shared variable that has a shadow.
     pub(crate) shared_bytes: Vec<u32>,

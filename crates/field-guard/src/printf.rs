@@ -1,6 +1,6 @@
 //! Fills in the format of a `debugPrintfEXT`. A number is shown as what it is, whatever the format takes it for.
 
-use sprintf::sprintf;
+use fish_printf::{Arg, ToArg, printf_c_locale};
 
 use crate::plan::{Format, Number};
 
@@ -34,7 +34,7 @@ fn parse(text: &str) -> Option<(Conversion<'_>, &str)> {
     let (shape, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && !"-+ #.".contains(c))?);
     let rest = ["v2", "v3", "v4"].iter().find_map(|lanes| rest.strip_prefix(lanes)).unwrap_or(rest);
     let mut letters = rest.trim_start_matches('l').chars();
-    let letter = letters.next().filter(|&letter| "diuoxXaAeEfFgGp".contains(letter))?;
+    let letter = letters.next().filter(|&letter| letter.is_ascii_alphabetic())?;
     let is_modest =
         shape.split(|c: char| !c.is_ascii_digit()).all(|it| it.trim_start_matches('0').len() <= MOST_DIGITS);
     is_modest.then_some((Conversion { shape, letter }, letters.as_str()))
@@ -50,17 +50,24 @@ impl Conversion<'_> {
             Number::Int64 => (bits as i64 as f64, Some(bits as i64)),
             Number::Uint | Number::Uint64 => (bits as f64, None),
         };
-        let with = |letter: char| format!("%{}{letter}", self.shape);
-        let shown = match (self.letter, number, signed) {
-            ('e' | 'E' | 'f' | 'F' | 'g' | 'G', ..) => sprintf!(&with(self.letter), float).ok(),
-            (_, Number::Float, _) => Some(format!("{:?}", float as f32)),
-            (_, Number::Double, _) => None,
-            ('o' | 'x' | 'X', ..) => sprintf!(&with(self.letter), bits).ok(),
-            ('p', ..) => Some(format!("{bits:#x}")),
-            (.., Some(signed)) => sprintf!(&with('d'), signed).ok(),
-            _ => sprintf!(&with('u'), bits).ok(),
+        let with = |letter: char, argument: Arg<'_>| {
+            let (mut text, format) = (String::new(), format!("%{}{letter}", self.shape));
+            printf_c_locale(&mut text, &*format, &mut [argument]).ok().map(|_| text)
         };
-        shown.unwrap_or_else(|| format!("{float:?}"))
+        let shown = match (self.letter, number, signed) {
+            ('a' | 'A' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G', ..) => with(self.letter, float.to_arg()),
+            (_, Number::Float | Number::Double, _) => None,
+            ('o' | 'x' | 'X', ..) => with(self.letter, bits.to_arg()),
+            ('p', ..) => Some(format!("{bits:#x}")),
+            ('c', ..) => u8::try_from(bits).ok().map(|byte| char::from(byte).into()),
+            (.., Some(signed)) => with('d', signed.to_arg()),
+            _ => with('u', bits.to_arg()),
+        };
+        shown.unwrap_or_else(|| match number {
+            Number::Float => format!("{:?}", float as f32),
+            Number::Double => format!("{float:?}"),
+            _ => signed.map_or(bits.to_string(), |signed| signed.to_string()),
+        })
     }
 }
 
@@ -85,6 +92,16 @@ mod tests {
             "-007 fffffff9 100%"
         );
         assert_eq!(filled("%lu", &[(Number::Uint64, 1)], &[u32::MAX; 2]), u64::MAX.to_string());
+    }
+
+    #[test]
+    fn zeros_ties_and_exponents_are_shown_as_c_shows_them() {
+        let floats = [0.0_f32, 0.0, 1e6, 2.5, f32::NEG_INFINITY].map(f32::to_bits);
+        assert_eq!(
+            filled("%g %e %g %.0f %f", &[(Number::Float, 1); 5], &floats),
+            "0 0.000000e+00 1e+06 2 -inf"
+        );
+        assert_eq!(filled("%c %s %.3d", &[(Number::Int, 1); 3], &[65, 6, 7]), "A 6 007");
     }
 
     #[test]

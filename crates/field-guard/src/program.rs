@@ -46,6 +46,7 @@ pub struct GuardedProgram {
     /// These are kept so that a pass allocates nothing.
     sources: Vec<Range>,
     context: Context,
+    last_step: Option<u64>,
 }
 
 impl GuardedProgram {
@@ -98,6 +99,7 @@ impl GuardedProgram {
             wanted: Vec::new(),
             sources: Vec::new(),
             context: Context::default(),
+            last_step: None,
         })
     }
 
@@ -250,11 +252,17 @@ impl GuardedProgram {
                 let inbox = Inbox::new(state.inboxes_made, mailbox, &self.plan, &self.listing);
                 self.inbox = Some(inbox.id);
                 self.written.clear();
+                self.last_step = None;
                 state.inboxes.push_mut(inbox)
             }
         };
         [header.flags, header.records] = inbox.addresses();
-        self.context.era = era_and_stamp(recorder.step()).0;
+        let step = recorder.step();
+        if self.last_step.replace(step) != Some(step) {
+            self.context.era = era_and_stamp(step).0;
+            self.context.turn = if state.turns.0 == step { state.turns.1 } else { 0 };
+            state.turns = (step, self.context.turn.saturating_add(1));
+        }
         Ok((header, inbox.expect(&self.context, recorder.tick())))
     }
 

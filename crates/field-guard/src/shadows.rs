@@ -4,7 +4,7 @@ use field_core::{Recorder, Result, Work};
 use field_memory::{Buffer, Memory};
 
 use crate::GuardedPass;
-use crate::plan::{RacePlan, SMALLEST_CELL, Space};
+use crate::plan::{RacePlan, SMALLEST_CELL, Space, Touch};
 
 /// The low bits of a shadow's address are left for the size of a cell.
 const ALIGNMENT_WORDS: u64 = 64;
@@ -113,7 +113,7 @@ impl Shadows {
 /// How a dispatch's visits are laid out in a word.
 pub(crate) fn visit_format(plan: &RacePlan, pass: &GuardedPass<'_>, subgroup_size: u32) -> u32 {
     let bits = |largest: u64| u64::BITS - largest.leading_zeros();
-    let access_bits = bits(2 * plan.lines.len() as u64 + 1);
+    let access_bits = bits(Touch::Write.access(plan.lines.len().saturating_sub(1)).into());
     let invocations = pass.workgroups.saturating_mul(pass.workgroup_size.into());
     let invocation_bits = bits(invocations.saturating_sub(1)).min(u32::BITS - access_bits);
     let lanes = if plan.has_subgroup_barriers { subgroup_size } else { 1 };

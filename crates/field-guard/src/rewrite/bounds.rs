@@ -102,7 +102,10 @@ impl Stage<'_> {
         let is_narrow = high.map(|high| code.test(Op::IEqual, &[high, code.uint(0)]));
         let is_within = code.both(is_narrow, code.test(Op::ULessThan, &[low, length]));
         let has_failed = code.both(access.is_within, code.not(is_within));
-        let check = Check::Bounds { writes, index: index.map(|(ty, ..)| ty) };
+        let check = Check::Bounds {
+            writes,
+            index: index.map(|(ty, ..)| IndexType { is_inner: !access.indices.is_empty(), ..ty }),
+        };
         let [low_detail, length_detail] =
             if index.is_some() { [Detail::Value(low), detail] } else { [Detail::None; 2] };
         let details =
@@ -129,7 +132,7 @@ impl Stage<'_> {
             // SPIR-V takes every index as signed.
             _ => (code.word(Op::SConvert, &[index]), None),
         };
-        (IndexType { is_signed: is_signed || bits < 32, is_wide: bits == 64 }, low, high)
+        (IndexType { is_inner: false, is_signed: is_signed || bits < 32, is_wide: bits == 64 }, low, high)
     }
 
     pub(super) fn landing(&self, access: &Access) -> Detail {

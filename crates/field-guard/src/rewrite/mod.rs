@@ -19,6 +19,7 @@ mod prints;
 mod races;
 mod shader;
 mod trust;
+mod used;
 mod walk;
 
 use std::cell::RefCell;

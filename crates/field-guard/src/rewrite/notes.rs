@@ -6,7 +6,7 @@ use field_spirv::{Id, Op};
 use super::Stage;
 use super::bounds::Limit;
 use super::code::Taken;
-use crate::plan::{Check, Parameter, Site};
+use crate::plan::{Check, Parameter, Site, Touch};
 
 /// One of the four words that go with a fault.
 #[derive(Clone, Copy, PartialEq)]
@@ -144,11 +144,12 @@ impl Stage<'_> {
                 };
                 *word = code.word(Op::Select, &[is_it, value, *word]);
             }
-            if let Check::Race { writes: false, .. } =
-                self.plan.borrow().sites[notes.first + number as usize].check
-            {
-                invocation = code.word(Op::Select, &[is_it, words[3], invocation]);
-                words[3] = code.word(Op::Select, &[is_it, own, words[3]]);
+            if let Check::Race { touch, .. } = self.plan.borrow().sites[notes.first + number as usize].check {
+                let rivals = code.word(Op::UMod, &[words[1], code.uint(Touch::KINDS)]);
+                let is_rivals =
+                    code.both(Some(is_it), code.test(Op::UGreaterThan, &[rivals, code.uint(touch as u32)]));
+                invocation = code.word(Op::Select, &[is_rivals, words[3], invocation]);
+                words[3] = code.word(Op::Select, &[is_rivals, own, words[3]]);
             }
         }
         (invocation, code.words(&words))

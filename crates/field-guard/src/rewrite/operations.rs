@@ -87,7 +87,10 @@ impl<'a> Shader<'a> {
             Op::Load => Making::Fetched("load".into()),
             Op::Bitcast => Making::Fetched("bit cast".into()),
             _ if op.is_constant() || op == Op::Undef => Making::Constant,
-            _ => Making::Fetched(format!("Op{op:?}")),
+            _ => Making::Fetched(match format!("{op:?}").strip_prefix("GroupNonUniform") {
+                Some(name) => format!("subgroup{}", name.strip_prefix('F').unwrap_or(name)),
+                None => format!("Op{op:?}"),
+            }),
         }
     }
 

@@ -1,10 +1,13 @@
 //! From a pointer back to its base, with the indices on the way and the bytes that they stand for.
 
+use std::ops::Range;
+
 use field_spirv::analysis::TypeNode;
 use field_spirv::spirv::{Decoration, StorageClass};
 use field_spirv::{Id, Op};
 
 use super::shader::Shader;
+use super::used::Numbers;
 
 pub(super) struct Path {
     /// A variable, a parameter, or a reference from anywhere.
@@ -23,6 +26,7 @@ pub(super) struct Path {
     pub(super) is_within_matrix: bool,
     /// The first index into an array, in range or not.
     pub(super) element: Option<Id>,
+    layout: MatrixLayout,
 }
 
 #[derive(Clone, Copy)]
@@ -105,7 +109,7 @@ impl Shader<'_> {
         }
         let (bytes, is_within_matrix) =
             (matrix_bytes.unwrap_or_else(|| self.extent(target, layout)), matrix_bytes.is_some());
-        Ok(Path { base, class, steps, indices, target, offset, bytes, is_within_matrix, element })
+        Ok(Path { base, class, steps, indices, target, offset, bytes, is_within_matrix, element, layout })
     }
 
     fn matrix_layout(&self, parent: Id, member: u32) -> MatrixLayout {
@@ -157,6 +161,41 @@ impl Shader<'_> {
             }
             _ => self.types.footprint(ty).map_or(0, |(size, _)| size as u32),
         }
+    }
+
+    /// The bytes of each number of a type that starts at `start`. Each of a matrix's has those of the whole matrix.
+    fn number_bytes(&self, ty: Id, start: u32, layout: MatrixLayout) -> Vec<Range<u32>> {
+        let each = |part: Id, len: u32, stride: u32| {
+            (0..len)
+                .flat_map(move |n| {
+                    self.number_bytes(part, start.saturating_add(n.saturating_mul(stride)), layout)
+                })
+                .collect()
+        };
+        match self.types.get(ty) {
+            Some(&TypeNode::Vector { component, len }) => each(component, len, self.bytes_of(component)),
+            Some(&TypeNode::Array { element, len }) => each(element, len, self.stride(ty, element)),
+            Some(TypeNode::Struct { members }) => {
+                let within = |(member, &its)| {
+                    let start = start.saturating_add(self.member_offset(ty, members, member));
+                    self.number_bytes(its, start, self.matrix_layout(ty, member))
+                };
+                (0..).zip(members).flat_map(within).collect()
+            }
+            _ => vec![start..start.saturating_add(self.extent(ty, layout)); self.number_count(ty) as usize],
+        }
+    }
+
+    /// The stretches of a path's target that hold these of its numbers, unless those are all or none.
+    pub(super) fn bytes_of_part(&self, path: &Path, numbers: Numbers) -> Option<Vec<Range<u32>>> {
+        let count = self.number_count(path.target);
+        (count <= Numbers::BITS && (1..count).contains(&numbers.count_ones())).then(|| {
+            let all: Vec<_> = (0..).zip(self.number_bytes(path.target, 0, path.layout)).collect();
+            let is_used = |number: u32| (numbers >> number) & 1 == 1;
+            let runs =
+                all.chunk_by(|(a, first), (b, next)| is_used(*a) == is_used(*b) && first.start <= next.start);
+            runs.filter(|run| is_used(run[0].0)).map(|run| run[0].1.start..run[run.len() - 1].1.end).collect()
+        })
     }
 
     pub(super) fn bytes_of(&self, ty: Id) -> u32 {

@@ -1,5 +1,7 @@
 //! Makes each access to memory that the dispatch writes visit its shadow; see `dispatch.comp`.
 
+use std::ops::Range;
+
 use field_spirv::analysis::is_atomic;
 use field_spirv::spirv::{Decoration, MemoryAccess, Scope, StorageClass};
 use field_spirv::{Id, Instruction, Op, Result};
@@ -9,11 +11,25 @@ use super::bounds::{Access, REACH_OFFSET, claimed_alignment};
 use super::code::Taken;
 use super::notes::Detail;
 use super::path::Path;
+use super::used::Uses;
 use crate::layout::Landing;
-use crate::plan::{Check, Parameter, SMALLEST_CELL, Space, Subject, intern};
+use crate::plan::{Check, Parameter, SMALLEST_CELL, Space, Subject, Touch, intern};
 
 /// A shadow word for more than this saves little.
 const LARGEST_CELL: u32 = 256;
+
+/// These often change nothing, and a plain read can tell when.
+const ATOMICS_WORTH_A_PEEK: [Op; 9] = [
+    Op::AtomicUMin,
+    Op::AtomicUMax,
+    Op::AtomicSMin,
+    Op::AtomicSMax,
+    Op::AtomicFMinEXT,
+    Op::AtomicFMaxEXT,
+    Op::AtomicAnd,
+    Op::AtomicOr,
+    Op::AtomicCompareExchange,
+];
 
 #[derive(Default)]
 pub(super) struct Watched {
@@ -23,6 +39,7 @@ pub(super) struct Watched {
     buffer_cell: Option<u32>,
     /// Whether the shader can order its workgroups itself, with atomics and fences on coherent memory.
     passes_messages: bool,
+    uses: Uses,
 }
 
 impl Stage<'_> {
@@ -38,11 +55,18 @@ impl Stage<'_> {
         };
         let passes_messages =
             code().any(|(_, it)| it.op().is_some_and(is_atomic)) && code().any(|(_, it)| has_semantics(it));
-        let mut watched = Watched { passes_messages, ..Watched::default() };
+        let mut watched = Watched { passes_messages, uses: Uses::new(shader), ..Watched::default() };
 
         let mut cells = Vec::<(Space, u32)>::new();
         for (at, instruction) in code() {
-            let (Some(Op::Store), &[pointer, _, ref memory @ ..]) = instruction.parts() else { continue };
+            let (pointer, memory) = match instruction.parts() {
+                (Some(Op::Store), &[pointer, _, ref memory @ ..]) => (pointer, memory),
+                (Some(Op::AtomicStore), &[pointer, ..]) => (pointer, &[][..]),
+                (Some(op), &[_, _, pointer, ..]) if is_atomic(op) && op != Op::AtomicLoad => {
+                    (pointer, &[][..])
+                }
+                _ => continue,
+            };
             let path = shader.path(pointer).map_err(|why| shader.refuse(at, why))?;
             let spaces = if path.class == StorageClass::Workgroup {
                 vec![Space::Shared(intern(&mut watched.shared, path.base))]
@@ -110,24 +134,54 @@ impl Stage<'_> {
         1 << bits.trailing_zeros()
     }
 
-    /// An atomic counts as a read: it races with a plain write, and with nothing else.
-    pub(super) fn check_race(&self, access: &Access, writes: bool, memory_operands: &[u32]) {
-        let (code, Access { path, .. }) = (&self.code, access);
-        if !self.options.races || path.is_within_matrix {
-            return;
+    /// Looks at the load that instruction number `at` makes.
+    pub(super) fn check_read(&self, at: usize, access: &Access, value: Id, memory_operands: &[u32]) {
+        let (shader, path) = (self.shader, &access.path);
+        if self.options.races && (path.class == StorageClass::Workgroup || shader.is_in_buffer(path)) {
+            let touch = if self.is_peek(at, access) { Touch::Peek } else { Touch::Read };
+            let parts = shader.bytes_of_part(path, self.watched.uses.numbers(shader, value));
+            for bytes in parts.unwrap_or_else(|| std::iter::once(0..path.bytes).collect()) {
+                self.visit(access, touch, bytes, memory_operands);
+            }
         }
-        let Some((shadow, start, cell)) = self.shadow_of(access, memory_operands) else { return };
+    }
+
+    /// Whether a read comes before an atomic that it may be meant to spare, as in `if (x > most) atomicMax(most, x)`.
+    fn is_peek(&self, at: usize, access: &Access) -> bool {
+        let shader = self.shader;
+        let rest_of_function = shader.module.instructions.iter().enumerate().skip(at);
+        rest_of_function.take_while(|(_, it)| !it.is(Op::FunctionEnd)).any(|(at, it)| {
+            let (Some(op), &[_, _, pointer, ..]) = it.parts() else { return false };
+            let is_same = |path: Path| {
+                path.offset == access.path.offset
+                    && self.subject(at, &path).is_ok_and(|it| it == access.subject)
+            };
+            ATOMICS_WORTH_A_PEEK.contains(&op) && shader.path(pointer).is_ok_and(is_same)
+        })
+    }
+
+    pub(super) fn check_race(&self, access: &Access, touch: Touch, memory_operands: &[u32]) {
+        if self.options.races {
+            self.visit(access, touch, 0..access.path.bytes, memory_operands);
+        }
+    }
+
+    /// `bytes` are those of the path's target that are touched.
+    fn visit(&self, access: &Access, touch: Touch, bytes: Range<u32>, memory_operands: &[u32]) {
+        let (code, Access { path, .. }) = (&self.code, access);
+        let shadow = (!path.is_within_matrix).then(|| self.shadow_of(access, memory_operands));
+        let Some((shadow, start, cell)) = shadow.flatten() else { return };
         let terms = path.indices.iter().zip(&access.indices);
         let terms = terms.map(|(index, &value)| code.word(Op::IMul, &[value, code.uint(index.stride)]));
-        let offset = terms
-            .fold(code.word(Op::IAdd, &[start, code.uint(path.offset)]), |a, b| code.word(Op::IAdd, &[a, b]));
-        let line = intern(&mut self.plan.borrow_mut().races.lines, access.place.clone()) as u32;
-        let number = code.uint(2 * (line + 1) + u32::from(writes));
+        let start = code.word(Op::IAdd, &[start, code.uint(path.offset.saturating_add(bytes.start))]);
+        let offset = terms.fold(start, |a, b| code.word(Op::IAdd, &[a, b]));
+        let number =
+            code.uint(touch.access(intern(&mut self.plan.borrow_mut().races.lines, access.place.clone())));
 
         let arguments =
-            [shadow, self.parameter(Parameter::VisitFormat), offset, number, code.uint(path.bytes)];
-        let is_in_one_cell = path.bytes <= cell.min(self.step_of(path, claimed_alignment(memory_operands)));
-        let visit = || match is_in_one_cell {
+            [shadow, self.parameter(Parameter::VisitFormat), offset, number, code.uint(bytes.len() as u32)];
+        let grain = cell.min(self.step_of(path, claimed_alignment(memory_operands)));
+        let visit = || match bytes.start / grain == bytes.end.saturating_sub(1) / grain {
             true => code.call("fieldGuardVisit", &arguments[..4]),
             false => code.call("fieldGuardVisitAll", &arguments),
         };
@@ -140,7 +194,7 @@ impl Stage<'_> {
         let [its_access, its_invocation] = [0, 1].map(|lane| code.lane(rival, lane));
         let index = path.element.map_or(Detail::None, |index| Detail::Value(self.index_words(index).1));
         let details = [index, Detail::Value(its_access), self.landing(access), Detail::Value(its_invocation)];
-        let check = Check::Race { writes, has_index: path.element.is_some() };
+        let check = Check::Race { touch, has_index: path.element.is_some() };
         self.note(access.site(check), code.test(Op::INotEqual, &[its_access, code.uint(0)]), details);
     }
 

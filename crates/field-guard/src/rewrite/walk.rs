@@ -10,6 +10,7 @@ use super::Stage;
 use super::bounds::claimed_alignment;
 use super::loops::OutermostLoops;
 use super::prints::PRINT_SET;
+use crate::plan::Touch;
 
 pub(super) struct Replaced {
     pub(super) functions: Vec<Id>,
@@ -59,6 +60,7 @@ impl Stage<'_> {
             None
         });
         code.function(entry, code.void(), || {
+            self.zero_globals();
             [shader.entry, ending]
                 .into_iter()
                 .for_each(|it| _ = code.op(Op::FunctionCall, code.void(), &[it]));
@@ -170,7 +172,7 @@ impl Walk<'_, '_> {
         match instruction.parts() {
             (Some(Op::Load), &[_, value, pointer, ref memory @ ..]) => {
                 let access = stage.check_bounds(at, pointer, false, claimed_alignment(memory))?;
-                stage.check_race(&access, false, memory);
+                stage.check_read(at, &access, value, memory);
                 stage.load(&access, instruction);
                 if self.has_tags {
                     stage.load_tags(&access, value);
@@ -178,7 +180,7 @@ impl Walk<'_, '_> {
             }
             (Some(Op::Store), &[pointer, value, ref memory @ ..]) => {
                 let access = stage.check_bounds(at, pointer, true, claimed_alignment(memory))?;
-                stage.check_race(&access, true, memory);
+                stage.check_race(&access, Touch::Write, memory);
                 stage.check_stored_value(&access, value);
                 stage.only_if_within(&access, instruction);
                 if self.has_tags {
@@ -190,7 +192,11 @@ impl Walk<'_, '_> {
                 if is_atomic(op) =>
             {
                 let access = stage.check_bounds(at, pointer, op != Op::AtomicLoad, None)?;
-                stage.check_race(&access, false, &[]);
+                stage.check_race(
+                    &access,
+                    if op == Op::AtomicLoad { Touch::Peek } else { Touch::Atomic },
+                    &[],
+                );
                 // A minimum or a maximum stores no NaN that was not there.
                 if let (Op::AtomicStore | Op::AtomicExchange | Op::AtomicFAddEXT, Some(&value)) =
                     (op, rest.last())
@@ -225,6 +231,7 @@ impl Walk<'_, '_> {
                 stage.check_assertion(at, callee, arguments);
                 if self.has_tags { stage.call_with_tags(instruction) } else { code.copy(instruction) }
             }
+            (Some(Op::Variable), _) => code.copy(&stage.starting_at_zero(instruction)),
             (Some(Op::VectorExtractDynamic | Op::VectorInsertDynamic), _) => {
                 stage.index_vector(at, instruction)
             }

@@ -78,6 +78,16 @@ fn an_inf_that_is_discarded_or_meant_is_no_fault_and_hides_no_origin() {
 }
 
 #[test]
+fn a_component_that_was_never_set_is_no_nan() {
+    let declarations = "layout(std430, buffer_reference) buffer Quads { vec4 a[]; }; vec4 kept;";
+    let body =
+        "vec4 own; own.xyz = vec3(one); kept.x = one; Quads(pc.to).a[0] = own; Quads(pc.to).a[1] = kept;";
+    for mode in modes() {
+        assert_eq!(run(&mut Rig::with(mode), declarations, body), []);
+    }
+}
+
+#[test]
 fn an_origin_follows_its_value_wherever_it_goes() {
     let born = "float bad = zero / zero;";
     let cases = [

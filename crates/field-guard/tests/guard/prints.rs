@@ -11,7 +11,7 @@ fn prints_arrive_in_order_with_their_lines() {
         "{EXTENSION}
         void main() {{
             if (I == 70u || I == 2u) debugPrintfEXT(\"at %u: %.1v2f, %d\\n\", I, vec2(I, -0.5), -3);
-            if (I == 9u) debugPrintfEXT(\"plain\");
+            if (I == 9u) debugPrintfEXT(\"Δt\");
         }}"
     )));
     rig.steps(&mut kernel, Threads(128), 2);
@@ -19,7 +19,7 @@ fn prints_arrive_in_order_with_their_lines() {
     let step = |step| {
         format!(
             "test.comp:10: step {step}, invocation 2: at 2: 2.0, -0.5, -3\n\
-             test.comp:11: step {step}, invocation 9: plain\n\
+             test.comp:11: step {step}, invocation 9: Δt\n\
              test.comp:10: step {step}, invocation 70: at 70: 70.0, -0.5, -3"
         )
     };

@@ -3,6 +3,10 @@ use field_guard::{Fault, FaultKind};
 use crate::rig::{Rig, modes};
 
 const HEAD: &str = "layout(push_constant) uniform P { Floats from; Floats to; } pc;";
+const QUADS: &str = "layout(std430, buffer_reference) buffer Quads { vec4 a[]; };";
+const BODIES: &str = "struct Body { vec2 position; vec2 velocity; };
+    layout(std430, buffer_reference) buffer Bodies { Body a[]; };
+    float speed(Body body) { return length(body.velocity); }";
 
 fn racing() -> Rig {
     Rig::with(modes()[2])
@@ -81,12 +85,13 @@ fn more_races_are_found() {
         ("", "pc.to.a[0] = 1.0;"),
         ("", "atomicAdd(Uints(pc.to).a[0], 1u); if (I == 70u) Uints(pc.to).a[0] = 0u;"),
         ("", "pc.to.a[I] = 2.0; barrier(); pc.from.a[I] = pc.to.a[(I + 64u) % 256u];"),
+        ("shared uint bins[64];", "atomicAdd(bins[(7u * I) % 64u], 1u); Uints(pc.to).a[I] = bins[I % 64u];"),
+        ("shared uint most;", "atomicMax(most, I); Uints(pc.to).a[I] = most;"),
+        (QUADS, "vec4 next = Quads(pc.to).a[I ^ 1u]; Quads(pc.to).a[I].w = length(next.xw);"),
+        (BODIES, "Body next = Bodies(pc.to).a[I ^ 1u]; Bodies(pc.to).a[I].velocity.y = speed(next);"),
         ("", "float all = pc.to.a[7]; if (I == 255u) pc.to.a[7] = all;"),
         ("void put(Floats f, uint n) { f.a[n] = 1.0; }", "put(I < 128u ? pc.to : pc.from, I / 2u);"),
-        (
-            "layout(std430, buffer_reference) buffer Quads { vec4 a[]; };",
-            "Quads(pc.to).a[I] = vec4(pc.to.a[(4u * I + 7u) % 1024u]);",
-        ),
+        (QUADS, "Quads(pc.to).a[I] = vec4(pc.to.a[(4u * I + 7u) % 1024u]);"),
     ] {
         let faults = run(&mut rig, declarations, body, 256);
         assert!(
@@ -101,6 +106,11 @@ fn sound_sharing_is_no_race() {
     let mut rig = racing();
     for (declarations, body) in [
         ("", "atomicAdd(Uints(pc.to).a[0], 1u);"),
+        ("", "if (I > Uints(pc.to).a[0] % 256u) atomicMax(Uints(pc.to).a[0], I);"),
+        (QUADS, "Quads(pc.to).a[I].w = length(Quads(pc.to).a[I ^ 1u].xyz);"),
+        (QUADS, "vec4 next = Quads(pc.to).a[I ^ 1u]; Quads(pc.to).a[I].yz = next.wx;"),
+        (BODIES, "Body next = Bodies(pc.to).a[I ^ 1u]; Bodies(pc.to).a[I].velocity = next.position;"),
+        (BODIES, "Bodies(pc.to).a[I].position.x = speed(Bodies(pc.to).a[I ^ 1u]);"),
         ("", "pc.to.a[I + 1u] = pc.to.a[0];"),
         ("", "pc.to.a[2u * I + 1u] = pc.to.a[2u * I] + pc.to.a[2u * I + 2u];"),
         ("", "pc.to.a[I] = 2.0; pc.to.a[I] += pc.to.a[I];"),
@@ -109,10 +119,7 @@ fn sound_sharing_is_no_race() {
             "struct S { float x; float y; }; layout(std430, buffer_reference) buffer Ss { S s[]; };",
             "Ss(pc.to).s[I].x = 1.0; Ss(pc.to).s[(I + 1u) % 256u].y = 2.0;",
         ),
-        (
-            "layout(std430, buffer_reference) buffer Quads { vec4 a[]; };",
-            "Quads(pc.to).a[I / 4u][I % 4u] = 1.0;",
-        ),
+        (QUADS, "Quads(pc.to).a[I / 4u][I % 4u] = 1.0;"),
         (
             "shared uint total;",
             "if (I % 64u == 0u) total = 0u; barrier(); atomicAdd(total, 1u); barrier(); pc.to.a[I] = float(total);",

@@ -124,7 +124,7 @@ impl Simulation {
         let mut differences = self.restore_knobs(from, &mut notices)?;
         gpu.set_steps(from.checkpoint.step());
         self.instruments.0.iter().try_for_each(|instrument| instrument.restore(from, &mut notices))?;
-        self.restore_faults(&mut from.checkpoint)?;
+        self.restore_faults(&mut from.checkpoint, from.allow_changes)?;
         if from.checkpoint.identity().check(&self.identity()).is_err() {
             differences.push("of the scene as it was".into());
         }

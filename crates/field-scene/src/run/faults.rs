@@ -52,7 +52,7 @@ impl Simulation {
     }
 
     /// Those of a line that has been edited since are left out.
-    pub(super) fn restore_faults(&self, checkpoint: &mut CheckpointFile) -> Result<()> {
+    pub(super) fn restore_faults(&self, checkpoint: &mut CheckpointFile, allow_changes: bool) -> Result<()> {
         if !checkpoint.contains(FAULTS) {
             return Ok(());
         }
@@ -66,7 +66,9 @@ impl Simulation {
                 let now = files.find(|file| self.outline.file.as_named(file) == line.file);
                 now.into_iter().for_each(|file| line.file = file.to_string());
             }
-            texts.iter().find_map(|texts| fault.clone().found_in(texts))
+            // The same code under another file's name is the same scene.
+            let is_renamed = !allow_changes && !texts.iter().any(|texts| texts.contains_key(&*fault.at.file));
+            texts.iter().find_map(|texts| fault.clone().found_in(texts)).or(is_renamed.then_some(fault))
         }));
         Ok(())
     }

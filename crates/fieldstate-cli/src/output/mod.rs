@@ -68,7 +68,8 @@ impl<'a> Outputs<'a> {
     pub(crate) fn prepare(&mut self, scene: &Outline, gpu: &Gpu) -> Result<()> {
         files::check_room(&self.planned)?;
         // An instrument that only draws feed must have the same figures with and without `--png`.
-        let is_asked_for = self.options.png.is_some() || self.options.report.is_some();
+        // A strict run must not pass without having tried its draws.
+        let is_asked_for = self.options.png.is_some() || self.options.report.is_some() || self.options.strict;
         if scene.has_draws() && (is_asked_for || scene.measures_the_picture()) {
             self.target = Some(scene.new_target(gpu)?);
         }

@@ -53,6 +53,11 @@ fn origins_and_races_have_their_keys() {
     let mut nan = json!({ "kind": "non-finite", "file": "sim.comp", "line": 10, "step": 17, "invocation": 4, "buffer": "heat" });
     assert_eq!(sandbox.run("--steps 100")["faults"], json!([nan]));
     assert_eq!(sandbox.run("--steps 100 --no-guard")["faults"], json!([]));
+    sandbox.run("--steps 20 --checkpoint run.npz");
+    sandbox.edit_checkpoint("run.npz", Some(17), &[]);
+    sandbox
+        .line("run scene.toml --headless --steps 1 --resume run.npz --origins")
+        .said_once("born in `normalize`");
     nan["origin"] = json!({ "file": "lib/forces.glsl", "line": 2, "operation": "normalize" });
     assert_eq!(sandbox.run("--steps 100 --origins")["faults"], json!([nan]));
 
@@ -89,6 +94,10 @@ fn faults_survive_a_checkpoint_until_their_line_is_edited() {
     sandbox.run("--steps 5 --checkpoint run.npz");
     assert_eq!(sandbox.run("--resume run.npz --steps 5")["faults"], overrun(9));
     assert_eq!(sandbox.run("--resume run.npz --steps 0 --no-guard")["faults"], overrun(9));
+    sandbox.write("renamed.comp", sandbox.text("sim.comp"));
+    sandbox.edit("scene.toml", "sim.comp", "renamed.comp");
+    assert_eq!(sandbox.run("--resume run.npz --steps 0")["faults"], overrun(9));
+    sandbox.edit("scene.toml", "renamed.comp", "sim.comp");
     sandbox.edit("sim.comp", "void main", "// A remark.\nvoid main");
     assert_eq!(sandbox.run("--resume run.npz --steps 5")["faults"], overrun(10));
     sandbox.edit("sim.comp", "pc.step >= 3u || ", "");
@@ -123,4 +132,37 @@ fn no_built_in_scene_raises_an_alarm() {
         let said = Sandbox::new().line(&line).succeeded().stderr;
         assert!(!said.contains("warning"), "{name}: {said}");
     }
+}
+
+#[test]
+fn faults_are_listed_by_pass_and_slots_of_one_name_are_told_apart() {
+    let pass = |index| {
+        let slot = format!("pc.heat.a[{index}] = 1.0; return f_in;");
+        format!(
+            "{{ shader = 'sim.comp', threads = 64, bind = {{ heat = 'heat', step = 0 }}, slots.f.glsl = '{slot}' }}"
+        )
+    };
+    let scene = format!(
+        "buffers.heat = {{ type = 'float', count = 100 }}\npasses = [{}, {}]",
+        pass("int(f_in.x) + 50"),
+        pass("int(f_in.x) - 7")
+    );
+    let sandbox = Sandbox::with(&scene, &shader(&format!("{PUSH}\n{{{{ stack.auto.f }}}}"), "f(vec4(i));"));
+    let faults = &sandbox.run("--steps 2")["faults"];
+    assert_eq!([&faults[0]["index"], &faults[1]["index"]], [100, -7]);
+}
+
+#[test]
+fn a_strict_run_tries_its_draws() {
+    let sandbox = Sandbox::counter(
+        "picture.size = [4, 4]\ndraws = [{ vertex = 'a.vert', fragment = 'a.frag', vertices = 3 }]",
+    );
+    sandbox.write(
+        "a.vert",
+        "#version 450\nvec4 corners[2];\nvoid main() { gl_Position = corners[gl_VertexIndex]; }",
+    );
+    sandbox.write("a.frag", "#version 450\nvoid main() {}");
+    sandbox
+        .line("run scene.toml --headless --steps 1 --strict")
+        .failed_with(&["the first fault was at a.vert:3"]);
 }
