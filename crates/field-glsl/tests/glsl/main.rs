@@ -72,7 +72,7 @@ fn an_unknown_property_lists_the_known_ones() {
         result,
         "user.comp",
         3,
-        "`fieldProbe`? (known: fieldIndex, fieldProbe, fieldRandom, fieldStats)",
+        "`fieldProbe`? (known: fieldAssert, fieldIndex, fieldProbe, fieldRandom, fieldStats)",
     );
 }
 
