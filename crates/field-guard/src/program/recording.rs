@@ -62,7 +62,7 @@ impl GuardedProgram {
     }
 
     /// Fetches what the pass has printed. Call it after the dispatch, or after the draw's render pass. Call
-    /// [`Guard::poll`] once a frame, or ask the guard for anything else, so that the prints do not pile up.
+    /// [`Guard::poll`](crate::Guard::poll) once a frame, so that the prints do not pile up.
     pub fn after_pass(&self, recorder: &Recorder) -> Result<()> {
         let Some(log) = &self.log else { return Ok(()) };
         let (read, printer) = (log.read_async(recorder, ..), &mut self.guard.0.state.lock().printer);
