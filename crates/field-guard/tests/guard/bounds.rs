@@ -221,3 +221,33 @@ fn narrow_and_wide_numbers_are_guarded() {
         assert_eq!(rig.read(&to), [0.0; 64]);
     }
 }
+
+#[test]
+fn a_buffer_of_the_users_own_is_open_from_its_adding_until_its_removal() {
+    const PUSHED: &str =
+        "layout(push_constant) uniform P { Floats to; } pc; void main() { pc.to.a[I] = 1.0; }";
+    const STORED: &str = "layout(std430, buffer_reference) buffer Link { Floats to; };
+        layout(push_constant) uniform P { Link link; } pc; void main() { pc.link.to.a[I] = 1.0; }";
+    for glsl in [PUSHED, STORED] {
+        let mut rig = Rig::new();
+        // A guard does not list a private buffer, just as it does not list one from another allocator.
+        let own = rig.gpu.buffer("unlisted").private().hosted(&[0.0_f32; 8]).unwrap();
+        let link = rig.buffer("link", &[own.address()]);
+        let mut kernel = rig.build(kernel(glsl));
+        if glsl == PUSHED { kernel.bind("to", &own) } else { kernel.bind("link", &link) }.unwrap();
+        let mut step = |rig: &mut Rig| {
+            own.write(0, &[0.0; 8]).unwrap();
+            rig.guard.clear();
+            rig.steps(&mut kernel, Threads(64), 1);
+            let [fault] = &rig.faults()[..] else { panic!("{glsl}") };
+            (fault.invocation, fault.buffer.as_deref() == Some("mine"), rig.read(&own))
+        };
+
+        assert_eq!(step(&mut rig), (0, false, vec![0.0; 8]));
+        // SAFETY: these bytes are half of a buffer that outlives every pass.
+        unsafe { rig.guard.add_buffer("mine", own.address(), 16) };
+        assert_eq!(step(&mut rig), (4, true, [[1.0; 4], [0.0; 4]].concat()));
+        rig.guard.remove_buffer(own.address());
+        assert_eq!(step(&mut rig), (0, false, vec![0.0; 8]));
+    }
+}
