@@ -5,6 +5,7 @@ use field_frame::{Compute, Gpu, Kernel, ProgramBuilder, Threads};
 use field_guard::{Guard, GuardBuilder};
 use glam::Vec4;
 
+use super::spring::{LARGE, MEDIUM};
 use super::{Options, open};
 use crate::density::Cloud;
 use crate::gpu_state::{Force, GpuState, PARTICLES, edited_force};
@@ -17,8 +18,6 @@ const DENSITY: &str = "Guards: the density sum, against no guard";
 const SHADOWS: &str = "Guards: the memory of the search for races, against the data that the step writes";
 const EDITS: &str = "Guards: from a structural edit until it has run, against no guard";
 
-const MILLION: u32 = 1 << 20;
-const LARGE: u32 = 1 << 24;
 /// What the spring step writes of each particle.
 const WRITTEN_BYTES: u64 = 48;
 
@@ -35,10 +34,10 @@ struct Contender {
 
 pub(super) fn run(options: &Options) -> Result<()> {
     let mut gpu = open()?;
-    for count in options.particles(&gpu, &[MILLION, LARGE], &[10_000]) {
+    for count in options.particles(&gpu, &[MEDIUM, LARGE], &[10_000]) {
         attempt(format!("the spring step at {count}"), || spring(&mut gpu, count, options));
     }
-    for count in options.particles(&gpu, &[MILLION], &[10_000]) {
+    for count in options.particles(&gpu, &[MEDIUM], &[10_000]) {
         attempt(format!("the density sum at {count}"), || density(&mut gpu, count, options));
     }
     attempt("edits", || edits(&mut gpu, options));
@@ -72,7 +71,7 @@ fn spring(gpu: &mut Gpu, count: u32, options: &Options) -> Result<()> {
                 .send();
         }
     }
-    let within = count.saturating_sub(MILLION);
+    let within = count.saturating_sub(MEDIUM);
     let builder = Kernel::glsl(shader!("benches/spring.comp")).compiler(compiler());
     let faulty =
         all.push_mut(Contender::new(gpu, builder, count, "up to a million faults", Some(default), &[2.0])?);

@@ -18,8 +18,8 @@ const MEMORY: &str = "Spring step: extra memory and readback";
 
 const TINY: u32 = 1000;
 const SMALL: u32 = 40_000;
-const MEDIUM: u32 = 1 << 20;
-const LARGE: u32 = 1 << 24;
+pub(super) const MEDIUM: u32 = 1 << 20;
+pub(super) const LARGE: u32 = 1 << 24;
 pub(super) const HUGE: u32 = 160_000_000;
 /// The numbers of particles at which the peers are measured too.
 pub const SIZES: [u32; 3] = [SMALL, MEDIUM, LARGE];

@@ -82,11 +82,11 @@ impl Guarding {
     }
 
     /// Returns the push constants to record.
-    pub(crate) fn before_pass<'a>(
+    pub(crate) fn before_pass<'a, 'pass>(
         &'a mut self,
         recorder: &Recorder,
         resolved: &Resolved<'a>,
-        pass: GuardedPass<'_>,
+        describe_pass: impl FnOnce() -> GuardedPass<'pass>,
     ) -> Result<&'a [u8]> {
         let Self::Guarded(checks) = self else { return Ok(resolved.push_bytes()) };
         let Checks { program, blocks } = &mut **checks;
@@ -96,7 +96,7 @@ impl Guarding {
             binding: block.binding(),
             address: buffer.address(),
         }));
-        program.before_pass(recorder, pass.blocks(blocks))
+        program.before_pass(recorder, describe_pass().blocks(blocks))
     }
 
     pub(crate) fn after_pass(&self, recorder: &Recorder) -> Result<()> {

@@ -77,7 +77,8 @@ impl PipelineLayout {
     }
 
     /// # Safety
-    /// `resolved` comes from bindings for this layout and passed `check`, and its buffers are live. `push` fills the layout's range.
+    /// `resolved` comes from bindings for this layout and passed `check`, and its buffers are live. `push` fills the
+    /// layout's range.
     pub(crate) unsafe fn record(
         &self,
         recorder: &Recorder,

@@ -108,10 +108,12 @@ impl Fault {
         is_found.then_some(self)
     }
 
-    /// Whether the two are one entry of a list. Two slots can have one name, and without lines only the buffer tells places apart.
+    /// Whether the two are one entry of a list. Two slots can have one name, and without lines only the buffer tells
+    /// places apart.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let entry = |it: &Self| (it.kind, it.at.file.clone(), it.at.line, it.at.text.clone());
-        entry(self) == entry(other) && (self.at.line.is_some() || self.buffer == other.buffer)
+        let (own, others) = (&self.at, &other.at);
+        (self.kind, own.line, &own.file, &own.text) == (other.kind, others.line, &others.file, &others.text)
+            && (own.line.is_some() || self.buffer == other.buffer)
     }
 }
 

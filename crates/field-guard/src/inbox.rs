@@ -43,7 +43,7 @@ pub(crate) struct Inbox {
     edits: Vec<Edit>,
     /// A flag for each site, and then a ring of records for each.
     mailbox: Mailbox,
-    record_words: usize,
+    pub(crate) record_words: usize,
     flags: Vec<u32>,
     decoded_flags: Vec<u32>,
     contexts: Vec<UsedContext>,

@@ -1,4 +1,5 @@
-//! On a CPU driver, an unguarded shader that leaves its buffers crashes this process. That must not happen without a word.
+//! On a CPU driver, an unguarded shader that leaves its buffers crashes this process. That must not happen without
+//! a word.
 
 /// From now on, a bad memory access says what probably caused it, and exits with 1.
 #[cfg(unix)]

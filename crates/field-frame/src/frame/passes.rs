@@ -36,15 +36,13 @@ impl Frame<'_> {
         if surety == Surety::Guard {
             pipeline.guarding.vouch_for(&draw.name, &resolved, count.is_indirect(), &self.gpu.memory)?;
         }
+        // `count` must outlive the transfers below: it may hold the last handle to arguments that await their upload.
         let (launch, vertices) = count.launch(&draw.name, &self.recorder)?;
         target.prepare(&self.recorder)?;
         let [width, height] = target.size();
         self.before_pass(pipeline, vertices.saturating_add(u64::from(width) * u64::from(height)), false)?;
-        let push = pipeline.guarding.before_pass(
-            &self.recorder,
-            &resolved,
-            count.guarded_pass(resolved.push_bytes()),
-        )?;
+        let pass = || count.guarded_pass(resolved.push_bytes());
+        let push = pipeline.guarding.before_pass(&self.recorder, &resolved, pass)?;
 
         let (raw, commands) = (device.raw(), self.recorder.commands());
         let area = vk::Rect2D::from(vk::Extent2D { width, height });
@@ -105,7 +103,8 @@ impl Frame<'_> {
         self.enter(phase)?;
         let prepared = grid.finish_launch(launch, pipeline.group, &self.recorder).and_then(|launch| {
             self.before_pass(pipeline, invocations, true)?;
-            let pass = grid.guarded_pass(resolved.push_bytes(), invocations, pipeline.group);
+            let group = pipeline.group;
+            let pass = || grid.guarded_pass(resolved.push_bytes(), invocations, group);
             let push = pipeline.guarding.before_pass(&self.recorder, &resolved, pass)?;
             let (slot, bind_point) = (self.gpu.slot(), vk::PipelineBindPoint::COMPUTE);
             // SAFETY: the bindings are this pipeline's and were checked, and the surety answers for the buffers.

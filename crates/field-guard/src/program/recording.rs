@@ -115,7 +115,6 @@ impl GuardedProgram {
             pass.bodies.unwrap_or(([own_state.address(); 2], 0));
         let mut header = Header {
             two: 2,
-            record_quads: self.plan.record_words() as u32 / 4,
             marks: own_state.address() + self.marks_offset(),
             prints: self.log.as_ref().map_or(0, Buffer::address),
             invocations_per_body,
@@ -146,6 +145,7 @@ impl GuardedProgram {
             }
         };
         [header.flags, header.records] = inbox.addresses();
+        header.record_quads = inbox.record_words as u32 / 4;
         let step = recorder.step();
         if self.last_step.replace(step) != Some(step) {
             self.context.era = era_and_stamp(step).0;

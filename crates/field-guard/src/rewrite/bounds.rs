@@ -99,8 +99,7 @@ impl Stage<'_> {
         let code = &self.code;
         let index = index.map(|index| self.index_words(index));
         let (low, high) = index.map_or((code.uint(0), None), |(_, low, high)| (low, high));
-        let is_narrow = high.map(|high| code.test(Op::IEqual, &[high, code.uint(0)]));
-        let is_within = code.both(is_narrow, code.test(Op::ULessThan, &[low, length]));
+        let is_within = self.is_below(low, high, length);
         let has_failed = code.both(access.is_within, code.not(is_within));
         let check = Check::Bounds {
             writes,
@@ -113,6 +112,13 @@ impl Stage<'_> {
         self.note(access.site(check), has_failed, details);
         access.indices.extend(index.map(|_| low));
         access.is_within = Some(code.both(access.is_within, is_within));
+    }
+
+    /// Whether the index with these words is less than a length.
+    fn is_below(&self, low: Id, high: Option<Id>, length: Id) -> Id {
+        let code = &self.code;
+        let is_narrow = high.map(|high| code.test(Op::IEqual, &[high, code.uint(0)]));
+        code.both(is_narrow, code.test(Op::ULessThan, &[low, length]))
     }
 
     /// An index as a `uint`, with its high word if it has 64 bits.
@@ -314,7 +320,7 @@ impl Stage<'_> {
         let (code, shader) = (&self.code, self.shader);
         if shader.is_reference_type(ty) {
             code.op(Op::Bitcast, ty, &[code.null(code.uints(2))])
-        } else if shader.count(ty, |node| matches!(node, TypeNode::Pointer { .. })) > 0 {
+        } else if shader.has_references(ty) {
             let parts: Vec<_> = shader.parts(ty).into_iter().map(|part| self.zero(part)).collect();
             code.op(Op::CompositeConstruct, ty, &parts)
         } else {
@@ -333,8 +339,7 @@ impl Stage<'_> {
             return code.copy(instruction);
         }
         let (index_type, low, high) = self.index_words(index);
-        let is_narrow = high.map(|high| code.test(Op::IEqual, &[high, code.uint(0)]));
-        let is_within = code.both(is_narrow, code.test(Op::ULessThan, &[low, code.uint(lanes)]));
+        let is_within = self.is_below(low, high, code.uint(lanes));
         let check = Check::Bounds { writes, index: Some(index_type) };
         let site = Site { check, place: shader.place(at).cloned(), subject: Subject::Variable(None) };
         let (length, high) = (Detail::Length(Limit::Fixed(lanes)), high.map_or(Detail::None, Detail::Value));

@@ -2,13 +2,12 @@
 //!
 //! The test is itself a loop, and counts toward the driver's limit. So it runs only between outermost loops.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use field_spirv::{Id, Op};
 
 use super::Stage;
 use super::notes::Detail;
-use super::trust::callees;
 use crate::plan::{Check, Site, Subject, intern};
 
 pub(super) struct OutermostLoops {
@@ -42,12 +41,7 @@ impl Stage<'_> {
                 }
             }
         }
-        let mut inner = HashSet::new();
-        while let Some(id) = called_in_loops.pop() {
-            if let Some(function) = shader.function(id).filter(|_| inner.insert(id)) {
-                called_in_loops.extend(callees(shader, function));
-            }
-        }
+        let inner = shader.with_callees(called_in_loops);
         let places = &mut self.plan.borrow_mut().loops;
         let outermost = loops.into_iter().filter(|(function, ..)| !inner.contains(function));
         let numbers: HashMap<_, _> =

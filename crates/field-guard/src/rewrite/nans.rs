@@ -1,7 +1,6 @@
 //! Reports a NaN that is stored to a buffer, and a failed `fieldAssert`.
 
 use field_spirv::analysis::TypeNode;
-use field_spirv::spirv::StorageClass;
 use field_spirv::{Id, Instruction, Op};
 
 use super::Stage;
@@ -25,27 +24,28 @@ impl Stage<'_> {
         }
     }
 
-    /// A compiler may take a float that was never set for a NaN where it is tested, and for zero where it is stored.
-    pub(super) fn starting_at_zero(&self, variable: &Instruction) -> Instruction {
-        let (shader, mut variable) = (self.shader, variable.clone());
-        if let &[_, id, _] = &variable.operands[..]
-            && let Some((StorageClass::Function | StorageClass::Private, ty)) = shader.pointee(id)
-            && (1..=MOST_ZEROED_FLOATS).contains(&shader.float_count(ty))
-            && shader.count(ty, |node| matches!(node, TypeNode::Pointer { .. })) == 0
-        {
-            variable.operands.push(self.code.null(ty));
-        }
-        variable
+    /// The zero that a variable without an initial value is to start at. A compiler may take a float that was never
+    /// set for a NaN where it is tested, and for zero where it is stored.
+    fn initial_zero(&self, variable: &Instruction) -> Option<Id> {
+        let &[_, id, _] = &variable.operands[..] else { return None };
+        let ty = self.shader.local_pointee(id)?;
+        let has_few_floats = (1..=MOST_ZEROED_FLOATS).contains(&self.shader.float_count(ty));
+        (has_few_floats && !self.shader.has_references(ty)).then(|| self.code.null(ty))
     }
 
-    /// The same for the variables outside functions. It is written at the start of the entry point.
+    /// A function's variable, with its initial zero if it gets one.
+    pub(super) fn starting_at_zero(&self, variable: &Instruction) -> Instruction {
+        let mut zeroed = variable.clone();
+        zeroed.operands.extend(self.initial_zero(variable));
+        zeroed
+    }
+
+    /// Zeroes the variables outside functions. It is written at the start of the entry point.
     pub(super) fn zero_globals(&self) {
         let globals = self.shader.module.instructions.iter().take_while(|it| !it.is(Op::Function));
         for variable in globals.filter(|it| it.is(Op::Variable)) {
-            if let (3, &[_, id, _, zero]) =
-                (variable.operands.len(), &self.starting_at_zero(variable).operands[..])
-            {
-                self.code.act(Op::Store, &[id, zero]);
+            if let Some(zero) = self.initial_zero(variable) {
+                self.code.act(Op::Store, &[variable.operands[1], zero]);
             }
         }
     }

@@ -72,9 +72,8 @@ impl Stage<'_> {
 
     /// The part of a twin that a path into a local variable stands for.
     fn twin_at(&self, path: &Path, steps: &[Id]) -> Option<Id> {
-        let (class, whole) = self.shader.pointee(path.base)?;
-        let is_local = matches!(class, StorageClass::Function | StorageClass::Private);
-        (is_local && self.shader.has_floats(whole) && self.shader.has_floats(path.target)).then(|| {
+        let whole = self.shader.local_pointee(path.base)?;
+        (self.shader.has_floats(whole) && self.shader.has_floats(path.target)).then(|| {
             let pointer = self.code.pointer(StorageClass::Private, self.tag_type(path.target));
             self.code.op(Op::AccessChain, pointer, &[&[self.twin(path.base, whole)], steps].concat())
         })

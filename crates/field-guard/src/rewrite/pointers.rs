@@ -132,9 +132,7 @@ const DEEPEST_SUM: u32 = 8;
 /// Whether this is a whole local or global variable, or a parameter that stands for one, of a reference's type.
 fn holds_reference(shader: &Shader<'_>, pointer: Id) -> bool {
     matches!(shader.definition(pointer), Some((Op::Variable | Op::FunctionParameter, _)))
-        && shader.pointee(pointer).is_some_and(|(class, ty)| {
-            matches!(class, StorageClass::Function | StorageClass::Private) && shader.is_reference_type(ty)
-        })
+        && shader.local_pointee(pointer).is_some_and(|ty| shader.is_reference_type(ty))
 }
 
 /// Where a pointer leads in the push block, if that is the same place in every invocation.

@@ -1,6 +1,6 @@
 //! A stage as it was written, with what the passes look up in it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use field_spirv::analysis::{Constants, Parsed, TypeGraph, TypeNode};
 use field_spirv::spirv::{Decoration, ExecutionModel, StorageClass};
@@ -93,6 +93,22 @@ impl<'a> Shader<'a> {
         self.functions.iter().find(|function| function.id == id)
     }
 
+    pub(super) fn callees(&self, function: &Function) -> impl Iterator<Item = Id> + use<'a> {
+        let calls = self.code_of(function).filter(|(_, it)| it.is(Op::FunctionCall));
+        calls.filter_map(|(_, call)| call.operands.get(2).copied())
+    }
+
+    /// These functions, and all that they call, however indirectly.
+    pub(super) fn with_callees(&self, functions: impl IntoIterator<Item = Id>) -> HashSet<Id> {
+        let (mut found, mut unvisited) = (HashSet::new(), Vec::from_iter(functions));
+        while let Some(id) = unvisited.pop() {
+            if let Some(function) = self.function(id).filter(|_| found.insert(id)) {
+                unvisited.extend(self.callees(function));
+            }
+        }
+        found
+    }
+
     pub(super) fn parameters(&self, function: Id) -> Vec<Id> {
         let code = self.function(function).into_iter().flat_map(|function| self.code_of(function));
         let head = code.map(|(_, it)| it).take_while(|it| !it.is(Op::Label));
@@ -152,6 +168,16 @@ impl<'a> Shader<'a> {
             &TypeNode::Pointer { class, pointee } => Some((class, pointee)),
             _ => None,
         }
+    }
+
+    /// The type of what a value points at, if that is the invocation's own.
+    pub(super) fn local_pointee(&self, pointer: Id) -> Option<Id> {
+        let (class, ty) = self.pointee(pointer)?;
+        matches!(class, StorageClass::Function | StorageClass::Private).then_some(ty)
+    }
+
+    pub(super) fn has_references(&self, ty: Id) -> bool {
+        self.count(ty, |node| matches!(node, TypeNode::Pointer { .. })) > 0
     }
 
     pub(super) fn is_reference_type(&self, ty: Id) -> bool {

@@ -49,16 +49,13 @@ impl Trust {
                 function.name().starts_with(instrument)
                     && (shader.is_library(function)
                         || shader.code_of(function).any(|(_, it)| owner_used_by(it) == Some(instrument))
-                        || callees(shader, function).any(is_private))
+                        || shader.callees(function).any(is_private))
             };
             if owners.values().any(is_of) {
                 functions.insert(function.id);
             }
         }
-        let mut unvisited = Vec::from_iter(functions.iter().copied());
-        while let Some(function) = unvisited.pop().and_then(|id| shader.function(id)) {
-            unvisited.extend(callees(shader, function).filter(|&callee| functions.insert(callee)));
-        }
+        let functions = shader.with_callees(functions);
 
         let others = shader.functions.iter().filter(|function| !functions.contains(&function.id));
         for (index, instruction) in others.flat_map(|function| shader.code_of(function)) {
@@ -99,9 +96,4 @@ fn values_moved_by(instruction: &Instruction) -> &[Id] {
         ) => values,
         _ => &[],
     }
-}
-
-pub(super) fn callees<'a>(shader: &Shader<'a>, function: &Function) -> impl Iterator<Item = Id> + use<'a> {
-    let calls = shader.code_of(function).filter(|(_, it)| it.is(Op::FunctionCall));
-    calls.filter_map(|(_, call)| call.operands.get(2).copied())
 }

@@ -5,7 +5,6 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use field_spirv::analysis::TypeNode;
-use field_spirv::spirv::StorageClass;
 use field_spirv::{Id, Op};
 
 use super::shader::Shader;
@@ -44,11 +43,6 @@ impl Shader<'_> {
         }
         Some(before)
     }
-
-    fn local(&self, pointer: Id) -> Option<Id> {
-        let (class, ty) = self.pointee(pointer)?;
-        matches!(class, StorageClass::Function | StorageClass::Private).then_some(ty)
-    }
 }
 
 impl Uses {
@@ -76,7 +70,7 @@ impl Uses {
         }
         // That is also the answer to a way that leads back here.
         self.known.borrow_mut().insert(id, ALL);
-        let ty = shader.local(id).unwrap_or(shader.type_of(id));
+        let ty = shader.local_pointee(id).unwrap_or(shader.type_of(id));
         let Some(spare_bits) = Numbers::BITS.checked_sub(shader.number_count(ty)) else { return ALL };
         let each =
             self.of.get(&id).into_iter().flatten().map(|&it| self.through(shader, id, ty, it).unwrap_or(ALL));
@@ -97,11 +91,11 @@ impl Uses {
                     .filter(|it| matches!(shader.definition(it.base), Some((Op::Variable, _))))?;
                 return self
                     .numbers(shader, path.base)
-                    .checked_shr(before(shader.local(path.base)?, &path.steps)?);
+                    .checked_shr(before(shader.local_pointee(path.base)?, &path.steps)?);
             }
             Use::Other => return None,
         };
-        let (is_variable, its) = (shader.local(id).is_some(), || self.numbers(shader, user));
+        let (is_variable, its) = (shader.local_pointee(id).is_some(), || self.numbers(shader, user));
         match shader.definition(user)? {
             (Op::Load, _) if is_variable => Some(its()),
             (Op::AccessChain, [_, steps @ ..]) if is_variable => its().checked_shl(before(ty, steps)?),
