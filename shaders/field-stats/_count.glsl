@@ -41,7 +41,9 @@ const uint QUADS_AT_ONCE = QUADS_A_THREAD;
 void countTile(Channel channel, Round thisRound, Tile tile) {
     for (uint first = 0u; first < QUADS_A_THREAD && 4u * first * ROW_THREADS < tile.values; first += QUADS_AT_ONCE) {
         Quad quads[QUADS_AT_ONCE];
-        [[unroll]] for (uint i = 0u; i < QUADS_AT_ONCE; i++) quads[i] = loadQuad(channel, tile, first + i);
+        [[unroll]] for (uint i = 0u; i < QUADS_AT_ONCE; i++) {
+            quads[i] = loadQuad(channel, tile, ((first + i) * ROW_THREADS) + (THREAD % ROW_THREADS));
+        }
         if (thisRound.isFirst) {
             [[unroll]] for (uint i = 0u; i < QUADS_AT_ONCE; i++) countByOctave(quads[i], channel.leastKey >> OCTAVE_BITS);
         } else {

@@ -15,47 +15,67 @@ struct Counts {
 const uint SUM = 0u, SQUARES = 1u, PAIRS_A_ROW = 2u;
 layout(std430, buffer_reference, buffer_reference_align = 16) readonly buffer CounterPairs { uvec4 pair[]; };
 
-uvec4 loadPair(uint stream, uint scale, uint which) {
-    uint firstPair = (stream * FIELD_STATS_STREAM_WORDS + FIELD_STATS_LINE_WORDS) / 4u;
-    return CounterPairs(pc.bank.streams).pair[firstPair + scale * PAIRS_A_ROW + which];
+// The pairs are numbered along a stream's rows, so a pair's scale is its number divided by PAIRS_A_ROW.
+const uint FIRST_PAIR = (FIELD_STATS_COUNTS_ROW + 1u) * PAIRS_A_ROW, PAIRS = FIELD_STATS_SCALES * PAIRS_A_ROW;
+
+// The totals that the threads add to: one for each pair over all shards, then the two sums, and then the counts.
+const uint FIRST_SUM = PAIRS, FIRST_COUNT = FIRST_SUM + PAIRS_A_ROW;
+const uint FINITE = 0u, INVALID = 1u, ZEROS = 2u, OUT_OF_RANGE = 3u, COUNTS = 4u;
+const uint TOTALS = FIRST_COUNT + COUNTS, WORDS_A_TOTAL = 4u;
+shared uint inverseCulprit;
+
+// The totals borrow the memory of the bins.
+void addToTotal(uint total, Wide amount) {
+    uint carry = 0u;
+    [[unroll]] for (uint i = 0u; i < WORDS_A_TOTAL; i++) {
+        uint added = uaddCarry(amount[i], carry, carry);
+        if (added != 0u) carry += uint(atomicAdd(bins[(total * WORDS_A_TOTAL) + i], added) + added < added);
+    }
+}
+
+Wide totalOf(uint total) {
+    uint first = total * WORDS_A_TOTAL;
+    return Wide(bins[first], bins[first + 1u], bins[first + 2u], bins[first + 3u]);
+}
+
+uvec2 countOf(uint which) { return totalOf(FIRST_COUNT + which).xy; }
+
+uvec4 loadPair(uint stream, uint pair) {
+    uint pairsBefore = ((stream * FIELD_STATS_STREAM_WORDS) + FIELD_STATS_LINE_WORDS) / 4u;
+    return CounterPairs(pc.bank.streams).pair[pairsBefore + pair];
 }
 
 Wide joined(uvec2 lows, uvec2 highs) { return plus(Wide(lows, 0u, 0u), Wide(0u, widen(highs).xyz)); }
 
-// One scale's part in the channel's sum or in its squares.
-Wide partOfScale(uint channel, uint scale, uint which, uint topScale) {
-    // Every channel has a multiple of this many shards, whose loads are sent together.
-    const uint shardsAtOnce = 8u;
+// Every channel has a multiple of this many shards, whose loads are sent together.
+const uint SHARDS_A_BATCH = 8u;
+
+void addBatchOfPairs(uint firstStream, uint pair) {
+    uvec4 pairs[SHARDS_A_BATCH], anyBits = uvec4(0u);
+    UNROLL for (uint i = 0u; i < SHARDS_A_BATCH; i++) {
+        pairs[i] = loadPair(firstStream + i, pair);
+        anyBits |= pairs[i];
+    }
+    // Most scales have had no partial.
+    if (anyBits == uvec4(0u)) return;
+
     // The counters' low words and their high words are added up apart, which is far quicker than in 128 bits.
     uvec2 firstLows = uvec2(0u), firstHighs = uvec2(0u), secondLows = uvec2(0u), secondHighs = uvec2(0u);
-    for (uint shard = 0u; shard < pc.bank.shards; shard += shardsAtOnce) {
-        uvec4 pairs[shardsAtOnce];
-        UNROLL for (uint i = 0u; i < shardsAtOnce; i++) pairs[i] = loadPair(streamOf(channel, shard + i), scale, which);
-        UNROLL for (uint i = 0u; i < shardsAtOnce; i++) {
-            firstLows = plus(firstLows, uvec2(pairs[i].x, 0u));
-            firstHighs = plus(firstHighs, widen(pairs[i].y));
-            secondLows = plus(secondLows, uvec2(pairs[i].z, 0u));
-            secondHighs = plus(secondHighs, widen(pairs[i].w));
-        }
+    UNROLL for (uint i = 0u; i < SHARDS_A_BATCH; i++) {
+        firstLows = plus(firstLows, uvec2(pairs[i].x, 0u));
+        firstHighs = plus(firstHighs, widen(pairs[i].y));
+        secondLows = plus(secondLows, uvec2(pairs[i].z, 0u));
+        secondHighs = plus(secondHighs, widen(pairs[i].w));
     }
     Wide first = joined(firstLows, firstHighs), second = joined(secondLows, secondHighs);
-    uint octavesDown = 2u * (topScale - scale);
-    if (which == SUM) return shiftedRight(times(second, 1u << POINT_BITS), octavesDown);
-    Wide squares = plus(times(second, 1u << FIELD_STATS_TERM_BITS), first);
-    return shiftedRight(times(squares, 1u << POINT_BITS), 2u * octavesDown);
+    addToTotal(pair, (pair % PAIRS_A_ROW) == SUM ? second : plus(times(second, 1u << FIELD_STATS_TERM_BITS), first));
 }
 
-// The totals that the threads add to: the two sums, and then the counts.
-const uint FIRST_COUNT = 2u, FINITE = 0u, INVALID = 1u, ZEROS = 2u, OUT_OF_RANGE = 3u, COUNTS = 4u;
-shared uint totalWords[FIRST_COUNT + COUNTS][4];
-shared uint inverseCulprit;
-
-void addToTotal(uint total, Wide amount) {
-    uint carry = 0u;
-    [[unroll]] for (uint i = 0u; i < 4u; i++) {
-        uint added = uaddCarry(amount[i], carry, carry);
-        if (added != 0u) carry += uint(atomicAdd(totalWords[total][i], added) + added < added);
-    }
+// This rounds, so it comes after the shards have been added up: no result may depend on a value's shard.
+void addInUnitsOfTopScale(uint pair, uint topScale) {
+    uint which = pair % PAIRS_A_ROW, octavesDown = 2u * (topScale - (pair / PAIRS_A_ROW));
+    Wide withPoint = times(totalOf(pair), 1u << POINT_BITS);
+    addToTotal(FIRST_SUM + which, shiftedRight(withPoint, which == SUM ? octavesDown : 2u * octavesDown));
 }
 
 // The calls out of range count as invalid ones of the channel after the last.
@@ -67,25 +87,23 @@ void addCount(uint channel, uint shard, uint which) {
     addToTotal(FIRST_COUNT + which, Wide(counter.low, counter.high, 0u, 0u));
 }
 
-// There is a task for each scale's sum, for its squares, and for each count of each shard.
+// There is a task for each count of each shard, and for each batch of shards of each pair up to the top scale's.
 void addUpChannel(uint channel, uint topScale) {
-    const uint sumTasks = FIELD_STATS_SCALES * PAIRS_A_ROW;
-    if (THREAD < FIRST_COUNT + COUNTS) totalWords[THREAD] = uint[](0u, 0u, 0u, 0u);
+    for (uint word = THREAD; word < TOTALS * WORDS_A_TOTAL; word += THREADS) bins[word] = 0u;
     if (THREAD == 0u) inverseCulprit = 0u;
     barrier();
-    for (uint task = THREAD; task < sumTasks + COUNTS * pc.bank.shards; task += THREADS) {
-        uint scale = task % FIELD_STATS_SCALES, which = task / FIELD_STATS_SCALES;
-        if (task >= sumTasks) {
-            addCount(channel, (task - sumTasks) / COUNTS, task % COUNTS);
-        } else if (scale != FIELD_STATS_COUNTS_ROW && scale <= topScale) {
-            addToTotal(which, partOfScale(channel, scale, which, topScale));
+    uint pairs = topScale * PAIRS_A_ROW, pairTasks = pairs * (pc.bank.shards / SHARDS_A_BATCH);
+    for (uint task = THREAD; task < pairTasks + (COUNTS * pc.bank.shards); task += THREADS) {
+        if (task < pairTasks) {
+            addBatchOfPairs(streamOf(channel, (task / pairs) * SHARDS_A_BATCH), FIRST_PAIR + (task % pairs));
+        } else {
+            addCount(channel, (task - pairTasks) / COUNTS, (task - pairTasks) % COUNTS);
         }
     }
     barrier();
+    if (THREAD < pairs) addInUnitsOfTopScale(FIRST_PAIR + THREAD, topScale);
+    barrier();
 }
-
-Wide totalOf(uint total) { return Wide(totalWords[total][0], totalWords[total][1], totalWords[total][2], totalWords[total][3]); }
-uvec2 countOf(uint which) { return totalOf(FIRST_COUNT + which).xy; }
 
 float inUnits(Wide a) { return toFloat(a) / float(1u << POINT_BITS); }
 
@@ -127,8 +145,10 @@ void publishFigures(uint index) {
     bool hasSlot = slotFollows(index, true);
     uint topScale = fieldStatsImplScale(uvec2(~channel.leastKey, channel.greatestKey));
     addUpChannel(index, topScale);
-    Sums sums = Sums(totalOf(SUM), totalOf(SQUARES));
+    Sums sums = Sums(totalOf(FIRST_SUM + SUM), totalOf(FIRST_SUM + SQUARES));
     Counts counts = Counts(countOf(FINITE), countOf(INVALID), countOf(ZEROS), countOf(OUT_OF_RANGE), ~inverseCulprit);
+    // The bins are free again after this.
+    barrier();
     if (THREAD != 0u && !hasSlot) return;
 
     FieldScalarStats forShaders = figuresForShaders(channel, counts, sums, 2u * topScale);

@@ -86,9 +86,8 @@ struct Quad {
 };
 const uint QUADS_A_THREAD = TILE_VALUES / 4u / ROW_THREADS;
 
-// This thread's n-th quad of its row's tile.
-Quad loadQuad(Channel channel, Tile tile, uint n) {
-    uint start = 4u * (n * ROW_THREADS + THREAD % ROW_THREADS);
+Quad loadQuad(Channel channel, Tile tile, uint index) {
+    uint start = 4u * index;
     if (start >= tile.values) return Quad(uvec4(0u), 0u);
     KeyQuads keys = KeyQuads(channel.keepsAll ? pc.bank.pages : pc.bank.draws);
     return Quad(keys.quad[(tile.first + start) / 4u], tile.values - start);

@@ -186,6 +186,18 @@ fn every_source_around_each_size(in_one_dispatch: bool) -> Result<()> {
 }
 
 #[test]
+fn the_sort_matches_with_each_number_of_merges() -> Result<()> {
+    let mut rig = usual_rig(Stats::builder())?;
+    for count in (1..MOST_SORTED.ilog2()).flat_map(|doublings| [1 << doublings, (1 << doublings) + 1]) {
+        for source in [ANY_BITS, TIE_AND_OUTLIERS] {
+            let calls = rig.calls(count, source, |_| 0);
+            rig.check(&[calls])?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn rounds_one_by_one_match_at_every_size() -> Result<()> {
     every_source_around_each_size(false)
 }
