@@ -22,7 +22,9 @@ fn run(rig: &mut Rig, declarations: &str, body: &str) -> Vec<Fault> {
         "{HEAD}\n{declarations}\nvoid main() {{ if (I > 0u) return;
         float zero = pc.from.a[0], one = pc.from.a[1], inf = pc.from.a[2];\n{body}\n}}"
     );
-    rig.run(&glsl, &[("from", &from), ("to", &to)], 1)
+    let faults = rig.run(&glsl, &[("from", &from), ("to", &to)], 1);
+    assert!(!faults.is_empty() || !rig.read(&to).iter().any(|it| it.is_nan()), "a NaN got past: {body}");
+    faults
 }
 
 #[test]
@@ -89,7 +91,8 @@ fn a_component_that_was_never_set_is_no_nan() {
 
 #[test]
 fn an_origin_follows_its_value_wherever_it_goes() {
-    let born = "float bad = zero / zero;";
+    // NVIDIA's compiler takes `zero / zero` for 1.
+    let born = "float bad = zero / (one - 1.0);";
     let cases = [
         ("", "vec4 v = vec4(one); v.z = bad; pc.to.a[0] = v.wzyx.y;"),
         ("", "float list[3] = float[](one, one, one); list[int(one)] = bad; pc.to.a[0] = list[1];"),
