@@ -26,13 +26,8 @@ void gatherKeys(Source source, uint to, uint length) {
     barrier();
 }
 
-// Each merge waits for the one before, so a few wide ones are quicker than many in pairs.
-const uint RUNS_A_MERGE = 4u;
-
-// The keys that a merge reads: `count` of them from the bin `first` on, in sorted runs of `run`.
-struct Runs { uint first, count, run; };
-
-uint keysBelow(uint limit, uint firstBin, uint run) {
+// How many keys of the sorted run that starts at `firstBin` are below `limit`.
+uint keysBelow(uint limit, uint firstBin, const uint run) {
     uint end = firstBin;
     UNROLL for (uint stride = run / 2u; stride != 0u; stride /= 2u) {
         if (bins[end + stride - 1u] < limit) end += stride;
@@ -41,42 +36,48 @@ uint keysBelow(uint limit, uint firstBin, uint run) {
 }
 
 // A key's new place is its place in its run, plus the keys of the other runs that go before it.
-uint mergedPlace(Runs runs, uint place, uint key) {
-    uint merged = min(RUNS_A_MERGE, MOST_SORTED / runs.run), inRun = place % runs.run, ownStart = place - inRun;
-    uint newPlace = (place - (place % (merged * runs.run))) + inRun;
-    UNROLL for (uint other = 1u; other < merged; other++) {
-        uint start = ownStart ^ (other * runs.run);
+uint mergedPlace(uint from, uint length, const uint run, const uint runs, uint place, uint key) {
+    uint inRun = place & (run - 1u), ownStart = place - inRun;
+    uint newPlace = (place & ~((runs * run) - 1u)) + inRun;
+    UNROLL for (uint other = 1u; other < runs; other++) {
+        uint start = ownStart ^ (other * run);
         // Of equal keys, those of an earlier run go first.
-        uint before = keysBelow(key + uint(start < ownStart), runs.first + start, runs.run);
-        newPlace += start < runs.count ? before : 0u;
+        uint before = keysBelow(key + uint(start < ownStart), from + start, run);
+        newPlace += start < length ? before : 0u;
     }
     return newPlace;
 }
 
-// A thread takes two keys, so that all their searches overlap.
-void mergeRuns(Runs runs, uint to) {
-    for (uint index = THREAD; index < runs.count / 2u; index += THREADS) {
-        uvec2 places = uvec2(index, index + (runs.count / 2u));
-        uvec2 keys = uvec2(bins[runs.first + places.x], bins[runs.first + places.y]);
-        places = uvec2(mergedPlace(runs, places.x, keys.x), mergedPlace(runs, places.y, keys.y));
+// Merges sorted runs of `run` keys, `runs` at a time, and leaves `from` at the result. A thread takes two keys, so that
+// all their searches overlap.
+void mergeRuns(inout uint from, uint length, const uint run, const uint runs) {
+    if (run >= length) return;
+    uint to = MOST_SORTED - from;
+    for (uint index = THREAD; index < length / 2u; index += THREADS) {
+        uvec2 places = uvec2(index, index + (length / 2u));
+        uvec2 keys = uvec2(bins[from + places.x], bins[from + places.y]);
+        places.x = mergedPlace(from, length, run, runs, places.x, keys.x);
+        places.y = mergedPlace(from, length, run, runs, places.y, keys.y);
         bins[to + places.x] = keys.x;
         bins[to + places.y] = keys.y;
     }
     barrier();
+    from = to;
 }
 
 // The keys go back and forth between two stretches of the bins, and end in the first.
 void sortKeys(Source source) {
-    uint doublings = uint(findMSB(source.kept - 1u) + 1), doublingsAMerge = uint(findMSB(RUNS_A_MERGE));
-    uint merges = (doublings + doublingsAMerge - 1u) / doublingsAMerge;
+    uint doublings = uint(findMSB(source.kept - 1u) + 1), merges = (doublings + 1u) / 2u;
     uint length = 1u << doublings, from = (merges % 2u) * MOST_SORTED;
     gatherKeys(source, from, length);
-    UNROLL for (uint run = 1u; run < MOST_SORTED; run *= RUNS_A_MERGE) {
-        if (run < length) {
-            mergeRuns(Runs(from, length, run), MOST_SORTED - from);
-            from = MOST_SORTED - from;
-        }
-    }
+    // Each merge waits for the one before, so a few wide ones are quicker than many in pairs. They are written out and
+    // take `const` sizes, without which a small step takes up to half as long again on an H100.
+    mergeRuns(from, length, 1u, 4u);
+    mergeRuns(from, length, 4u, 4u);
+    mergeRuns(from, length, 16u, 4u);
+    mergeRuns(from, length, 64u, 4u);
+    mergeRuns(from, length, 256u, 4u);
+    mergeRuns(from, length, 1024u, MOST_SORTED / 1024u);
 }
 
 void settleBySorting(Source source, inout Targets targets) {
