@@ -17,9 +17,10 @@ uint fieldGuardLowestBit(const uint mask) {
 
 // Once lavapipe has cut a loop short, it gives every later loop one trip.
 bool fieldGuardLoopsAreCut(const uvec2 address) {
-    uint wanted = FieldGuardState(address).two, trips = 0u;
+    uint wanted = FieldGuardState(address).testTrips, trips = 0u;
     do trips++; while (trips < wanted);
-    return trips < wanted;
+    // A compiler knows that the loop's own condition is false here.
+    return trips != wanted;
 }
 
 // glslang leaves out what is never called.

@@ -38,7 +38,7 @@ uvec4 fieldGuardDisplaced2 = uvec4(0u);
 uvec4 fieldGuardDisplaced3 = uvec4(0u);
 uint fieldGuardBarriers = 0u;
 
-uint fieldGuardFlattened(uvec3 position, uvec3 size) {
+uint fieldGuardFlattened(const uvec3 position, const uvec3 size) {
     return position.x + (size.x * (position.y + (size.y * position.z)));
 }
 

@@ -2,11 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// The state starts with this many zeros, to which a bad read is sent.
-pub(crate) const ZERO_BYTES: u32 = 1024;
 pub(crate) const MARK_WORDS: usize = 4;
 pub(crate) const RING_RECORDS: usize = 64;
 pub(crate) const NO_PLACE: u32 = u32::MAX;
+/// Of the loop that tests whether loops are cut. Two would be too few, as a compiler may take the first out of it.
+pub(crate) const TEST_TRIPS: u32 = 4;
 
 /// The top bits of a float's tag. The number of its origin is below them.
 pub(crate) const INF_GRADE: u32 = 1 << 30;
@@ -19,14 +19,17 @@ pub(crate) const PRINT_COUNT_WORDS: usize = 2;
 /// A print starts with the number of its format, and its invocation.
 pub(crate) const PRINT_HEAD_WORDS: usize = 2;
 
-/// What follows the zeros. The parameters come next, and then the sites' marks.
+/// The start of the state. The parameters come next, and then the sites' marks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Header {
-    pub(crate) two: u32,
+    /// The count of the living in a pass that is not over a pool.
+    pub(crate) zero: u32,
+    pub(crate) test_trips: u32,
     pub(crate) live_buffer_count: u32,
     pub(crate) record_quads: u32,
     pub(crate) invocations_per_body: u32,
+    pub(crate) padding: u32,
     pub(crate) marks: u64,
     pub(crate) flags: u64,
     pub(crate) records: u64,

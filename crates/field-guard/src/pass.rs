@@ -1,5 +1,7 @@
 //! What a guard must know of one dispatch or draw.
 
+use std::num::NonZero;
+
 use field_core::Population;
 
 /// A storage block, and the address at which the range that is bound to it starts.
@@ -43,6 +45,9 @@ impl<'a> GuardedPass<'a> {
 
     /// Says that it has this many invocations for each living body, so that a fault can name the body's place.
     pub fn over(self, population: &(impl Population + ?Sized), invocations_each: u32) -> Self {
-        Self { bodies: population.count_and_places().zip(Some(invocations_each)), ..self }
+        Self {
+            bodies: population.count_and_places().zip(NonZero::new(invocations_each).map(NonZero::get)),
+            ..self
+        }
     }
 }

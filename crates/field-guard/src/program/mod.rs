@@ -12,7 +12,7 @@ use field_spirv::Place;
 use field_spirv::spirv::ExecutionModel;
 
 use crate::inbox::{Context, Inbox};
-use crate::layout::{Header, MARK_WORDS, MOST_PRINTS, PRINT_COUNT_WORDS, ZERO_BYTES};
+use crate::layout::{Header, MARK_WORDS, MOST_PRINTS, PRINT_COUNT_WORDS};
 use crate::lines::Listing;
 use crate::plan::Plan;
 use crate::rewrite::{Delivery, Draft, Options, refusal};
@@ -37,7 +37,7 @@ pub struct GuardedProgram {
     inbox: Option<u64>,
     /// For its first inbox, so that the first step allocates nothing.
     first_mailbox: Option<Mailbox>,
-    /// What the state holds after its zeros, and what it is to hold.
+    /// What the state holds before its marks, and what it is to hold.
     written: Vec<u32>,
     wanted: Vec<u32>,
     /// These are kept so that a pass allocates nothing.
@@ -64,9 +64,7 @@ impl GuardedProgram {
 
         let (plan, own_push_bytes) = (&draft.plan, draft.push_bytes() as usize);
         let buffer = |name, words| memory.buffer(name).private().zero_init(words);
-        let state_words = (ZERO_BYTES as usize + size_of::<Header>()) / 4
-            + plan.parameters.len()
-            + MARK_WORDS * plan.sites.len();
+        let state_words = size_of::<Header>() / 4 + plan.parameters.len() + MARK_WORDS * plan.sites.len();
         let state = (!plan.parameters.is_empty()).then(|| buffer("guard state", state_words)).transpose()?;
         let log_words = PRINT_COUNT_WORDS + MOST_PRINTS * plan.print_words();
         let log = (!plan.formats.is_empty()).then(|| buffer("guard prints", log_words)).transpose()?;

@@ -6,7 +6,7 @@ use field_memory::Buffer;
 use crate::fault::Cause;
 use crate::guard::State;
 use crate::inbox::Inbox;
-use crate::layout::{Header, PRINT_COUNT_WORDS, ZERO_BYTES, era_and_stamp, submission};
+use crate::layout::{Header, PRINT_COUNT_WORDS, TEST_TRIPS, era_and_stamp, submission};
 use crate::plan::{Parameter, Way};
 use crate::prints::PassLog;
 use crate::shadows::visit_format;
@@ -110,11 +110,11 @@ impl GuardedProgram {
         pass: &GuardedPass<'_>,
         own_state: &Buffer<u32>,
     ) -> Result<(Header, u32)> {
-        // Without a pool these are never used, but Mesa 26.2's lavapipe crashes if they are null.
+        // Without a pool, the zero at the start of the header stands for the count and the places.
         let ([living_count, living_places], invocations_per_body) =
-            pass.bodies.unwrap_or(([own_state.address(); 2], 0));
+            pass.bodies.unwrap_or(([own_state.address(); 2], 1));
         let mut header = Header {
-            two: 2,
+            test_trips: TEST_TRIPS,
             marks: own_state.address() + self.marks_offset(),
             prints: self.log.as_ref().map_or(0, Buffer::address),
             invocations_per_body,
@@ -156,7 +156,7 @@ impl GuardedProgram {
     }
 
     fn marks_offset(&self) -> u64 {
-        u64::from(ZERO_BYTES) + (size_of::<Header>() + 4 * self.plan.parameters.len()) as u64
+        (size_of::<Header>() + 4 * self.plan.parameters.len()) as u64
     }
 
     /// Most passes need none.
@@ -178,12 +178,7 @@ impl GuardedProgram {
                 let marks = self.marks_offset();
                 raw.cmd_fill_buffer(commands, own_state.raw(), marks, own_state.bytes() - marks, 0);
             }
-            raw.cmd_update_buffer(
-                commands,
-                own_state.raw(),
-                ZERO_BYTES.into(),
-                bytemuck::cast_slice(&self.wanted),
-            );
+            raw.cmd_update_buffer(commands, own_state.raw(), 0, bytemuck::cast_slice(&self.wanted));
         }
         std::mem::swap(&mut self.written, &mut self.wanted);
         Ok(())

@@ -9,7 +9,7 @@ use super::code::Taken;
 use super::notes::Detail;
 use super::path::Path;
 use super::pointers::push_offset;
-use crate::layout::{Landing, ZERO_BYTES};
+use crate::layout::Landing;
 use crate::plan::{Check, IndexType, Parameter, Site, Source, Span, Subject, Way, intern};
 
 /// A length that does not depend on the invocation.
@@ -266,25 +266,6 @@ impl Stage<'_> {
             steps[index.step] = access.is_within.map_or(value, select);
         }
         steps
-    }
-
-    /// Writes a load, which gives zero if it is bad.
-    pub(super) fn load(&self, access: &Access, load: &Instruction) {
-        let (code, Access { path, .. }) = (&self.code, access);
-        let is_small = path.offset.saturating_add(path.bytes) <= ZERO_BYTES;
-        let Some(is_within) =
-            access.is_within.filter(|_| path.class == StorageClass::PhysicalStorageBuffer && is_small)
-        else {
-            return self.only_if_within(access, load);
-        };
-        // Sending it to the zeros costs less than a branch, past which a compiler would not move the load.
-        let address =
-            code.select_pair(is_within, code.op(Op::Bitcast, code.uints(2), &[path.base]), self.state());
-        let base = code.op(Op::Bitcast, self.shader.type_of(path.base), &[address]);
-        let mut load = load.clone();
-        let chain = [vec![base], self.safe_steps(access)].concat();
-        load.operands[2] = code.op(Op::AccessChain, self.shader.type_of(load.operands[2]), &chain);
-        code.copy(&load);
     }
 
     /// Writes an instruction that is left out if the access is bad. Its result is then zero.

@@ -172,6 +172,11 @@ impl Code {
         first.map_or(second, |first| self.test(Op::LogicalAnd, &[first, second]))
     }
 
+    /// It is `None` if there are no conditions.
+    pub(super) fn any(&self, conditions: impl Iterator<Item = Id>) -> Option<Id> {
+        conditions.reduce(|a, b| self.test(Op::LogicalOr, &[a, b]))
+    }
+
     pub(super) fn larger(&self, a: Id, b: Id) -> Id {
         self.word(Op::Select, &[self.test(Op::ULessThan, &[a, b]), b, a])
     }

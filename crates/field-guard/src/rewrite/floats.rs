@@ -78,6 +78,6 @@ impl Stage<'_> {
             let each = tests.iter().map(|&test| code.op(test, code.bools(lanes), &[part]));
             found.extend(each.map(|each| if lanes == 1 { each } else { code.test(Op::Any, &[each]) }));
         }
-        found.into_iter().reduce(|a, b| code.test(Op::LogicalOr, &[a, b]))
+        code.any(found.into_iter())
     }
 }

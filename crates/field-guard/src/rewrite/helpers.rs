@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use field_spirv::spirv::{Capability, ExecutionModel, MemoryModel};
-use field_spirv::{Helpers, Id, Instruction, Module, Op, Result};
+use field_spirv::{Helpers, Instruction, Module, Op, Result};
 
 use super::shader::Shader;
 use super::{Options, refusal};
@@ -75,19 +75,4 @@ pub(super) fn splice(module: &Module, options: Options<'_>, shader: &Shader<'_>)
         module.splice(library[usize::from(has_vulkan_model)].as_ref().map_err(Clone::clone)?, names)?;
     }
     Ok(module)
-}
-
-/// Makes another function the entry point.
-pub(super) fn move_entry(module: &mut Module, from: Id, to: Id) {
-    for instruction in &mut module.instructions {
-        match (instruction.op(), &mut instruction.operands[..]) {
-            (Some(Op::EntryPoint), [_, function, ..])
-            | (Some(Op::ExecutionMode | Op::ExecutionModeId), [function, ..])
-                if *function == from =>
-            {
-                *function = to;
-            }
-            _ => {}
-        }
-    }
 }

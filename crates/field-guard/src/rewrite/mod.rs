@@ -7,6 +7,7 @@ mod bounds;
 mod code;
 mod floats;
 mod helpers;
+mod inline;
 mod loops;
 mod nans;
 mod notes;
@@ -18,6 +19,7 @@ mod pointers;
 mod prints;
 mod races;
 mod shader;
+mod temporaries;
 mod trust;
 mod used;
 mod walk;
@@ -68,6 +70,8 @@ struct DraftStage {
     push_bytes: u32,
     /// The index of each parameter that it reads, with the function that is to return it.
     getters: Vec<(usize, Id)>,
+    /// The functions that it had before the rewrite.
+    own_functions: Vec<Id>,
 }
 
 /// One stage, while it is being rewritten.
@@ -107,10 +111,13 @@ impl Draft {
     }
 
     pub(crate) fn finish(self, delivery: Delivery) -> Result<(Plan, Vec<Vec<u32>>)> {
-        let finish = |DraftStage { module, getters, .. }| {
-            let module =
-                if getters.is_empty() { module } else { parameters::deliver(module, &getters, delivery)? };
-            Ok(module.words_without_lines())
+        let finish = |DraftStage { mut module, getters, own_functions, .. }| {
+            module.strip_lines();
+            if !getters.is_empty() {
+                module = parameters::deliver(module, &getters, delivery)?;
+                inline::inline_helpers(&mut module, &own_functions);
+            }
+            Ok(module.words())
         };
         Ok((self.plan, self.stages.into_iter().map(finish).collect::<Result<_>>()?))
     }
@@ -139,19 +146,19 @@ fn rewrite(module: &Module, options: Options<'_>, plan: &mut Plan) -> Result<Dra
     if options.races && shader.is_compute() {
         stage.watched = stage.find_written_memory()?;
     }
-    let replaced = stage.rewrite_functions()?;
+    stage.rewrite_functions()?;
     let (getters, plan) = (stage.getters.into_inner(), stage.plan.into_inner());
     if shader.is_fragment() {
         plan.fragment_sites = first_site..plan.sites.len();
     }
+    let own_functions = shader.functions.iter().map(|function| function.id).collect();
     // Without a parameter there is nothing to report, and so no check.
     if getters.is_empty() {
-        return Ok(DraftStage { module: module.clone(), model, push_bytes, getters });
+        return Ok(DraftStage { module: module.clone(), model, push_bytes, getters, own_functions });
     }
-    let mut module = stage.code.finish(&replaced.functions)?;
-    helpers::move_entry(&mut module, shader.entry, replaced.entry);
+    let mut module = stage.code.finish(&Vec::from_iter(shader.checked_functions().map(|it| it.id)))?;
     prints::remove_import(&mut module, &shader);
-    Ok(DraftStage { module, model, push_bytes, getters })
+    Ok(DraftStage { module, model, push_bytes, getters, own_functions })
 }
 
 pub(crate) fn refusal(why: impl std::fmt::Display) -> Diagnostic {

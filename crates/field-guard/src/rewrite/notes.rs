@@ -12,7 +12,7 @@ use crate::plan::{Check, Parameter, Site, Touch};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Detail {
     None,
-    /// A value, which takes a register until the end.
+    /// A value, which is kept until the end.
     Value(Id),
     /// A length that can be worked out again at the end.
     Length(Limit),
@@ -21,15 +21,19 @@ pub(super) enum Detail {
 pub(super) struct Notes {
     /// The number of this stage's first site.
     first: usize,
-    /// Each site's details, with a variable in place of each value.
-    sites: Vec<[Detail; 4]>,
-    /// Variables with a bit for each site.
-    masks: Vec<Id>,
+    sites: Vec<Note>,
+}
+
+struct Note {
+    /// The variable that says whether this invocation has had a fault here. A site that reports at once has none.
+    has_failed: Option<Id>,
+    /// With a variable in place of each value.
+    details: [Detail; 4],
 }
 
 impl Notes {
     pub(super) fn new(first: usize) -> Self {
-        Self { first, sites: Vec::new(), masks: Vec::new() }
+        Self { first, sites: Vec::new() }
     }
 }
 
@@ -42,35 +46,32 @@ impl Stage<'_> {
         };
         let mut known = sites[notes.first..].iter().zip(&notes.sites);
         known
-            .position(|(other, its)| *other == site && its.iter().zip(&details).all(is_alike))
+            .position(|(other, its)| *other == site && its.details.iter().zip(&details).all(is_alike))
             .unwrap_or_else(|| {
-                let register = || self.code.variable(self.code.uints(1));
-                notes.sites.push(
-                    details.map(|it| if let Detail::Value(_) = it { Detail::Value(register()) } else { it }),
-                );
-                notes.masks.resize_with(notes.sites.len().div_ceil(32), register);
+                let variable = || Detail::Value(self.code.variable(self.code.uints(1)));
+                let details = details.map(|it| if let Detail::Value(_) = it { variable() } else { it });
+                notes.sites.push(Note { has_failed: None, details });
                 sites.push(site);
                 notes.sites.len() - 1
             })
     }
 
     /// Notes a fault if `has_failed`, unless this invocation has had one there before.
+    ///
+    /// The details are overwritten until the first fault, whatever this check finds. Outside a loop, a compiler then sees
+    /// that they are the values themselves, and the note costs nothing.
     pub(super) fn note(&self, site: Site, has_failed: Id, details: [Detail; 4]) {
         let (code, number) = (&self.code, self.site(site, details));
-        let notes = self.notes.borrow();
-        let (mask, bit) = (notes.masks[number / 32], code.uint(1 << (number % 32)));
-        let failed_before = code.word(Op::Load, &[mask]);
-        let is_clean =
-            code.test(Op::IEqual, &[code.word(Op::BitwiseAnd, &[failed_before, bit]), code.uint(0)]);
-        let is_first = code.both(Some(is_clean), has_failed);
-        for pair in details.into_iter().zip(notes.sites[number]) {
-            if let (Detail::Value(value), Detail::Value(register)) = pair {
-                let kept = code.word(Op::Select, &[is_first, value, code.word(Op::Load, &[register])]);
-                code.act(Op::Store, &[register, kept]);
+        let note = &mut self.notes.borrow_mut().sites[number];
+        let flag = *note.has_failed.get_or_insert_with(|| code.variable(code.bools(1)));
+        let failed_before = code.test(Op::Load, &[flag]);
+        for pair in details.into_iter().zip(note.details) {
+            if let (Detail::Value(value), Detail::Value(kept)) = pair {
+                let first = code.word(Op::Select, &[failed_before, code.word(Op::Load, &[kept]), value]);
+                code.act(Op::Store, &[kept, first]);
             }
         }
-        let failed_now = code.word(Op::Select, &[has_failed, bit, code.uint(0)]);
-        code.act(Op::Store, &[mask, code.word(Op::BitwiseOr, &[failed_before, failed_now])]);
+        code.act(Op::Store, &[flag, code.test(Op::LogicalOr, &[failed_before, has_failed])]);
     }
 
     /// Reports a fault here and now, and returns its record.
@@ -89,42 +90,52 @@ impl Stage<'_> {
 
     /// Reports each noted fault, the lowest site first.
     pub(super) fn report_notes(&self) {
-        if self.notes.borrow().masks.is_empty() {
-            return;
-        }
-        let code = &self.code;
-        code.when(Some(self.has_notes()), Taken::Seldom, || {
+        let (code, notes) = (&self.code, self.notes.borrow());
+        let flags = notes.sites.iter().map(|note| note.has_failed.map(|flag| code.test(Op::Load, &[flag])));
+        let flags: Vec<_> = flags.collect();
+        let Some(has_any) = code.any(flags.iter().copied().flatten()) else { return };
+        code.when(Some(has_any), Taken::Seldom, || {
+            let masks: Vec<_> = flags.chunks(32).map(|flags| self.mask_of(flags)).collect();
             let [header, body, latch, after] = [(); 4].map(|()| code.fresh_id());
             code.branch_to(header);
             code.act(Op::LoopMerge, &[after, latch, LoopControl::DONT_UNROLL.bits()]);
             code.branch_to(body);
-            let site = self.take_lowest_site();
+            let site = self.take_lowest_site(&masks);
             let (invocation, details) = self.details_of(site);
             self.report(site, invocation, details);
             code.branch_to(latch);
-            code.act(Op::BranchConditional, &[self.has_notes(), header, after]);
+            let has_bits = |&mask| code.test(Op::INotEqual, &[code.word(Op::Load, &[mask]), code.uint(0)]);
+            let has_more = code.any(masks.iter().map(has_bits)).unwrap_or_default();
+            code.act(Op::BranchConditional, &[has_more, header, after]);
             code.label(after);
         });
     }
 
-    fn has_notes(&self) -> Id {
-        let (code, notes) = (&self.code, self.notes.borrow());
-        let add = |all, &mask| code.word(Op::BitwiseOr, &[all, code.word(Op::Load, &[mask])]);
-        code.test(Op::INotEqual, &[notes.masks.iter().fold(code.uint(0), add), code.uint(0)])
+    /// A variable with a bit for each of these conditions.
+    fn mask_of(&self, conditions: &[Option<Id>]) -> Id {
+        let code = &self.code;
+        let bits = (0..).zip(conditions).filter_map(|(place, &condition)| {
+            Some(code.word(Op::Select, &[condition?, code.uint(1 << place), code.uint(0)]))
+        });
+        let mask = code.variable(code.uints(1));
+        code.act(
+            Op::Store,
+            &[mask, bits.fold(code.uint(0), |all, bit| code.word(Op::BitwiseOr, &[all, bit]))],
+        );
+        mask
     }
 
-    fn take_lowest_site(&self) -> Id {
+    fn take_lowest_site(&self, masks: &[Id]) -> Id {
         let code = &self.code;
         let (mut site, mut is_wanted) = (code.uint(0), None);
-        for (first, &mask) in (0..).step_by(32).zip(&self.notes.borrow().masks) {
+        for (first, &mask) in (0..).step_by(32).zip(masks) {
             let bits = code.word(Op::Load, &[mask]);
-            let is_empty = code.test(Op::IEqual, &[bits, code.uint(0)]);
-            let is_here = code.both(is_wanted, code.not(is_empty));
             let lowest = code.word(Op::IAdd, &[code.uint(first), code.call("fieldGuardLowestBit", &[bits])]);
             let others = code.word(Op::BitwiseAnd, &[bits, code.word(Op::ISub, &[bits, code.uint(1)])]);
-            code.act(Op::Store, &[mask, code.word(Op::Select, &[is_here, others, bits])]);
-            site = code.word(Op::Select, &[is_here, lowest, site]);
-            is_wanted = Some(code.both(is_wanted, is_empty));
+            let if_wanted = |new, old| is_wanted.map_or(new, |it| code.word(Op::Select, &[it, new, old]));
+            code.act(Op::Store, &[mask, if_wanted(others, bits)]);
+            site = if_wanted(lowest, site);
+            is_wanted = Some(code.both(is_wanted, code.test(Op::IEqual, &[bits, code.uint(0)])));
         }
         site
     }
@@ -134,12 +145,12 @@ impl Stage<'_> {
         let (code, notes) = (&self.code, self.notes.borrow());
         let own = code.call("fieldGuardInvocation", &[]);
         let (mut invocation, mut words) = (own, [code.uint(0); 4]);
-        for (number, details) in (0..).zip(&notes.sites) {
+        for (number, note) in (0..).zip(&notes.sites) {
             let is_it = code.test(Op::IEqual, &[site, code.uint(number)]);
-            for (word, detail) in words.iter_mut().zip(details) {
-                let value = match *detail {
+            for (word, detail) in words.iter_mut().zip(note.details) {
+                let value = match detail {
                     Detail::None => continue,
-                    Detail::Value(register) => code.word(Op::Load, &[register]),
+                    Detail::Value(kept) => code.word(Op::Load, &[kept]),
                     Detail::Length(limit) => self.length(limit),
                 };
                 *word = code.word(Op::Select, &[is_it, value, *word]);

@@ -32,8 +32,8 @@ impl<'a> Making<'a> {
     }
 }
 
-impl<'a> Shader<'a> {
-    pub(super) fn making(&self, value: Id) -> Making<'a> {
+impl Shader<'_> {
+    pub(super) fn making(&self, value: Id) -> Making<'_> {
         // Only in a damaged module can a value be made from itself.
         let making = self.making_as_written(value);
         if making.inputs().iter().all(|&input| self.comes_before(input, value)) {
@@ -43,7 +43,7 @@ impl<'a> Shader<'a> {
         }
     }
 
-    fn making_as_written(&self, value: Id) -> Making<'a> {
+    fn making_as_written(&self, value: Id) -> Making<'_> {
         let Some((op, operands)) = self.definition(value) else { return Making::Constant };
         let computed = |name: &str, is_by_lane| Making::Computed { name: name.into(), operands, is_by_lane };
         match op {
@@ -84,7 +84,11 @@ impl<'a> Shader<'a> {
                 }
                 function => Making::Fetched(function.map_or("extension".into(), glsl_name)),
             },
-            Op::Load => Making::Fetched("load".into()),
+            Op::Load => match self.temporaries.source_of(value) {
+                Some(whole @ [_]) => Making::Moved(Op::CopyObject, whole, 0..1),
+                Some(part) => Making::Moved(Op::CompositeExtract, part, 0..1),
+                None => Making::Fetched("load".into()),
+            },
             Op::Bitcast => Making::Fetched("bit cast".into()),
             _ if op.is_constant() || op == Op::Undef => Making::Constant,
             _ => Making::Fetched(match format!("{op:?}").strip_prefix("GroupNonUniform") {

@@ -1,9 +1,9 @@
 //! Gives every float a tag that names the operation in which it stopped being finite; see `_origins.glsl`.
 //!
-//! Each local variable has a twin that holds its tags. An expression's tags are worked out only where it is stored or
-//! passed on, and only if it is not finite, so sound arithmetic costs one test a statement.
+//! Each local variable but the `temporaries` has a twin that holds its tags. An expression's tags are worked out only
+//! where it is stored or passed on, and only if it is not finite, so sound arithmetic costs at most one test a statement.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use field_spirv::analysis::TypeNode;
 use field_spirv::spirv::StorageClass;
@@ -18,8 +18,8 @@ use super::path::Path;
 use crate::layout::{INF_GRADE, NAN_GRADE, OPERAND_WORDS};
 use crate::plan::{Check, Operation, intern};
 
-/// An optimiser leaves long expressions with many uses, each of which would repeat the whole.
-const LARGEST_EXPRESSION: u32 = 32;
+/// An expression may have many uses, each of which repeats the whole.
+const LARGEST_EXPRESSION: usize = 32;
 const NON_FINITE: [Op; 2] = [Op::IsNan, Op::IsInf];
 
 #[derive(Default)]
@@ -30,8 +30,6 @@ pub(super) struct Tags {
     twins: HashMap<Id, Id>,
     /// For each call that counts as one operation, its operands.
     of_calls: HashMap<Id, Vec<Operand>>,
-    /// How many instructions it takes to give each value its tags.
-    sizes: HashMap<Id, u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,11 +40,22 @@ struct Operand {
     tags: Option<Id>,
 }
 
-/// Whether the code being written runs only for a value that is not finite.
-#[derive(Clone, Copy, PartialEq)]
-enum Region {
-    Hot,
-    Cold,
+/// A stretch of the code being written.
+struct Region {
+    /// Whether it runs only for a value that is not finite.
+    is_cold: bool,
+    /// The tags that it has worked out so far. They are of no use outside it.
+    known: HashMap<Id, Id>,
+}
+
+impl Region {
+    fn hot() -> Self {
+        Self { is_cold: false, known: HashMap::new() }
+    }
+
+    fn cold() -> Self {
+        Self { is_cold: true, known: HashMap::new() }
+    }
 }
 
 impl Stage<'_> {
@@ -72,7 +81,8 @@ impl Stage<'_> {
 
     /// The part of a twin that a path into a local variable stands for.
     fn twin_at(&self, path: &Path, steps: &[Id]) -> Option<Id> {
-        let whole = self.shader.local_pointee(path.base)?;
+        let whole =
+            self.shader.local_pointee(path.base).filter(|_| !self.shader.temporaries.has(path.base))?;
         (self.shader.has_floats(whole) && self.shader.has_floats(path.target)).then(|| {
             let pointer = self.code.pointer(StorageClass::Private, self.tag_type(path.target));
             self.code.op(Op::AccessChain, pointer, &[&[self.twin(path.base, whole)], steps].concat())
@@ -85,14 +95,15 @@ impl Stage<'_> {
     }
 
     pub(super) fn load_tags(&self, access: &Access, value: Id) {
-        if let Some(twin) = self.twin_at(&access.path, &self.safe_steps(access)) {
-            self.load_tags_from(value, twin);
+        match self.twin_at(&access.path, &self.safe_steps(access)) {
+            Some(twin) => self.load_tags_from(value, twin),
+            None => self.bound_expression(value),
         }
     }
 
     pub(super) fn store_tags(&self, access: &Access, value: Id) {
         if let Some(twin) = self.twin_at(&access.path, &access.path.steps) {
-            let tags = self.tags_of(value, Region::Hot);
+            let tags = self.tags_of(value, &mut Region::hot());
             self.code.when(access.is_within, Taken::Mostly, || self.code.act(Op::Store, &[twin, tags]));
         }
     }
@@ -101,7 +112,7 @@ impl Stage<'_> {
     pub(super) fn send_tags(&self, value: Id, to: Id) {
         let ty = self.shader.type_of(value);
         if self.shader.has_floats(ty) {
-            self.code.act(Op::Store, &[self.twin(to, ty), self.tags_of(value, Region::Hot)]);
+            self.code.act(Op::Store, &[self.twin(to, ty), self.tags_of(value, &mut Region::hot())]);
         }
     }
 
@@ -150,25 +161,31 @@ impl Stage<'_> {
 
     /// Gives a value that has just been made its tags now, if its expression has grown too large.
     pub(super) fn bound_expression(&self, value: Id) {
-        let operands = self.shader.making(value).inputs();
-        if operands.is_empty() || !self.shader.has_floats(self.shader.type_of(value)) {
-            return;
-        }
-        let size =
-            1 + operands.iter().filter_map(|it| self.tags.borrow().sizes.get(it).copied()).sum::<u32>();
-        if size > LARGEST_EXPRESSION {
-            let tags = self.tags_of(value, Region::Hot);
+        if self.expression_size(value) > LARGEST_EXPRESSION {
+            let tags = self.tags_of(value, &mut Region::hot());
             self.tags.borrow_mut().of_values.insert(value, tags);
-        } else {
-            self.tags.borrow_mut().sizes.insert(value, size);
         }
+    }
+
+    /// How many instructions it would take to give a value its tags.
+    fn expression_size(&self, value: Id) -> usize {
+        let (shader, tags) = (self.shader, self.tags.borrow());
+        let (mut counted, mut unvisited) = (HashSet::new(), vec![value]);
+        while let Some(value) = unvisited.pop() {
+            let lacks_tags = shader.has_floats(shader.type_of(value)) && !tags.of_values.contains_key(&value);
+            let inputs = if lacks_tags { shader.making(value).inputs() } else { &[] };
+            if !inputs.is_empty() && counted.insert(value) {
+                unvisited.extend(inputs);
+            }
+        }
+        counted.len()
     }
 
     pub(super) fn check_stored_tags(&self, access: &Access, value: Id) {
         let (code, ty) = (&self.code, access.path.target);
         let Some(is_non_finite) = self.any_float(value, ty, &NON_FINITE) else { return };
         code.when(Some(code.both(access.is_within, is_non_finite)), Taken::Seldom, || {
-            let lanes = self.lanes(Operand { value, ty, tags: None });
+            let lanes = self.lanes(Operand { value, ty, tags: None }, &mut Region::cold());
             let worst = self.highest(lanes.iter().map(|&(_, tag)| tag));
             // An Inf without an origin was written as one, or was already in memory.
             let is_fault = code.test(Op::UGreaterThan, &[worst, code.uint(INF_GRADE)]);
@@ -182,12 +199,17 @@ impl Stage<'_> {
         });
     }
 
-    fn tags_of(&self, value: Id, region: Region) -> Id {
+    fn tags_of(&self, value: Id, region: &mut Region) -> Id {
+        let known = self.tags.borrow().of_values.get(&value).or(region.known.get(&value)).copied();
+        let tags = known.unwrap_or_else(|| self.work_out_tags(value, region));
+        region.known.insert(value, tags);
+        tags
+    }
+
+    fn work_out_tags(&self, value: Id, region: &mut Region) -> Id {
         let (code, ty) = (&self.code, self.shader.type_of(value));
         let tag_type = self.tag_type(ty);
-        if let Some(&tags) = self.tags.borrow().of_values.get(&value) {
-            return tags;
-        } else if !self.shader.has_floats(ty) {
+        if !self.shader.has_floats(ty) {
             return code.null(tag_type);
         } else if let Some((Op::FunctionParameter, _)) = self.shader.definition(value) {
             return code.op(Op::Load, tag_type, &[self.twin(value, ty)]);
@@ -205,24 +227,34 @@ impl Stage<'_> {
                 code.op(op, tag_type, &operands)
             }
             Making::Computed { name, operands, is_by_lane } => {
-                let compute = || self.computed_tags(value, name, operands, is_by_lane);
-                match (region == Region::Hot).then(|| self.any_float(value, ty, &NON_FINITE)).flatten() {
+                let compute = |region| self.computed_tags(value, name, operands, is_by_lane, region);
+                match (!region.is_cold).then(|| self.any_float(value, ty, &NON_FINITE)).flatten() {
                     Some(is_non_finite) => {
-                        code.choose(is_non_finite, Taken::Seldom, tag_type, code.null(tag_type), compute)
+                        let cold = &mut Region::cold();
+                        code.choose(is_non_finite, Taken::Seldom, tag_type, code.null(tag_type), || {
+                            compute(cold)
+                        })
                     }
-                    None => compute(),
+                    None => compute(region),
                 }
             }
         }
     }
 
-    fn computed_tags(&self, value: Id, name: String, operands: &[Id], is_by_lane: bool) -> Id {
+    fn computed_tags(
+        &self,
+        value: Id,
+        name: String,
+        operands: &[Id],
+        is_by_lane: bool,
+        region: &mut Region,
+    ) -> Id {
         let (code, shader, ty) = (&self.code, self.shader, self.shader.type_of(value));
         let as_given = |&value: &Id| Operand { value, ty: shader.type_of(value), tags: None };
         let of_call = self.tags.borrow().of_calls.get(&value).cloned();
         let mut operands = of_call.unwrap_or_else(|| operands.iter().map(as_given).collect());
         operands.retain(|operand| shader.has_floats(operand.ty));
-        let lanes: Vec<_> = operands.iter().map(|&operand| self.lanes(operand)).collect();
+        let lanes: Vec<_> = operands.iter().map(|&operand| self.lanes(operand, region)).collect();
 
         let is_double =
             |it: &Operand| shader.count(it.ty, |node| matches!(node, TypeNode::Float { bits: 64 })) > 0;
@@ -250,9 +282,9 @@ impl Stage<'_> {
         self.assemble(ty, &mut tags.into_iter())
     }
 
-    /// Each float of an operand, with its tag. This is for cold code.
-    fn lanes(&self, operand: Operand) -> Vec<(Id, Id)> {
-        let tags = operand.tags.unwrap_or_else(|| self.tags_of(operand.value, Region::Cold));
+    /// Each float of an operand, with its tag. The region is cold.
+    fn lanes(&self, operand: Operand, region: &mut Region) -> Vec<(Id, Id)> {
+        let tags = operand.tags.unwrap_or_else(|| self.tags_of(operand.value, region));
         let lane = |piece| {
             let float = self.piece(operand.value, &piece);
             let stored = self.extract(tags, &piece.indices, self.code.uints(1));

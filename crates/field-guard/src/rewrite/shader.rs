@@ -8,6 +8,7 @@ use field_spirv::{
     Diagnostic, Function, Id, Instruction, Module, Op, Place, Result, SourceMap, invalid, split_string,
 };
 
+use super::temporaries::Temporaries;
 use super::trust::Trust;
 use super::{Options, refusal};
 
@@ -20,6 +21,8 @@ pub(super) struct Shader<'a> {
     pub(super) model: Option<ExecutionModel>,
     pub(super) functions: Vec<Function>,
     pub(super) trust: Trust,
+    /// They are looked for only if origins are.
+    pub(super) temporaries: Temporaries,
     places: SourceMap,
     /// The index of the instruction that defines each id.
     definitions: HashMap<Id, usize>,
@@ -40,11 +43,15 @@ impl<'a> Shader<'a> {
             model: entry.model,
             functions: module.functions(),
             trust: Trust::default(),
+            temporaries: Temporaries::default(),
             places: SourceMap::new(module),
             definitions: results.collect(),
         };
         shader.check_types()?;
         shader.trust = Trust::new(&shader, options.instrument_ids)?;
+        if options.origins {
+            shader.temporaries = Temporaries::new(&shader);
+        }
         Ok(shader)
     }
 

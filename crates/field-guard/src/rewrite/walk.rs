@@ -1,9 +1,9 @@
 //! Copies each function with its checks. A check may split a block, which phis and loop headers must then follow.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use field_spirv::analysis::is_atomic;
-use field_spirv::spirv::{GlslStd450Op, StorageClass};
+use field_spirv::spirv::{GlslStd450Op, SelectionControl, StorageClass};
 use field_spirv::{Function, Id, Instruction, Op, Result};
 
 use super::Stage;
@@ -11,12 +11,6 @@ use super::bounds::claimed_alignment;
 use super::loops::OutermostLoops;
 use super::prints::PRINT_SET;
 use crate::plan::Touch;
-
-pub(super) struct Replaced {
-    pub(super) functions: Vec<Id>,
-    /// It calls the old entry point, and then reports.
-    pub(super) entry: Id,
-}
 
 /// A block's instructions after its label, without their lines, and each with its index.
 struct Block<'a> {
@@ -27,21 +21,32 @@ struct Block<'a> {
     end: (usize, &'a Instruction),
 }
 
+/// The one block in which most returns from the entry point meet, so that the report is compiled once.
+///
+/// The whole function becomes the only case of a switch, and a return becomes a break.
+struct Exit {
+    label: Id,
+    /// The blocks outside every loop and switch of the shader's own, from which a break leads here.
+    breaking: HashSet<Id>,
+}
+
 struct Walk<'a, 'b> {
     stage: &'a Stage<'b>,
     loops: Option<&'a OutermostLoops>,
     /// The function that an invocation calls last.
     ending: Id,
     function: Id,
+    /// Only the entry point has one.
+    exit: Option<Exit>,
     has_tags: bool,
     /// By the label that each old block began with, the one that it now ends in.
     ends: HashMap<Id, Id>,
 }
 
 impl Stage<'_> {
-    pub(super) fn rewrite_functions(&self) -> Result<Replaced> {
+    pub(super) fn rewrite_functions(&self) -> Result<()> {
         let (code, shader, loops) = (&self.code, self.shader, self.outermost_loops());
-        let (ending, entry) = (code.fresh_id(), code.fresh_id());
+        let ending = code.fresh_id();
         for function in shader.checked_functions() {
             let has_tags = self.options.origins && !shader.is_opaque(function);
             Walk {
@@ -49,6 +54,7 @@ impl Stage<'_> {
                 loops: loops.as_ref(),
                 ending,
                 function: function.id,
+                exit: None,
                 has_tags,
                 ends: HashMap::new(),
             }
@@ -59,14 +65,7 @@ impl Stage<'_> {
             self.report_notes();
             None
         });
-        code.function(entry, code.void(), || {
-            self.zero_globals();
-            [shader.entry, ending]
-                .into_iter()
-                .for_each(|it| _ = code.op(Op::FunctionCall, code.void(), &[it]));
-            None
-        });
-        Ok(Replaced { functions: shader.checked_functions().map(|function| function.id).collect(), entry })
+        Ok(())
     }
 }
 
@@ -86,6 +85,32 @@ impl<'a> Block<'a> {
     }
 }
 
+/// The blocks that lie in no loop and in no switch.
+fn outermost_blocks(blocks: &[Block<'_>]) -> HashSet<Id> {
+    let by_label: HashMap<_, _> = blocks.iter().map(|block| (block.label, block)).collect();
+    let (mut found, mut unvisited) = (HashSet::new(), Vec::from_iter(blocks.first().map(|it| it.label)));
+    while let Some(label) = unvisited.pop() {
+        let Some(block) = by_label.get(&label).filter(|_| found.insert(label)) else { continue };
+        match (block.merge.map(Instruction::parts), block.end.1.parts()) {
+            (Some((Some(Op::LoopMerge), &[after, ..])), _)
+            | (Some((_, &[after, ..])), (Some(Op::Switch), _)) => {
+                unvisited.push(after);
+            }
+            (_, (Some(Op::Branch), &[next])) => unvisited.push(next),
+            (_, (Some(Op::BranchConditional), &[_, yes, no, ..])) => unvisited.extend([yes, no]),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// Has a phi name the blocks in which its parents now end.
+pub(super) fn follow_ends(phi: &mut Instruction, ends: &HashMap<Id, Id>) {
+    for parent in phi.operands.iter_mut().skip(3).step_by(2) {
+        *parent = ends.get(parent).copied().unwrap_or(*parent);
+    }
+}
+
 impl Walk<'_, '_> {
     fn function(mut self, function: &Function) -> Result<()> {
         let (code, shader) = (&self.stage.code, self.stage.shader);
@@ -93,23 +118,30 @@ impl Walk<'_, '_> {
             shader.code_of(function).filter(|(_, it)| !it.is_line() && !it.is(Op::FunctionEnd)).collect();
         let mut chunks = old.chunk_by(|_, (_, next)| !next.is(Op::Label));
         chunks.next().into_iter().flatten().for_each(|(_, head)| code.copy(head));
-        let blocks: Vec<_> = chunks.filter_map(Block::new).collect();
+        let mut blocks: Vec<_> = chunks.filter_map(Block::new).collect();
         let phis: Vec<_> = blocks.iter().flat_map(|block| block.phis.iter().copied()).collect();
 
         let mut written_phis = Vec::new();
-        for block in &blocks {
+        if function.id == shader.entry {
+            self.exit = Some(Exit { label: code.fresh_id(), breaking: outermost_blocks(&blocks) });
+        }
+        for (number, block) in blocks.iter_mut().enumerate() {
             code.label(block.label);
+            if let Some(exit) = self.exit.as_ref().filter(|_| number == 0) {
+                self.begin_invocation(block, exit);
+            }
             let first = code.written.borrow().len();
             block.phis.iter().for_each(|phi| code.copy(phi));
             written_phis.extend(first..first + block.phis.len());
             self.block(block, &phis)?;
         }
-        let mut written = code.written.borrow_mut();
-        for index in written_phis {
-            for parent in written[index].operands.iter_mut().skip(3).step_by(2) {
-                *parent = self.ends.get(parent).copied().unwrap_or(*parent);
-            }
+        if let Some(exit) = &self.exit {
+            code.label(exit.label);
+            self.end_invocation();
+            code.act(Op::Return, &[]);
         }
+        let mut written = code.written.borrow_mut();
+        written_phis.into_iter().for_each(|index| follow_ends(&mut written[index], &self.ends));
         written.push(Instruction::new(Op::FunctionEnd, &[]));
         Ok(())
     }
@@ -147,7 +179,15 @@ impl Walk<'_, '_> {
         }
         block.body.iter().try_for_each(|&(at, instruction)| self.instruction(at, instruction))?;
         sent.into_iter().for_each(|(value, phi)| stage.send_tags(value, phi));
+        let mut end = end.clone();
         match (end.parts(), self.loops) {
+            ((Some(Op::Return), _), _) => match &self.exit {
+                Some(exit) if exit.breaking.contains(&block.label) => {
+                    end = Instruction::new(Op::Branch, &[exit.label]);
+                }
+                Some(_) => self.end_invocation(),
+                None => {}
+            },
             ((Some(Op::ReturnValue), &[value]), _) if self.has_tags => stage.send_tags(value, self.function),
             ((Some(Op::Kill | Op::TerminateInvocation), _), _) => self.end_invocation(),
             ((Some(Op::Branch), &[target]), Some(loops))
@@ -158,9 +198,22 @@ impl Walk<'_, '_> {
             _ => {}
         }
         latch.into_iter().for_each(|latch| code.branch_to(latch));
-        merge.into_iter().chain([end]).for_each(|instruction| code.copy(instruction));
+        merge.into_iter().chain([&end]).for_each(|instruction| code.copy(instruction));
         self.ends.insert(block.label, code.block.get());
         Ok(())
+    }
+
+    /// Takes the variables out of the first block, since they must come before all else.
+    fn begin_invocation(&self, first: &mut Block<'_>, exit: &Exit) {
+        let (stage, code) = (self.stage, &self.stage.code);
+        for (_, variable) in first.body.extract_if(.., |(_, it)| it.is(Op::Variable)) {
+            code.copy(&stage.starting_at_zero(variable));
+        }
+        stage.zero_globals();
+        let case = code.fresh_id();
+        code.act(Op::SelectionMerge, &[exit.label, SelectionControl::NONE.bits()]);
+        code.act(Op::Switch, &[code.uint(0), case]);
+        code.label(case);
     }
 
     fn end_invocation(&self) {
@@ -173,7 +226,7 @@ impl Walk<'_, '_> {
             (Some(Op::Load), &[_, value, pointer, ref memory @ ..]) => {
                 let access = stage.check_bounds(at, pointer, false, claimed_alignment(memory))?;
                 stage.check_read(at, &access, value, memory);
-                stage.load(&access, instruction);
+                stage.only_if_within(&access, instruction);
                 if self.has_tags {
                     stage.load_tags(&access, value);
                 }

@@ -151,8 +151,7 @@ fn an_address_that_is_bound_as_a_number_is_checked_too() {
 #[test]
 fn large_elements_and_members_without_an_index_are_checked() {
     let mut rig = Rig::new();
-    // A bad read of up to 1,024 bytes is sent to the guard's zeros, and a larger one is skipped.
-    for floats in [256, 257] {
+    for floats in [16, 257] {
         let (from, to) = (rig.buffer("from", &ramp(floats + 10)), rig.buffer("to", &[5.0; 2]));
         let glsl = format!(
             "struct Big {{ float b[{floats}]; }}; layout(std430, buffer_reference) buffer Bigs {{ Big big[]; }};

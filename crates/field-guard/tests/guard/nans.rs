@@ -102,12 +102,32 @@ fn an_origin_follows_its_value_wherever_it_goes() {
         ("", "float sum = 0.0; for (int n = 0; n < 4; n++) sum += n == 2 ? bad : one; pc.to.a[0] = sum;"),
         ("", "pc.to.a[0] = (mat2(one, bad, one, one) * vec2(one)).y;"),
         ("", "float other = sqrt(-one); pc.to.a[0] = isnan(other) ? bad : one;"),
+        ("", "float x = bad; float y = x; x = sqrt(-one); pc.to.a[0] = isnan(x) ? y : one;"),
+        ("", "float x = sqrt(-one); if (one > 0.0) x = bad; pc.to.a[0] = x;"),
+        ("", "float x = bad; if (zero > 0.0) x = sqrt(-one); pc.to.a[0] = x;"),
+        ("", "float x = sqrt(-one); switch (int(one)) { case 1: x = bad; case 2: pc.to.a[0] = x; }"),
+        ("", "float x = one; for (int n = 0; n <= int(one); n++) { pc.to.a[0] = x; x = bad; }"),
+        ("", "vec2 v = vec2(sqrt(-one), one); v.x = bad; pc.to.a[0] = v.x;"),
+        ("", "vec2 v = vec2(sqrt(-one), bad); pc.to.a[0] = v[int(one)];"),
+        ("", "mat2 m = mat2(sqrt(-one), one, bad, one); if (one > 0.0) pc.to.a[0] = m[1].x;"),
     ];
     let mut rig = Rig::with(modes()[1]);
     for (declarations, way) in cases {
         let faults = run(&mut rig, declarations, &format!("{born}\n{way}"));
         let found: Vec<_> = faults.iter().map(origin).map(|(line, operation, _)| (line, operation)).collect();
         assert_eq!(found, [(born, "/")], "{way}");
+    }
+}
+
+#[test]
+fn an_origin_is_found_through_any_number_of_named_values() {
+    let mut rig = Rig::with(modes()[1]);
+    let born = "float x0 = sqrt(-one);";
+    // Each line is two instructions, and an expression is cut after 32.
+    for lines in [13, 14, 15, 16, 50] {
+        let chain: String = (0..lines).map(|n| format!("float x{} = x{n} + 1.0;\n", n + 1)).collect();
+        let faults = run(&mut rig, "", &format!("{born}\n{chain}pc.to.a[0] = x{lines} * x{lines};"));
+        assert_eq!(Vec::from_iter(faults.iter().map(origin)), [(born, "sqrt", vec!["-1.0"])], "{lines}");
     }
 }
 

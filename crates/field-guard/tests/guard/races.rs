@@ -73,7 +73,9 @@ fn a_sum_in_shared_memory_needs_each_of_its_barriers() {
     let mut run = |first, each| run(&mut rig, "shared float tile[64];", &sum(first, each), 256);
     assert_eq!(run("barrier();", "barrier();"), []);
     let adding = "if (n < half_) tile[n] += tile[n + half_];";
-    assert!(run("", "barrier();").iter().any(|it| pair(it).0 == ["tile[n] = pc.from.a[I];", adding]));
+    // What it reads too early may also be a NaN.
+    let mut races = run("", "barrier();").into_iter().filter(|it| it.kind != FaultKind::NonFinite);
+    assert!(races.any(|it| pair(&it).0 == ["tile[n] = pc.from.a[I];", adding]));
     let [fault] = &run("barrier();", "")[..] else { panic!() };
     assert_eq!((pair(fault).0, fault.buffer.as_deref()), ([adding; 2], Some("tile")));
 }
