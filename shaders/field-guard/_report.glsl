@@ -20,12 +20,13 @@ const uint RECORD_DETAILS = 1u;
 const uint RECORD_CHECKSUM = 2u;
 const uint RECORD_OPERANDS = 3u;
 
+// A product carries a change only upward, so each round first turns the sum over.
 uint fieldGuardStir(const uint start, const uvec4 words) {
     const uint ODD = 0x9e3779b1u;
-    uint sum = ((start ^ (start >> 15)) + words.x) * ODD;
-    sum = ((sum ^ (sum >> 15)) + words.y) * ODD;
-    sum = ((sum ^ (sum >> 15)) + words.z) * ODD;
-    return ((sum ^ (sum >> 15)) + words.w) * ODD;
+    uint sum = (bitfieldReverse(start) * ODD) + words.x;
+    sum = (bitfieldReverse(sum) * ODD) + words.y;
+    sum = (bitfieldReverse(sum) * ODD) + words.z;
+    return (bitfieldReverse(sum) * ODD) + words.w;
 }
 
 bool fieldGuardLowersMark(const uvec2 address, const uint site, const uint stamp, const uint invocation) {

@@ -65,7 +65,7 @@ impl Record {
 }
 
 pub(crate) fn stir(sum: u32, words: &[u32]) -> u32 {
-    words.iter().fold(sum, |sum, &word| (sum ^ (sum >> 15)).wrapping_add(word).wrapping_mul(0x9e37_79b1))
+    words.iter().fold(sum, |sum, &word| sum.reverse_bits().wrapping_mul(0x9e37_79b1).wrapping_add(word))
 }
 
 /// How a shader says which buffer a pointer led into.

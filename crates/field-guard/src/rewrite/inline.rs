@@ -6,6 +6,8 @@ use std::collections::{HashMap, HashSet};
 
 use field_spirv::{Id, Instruction, Module, Op};
 
+use super::blocks::follow_ends;
+
 type Bodies<'a> = HashMap<Id, &'a [Instruction]>;
 
 /// One function, while it is being copied with its helpers in it.
@@ -72,7 +74,7 @@ impl<'a> Inliner<'a> {
             Self { inlined, variables: Vec::new(), code: Vec::new(), block, ends: HashMap::new() };
         inliner.copy(block, &body[start + 1..]);
         let Self { variables, mut code, ends, .. } = inliner;
-        code.iter_mut().filter(|it| it.is(Op::Phi)).for_each(|phi| super::walk::follow_ends(phi, &ends));
+        code.iter_mut().filter(|it| it.is(Op::Phi)).for_each(|phi| follow_ends(phi, &ends));
         body[..=start].iter().cloned().chain(variables).chain(code).collect()
     }
 

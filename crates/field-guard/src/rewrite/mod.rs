@@ -3,8 +3,10 @@
 //! `walk` copies each function of a `shader` into new `code`, and has `bounds`, `nans`, `origins`, `races`, `prints` and
 //! `loops` add their checks. A check only takes `notes`, in registers, which are reported when the invocation ends.
 
+mod blocks;
 mod bounds;
 mod code;
+mod exit;
 mod floats;
 mod helpers;
 mod inline;

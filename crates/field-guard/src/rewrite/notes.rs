@@ -22,6 +22,8 @@ pub(super) struct Notes {
     /// The number of this stage's first site.
     first: usize,
     sites: Vec<Note>,
+    /// How many checks have taken one so far.
+    pub(super) taken: usize,
 }
 
 struct Note {
@@ -33,7 +35,7 @@ struct Note {
 
 impl Notes {
     pub(super) fn new(first: usize) -> Self {
-        Self { first, sites: Vec::new() }
+        Self { first, sites: Vec::new(), taken: 0 }
     }
 }
 
@@ -62,7 +64,9 @@ impl Stage<'_> {
     /// that they are the values themselves, and the note costs nothing.
     pub(super) fn note(&self, site: Site, has_failed: Id, details: [Detail; 4]) {
         let (code, number) = (&self.code, self.site(site, details));
-        let note = &mut self.notes.borrow_mut().sites[number];
+        let notes = &mut *self.notes.borrow_mut();
+        notes.taken += 1;
+        let note = &mut notes.sites[number];
         let flag = *note.has_failed.get_or_insert_with(|| code.variable(code.bools(1)));
         let failed_before = code.test(Op::Load, &[flag]);
         for pair in details.into_iter().zip(note.details) {

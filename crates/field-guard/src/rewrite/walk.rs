@@ -1,34 +1,18 @@
 //! Copies each function with its checks. A check may split a block, which phis and loop headers must then follow.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use field_spirv::analysis::is_atomic;
 use field_spirv::spirv::{GlslStd450Op, SelectionControl, StorageClass};
 use field_spirv::{Function, Id, Instruction, Op, Result};
 
 use super::Stage;
+use super::blocks::{Block, follow_ends};
 use super::bounds::claimed_alignment;
+use super::exit::{Exit, Way};
 use super::loops::OutermostLoops;
 use super::prints::PRINT_SET;
 use crate::plan::Touch;
-
-/// A block's instructions after its label, without their lines, and each with its index.
-struct Block<'a> {
-    label: Id,
-    phis: Vec<&'a Instruction>,
-    body: Vec<(usize, &'a Instruction)>,
-    merge: Option<&'a Instruction>,
-    end: (usize, &'a Instruction),
-}
-
-/// The one block in which most returns from the entry point meet, so that the report is compiled once.
-///
-/// The whole function becomes the only case of a switch, and a return becomes a break.
-struct Exit {
-    label: Id,
-    /// The blocks outside every loop and switch of the shader's own, from which a break leads here.
-    breaking: HashSet<Id>,
-}
 
 struct Walk<'a, 'b> {
     stage: &'a Stage<'b>,
@@ -69,48 +53,6 @@ impl Stage<'_> {
     }
 }
 
-impl<'a> Block<'a> {
-    fn new(code: &[(usize, &'a Instruction)]) -> Option<Self> {
-        let [(_, label), rest @ .., end] = code else { return None };
-        let is_merge = |it: &Instruction| it.is(Op::LoopMerge) || it.is(Op::SelectionMerge);
-        let (phis, body): (Vec<_>, Vec<_>) =
-            rest.iter().filter(|(_, it)| !is_merge(it)).partition(|(_, it)| it.is(Op::Phi));
-        Some(Self {
-            label: *label.operands.first()?,
-            phis: phis.into_iter().map(|(_, phi)| phi).collect(),
-            body,
-            merge: rest.iter().map(|&(_, it)| it).find(|it| is_merge(it)),
-            end: *end,
-        })
-    }
-}
-
-/// The blocks that lie in no loop and in no switch.
-fn outermost_blocks(blocks: &[Block<'_>]) -> HashSet<Id> {
-    let by_label: HashMap<_, _> = blocks.iter().map(|block| (block.label, block)).collect();
-    let (mut found, mut unvisited) = (HashSet::new(), Vec::from_iter(blocks.first().map(|it| it.label)));
-    while let Some(label) = unvisited.pop() {
-        let Some(block) = by_label.get(&label).filter(|_| found.insert(label)) else { continue };
-        match (block.merge.map(Instruction::parts), block.end.1.parts()) {
-            (Some((Some(Op::LoopMerge), &[after, ..])), _)
-            | (Some((_, &[after, ..])), (Some(Op::Switch), _)) => {
-                unvisited.push(after);
-            }
-            (_, (Some(Op::Branch), &[next])) => unvisited.push(next),
-            (_, (Some(Op::BranchConditional), &[_, yes, no, ..])) => unvisited.extend([yes, no]),
-            _ => {}
-        }
-    }
-    found
-}
-
-/// Has a phi name the blocks in which its parents now end.
-pub(super) fn follow_ends(phi: &mut Instruction, ends: &HashMap<Id, Id>) {
-    for parent in phi.operands.iter_mut().skip(3).step_by(2) {
-        *parent = ends.get(parent).copied().unwrap_or(*parent);
-    }
-}
-
 impl Walk<'_, '_> {
     fn function(mut self, function: &Function) -> Result<()> {
         let (code, shader) = (&self.stage.code, self.stage.shader);
@@ -123,7 +65,7 @@ impl Walk<'_, '_> {
 
         let mut written_phis = Vec::new();
         if function.id == shader.entry {
-            self.exit = Some(Exit { label: code.fresh_id(), breaking: outermost_blocks(&blocks) });
+            self.exit = Some(Exit::new(code.fresh_id(), &blocks));
         }
         for (number, block) in blocks.iter_mut().enumerate() {
             code.label(block.label);
@@ -177,16 +119,18 @@ impl Walk<'_, '_> {
         for phi in block.phis.iter().filter(|_| self.has_tags) {
             stage.receive_tags(phi.operands[1], phi.operands[1]);
         }
+        let notes_before = stage.notes.borrow().taken;
         block.body.iter().try_for_each(|&(at, instruction)| self.instruction(at, instruction))?;
+        if stage.notes.borrow().taken == notes_before && !self.calls_checked_function(block) {
+            self.exit.iter_mut().for_each(|exit| exit.pass_unchecked(block));
+        }
         sent.into_iter().for_each(|(value, phi)| stage.send_tags(value, phi));
         let mut end = end.clone();
         match (end.parts(), self.loops) {
-            ((Some(Op::Return), _), _) => match &self.exit {
-                Some(exit) if exit.breaking.contains(&block.label) => {
-                    end = Instruction::new(Op::Branch, &[exit.label]);
-                }
-                Some(_) => self.end_invocation(),
-                None => {}
+            ((Some(Op::Return), _), _) if let Some(exit) = &self.exit => match exit.way_from(block.label) {
+                Way::Return => {}
+                Way::Break => end = Instruction::new(Op::Branch, &[exit.label]),
+                Way::ReportAndReturn => self.end_invocation(),
             },
             ((Some(Op::ReturnValue), &[value]), _) if self.has_tags => stage.send_tags(value, self.function),
             ((Some(Op::Kill | Op::TerminateInvocation), _), _) => self.end_invocation(),
@@ -201,6 +145,13 @@ impl Walk<'_, '_> {
         merge.into_iter().chain([&end]).for_each(|instruction| code.copy(instruction));
         self.ends.insert(block.label, code.block.get());
         Ok(())
+    }
+
+    fn calls_checked_function(&self, block: &Block<'_>) -> bool {
+        block.body.iter().any(|(_, instruction)| match instruction.parts() {
+            (Some(Op::FunctionCall), &[_, _, callee, ..]) => !self.stage.shader.trust.has_function(callee),
+            _ => false,
+        })
     }
 
     /// Takes the variables out of the first block, since they must come before all else.

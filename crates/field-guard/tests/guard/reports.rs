@@ -81,3 +81,31 @@ fn clearing_forgets_the_frames_in_flight_too() {
     );
     assert!(error.contains("8 | layout(push_constant)"), "{error}");
 }
+
+#[test]
+fn a_fault_is_reported_by_whichever_return_its_invocation_takes() {
+    let mut rig = Rig::new();
+    let cells = rig.buffer("cells", &[0.0_f32; 7]);
+    for body in [
+        "if (I > 20u) return; pc.to.a[I] = 1.0; if (I == 7u) return;",
+        "if (I > 20u) return; write(); if (I == 7u) return;",
+        "if (I < 9u) pc.to.a[I] = 1.0; if (I > 3u) return;",
+        "if (I > 9u) return; else if (I > 5u) { write(); return; }",
+        "for (uint n = 0u; n < I; n++) { if (n == 1u) return; write(); }",
+        "for (uint n = 0u; n < I; n++) write(); if (I > 3u) return;",
+        "switch (I) { case 3u: return; case 7u: write(); return; default: break; }",
+        "switch (I) { case 7u: write(); } return;",
+    ] {
+        let glsl = format!(
+            "layout(push_constant) uniform P {{ Floats to; }} pc;
+            void write() {{ pc.to.a[I] = 1.0; }}
+            void main() {{ {body} }}"
+        );
+        let faults = rig.run(&glsl, &[("to", &cells)], 64);
+        assert_eq!(
+            Vec::from_iter(faults.iter().map(|it| (it.invocation, it.index))),
+            [(7, Some(7))],
+            "{body}"
+        );
+    }
+}
