@@ -1,7 +1,9 @@
 //! The passes over SPIR-V. They need no device.
 //!
 //! `walk` copies each function of a `shader` into new `code`, and has `bounds`, `nans`, `origins`, `races`, `prints` and
-//! `loops` add their checks. A check only takes `notes`, in registers, which are reported when the invocation ends.
+//! `loops` add their checks. A check only takes `notes`, in registers, which are reported when the invocation ends, at
+//! its `exit`. Last, `parameters` decides how the lengths arrive, `inline` shortens the driver's work, and `samplers`
+//! mends what splitting a block has broken.
 
 mod blocks;
 mod bounds;
@@ -20,6 +22,7 @@ mod path;
 mod pointers;
 mod prints;
 mod races;
+mod samplers;
 mod shader;
 mod temporaries;
 mod trust;
@@ -72,8 +75,7 @@ struct DraftStage {
     push_bytes: u32,
     /// The index of each parameter that it reads, with the function that is to return it.
     getters: Vec<(usize, Id)>,
-    /// The functions that it had before the rewrite.
-    own_functions: Vec<Id>,
+    entry: Id,
 }
 
 /// One stage, while it is being rewritten.
@@ -113,11 +115,12 @@ impl Draft {
     }
 
     pub(crate) fn finish(self, delivery: Delivery) -> Result<(Plan, Vec<Vec<u32>>)> {
-        let finish = |DraftStage { mut module, getters, own_functions, .. }| {
+        let finish = |DraftStage { mut module, getters, entry, .. }| {
             module.strip_lines();
             if !getters.is_empty() {
                 module = parameters::deliver(module, &getters, delivery)?;
-                inline::inline_helpers(&mut module, &own_functions);
+                inline::inline_single_calls(&mut module, entry);
+                samplers::rejoin(&mut module);
             }
             Ok(module.words())
         };
@@ -153,14 +156,14 @@ fn rewrite(module: &Module, options: Options<'_>, plan: &mut Plan) -> Result<Dra
     if shader.is_fragment() {
         plan.fragment_sites = first_site..plan.sites.len();
     }
-    let own_functions = shader.functions.iter().map(|function| function.id).collect();
+    let entry = shader.entry;
     // Without a parameter there is nothing to report, and so no check.
     if getters.is_empty() {
-        return Ok(DraftStage { module: module.clone(), model, push_bytes, getters, own_functions });
+        return Ok(DraftStage { module: module.clone(), model, push_bytes, getters, entry });
     }
     let mut module = stage.code.finish(&Vec::from_iter(shader.checked_functions().map(|it| it.id)))?;
     prints::remove_import(&mut module, &shader);
-    Ok(DraftStage { module, model, push_bytes, getters, own_functions })
+    Ok(DraftStage { module, model, push_bytes, getters, entry })
 }
 
 pub(crate) fn refusal(why: impl std::fmt::Display) -> Diagnostic {

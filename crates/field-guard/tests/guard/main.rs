@@ -1,6 +1,7 @@
 //! Guarded shaders on a real driver. No test here makes a bad access without a guard.
 
 mod bounds;
+mod calls;
 mod edits;
 mod instruments;
 mod loops;
