@@ -15,6 +15,10 @@ uint fieldGuardLowestBit(const uint mask) {
     return uint(findLSB(mask));
 }
 
+uvec2 fieldGuardBefore(const uvec2 address, const uint bytes) {
+    return uvec2(address.x - bytes, address.y - uint(address.x < bytes));
+}
+
 // Once lavapipe has cut a loop short, it gives every later loop one trip.
 bool fieldGuardLoopsAreCut(const uvec2 address) {
     uint wanted = FieldGuardState(address).testTrips, trips = 0u;
@@ -27,7 +31,7 @@ bool fieldGuardLoopsAreCut(const uvec2 address) {
 void main() {
     uvec2 none = uvec2(0u);
     fieldGuardParameter(none, fieldGuardLowestBit(0u));
-    fieldGuardLoopsAreCut(none);
+    fieldGuardLoopsAreCut(fieldGuardBefore(none, 0u));
     fieldGuardReportOperands(none, fieldGuardReport(none, 0u, 0u, 0u, 0u, 0u, fieldGuardOriginDetails(0u, 0u)));
     fieldGuardLength(fieldGuardAligned(fieldGuardReachInAny(none, none), none, 0u, 1u), 0u, 1u, 0u);
     fieldGuardKeepOperands(fieldGuardBirth(0u, fieldGuardTag(0u, 0u), 0u), vec4(0.0), vec4(0.0), vec4(0.0));

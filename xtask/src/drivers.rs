@@ -1,12 +1,13 @@
-//! `cargo xtask drivers`: tries our shaders on two more compilers, neither of which needs a GPU.
+//! `cargo xtask drivers`: tries our shaders on three more compilers, none of which needs a GPU.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::jobs::{self, Job};
+use crate::process::{Run, command};
 use crate::suites::Tests;
-use crate::system::{self, RADV, VALIDATION};
+use crate::system::{self, RADV, VALIDATION, is_on_path};
 use crate::workspace::Workspace;
 
 /// Suites, each with the start of its tests' names.
@@ -30,6 +31,10 @@ pub(crate) const ALL: &[(&str, &str)] =
     &[("command", "built_in::"), FOUNTAIN, ("stats", ""), ("pool", ""), ("probe", ""), ("subgroups", "")];
 const FOUNTAIN: (&str, &str) = ("command", "pools::the_fountain_");
 
+/// It runs some loads that no invocation reaches, which Debian's lavapipe does not.
+const NEW_LAVAPIPE: &str = "mesa-lavapipe=26.2";
+const ON_NEW_LAVAPIPE: [(&str, &str); 1] = [("guard", "bounds::")];
+
 const SWIFTSHADER_MANIFEST: &str = "vk_swiftshader_icd.json";
 /// Browsers ship SwiftShader. Debian has the first in `chromium-common`, and GitHub's Ubuntu has the last.
 const BROWSER_FOLDERS: [&str; 3] = ["usr/lib/chromium", "usr/lib64/chromium-browser", "opt/google/chrome"];
@@ -49,7 +54,24 @@ pub(crate) fn run(workspace: &Workspace, on_swiftshader: &[(&str, &str)]) -> Res
     jobs.extend(
         tests.select(on_swiftshader)?.iter().map(|test| on_driver(test.job("SwiftShader"), &swiftshader)),
     );
+    if let Some(manifest) = new_lavapipe_manifest(workspace)? {
+        let tests = tests.select(&ON_NEW_LAVAPIPE)?;
+        jobs.extend(tests.iter().map(|test| on_driver(test.job(NEW_LAVAPIPE), &manifest)));
+    } else {
+        println!("{NEW_LAVAPIPE} is left out, since it takes micromamba to fetch it");
+    }
     jobs::run(jobs)
+}
+
+fn new_lavapipe_manifest(workspace: &Workspace) -> Result<Option<PathBuf>> {
+    let prefix = workspace.target.join("lavapipe");
+    let manifest = prefix.join(format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH));
+    if !manifest.is_file() && is_on_path("micromamba") {
+        command("micromamba", &format!("create --yes --quiet --channel conda-forge {NEW_LAVAPIPE} --prefix"))
+            .arg(&prefix)
+            .run()?;
+    }
+    Ok(manifest.is_file().then_some(manifest))
 }
 
 /// Hides every other driver from the job.

@@ -53,7 +53,7 @@ impl GuardedProgram {
         let options = Options {
             origins: settings.origins,
             races: settings.races,
-            cuts_loops: device.properties().is_cpu(),
+            is_on_cpu: device.properties().is_cpu(),
             instrument_ids: &instrument_ids(memory, &constants),
             constants: &constants,
         };

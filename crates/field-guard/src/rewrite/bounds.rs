@@ -276,6 +276,9 @@ impl Stage<'_> {
         };
         let (ty, mut renamed) = (instruction.operands[0], instruction.clone());
         renamed.operands[1] = code.fresh_id();
+        if self.options.is_on_cpu && (instruction.is(Op::Load) || instruction.is(Op::AtomicLoad)) {
+            renamed.operands[2] = self.readable_pointer(access, is_within, instruction.operands[2]);
+        }
         // A shader may be able to store a narrow number, and yet not to have a zero of it.
         let (widen, wide) = self.widened(ty).unwrap_or((Op::CopyObject, ty));
         let value = code.choose(is_within, Taken::Mostly, wide, self.zero(wide), || {
@@ -283,6 +286,20 @@ impl Stage<'_> {
             code.op(widen, wide, &[renamed.operands[1]])
         });
         code.act(widen, &[ty, result, value]);
+    }
+
+    /// The pointer of an access, or one that can be read if the access is bad. Lavapipe from Mesa 26 runs a short branch
+    /// that no invocation takes, and in it reads an address that they all share.
+    fn readable_pointer(&self, access: &Access, is_within: Id, pointer: Id) -> Id {
+        let (code, shader, path) = (&self.code, self.shader, &access.path);
+        let mut base = path.base;
+        if path.class == StorageClass::PhysicalStorageBuffer {
+            let before_state = code.call("fieldGuardBefore", &[self.state(), code.uint(path.offset)]);
+            let address =
+                code.select_pair(is_within, code.op(Op::Bitcast, code.uints(2), &[base]), before_state);
+            base = code.op(Op::Bitcast, shader.type_of(base), &[address]);
+        }
+        code.op(Op::AccessChain, shader.type_of(pointer), &[vec![base], self.safe_steps(access)].concat())
     }
 
     /// For 8-bit and 16-bit numbers, the conversion to 32 bits and back, and the wide type.

@@ -8,7 +8,7 @@ use field_spirv::{Helpers, Instruction, Module, Op, Result};
 use super::shader::Shader;
 use super::{Options, refusal};
 
-const ALWAYS: [&str; 10] = [
+const ALWAYS: [&str; 11] = [
     "fieldGuardReport",
     "fieldGuardParameter",
     "fieldGuardLowestBit",
@@ -16,6 +16,7 @@ const ALWAYS: [&str; 10] = [
     "fieldGuardReachIn",
     "fieldGuardReachInAny",
     "fieldGuardAligned",
+    "fieldGuardBefore",
     "fieldGuardLength",
     "fieldGuardBeginPrint",
     "fieldGuardPrintWord",

@@ -21,7 +21,7 @@ impl Stage<'_> {
     pub(super) fn outermost_loops(&self) -> Option<OutermostLoops> {
         let shader = self.shader;
         let (mut loops, mut called_in_loops) = (Vec::new(), Vec::new());
-        for function in shader.checked_functions().filter(|_| self.options.cuts_loops) {
+        for function in shader.checked_functions().filter(|_| self.options.is_on_cpu) {
             // Compilers put a loop's blocks between its header and the block after it.
             let (mut block, mut ends) = (0, Vec::new());
             for (at, instruction) in shader.code_of(function) {

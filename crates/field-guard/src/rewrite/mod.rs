@@ -55,8 +55,8 @@ const UNGUARDABLE: [Capability; 4] = [
 pub(crate) struct Options<'a> {
     pub(crate) origins: bool,
     pub(crate) races: bool,
-    /// Whether the driver may cut loops short.
-    pub(crate) cuts_loops: bool,
+    /// Such a driver may cut loops short, or run a load that no invocation reaches.
+    pub(crate) is_on_cpu: bool,
     /// The first of the two constants that hold each instrument's address. Its code is not checked.
     pub(crate) instrument_ids: &'a [u32],
     pub(crate) constants: &'a [(u32, u32)],

@@ -250,3 +250,36 @@ fn a_buffer_of_the_users_own_is_open_from_its_adding_until_its_removal() {
         assert_eq!(step(&mut rig), (0, false, vec![0.0; 8]));
     }
 }
+
+#[test]
+fn a_far_index_that_all_invocations_share_touches_no_memory() {
+    let head = "#extension GL_KHR_memory_scope_semantics : require
+        layout(std430, buffer_reference) buffer Far { float before[1 << 26]; float last; };
+        layout(push_constant) uniform P { Floats to; uint far; float few[2]; } pc;
+        layout(binding = 0) buffer Block { float a[]; } block;
+        shared float tile[4];
+        #define NULL uvec2(pc.far >> 31)";
+    let mut rig = Rig::new();
+    for statement in [
+        "x = pc.to.a[pc.far];",
+        "x = block.a[pc.far];",
+        "x = tile[pc.far];",
+        "x = pc.few[pc.far];",
+        "x = Floats(NULL).a[0];",
+        "x = Far(uvec2(pc.to)).last;",
+        "x = float(atomicLoad(Uints(NULL).a[pc.far], gl_ScopeWorkgroup, 0, 0));",
+        "x = float(atomicAdd(Uints(NULL).a[pc.far], 1u));",
+        "pc.to.a[pc.far] = 1.0;",
+        "block.a[pc.far] = 1.0;",
+        "tile[pc.far] = 1.0; barrier(); if (pc.far == 0u) x = tile[0];",
+    ] {
+        let (to, block) = (rig.buffer("to", &ramp(64)), rig.buffer("block", &ramp(64)));
+        let main = format!("void main() {{ float x = 0.0; {statement} pc.to.a[I] = x; block.a[I] = x; }}");
+        let mut kernel = rig.build(kernel(&format!("{head}\n{main}")));
+        kernel.bind("to", &to).unwrap().bind("block", &block).unwrap();
+        kernel.bind("far", 0x1fff_ffff_u32).unwrap().bind("few", [1.0_f32; 2]).unwrap();
+        rig.guard.clear();
+        rig.steps(&mut kernel, Threads(64), 1);
+        assert_eq!((rig.faults().len(), rig.read(&to)), (1, vec![0.0; 64]), "{statement}");
+    }
+}
