@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::jobs::{self, Job};
-use crate::process::{Run, command};
 use crate::suites::Tests;
 use crate::system::{self, RADV, VALIDATION, is_on_path};
 use crate::workspace::Workspace;
@@ -67,9 +66,7 @@ fn new_lavapipe_manifest(workspace: &Workspace) -> Result<Option<PathBuf>> {
     let prefix = workspace.target.join("lavapipe");
     let manifest = prefix.join(format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH));
     if !manifest.is_file() && is_on_path("micromamba") {
-        command("micromamba", &format!("create --yes --quiet --channel conda-forge {NEW_LAVAPIPE} --prefix"))
-            .arg(&prefix)
-            .run()?;
+        system::fetch_from_conda_forge(NEW_LAVAPIPE, &prefix)?;
     }
     Ok(manifest.is_file().then_some(manifest))
 }

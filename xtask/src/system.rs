@@ -145,6 +145,13 @@ pub(crate) fn unpack(package: &str, folder: &Path) -> Result<()> {
     command("dpkg-deb", "--extract").arg(archive.path()).arg(folder).run()
 }
 
+/// Installs a package from conda-forge into `prefix`, with micromamba.
+pub(crate) fn fetch_from_conda_forge(package: &str, prefix: &Path) -> Result<()> {
+    command("micromamba", &format!("create --yes --quiet --channel conda-forge {package} --prefix"))
+        .arg(prefix)
+        .run()
+}
+
 fn update_package_lists() {
     // One unreachable source fails the update, though the others may have all that we need.
     if let Err(error) = apt(is_root(), "update").run() {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::process::{Run, command};
-use crate::system::is_on_path;
+use crate::system::{fetch_from_conda_forge, is_on_path};
 use crate::workspace::Workspace;
 
 const TARGET: &str = "x86_64-pc-windows-msvc";
@@ -52,9 +52,6 @@ fn sysroot(folder: &Path) -> Result<PathBuf> {
         is_on_path("micromamba"),
         "Rust's library for Windows is missing; run `rustup target add {TARGET}`"
     );
-    let package = format!("rust-std-{TARGET}={version}");
-    command("micromamba", &format!("create --yes --quiet --channel conda-forge {package} --prefix"))
-        .arg(&fetched)
-        .run()?;
+    fetch_from_conda_forge(&format!("rust-std-{TARGET}={version}"), &fetched)?;
     Ok(fetched)
 }

@@ -8,6 +8,7 @@ use field_spirv::spirv::{FunctionControl, StorageClass};
 use field_spirv::{Id, Instruction, Module, Op, split_string};
 
 use super::blocks::follow_ends;
+use super::shader::callee;
 
 type Bodies<'a> = HashMap<Id, &'a [Instruction]>;
 
@@ -80,10 +81,6 @@ fn called_in_loop_headers(code: &[Instruction]) -> HashSet<Id> {
     blocks.filter(|block| block.iter().any(|it| it.is(Op::LoopMerge))).flatten().filter_map(callee).collect()
 }
 
-fn callee(instruction: &Instruction) -> Option<Id> {
-    instruction.operands.get(2).copied().filter(|_| instruction.is(Op::FunctionCall))
-}
-
 impl Declared {
     fn new(module: &Module) -> Self {
         Self {
@@ -121,8 +118,15 @@ impl Declared {
 impl<'a> Inliner<'a> {
     fn function(body: &[Instruction], inlined: &'a Bodies<'a>) -> Vec<Instruction> {
         let Some(start) = body.iter().position(|it| it.is(Op::Label)) else { return body.to_vec() };
-        let (block, (variables, code, ends, arguments)) = (body[start].operands[0], Default::default());
-        let mut inliner = Self { inlined, variables, code, block, ends, arguments };
+        let block = body[start].operands[0];
+        let mut inliner = Self {
+            inlined,
+            variables: Vec::new(),
+            code: Vec::new(),
+            block,
+            ends: HashMap::new(),
+            arguments: HashMap::new(),
+        };
         inliner.copy(block, &body[start + 1..]);
         let Self { variables, mut code, ends, .. } = inliner;
         code.iter_mut().filter(|it| it.is(Op::Phi)).for_each(|phi| follow_ends(phi, &ends));

@@ -75,7 +75,6 @@ struct DraftStage {
     push_bytes: u32,
     /// The index of each parameter that it reads, with the function that is to return it.
     getters: Vec<(usize, Id)>,
-    entry: Id,
 }
 
 /// One stage, while it is being rewritten.
@@ -115,10 +114,11 @@ impl Draft {
     }
 
     pub(crate) fn finish(self, delivery: Delivery) -> Result<(Plan, Vec<Vec<u32>>)> {
-        let finish = |DraftStage { mut module, getters, entry, .. }| {
+        let finish = |DraftStage { mut module, getters, .. }| {
             module.strip_lines();
             if !getters.is_empty() {
                 module = parameters::deliver(module, &getters, delivery)?;
+                let entry = module.entry_point()?.function;
                 inline::inline_single_calls(&mut module, entry);
                 samplers::rejoin(&mut module);
             }
@@ -156,14 +156,13 @@ fn rewrite(module: &Module, options: Options<'_>, plan: &mut Plan) -> Result<Dra
     if shader.is_fragment() {
         plan.fragment_sites = first_site..plan.sites.len();
     }
-    let entry = shader.entry;
     // Without a parameter there is nothing to report, and so no check.
     if getters.is_empty() {
-        return Ok(DraftStage { module: module.clone(), model, push_bytes, getters, entry });
+        return Ok(DraftStage { module: module.clone(), model, push_bytes, getters });
     }
     let mut module = stage.code.finish(&Vec::from_iter(shader.checked_functions().map(|it| it.id)))?;
     prints::remove_import(&mut module, &shader);
-    Ok(DraftStage { module, model, push_bytes, getters, entry })
+    Ok(DraftStage { module, model, push_bytes, getters })
 }
 
 pub(crate) fn refusal(why: impl std::fmt::Display) -> Diagnostic {

@@ -101,8 +101,7 @@ impl<'a> Shader<'a> {
     }
 
     pub(super) fn callees(&self, function: &Function) -> impl Iterator<Item = Id> + use<'a> {
-        let calls = self.code_of(function).filter(|(_, it)| it.is(Op::FunctionCall));
-        calls.filter_map(|(_, call)| call.operands.get(2).copied())
+        self.code_of(function).filter_map(|(_, instruction)| callee(instruction))
     }
 
     /// These functions, and all that they call, however indirectly.
@@ -235,4 +234,9 @@ impl<'a> Shader<'a> {
             other => other.is_some_and(is_counted).into(),
         }
     }
+}
+
+/// The function that an instruction calls, if it is a call.
+pub(super) fn callee(instruction: &Instruction) -> Option<Id> {
+    instruction.operands.get(2).copied().filter(|_| instruction.is(Op::FunctionCall))
 }

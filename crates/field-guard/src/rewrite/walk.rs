@@ -12,6 +12,7 @@ use super::bounds::claimed_alignment;
 use super::exit::{Exit, Way};
 use super::loops::OutermostLoops;
 use super::prints::PRINT_SET;
+use super::shader::callee;
 use crate::plan::Touch;
 
 struct Walk<'a, 'b> {
@@ -148,10 +149,8 @@ impl Walk<'_, '_> {
     }
 
     fn calls_checked_function(&self, block: &Block<'_>) -> bool {
-        block.body.iter().any(|(_, instruction)| match instruction.parts() {
-            (Some(Op::FunctionCall), &[_, _, callee, ..]) => !self.stage.shader.trust.has_function(callee),
-            _ => false,
-        })
+        let mut callees = block.body.iter().filter_map(|(_, instruction)| callee(instruction));
+        callees.any(|function| !self.stage.shader.trust.has_function(function))
     }
 
     /// Takes the variables out of the first block, since they must come before all else.
