@@ -12,6 +12,8 @@ pub enum Work {
     Compute,
     /// Dispatches that read their size from a buffer.
     IndirectCompute,
+/// Dispatches that read a buffer as a uniform block, and perhaps their size too.
+UniformCompute,
     /// Copies, fills and updates.
     Transfer,
     /// Anything, draws included.
@@ -22,7 +24,7 @@ impl Work {
     fn stages(self) -> Stage {
         match self {
             Self::Compute => Stage::COMPUTE_SHADER,
-            Self::IndirectCompute => Stage::COMPUTE_SHADER | Stage::DRAW_INDIRECT,
+            Self::IndirectCompute | Self::UniformCompute => Stage::COMPUTE_SHADER | Stage::DRAW_INDIRECT,
             Self::Transfer => Stage::TRANSFER,
             Self::Any => Stage::ALL_COMMANDS,
         }
@@ -30,7 +32,7 @@ impl Work {
 
     fn writes(self) -> Access {
         match self {
-            Self::Compute | Self::IndirectCompute => Access::SHADER_WRITE,
+            Self::Compute | Self::IndirectCompute | Self::UniformCompute => Access::SHADER_WRITE,
             Self::Transfer => Access::TRANSFER_WRITE,
             Self::Any => Access::MEMORY_WRITE,
         }
@@ -40,6 +42,7 @@ impl Work {
         match self {
             Self::Compute => Access::SHADER_READ,
             Self::IndirectCompute => Access::SHADER_READ | Access::INDIRECT_COMMAND_READ,
+Self::UniformCompute => Self::IndirectCompute.reads() | Access::UNIFORM_READ,
             Self::Transfer => Access::TRANSFER_READ,
             Self::Any => Access::MEMORY_READ,
         }

@@ -2,29 +2,31 @@
 
 use ash::vk;
 use field_core::{Device, Error, Result};
+use field_memory::{Memory, UniformArena};
 use field_push::BindingKind;
 
 use crate::queue::Queue;
 use crate::timing::Stopwatch;
 
 const SETS_PER_POOL: u32 = 256;
-/// The most storage blocks that one shader can have.
-pub(crate) const BLOCKS_PER_POOL: u32 = 2048;
+/// Of each kind, and so the most that one pipeline can have.
+pub(crate) const DESCRIPTORS_PER_POOL: u32 = 2048;
 
 pub(crate) struct FrameSlot {
     pub(crate) tick: u64,
     pub(crate) commands: vk::CommandBuffer,
     pub(crate) stopwatch: Stopwatch,
+pub(crate) uniforms: UniformArena,
     pool: vk::CommandPool,
     descriptor_pools: Vec<vk::DescriptorPool>,
     pools_used: usize,
-    /// The sets and blocks left in the last pool used.
+    /// The sets and descriptors left in the last pool used.
     room: (u32, u32),
     device: Device,
 }
 
 impl FrameSlot {
-    pub(crate) fn new(queue: &Queue) -> Result<Self> {
+    pub(crate) fn new(queue: &Queue, memory: &Memory) -> Result<Self> {
         let (stopwatch, raw) = (Stopwatch::new(queue)?, queue.device.raw());
         let info = vk::CommandPoolCreateInfo::default().queue_family_index(queue.family);
         // SAFETY: the family is the device's.
@@ -34,7 +36,8 @@ impl FrameSlot {
             tick: 0,
             commands: vk::CommandBuffer::null(),
             stopwatch,
-            pool,
+uniforms: UniformArena::new(memory),
+pool,
             descriptor_pools: Vec::new(),
             pools_used: 0,
             room: (0, 0),
@@ -52,8 +55,9 @@ impl FrameSlot {
     pub(crate) unsafe fn begin(&mut self) -> Result<()> {
         let raw = self.device.raw();
         let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        // SAFETY: nothing uses the pools any more.
-        unsafe {
+        // SAFETY: nothing uses the pools or the uniform blocks any more.
+unsafe {
+self.uniforms.reset();
             for &pool in &self.descriptor_pools[..self.pools_used] {
                 raw.reset_descriptor_pool(pool, Default::default())
                     .map_err(Error::vulkan("vkResetDescriptorPool"))?;
@@ -65,26 +69,26 @@ impl FrameSlot {
         }
     }
 
-    /// A set that lasts for this frame. `layout` has `blocks` storage buffers and nothing else.
+    /// A set that lasts for this frame. `layout` has this many descriptors.
     pub(crate) fn descriptor_set(
         &mut self,
         layout: vk::DescriptorSetLayout,
-        blocks: u32,
+        descriptors: u32,
     ) -> Result<vk::DescriptorSet> {
         let raw = self.device.raw();
-        if self.room.0 == 0 || self.room.1 < blocks {
+        if self.room.0 == 0 || self.room.1 < descriptors {
             if self.pools_used == self.descriptor_pools.len() {
                 let sizes = BindingKind::BOUND
-                    .map(|(_, ty)| vk::DescriptorPoolSize { ty, descriptor_count: BLOCKS_PER_POOL });
+                    .map(|(_, ty)| vk::DescriptorPoolSize { ty, descriptor_count: DESCRIPTORS_PER_POOL });
                 let info = vk::DescriptorPoolCreateInfo::default().max_sets(SETS_PER_POOL).pool_sizes(&sizes);
                 // SAFETY: the description is valid.
                 let pool = unsafe { raw.create_descriptor_pool(&info, None) };
                 self.descriptor_pools.push(pool.map_err(Error::vulkan("vkCreateDescriptorPool"))?);
             }
             self.pools_used += 1;
-            self.room = (SETS_PER_POOL, BLOCKS_PER_POOL);
+            self.room = (SETS_PER_POOL, DESCRIPTORS_PER_POOL);
         }
-        self.room = (self.room.0 - 1, self.room.1 - blocks);
+        self.room = (self.room.0 - 1, self.room.1 - descriptors);
         let (layouts, mut set) = ([layout], vk::DescriptorSet::null());
         let pool = self.descriptor_pools[self.pools_used - 1];
         let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);

@@ -3,8 +3,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use ash::vk;
-use field_core::{Device, Recorder, Result, Submit};
-use field_memory::{BufferBuilder, Memory};
+use field_core::{Device, Format, Recorder, Result, Submit};
+use field_memory::{BufferBuilder, ImageBuilder, Memory};
 use parking_lot::Mutex;
 
 use crate::frame_slot::FrameSlot;
@@ -45,10 +45,11 @@ impl Gpu {
     }
 
     pub(crate) fn open(entry: ash::Entry, queue: Queue, frames_in_flight: usize) -> Result<Self> {
-        Ok(Self {
-            slots: (0..frames_in_flight).map(|_| FrameSlot::new(&queue)).collect::<Result<_>>()?,
+let memory = Memory::new(&queue.device)?;
+Ok(Self {
+slots: (0..frames_in_flight).map(|_| FrameSlot::new(&queue, &memory)).collect::<Result<_>>()?,
             steps: StepCounter::default(),
-            memory: Memory::new(&queue.device)?,
+            memory,
             #[cfg(feature = "glsl")]
             live_programs: Default::default(),
             times_passes: false,
@@ -81,7 +82,12 @@ impl Gpu {
         self.memory.buffer(name)
     }
 
-    /// The loader, for making a surface. The surface and swapchain extensions are on wherever they exist.
+    /// Starts an image of this width and height, and perhaps depth.
+pub fn image(&self, name: impl Into<String>, size: impl AsRef<[u32]>, format: Format) -> ImageBuilder<'_> {
+self.memory.image(name, size, format)
+}
+
+/// The loader, for making a surface. The surface and swapchain extensions are on wherever they exist.
     pub fn entry(&self) -> &ash::Entry {
         &self.entry
     }
@@ -140,7 +146,12 @@ impl Gpu {
         &mut self.slots[index]
     }
 
-    pub(crate) fn close_step(&mut self, recorder: &Recorder) -> Result<()> {
+    pub(crate) fn memory_and_slot(&mut self) -> (&Memory, &mut FrameSlot) {
+let index = self.slot_index();
+(&self.memory, &mut self.slots[index])
+}
+
+pub(crate) fn close_step(&mut self, recorder: &Recorder) -> Result<()> {
         let index = self.slot_index();
         self.steps.close(recorder, &mut self.slots[index].stopwatch)
     }

@@ -1,10 +1,12 @@
 //! A program's guard, and what a pass must meet to need no `unsafe`.
 
 use field_core::{Diagnostic, Error, Recorder, Result};
-use field_guard::{Block, Guard, GuardedPass, GuardedProgram, Shaders, Texts};
-use field_memory::Memory;
+use field_guard::{Block, Guard, GuardedImage, GuardedPass, GuardedProgram, Shaders, Texts};
+use field_memory::{BoundImage, Memory};
 use field_program::{Prepared, PreparedStage};
-use field_push::Resolved;
+use field_push::{BindingKind, Given, Resolved};
+
+use crate::pipeline::Blueprint;
 
 /// The guard that a program has been given.
 #[derive(Clone)]
@@ -25,19 +27,21 @@ pub(crate) struct Checks {
     pub(crate) program: GuardedProgram,
     /// Kept so that a pass allocates nothing.
     blocks: Vec<Block>,
+images: Vec<GuardedImage>,
 }
 
 impl GuardChoice {
     pub(crate) fn apply(
         &self,
-        name: &str,
-        prepared: &Prepared,
+        blueprint: &Blueprint,
+prepared: &Prepared,
         constants: &[(u32, u32)],
         texts: Texts,
     ) -> Result<Guarding> {
-        let shaders = Shaders::from_modules(name, prepared.stages().iter().map(PreparedStage::module));
+        let shaders = Shaders::from_modules(&blueprint.name, prepared.stages().iter().map(PreparedStage::module));
+let shaders = shaders.drawing_into_image(blueprint.target_format.is_some());
         match self.guard.program(shaders.constants(constants).texts(texts)) {
-            Ok(program) => Ok(Guarding::Guarded(Checks { program, blocks: Vec::new() }.into())),
+            Ok(program) => Ok(Guarding::Guarded(Checks { program, blocks: Vec::new(), images: Vec::new() }.into())),
             Err(Error::Shader(why)) if !self.is_required && !why.is_empty() => {
                 Ok(Guarding::Impossible(why[0].clone()))
             }
@@ -68,20 +72,25 @@ impl Guarding {
             }
             Self::Guarded(_) => {}
         }
-        // A shader takes a block's length from its descriptor, and anyone can make up a `BufferRef`.
-        for (block, bound) in resolved.storage() {
-            let live = memory.buffer_at(bound.address()).filter(|live| !live.is_private);
-            if !live.is_some_and(|live| live.handle == bound.handle() && bound.size() <= live.bytes) {
-                let (block, buffer) = (block.name(), bound.name());
-                return refusal(&format!(
-                    "storage block `{block}` is bound to {buffer:?}, which is not a `Buffer` of this device"
-                ));
-            }
-        }
-        Ok(())
-    }
+        // A shader takes a block's length from its descriptor, and anyone can make up a `BufferRef` or an `ImageRef`.
+for (slot, given) in resolved.descriptors() {
+let (bound, kind) = match given {
+Given::Buffer(bound) => {
+let live = memory.buffer_at(bound.address()).filter(|live| !live.is_private);
+if live.is_some_and(|live| live.handle == bound.handle() && bound.size() <= live.bytes) {
+continue;
+}
+(bound.name(), "a `Buffer`")
+}
+Given::Image(bound) if BoundImage::of(bound).is_none() => (&**bound.name(), "an `Image`"),
+_ => continue,
+};
+return refusal(&format!("{} `{}` is bound to {bound:?}, which is not {kind} of this device", slot.kind(), slot.name()));
+}
+Ok(())
+}
 
-    /// Returns the push constants to record.
+/// Returns the push constants to record.
     pub(crate) fn before_pass<'a, 'pass>(
         &'a mut self,
         recorder: &Recorder,
@@ -89,14 +98,20 @@ impl Guarding {
         describe_pass: impl FnOnce() -> GuardedPass<'pass>,
     ) -> Result<&'a [u8]> {
         let Self::Guarded(checks) = self else { return Ok(resolved.push_bytes()) };
-        let Checks { program, blocks } = &mut **checks;
+        let Checks { program, blocks, images } = &mut **checks;
         blocks.clear();
         blocks.extend(resolved.storage().map(|(block, buffer)| Block {
             set: block.set(),
             binding: block.binding(),
             address: buffer.address(),
         }));
-        program.before_pass(recorder, describe_pass().blocks(blocks))
+        images.clear();
+images.extend(resolved.descriptors().filter_map(|(slot, given)| {
+let Given::Image(bound) = given else { return None };
+let (name, size) = (bound.name().clone(), BoundImage::of(bound)?.size());
+Some(GuardedImage { set: slot.set(), binding: slot.binding(), name, view: bound.view(BindingKind::StorageImage), size })
+}));
+program.before_pass(recorder, describe_pass().blocks(blocks).images(images))
     }
 
     pub(crate) fn after_pass(&self, recorder: &Recorder) -> Result<()> {

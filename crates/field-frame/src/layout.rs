@@ -2,20 +2,20 @@
 
 use ash::vk;
 use field_core::{Device, Error, Recorder, Result};
-use field_push::{Bindings, Resolved, StorageBlock};
+use field_push::{Bindings, DescriptorSlot, Resolved};
 
-use crate::frame_slot::FrameSlot;
+use crate::{Gpu, descriptors};
 
 pub(crate) struct PipelineLayout {
     pub(crate) raw: vk::PipelineLayout,
-    /// Each set's layout, and how many blocks it has.
+    /// Each set's layout, and how many descriptors it has.
     sets: Vec<(vk::DescriptorSetLayout, u32)>,
     push_stages: vk::ShaderStageFlags,
     pub(crate) device: Device,
 }
 
 impl PipelineLayout {
-    /// The bindings' shaders must have passed `support::check`. A guard has a push size of its own.
+    /// The bindings must have passed `support::check_descriptors`. A guard has a push size of its own.
     pub(crate) fn new(
         device: &Device,
         bindings: &Bindings,
@@ -26,27 +26,17 @@ impl PipelineLayout {
         let guarded_push =
             guarded_push.map(|size| vk::PushConstantRange { stage_flags: stages, offset: 0, size });
         let push = guarded_push.or(bindings.push_range()).filter(|range| range.size > 0);
-        let blocks = bindings.storage_blocks();
-        // Every stage is given every block, so those of a draw's two stages count together.
-        let most = device.properties().limits.max_per_stage_descriptor_storage_buffers as usize;
-        if blocks.chunk_by(|a, b| (a.set(), a.binding()) == (b.set(), b.binding())).count() > most {
-            return Err(Error::Unsupported(format!(
-                "the stages together have more than this device's {most} storage blocks \
-                 (maxPerStageDescriptorStorageBuffers); pass some as buffer references"
-            )));
-        }
-        let push_stages = push.unwrap_or_default().stage_flags;
+        let slots = bindings.descriptors();
+let push_stages = push.unwrap_or_default().stage_flags;
         let mut layout =
             Self { raw: vk::PipelineLayout::null(), sets: Vec::new(), push_stages, device: device.clone() };
-        for set in 0..blocks.last().map_or(0, |block| block.set() + 1) {
-            let entry = |block: &StorageBlock| {
-                let entry = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(stages);
-                Some(entry.binding(block.binding()).descriptor_type(block.kind().descriptor_type()?))
-            };
-            let mut entries: Vec<_> =
-                blocks.iter().filter(|block| block.set() == set).filter_map(entry).collect();
-            entries.dedup_by_key(|entry| entry.binding);
-            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&entries);
+        for set in 0..slots.last().map_or(0, |slot| slot.set() + 1) {
+let entry = |slot: &DescriptorSlot| {
+let entry = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(stages);
+Some(entry.binding(slot.binding()).descriptor_type(slot.kind().descriptor_type()?))
+};
+let entries: Vec<_> = slots.iter().filter(|slot| slot.set() == set).filter_map(entry).collect();
+let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&entries);
             // SAFETY: the bindings are distinct and within the device's limits.
             let created = unsafe { device.raw().create_descriptor_set_layout(&info, None) };
             layout
@@ -62,50 +52,25 @@ impl PipelineLayout {
         Ok(layout)
     }
 
-    pub(crate) fn check(&self, resolved: &Resolved<'_>) -> Result<()> {
-        let most = self.device.properties().limits.max_storage_buffer_range;
-        match resolved.storage().find(|(_, buffer)| buffer.size() > most.into()) {
-            None => Ok(()),
-            Some((block, buffer)) => Err(Error::Unsupported(format!(
-                "buffer {:?} has {} bytes, but storage block `{}` can reach only {most} on this device \
-                 (maxStorageBufferRange); pass it as a buffer reference, which reaches 4 GiB",
-                buffer.name(),
-                buffer.size(),
-                block.name()
-            ))),
-        }
-    }
-
     /// # Safety
-    /// `resolved` comes from bindings for this layout and passed `check`, and its buffers are live. `push` fills the
-    /// layout's range.
+    /// `resolved` comes from bindings for this layout and passed `descriptors::check`, and its buffers and images are
+/// live. `push` fills the layout's range.
     pub(crate) unsafe fn record(
         &self,
         recorder: &Recorder,
-        slot: &mut FrameSlot,
+        gpu: &mut Gpu,
         bind_point: vk::PipelineBindPoint,
         resolved: &Resolved<'_>,
         push: &[u8],
     ) -> Result<()> {
         let (raw, commands) = (self.device.raw(), recorder.commands());
-        for (index, &(layout, blocks)) in (0..).zip(&self.sets).filter(|(_, (_, blocks))| *blocks > 0) {
-            let set = slot.descriptor_set(layout, blocks)?;
-            for (block, buffer) in resolved.storage().filter(|(block, _)| block.set() == index) {
-                // A range cannot be empty, and one byte holds no element.
-                let range = [vk::DescriptorBufferInfo {
-                    buffer: buffer.handle(),
-                    offset: 0,
-                    range: buffer.size().max(1),
-                }];
-                let write = vk::WriteDescriptorSet::default()
-                    .dst_set(set)
-                    .dst_binding(block.binding())
-                    .descriptor_type(block.kind().descriptor_type().unwrap_or_default())
-                    .buffer_info(&range);
-                // SAFETY: the set is new, and the caller answers for the buffer.
-                unsafe { raw.update_descriptor_sets(&[write], &[]) };
-            }
-            // SAFETY: the recorder is recording, and the set has this layout.
+        let (memory, frame) = gpu.memory_and_slot();
+for (index, &(layout, count)) in (0..).zip(&self.sets).filter(|(_, (_, count))| *count > 0) {
+let set = frame.descriptor_set(layout, count)?;
+let own = resolved.descriptors().filter(|(slot, _)| slot.set() == index);
+// SAFETY: the set was made for these descriptors, and the caller answers for what they are given.
+unsafe { descriptors::write(memory, frame, set, own) }?;
+// SAFETY: the recorder is recording, and the set has this layout.
             unsafe { raw.cmd_bind_descriptor_sets(commands, bind_point, self.raw, index, &[set], &[]) };
         }
         if !push.is_empty() {

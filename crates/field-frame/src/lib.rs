@@ -6,6 +6,7 @@
 
 mod builder;
 mod choice;
+mod descriptors;
 mod features;
 mod frame;
 mod frame_slot;

@@ -1,4 +1,4 @@
-//! The slots and reloads of a program that was made from GLSL.
+//! The slots and reloads of a program that was made from source files.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -14,11 +14,11 @@ use crate::guarding::Guarding;
 use crate::pipeline::{Blueprint, Pipeline};
 use crate::program::Current;
 use crate::steps::{Phase, StepCounter};
-use crate::{Gpu, Grid, Program};
+use crate::{Gpu, Grid, Program, descriptors};
 
 type Built = (Pipeline, Bindings);
 
-/// All the programs of one [`Gpu`] that were made from GLSL. A save reaches them together.
+/// All the programs of one [`Gpu`] that were made from a [`Source`](field_glsl::Source). A save reaches them together.
 #[derive(Default)]
 pub(crate) struct LivePrograms {
     group: Group<Built>,
@@ -49,7 +49,7 @@ impl LivePart {
         let (device, all) = (gpu.device().clone(), gpu.live_programs.clone());
         let guard = blueprint.guard.as_ref().map(|choice| (choice.guard.clone(), shader.modules().texts()));
         let (live, built) = shader.start_in(&all.group, gpu.memory(), move |modules| {
-            // SAFETY: the code comes from glslang and our own passes.
+            // SAFETY: the code comes from a compiler or has been validated, and our own passes keep it valid.
             let (pipeline, mut bindings) = unsafe {
                 blueprint.build(&device, modules.prepared(), modules.constants(), || modules.texts())
             }?;
@@ -100,7 +100,7 @@ impl LivePrograms {
                 .filter(|&(of, grid)| of == id && can_run(grid))
                 .for_each(|(_, grid)| demand.note(grid));
             let planned = (demand.check(pipeline.group, device))
-                .and_then(|()| current.bindings.plan_move(bindings, |moved| pipeline.layout.check(moved)));
+                .and_then(|()| current.bindings.plan_move(bindings, |moved| descriptors::check(device, moved)));
             moves.push((planned.map_err(|why| (id, why))?, pipeline, current));
         }
         for (planned, pipeline, mut current) in moves {

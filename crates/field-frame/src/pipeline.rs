@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::sync::Arc;
 
 use ash::vk::{self, ShaderStageFlags as Stage};
-use field_core::{Device, Diagnostic, Error, Pass, Result};
+use field_core::{Device, Diagnostic, Error, Format, Pass, Result};
 use field_guard::Texts;
 use field_program::Prepared;
 use field_program::passes::{CompleteColour, Unfold};
@@ -22,7 +22,7 @@ pub enum Blend {
     /// Covers it by the fragment's alpha.
     #[default]
     Alpha,
-    /// Adds to it, times the fragment's alpha.
+    /// Adds to it, times the fragment's alpha. In an image, the alphas add up too.
     Add,
     /// Multiplies it by one plus the fragment's colour, so that light grows exponentially where fragments crowd.
     Amplify,
@@ -55,6 +55,8 @@ pub(crate) struct Blueprint {
     pub(crate) guard: Option<GuardChoice>,
     pub(crate) blend: Blend,
     pub(crate) topology: Topology,
+/// Of the images that a draw goes into, unless it is for plain targets.
+pub(crate) target_format: Option<Format>,
     /// Whether the code came as SPIR-V, which an optimiser may have worked on.
     pub(crate) may_be_inlined: bool,
 }
@@ -71,6 +73,7 @@ pub(crate) struct Pipeline {
     pub(crate) raw: vk::Pipeline,
     pub(crate) layout: PipelineLayout,
     pub(crate) group: Workgroup,
+pub(crate) target_format: Format,
     /// The instruments that the shaders include, each with how they use it.
     pub(crate) instruments: Vec<(Joined, Pass)>,
     pub(crate) guarding: Guarding,
@@ -93,6 +96,7 @@ impl Blueprint {
         stages.iter().try_for_each(|stage| support::check(device, stage.name(), stage.reflection()))?;
         if let [vertex, fragment] = stages {
             support::check_draw(device, &self.name, vertex.reflection().io(), fragment.reflection().io())?;
+support::check_target(device, &self.name, self.format(), self.blend != Blend::Opaque)?;
         }
         let mut constants = constants.to_vec();
         let instruments = instruments::join(self, prepared, &mut constants)?;
@@ -103,9 +107,10 @@ impl Blueprint {
             return Err(Diagnostic::error(why).in_file(&*self.name).into());
         }
         let bindings = prepared.bindings()?;
+support::check_descriptors(device, &self.name, bindings.descriptors())?;
         let all_stages = stages.iter().fold(Stage::empty(), |all, stage| all | stage.reflection().stage());
         let guarding = match &self.guard {
-            Some(choice) => choice.apply(&self.name, prepared, &constants, texts())?,
+            Some(choice) => choice.apply(self, prepared, &constants, texts())?,
             None => Guarding::NotAsked,
         };
         let checked = guarding.program();
@@ -118,10 +123,14 @@ impl Blueprint {
         let raw = unsafe { self.create(&layout, prepared, &code, &constants) }?;
         let size = stages[0].reflection().workgroup_size().unwrap_or([1; 3]);
         let group = Workgroup { size, needs_one_row: Unfold::is_needed_by(stages[0].module()) };
-        Ok((Pipeline { raw, layout, group, instruments, guarding }, bindings))
+        Ok((Pipeline { raw, layout, group, target_format: self.format(), instruments, guarding }, bindings))
     }
 
-    unsafe fn create(
+    fn format(&self) -> Format {
+self.target_format.unwrap_or(Target::COLOURS)
+}
+
+unsafe fn create(
         &self,
         layout: &PipelineLayout,
         prepared: &Prepared,
@@ -161,12 +170,12 @@ impl Blueprint {
             .rasterization_samples(vk::SampleCountFlags::TYPE_1);
         let gives_colour = CompleteColour::is_written_by(shaders[1].module());
         // The default state writes no channel.
-        let attachments = [if gives_colour { self.blend.raw() } else { Default::default() }];
+        let attachments = [if gives_colour { self.blend.raw(self.target_format.is_some()) } else { Default::default() }];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
-        let mut rendering =
-            vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&[Target::FORMAT]);
+        let formats = [self.format().raw()];
+let mut rendering = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&formats);
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&vertex_input)
@@ -202,7 +211,7 @@ impl Drop for Pipeline {
 }
 
 impl Blend {
-    fn raw(self) -> vk::PipelineColorBlendAttachmentState {
+    fn raw(self, is_into_image: bool) -> vk::PipelineColorBlendAttachmentState {
         use vk::BlendFactor as Factor;
         let (new, old) = match self {
             Self::Alpha | Self::Opaque => (Factor::SRC_ALPHA, Factor::ONE_MINUS_SRC_ALPHA),
@@ -214,7 +223,7 @@ impl Blend {
             .src_color_blend_factor(new)
             .dst_color_blend_factor(old)
             .src_alpha_blend_factor(Factor::ONE)
-            .dst_alpha_blend_factor(Factor::ONE_MINUS_SRC_ALPHA)
+            .dst_alpha_blend_factor(if self == Self::Add && is_into_image { Factor::ONE } else { Factor::ONE_MINUS_SRC_ALPHA })
             .color_write_mask(vk::ColorComponentFlags::RGBA)
     }
 }

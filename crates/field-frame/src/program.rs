@@ -24,7 +24,7 @@ pub enum Compute {}
 #[derive(Debug)]
 pub enum Graphics {}
 
-/// A [`Kernel`] or a [`Draw`]. It keeps its buffers and instruments alive, and can be dropped with frames in flight.
+/// A [`Kernel`] or a [`Draw`]. It keeps its buffers, images and instruments alive, and can be dropped with frames in flight.
 pub struct Program<K> {
     pub(crate) name: Arc<str>,
     pub(crate) current: Arc<Mutex<Current>>,
@@ -58,7 +58,7 @@ impl<K> Program<K> {
         &self.name
     }
 
-    /// Binds a push-constant member, a path into one (`k.gain`, `gains[1]`) or a storage block to a value or a buffer.
+    /// Binds a push or uniform member, a path into one (`k.gain`, `gains[1]`), a block, an image or a sampler.
     pub fn bind(&mut self, name: &str, value: impl Value) -> Result<&mut Self> {
         self.current.lock().bindings.bind(name, value)?;
         Ok(self)

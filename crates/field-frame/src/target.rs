@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use ash::vk;
-use field_core::{Device, Error, Recorder, Result, Submit, Work};
+use field_core::{Error, Format, Result};
 use field_memory::Image;
 
 use crate::Gpu;
 
-/// An image to draw into: 8-bit RGBA, stored as the shader wrote it, with no depth. It starts opaque black.
+/// An image to draw into, with no depth.
 #[derive(Debug)]
 pub struct Target {
-    image: Image,
-    size: [u32; 2],
-    is_ready: bool,
-    device: Device,
+image: Image,
+size: [u32; 2],
+/// Whether it is a part of the simulation, and not a picture of it.
+pub(crate) is_state: bool,
 }
 
 /// Pixels on the CPU.
@@ -24,28 +24,31 @@ pub struct Picture {
     pixels: Vec<[u8; 4]>,
 }
 
-const WHOLE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
-    aspect_mask: vk::ImageAspectFlags::COLOR,
-    base_mip_level: 0,
-    level_count: 1,
-    base_array_layer: 0,
-    layer_count: 1,
-};
-
 impl Target {
-    /// The format of every target.
-    pub const FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
+/// The format of the targets that [`new`](Self::new) makes.
+pub const FORMAT: vk::Format = Self::COLOURS.raw();
+pub(crate) const COLOURS: Format = Format::Rgba8;
 
-    /// A target of this width and height.
-    pub fn new(gpu: &Gpu, size: [u32; 2]) -> Result<Self> {
-        use vk::ImageUsageFlags as Usage;
-        let usage = Usage::COLOR_ATTACHMENT | Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
-        // SAFETY: every Vulkan device supports these uses of this format.
-        let image = unsafe { gpu.memory().image("target", size, Self::FORMAT, usage) }?;
-        Ok(Self { image, size, is_ready: false, device: gpu.device().clone() })
-    }
+/// A target of this width and height: 8-bit RGBA, stored as the shader wrote it. It starts opaque black.
+pub fn new(gpu: &Gpu, size: [u32; 2]) -> Result<Self> {
+let image = gpu.image("target", size, Self::COLOURS).without_storage().cleared([0.0, 0.0, 0.0, 1.0])?;
+Ok(Self { image, size, is_state: false })
+}
 
-    /// Its width and height.
+/// A 2D image as a target. Build its draws [`into_images`](crate::ProgramBuilder::into_images) of its format. It does not
+/// allocate.
+pub fn of(image: &Image) -> Result<Self> {
+let (name, format) = (image.name(), image.format());
+match *image.size() {
+[width, height] if image.features().contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT) => {
+Ok(Self { image: image.clone(), size: [width, height], is_state: true })
+}
+[_, _] => Err(Error::Unsupported(format!("image {name:?} is {format}, a format that this device cannot draw into"))),
+_ => Err(Error::Invalid(format!("image {name:?} is 3D, and a draw needs a 2D image"))),
+}
+}
+
+/// Its width and height.
     pub fn size(&self) -> [u32; 2] {
         self.size
     }
@@ -55,79 +58,14 @@ impl Target {
         &self.image
     }
 
-    /// Waits for all submitted work, and returns the pixels.
-    pub fn read(&mut self, gpu: &mut Gpu) -> Result<Picture> {
-        let [width, height] = self.size;
-        let copy = gpu.buffer("picture").stream_reads::<[u8; 4]>(width as usize * height as usize)?;
-        let memory = gpu.memory().clone();
-        gpu.submit_and_wait(&mut |recorder| {
-            memory.record_transfers(recorder)?;
-            self.prepare(recorder)?;
-            recorder.barrier(Work::Transfer);
-            let layer = vk::ImageSubresourceLayers::default().aspect_mask(WHOLE.aspect_mask).layer_count(1);
-            let region = vk::BufferImageCopy::default().image_subresource(layer).image_extent(vk::Extent3D {
-                width,
-                height,
-                depth: 1,
-            });
-            let (commands, layout) = (recorder.commands(), vk::ImageLayout::GENERAL);
-            // SAFETY: the image is this device's and in this layout, and the buffer is exactly its size.
-            unsafe {
-                self.device.raw().cmd_copy_image_to_buffer(
-                    commands,
-                    self.image.raw(),
-                    layout,
-                    copy.raw(),
-                    &[region],
-                )
-            };
-            Ok(())
-        })?;
-        Ok(Picture { size: self.size, pixels: copy.read(gpu, ..)? })
-    }
-
-    /// Gives a new target its layout and its first contents.
-    pub(crate) fn prepare(&mut self, recorder: &Recorder) -> Result<()> {
-        if self.is_ready {
-            self.device.require_same(recorder.device(), "the target")
-        } else {
-            self.clear(recorder, [0.0, 0.0, 0.0, 1.0])
-        }
-    }
-
-    pub(crate) fn clear(&mut self, recorder: &Recorder, float32: [f32; 4]) -> Result<()> {
-        self.device.require_same(recorder.device(), "the target")?;
-        let (raw, commands, layout) = (self.device.raw(), recorder.commands(), vk::ImageLayout::GENERAL);
-        recorder.barrier(Work::Transfer);
-        // SAFETY: the recorder is this device's and is recording, and the image gets its layout before the clear.
-        unsafe {
-            if !std::mem::replace(&mut self.is_ready, true) {
-                let first_layout = vk::ImageMemoryBarrier::default()
-                    .image(self.image.raw())
-                    .subresource_range(WHOLE)
-                    .new_layout(layout)
-                    .dst_access_mask(vk::AccessFlags::TRANSFER_WRITE);
-                let stage = vk::PipelineStageFlags::TRANSFER;
-                raw.cmd_pipeline_barrier(
-                    commands,
-                    stage,
-                    stage,
-                    Default::default(),
-                    &[],
-                    &[],
-                    &[first_layout],
-                );
-            }
-            raw.cmd_clear_color_image(
-                commands,
-                self.image.raw(),
-                layout,
-                &vk::ClearColorValue { float32 },
-                &[WHOLE],
-            );
-        }
-        Ok(())
-    }
+    /// Waits for all submitted work, and returns the pixels. The format must be `rgba8`; read any other through the image.
+pub fn read(&mut self, gpu: &mut Gpu) -> Result<Picture> {
+if self.image.format() != Self::COLOURS {
+let (name, format) = (self.image.name(), self.image.format());
+return Err(Error::Invalid(format!("image {name:?} is {format}, and only rgba8 can be read as a picture")));
+}
+Ok(Picture { size: self.size, pixels: self.image.read(gpu, ..)? })
+}
 }
 
 impl Picture {

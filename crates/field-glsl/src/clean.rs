@@ -102,6 +102,12 @@ fn push_plain(text: &mut String, c: char) {
     }
 }
 
+/// Undoes the same in WGSL, which is otherwise given to its compiler as it is.
+pub(crate) fn plain_wgsl(text: &str) -> std::sync::Arc<str> {
+let text = text.replace("\r\n", "\n").replace('\r', "\n").replace(['\u{feff}', '\u{200b}'], "");
+text.replace('\u{2212}', "-").replace('\u{a0}', " ").into()
+}
+
 /// The line in printable ASCII, which is all that glslang is given, or what stands in the way.
 pub(crate) fn ascii(text: &str, is_prose: bool) -> Result<String, String> {
     let mut plain = String::with_capacity(text.len());

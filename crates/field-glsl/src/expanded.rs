@@ -5,21 +5,24 @@ use std::sync::Arc;
 
 use field_diagnostic::suggest;
 
-use crate::clean::{ascii, clean};
+use crate::clean::{ascii, clean, plain_wgsl};
 use crate::directive::directive;
 use crate::error::about_file;
 use crate::expander::{Flat, flatten};
 use crate::limits::{MAX_SLOTS, check_size};
 use crate::line::{Line, LineKind, Origin, code_tokens, is_identifier};
-use crate::placement::{after_push_block, unmatched_brace};
+use crate::placement::{after_uniforms, unmatched_brace};
 use crate::source::hash;
-use crate::{Compiler, Diagnostic, Error, FileRead, Source};
+use crate::{Compiler, Diagnostic, Error, FileRead, ShaderLanguage, Source};
 
 /// A shader with its includes and properties read in. It no longer depends on its files.
 #[derive(Clone, Debug)]
 pub struct Expanded {
     pub(crate) compiler: Arc<Compiler>,
     pub(crate) name: Arc<str>,
+pub(crate) language: ShaderLanguage,
+/// All of a shader that is not GLSL.
+pub(crate) foreign_text: Arc<str>,
     flat: Arc<Flat>,
     names: Vec<String>,
     slots: Vec<SlotPlace>,
@@ -37,20 +40,31 @@ struct SlotPlace {
 
 impl Expanded {
     pub(crate) fn new(compiler: &Compiler, source: &Source) -> Result<Self, Error> {
-        let mut flat = flatten(compiler, source)?;
-        let (names, slots) = insert_defines(compiler, source, &mut flat.body)
-            .and_then(|()| find_slots(&flat))
-            .map_err(|diagnostic| Error { diagnostics: diagnostic.into(), files: flat.files.clone() })?;
-        Ok(Self {
-            compiler: Arc::new(compiler.clone()),
-            name: source.name.clone(),
-            flat: flat.into(),
-            names,
-            slots,
-        })
-    }
+        let (language, mut flat) = (source.language, Flat::default());
+let (mut foreign_text, mut found) = (Arc::default(), Ok(Default::default()));
+if language == ShaderLanguage::Glsl {
+flat = flatten(compiler, source)?;
+found = insert_defines(compiler, source, &mut flat.body).and_then(|()| find_slots(&flat));
+} else {
+match source.read(&mut flat.files) {
+Ok(text) if language == ShaderLanguage::Wgsl => foreign_text = plain_wgsl(&text),
+Ok(text) => foreign_text = text,
+Err(error) => found = Err(about_file(&source.name, format!("cannot read it: {error}"))),
+}
+}
+let (names, slots) = found.map_err(|diagnostic| Error { diagnostics: diagnostic.into(), files: flat.files.clone() })?;
+Ok(Self {
+compiler: Arc::new(compiler.clone()),
+name: source.name.clone(),
+language,
+foreign_text,
+flat: flat.into(),
+names,
+slots,
+})
+}
 
-    /// The names of the slots, in order of appearance.
+/// The names of the slots, in order of appearance.
     pub fn slots(&self) -> &[String] {
         &self.names
     }
@@ -70,7 +84,8 @@ impl Expanded {
     pub fn texts(&self) -> BTreeMap<Arc<str>, Arc<str>> {
         let fillings = self.slots.iter().filter_map(|slot| slot.filling.as_deref());
         let lines = std::iter::once(&*self.flat).chain(fillings).flat_map(|flat| &flat.body);
-        lines.map(|line| (line.origin.file.clone(), line.origin.text.clone())).collect()
+        let wgsl = (self.language == ShaderLanguage::Wgsl).then(|| (self.name.clone(), self.foreign_text.clone()));
+lines.map(|line| (line.origin.file.clone(), line.origin.text.clone())).chain(wgsl).collect()
     }
 
     /// The files read or looked for by one slot's text.
@@ -114,8 +129,11 @@ impl Expanded {
     /// The whole shader as plain GLSL without comments, for other compilers.
     ///
     /// # Errors
-    /// If it is past a limit.
-    pub fn text(&self) -> Result<String, Error> {
+    /// If it is past a limit, or is not GLSL.
+pub fn text(&self) -> Result<String, Error> {
+if self.language != ShaderLanguage::Glsl {
+return Err(self.error(about_file(&self.name, "it is not GLSL")));
+}
         let (mut lines, mut epilogues) = (Vec::new(), Vec::new());
         for line in self.lines()? {
             let LineKind::Library(name) = &line.kind else {
@@ -238,7 +256,7 @@ fn find_slots(flat: &Flat) -> Result<(Vec<String>, Vec<SlotPlace>), Diagnostic> 
         }
     }
     let slots = names.iter().zip(last_lines).map(|(name, index)| {
-        let place = after_push_block(&flat.body, index);
+        let place = after_uniforms(&flat.body, index);
         let above: Vec<_> = code_tokens(&flat.body[..place]).collect();
         let used_early = above.windows(2).any(|pair| pair == [name, "("]);
         SlotPlace { origin: flat.body[index].origin.clone(), place, used_early, filling: None }

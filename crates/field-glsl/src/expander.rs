@@ -195,6 +195,11 @@ impl Expander<'_> {
                 ("include", _) => self.include(source, &at, argument, conditional)?,
                 ("pragma", "field_epilogue") => self.begin_epilogue(&at, open_ifs.len()),
                 ("pragma", "once") | ("line", _) => {}
+// Godot's loader takes these out.
+("", "[compute]") | ("VERSION_DEFINES", "") => {}
+("", section) if section.starts_with('[') => {
+return Err(at.error(format!("of Godot's sections, only `#[compute]` can be read, and not `#{section}`")));
+}
                 ("else" | "elif" | "endif", _) if open_ifs.is_empty() => {
                     return Err(at.error(format!("this `#{name}` has no `#if` in its file")));
                 }
@@ -336,7 +341,7 @@ impl Expander<'_> {
         if look_beside {
             let shown = beside(Path::new(from.name())).display().to_string();
             places.extend(match from.path() {
-                Some(path) => Some(Source { name: shown.into(), path: Some(beside(path)), text: None }),
+                Some(path) => Some(Source { name: shown.into(), path: Some(beside(path)), text: None, ..*from }),
                 None => in_memory(&shown.replace('\\', "/")),
             });
         }

@@ -18,15 +18,23 @@ pub use compiler::{Compiler, SpirvVersion, Stage};
 pub use error::Error;
 pub use expanded::Expanded;
 pub use field_diagnostic::{Diagnostic, Severity};
-pub use source::{FileRead, Source};
+pub use source::{FileRead, ShaderLanguage, Source};
 
 // From there to SPIR-V.
 #[cfg(feature = "glslang")]
 mod backend;
 #[cfg(feature = "glslang")]
+mod binary;
+#[cfg(feature = "glslang")]
 mod child;
 #[cfg(feature = "glslang")]
+mod choices;
+#[cfg(feature = "glslang")]
 mod compiled;
+#[cfg(feature = "glslang")]
+mod defaults;
+#[cfg(feature = "glslang")]
+mod foreign;
 #[cfg(feature = "glslang")]
 mod header;
 #[cfg(feature = "glslang")]
@@ -37,10 +45,14 @@ mod library;
 mod log;
 #[cfg(feature = "glslang")]
 mod warm_up;
+#[cfg(feature = "wgsl")]
+mod wgsl;
 
 #[cfg(feature = "glslang")]
 pub use {
     child::{ChildCompiler, serve_parent},
     compiled::Compiled,
+field_spirv::{Constant, ConstantType, ConstantValue},
+foreign::Survey,
     warm_up::{WarmUp, warm_up},
 };

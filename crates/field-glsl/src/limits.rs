@@ -97,19 +97,10 @@ pub(crate) fn check_size(lines: &[Line]) -> Result<(), Diagnostic> {
             }
             _ => continue,
         };
-        for byte in text.bytes() {
-            match byte {
-                b';' | b',' => operators = 0,
-                b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=' | b'!' | b'~'
-                | b'?' | b'(' | b'[' | b'.' => operators += 1,
-                _ => {}
-            }
-            if operators > MAX_OPERATORS {
-                let message = format!("this expression has more operators than the limit of {MAX_OPERATORS}");
-                return Err(line.origin.error(message));
-            }
-        }
-        total = total.saturating_add(macros.size(&tokens(text).collect::<Vec<_>>(), 0));
+        if count_operators(text, &mut operators) > MAX_OPERATORS {
+return Err(line.origin.error(too_many_operators(MAX_OPERATORS)));
+}
+total = total.saturating_add(macros.size(&tokens(text).collect::<Vec<_>>(), 0));
         if total > MAX_TOKENS {
             return Err(line
                 .origin
@@ -117,6 +108,22 @@ pub(crate) fn check_size(lines: &[Line]) -> Result<(), Diagnostic> {
         }
     }
     check_structs(lines)
+}
+
+/// The most operators that an expression reaches within this text. `so_far` carries the count from line to line.
+pub(crate) fn count_operators(text: &str, so_far: &mut usize) -> usize {
+let count = |byte| {
+match byte {
+b';' | b',' => *so_far = 0,
+_ => *so_far += usize::from(b"+-*/%&|^<>=!~?([.".contains(&byte)),
+}
+*so_far
+};
+text.bytes().map(count).max().unwrap_or(0)
+}
+
+pub(crate) fn too_many_operators(limit: usize) -> String {
+format!("this expression has more operators than the limit of {limit}")
 }
 
 /// Counts each struct's members, with those of the structs in it.

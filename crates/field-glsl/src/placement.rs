@@ -4,10 +4,10 @@ use crate::directive::directive;
 use crate::line::{Line, LineKind, tokens};
 
 /// The first index at which a function can be inserted that comes after line `slot` and after every
-/// push-constant block, outside any declaration and any `#if`.
-pub(crate) fn after_push_block(lines: &[Line], slot: usize) -> usize {
-    let mentions_push = |line: &Line| line.text.contains("push_constant");
-    let earliest = lines.iter().rposition(mentions_push).map_or(slot, |push| push.max(slot));
+/// push block, uniform and image, outside any declaration and any `#if`.
+pub(crate) fn after_uniforms(lines: &[Line], slot: usize) -> usize {
+    let mentions_uniform = |line: &Line| tokens(&line.text).any(|word| matches!(word, "uniform" | "push_constant"));
+    let earliest = lines.iter().rposition(mentions_uniform).map_or(slot, |last| last.max(slot));
     let (mut ifs, mut braces) = (0, 0);
     let (mut between_declarations, mut in_function) = (true, false);
     let mut previous = "";
@@ -28,7 +28,7 @@ pub(crate) fn after_push_block(lines: &[Line], slot: usize) -> usize {
             (_, Some(("if" | "ifdef" | "ifndef", _))) => ifs += 1,
             (_, Some(("endif", _))) => ifs -= 1,
             // A block that is spelt with this macro may be anywhere below.
-            (_, Some(("define", _))) if mentions_push(line) => return lines.len(),
+            (_, Some(("define", _))) if mentions_uniform(line) => return lines.len(),
             _ => {}
         }
         if index >= earliest && ifs == 0 && between_declarations {

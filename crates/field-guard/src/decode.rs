@@ -6,7 +6,7 @@ use crate::fault::Cause;
 use crate::inbox::Context;
 use crate::layout::{INF_GRADE, Landing, NAN_GRADE, NO_PLACE, ORIGIN_MASK, Record, step_of, stir};
 use crate::lines::Listing;
-use crate::plan::{Check, IndexType, Plan, Subject, Touch};
+use crate::plan::{Check, IndexType, MIP_LEVEL_AXIS, Plan, Subject, Touch};
 use crate::{Fault, FaultKind, Origin, Rival, SourceLine};
 
 pub(crate) struct Decoder<'a> {
@@ -43,7 +43,14 @@ impl Decoder<'_> {
                 cause: if index.is_some_and(|ty| ty.is_inner) { Cause::InnerIndex } else { cause },
                 ..fault
             },
-            Check::Nan => fault,
+            Check::Texel { writes } => Fault {
+kind: if writes { FaultKind::Write } else { FaultKind::Read },
+index: Some(first.cast_signed().into()),
+length: Some(second),
+cause: [Cause::AlongX, Cause::AlongY, Cause::AlongZ, Cause::MipLevel][landing.min(MIP_LEVEL_AXIS) as usize],
+..fault
+},
+Check::Nan => fault,
             Check::Origin => {
                 let cause =
                     if first & (NAN_GRADE | INF_GRADE) == INF_GRADE { Cause::Inf } else { Cause::Plain };

@@ -13,7 +13,7 @@ pub enum FaultKind {
     Read,
     /// A store or an atomic was out of bounds, and was dropped.
     Write,
-    /// A NaN was stored to a buffer. A guard that finds origins also reports an Inf that an operation made.
+    /// A NaN was stored to a buffer or an image. A guard that finds origins also reports an Inf that an operation made.
     NonFinite,
     /// The condition of a `fieldAssert` was false.
     Assert,
@@ -38,9 +38,9 @@ pub struct Fault {
     pub at: SourceLine,
     /// What went wrong.
     pub kind: FaultKind,
-    /// The buffer, or else the shared or local array.
+    /// The buffer or the image, or else the shared or local array.
     pub buffer: Option<String>,
-    /// The index, in elements of the shader's array.
+    /// The index, in elements of the shader's array. Outside an image, it is the first coordinate that is out of range.
     pub index: Option<i128>,
     /// How many of those elements there are.
     pub length: Option<u32>,
@@ -65,7 +65,12 @@ pub(crate) enum Cause {
     /// The index is not the first on the way into its memory.
     InnerIndex,
     /// One side of a race is an atomic.
-    Atomic,
+Atomic,
+/// What is out of range in an image.
+AlongX,
+AlongY,
+AlongZ,
+MipLevel,
 }
 
 /// The operation whose result was the first that was not finite.

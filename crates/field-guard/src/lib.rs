@@ -27,7 +27,7 @@ mod guard;
 pub use fault::{Fault, FaultKind, Origin, Rival};
 pub use guard::{Guard, GuardBuilder};
 pub use lines::{SourceLine, Texts};
-pub use pass::{Block, GuardedPass};
+pub use pass::{Block, GuardedImage, GuardedPass};
 pub use prints::{Print, Prints};
 pub use program::GuardedProgram;
 pub use shaders::Shaders;

@@ -47,8 +47,10 @@ pub(crate) enum Check {
         writes: bool,
         index: Option<IndexType>,
     },
-    /// The third is the landing.
-    Nan,
+    /// The coordinate, the length of its side, and the axis.
+Texel { writes: bool },
+/// The third is the landing.
+Nan,
     /// The tag, whether there are operands, the landing, and the operands' checksum.
     Origin,
     Assert,
@@ -61,6 +63,9 @@ pub(crate) enum Check {
     /// The number of the loop.
     Loop,
 }
+
+/// It follows x, y and z.
+pub(crate) const MIP_LEVEL_AXIS: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct IndexType {
@@ -80,7 +85,7 @@ pub(crate) enum Subject {
     Variable(Option<String>),
 }
 
-/// A way by which the host gives a shader a buffer.
+/// A way by which the host gives a shader a buffer or an image.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Source {
     pub(crate) way: Way,
@@ -94,6 +99,9 @@ pub(crate) struct Source {
 pub(crate) enum Way {
     Push { offset: u32 },
     Block { set: u32, binding: u32 },
+Image { set: u32, binding: u32 },
+/// The image that a draw goes into.
+Target,
 }
 
 /// A word that the host works out for each pass.
@@ -181,6 +189,8 @@ impl Number {
 
 /// A shadow word is never spent on fewer bytes, so memory that is stored to in smaller pieces has no shadow.
 pub(crate) const SMALLEST_CELL: u32 = 4;
+/// For its shadow, an image counts as an array of texels of this size.
+pub(crate) const TEXEL_CELL: u32 = SMALLEST_CELL;
 
 /// What an access does to memory, the weakest first. `dispatch.comp` says the same.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]

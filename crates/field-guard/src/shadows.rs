@@ -1,10 +1,11 @@
 //! The memory in which a dispatch notes who touched each cell last; see `dispatch.comp`.
 
+use ash::vk::Handle;
 use field_core::{Recorder, Result, Work};
 use field_memory::{Buffer, Memory};
 
-use crate::GuardedPass;
-use crate::plan::{RacePlan, SMALLEST_CELL, Space, Touch};
+use crate::{GuardedImage, GuardedPass};
+use crate::plan::{RacePlan, SMALLEST_CELL, Space, TEXEL_CELL, Touch};
 
 /// The low bits of a shadow's address are left for the size of a cell.
 const ALIGNMENT_WORDS: u64 = 64;
@@ -14,6 +15,13 @@ const BYTES_IN_REACH: u64 = 1 << 32;
 
 /// Where a source's buffer starts, and its bytes from there on.
 pub(crate) type Range = (u64, u64);
+
+/// An image has no address, so its view stands in, with a bit that no address has. One that is too large for an offset
+/// of 32 bits gets no shadow.
+pub(crate) fn range_of(image: &GuardedImage) -> Range {
+let bytes = image.size.iter().fold(TEXEL_CELL.into(), |bytes: u64, &side| bytes.saturating_mul(side.into()));
+(image.view.as_raw() | (1 << 63), if bytes <= BYTES_IN_REACH { bytes } else { 0 })
+}
 
 /// Each dispatch clears what it uses, so one buffer serves all the programs of a guard.
 #[derive(Default)]

@@ -181,6 +181,7 @@ impl Block {
         let usage = Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST
             | Usage::STORAGE_BUFFER
+| Usage::UNIFORM_BUFFER
             | Usage::SHADER_DEVICE_ADDRESS
             | Usage::INDIRECT_BUFFER
             | Usage::INDEX_BUFFER
@@ -232,7 +233,7 @@ impl Block {
     }
 
     /// # Safety
-    /// Neither the device nor another thread is using the block.
+    /// Neither the device nor another thread is using the cache lines that the range lies in.
     pub(crate) unsafe fn store(&self, offset: u64, data: &[u8]) -> Result<()> {
         // A flush writes whole cache lines, so the bytes beside ours have to be fresh too.
         let (start, allocation) = self.fresh(offset, data.len())?;

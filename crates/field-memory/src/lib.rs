@@ -12,8 +12,10 @@ mod policy;
 mod read;
 mod ring;
 mod ring_slots;
+mod samplers;
 mod staging;
 mod transfers;
+mod uniforms;
 #[cfg(feature = "push")]
 mod value;
 
@@ -21,7 +23,7 @@ pub use buffer::Buffer;
 pub use builder::BufferBuilder;
 #[doc(hidden)]
 pub use directory::LiveBuffer;
-pub use image::Image;
+pub use image::{Image, ImageBuilder};
 #[doc(hidden)]
 pub use mailbox::Mailbox;
 pub use memory::{Memory, Usage};
@@ -29,3 +31,8 @@ pub use policy::{Placement, Policy};
 pub use read::Readback;
 #[doc(hidden)]
 pub use ring::{RingEntry, SnapshotRing};
+#[doc(hidden)]
+pub use uniforms::UniformArena;
+#[cfg(feature = "push")]
+#[doc(hidden)]
+pub use value::BoundImage;

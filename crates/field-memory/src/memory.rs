@@ -10,6 +10,7 @@ use crate::BufferBuilder;
 use crate::block::{Block, Heaps};
 use crate::directory::Directory;
 use crate::policy::MemoryRole;
+use crate::samplers::Samplers;
 use crate::staging::StagingPool;
 use crate::transfers::Transfers;
 
@@ -25,7 +26,8 @@ pub(crate) struct MemoryInner {
     pub(crate) directory: Mutex<Directory>,
     pub(crate) uploads: Arc<StagingPool>,
     pub(crate) downloads: Arc<StagingPool>,
-    pub(crate) bytes_written: AtomicU64,
+    pub(crate) samplers: Samplers,
+pub(crate) bytes_written: AtomicU64,
     pub(crate) bytes_read: AtomicU64,
     pub(crate) heaps: Arc<Heaps>,
     // Last, so that the allocator goes before the device.
@@ -42,7 +44,7 @@ pub struct Usage {
     pub allocations: u64,
     /// Allocations made so far.
     pub allocations_made: u64,
-    /// Bytes that the CPU has written to buffers so far.
+    /// Bytes that the CPU has written to buffers and images so far.
     pub bytes_written: u64,
     /// Bytes asked back from the device so far, snapshots included.
     pub bytes_read: u64,
@@ -64,7 +66,8 @@ impl Memory {
             directory: Mutex::default(),
             uploads: StagingPool::new(device, &heaps, MemoryRole::Upload, 0),
             downloads: StagingPool::new(device, &heaps, MemoryRole::Download, 0),
-            bytes_written: AtomicU64::new(0),
+            samplers: Samplers::new(device),
+bytes_written: AtomicU64::new(0),
             bytes_read: AtomicU64::new(0),
             heaps,
             device: device.clone(),
@@ -84,7 +87,7 @@ impl Memory {
     }
 
     /// Records the clears and staged writes that are waiting. Call it before passes that use new or rewritten
-    /// buffers; with nothing waiting, it records nothing.
+    /// buffers or images; with nothing waiting, it records nothing.
     pub fn record_transfers(&self, recorder: &Recorder) -> Result<()> {
         self.device().require_same(recorder.device(), "this buffer or instrument")?;
         let mut transfers = self.0.transfers.lock();

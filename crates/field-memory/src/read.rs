@@ -9,7 +9,7 @@ use ash::vk;
 use bytemuck::Pod;
 use field_core::{Device, Error, Recorder, Result, Submit, Work};
 
-use crate::Buffer;
+use crate::{Buffer, Memory};
 use crate::buffer::BufferInner;
 use crate::staging::{CHUNK_BYTES, Staging};
 
@@ -17,6 +17,8 @@ use crate::staging::{CHUNK_BYTES, Staging};
 #[must_use]
 pub struct Readback<T> {
     pieces: Vec<Staging>,
+/// Of each but the last.
+piece_bytes: usize,
     bytes: usize,
     tick: u64,
     step: u64,
@@ -78,20 +80,19 @@ impl<T: Pod> Buffer<T> {
             Ok(staging)
         });
         let pieces = pieces.collect::<Result<_>>()?;
-        memory.0.bytes_read.fetch_add(range.end - range.start, Relaxed);
-        Ok(Readback {
-            pieces,
-            bytes: (range.end - range.start) as usize,
-            tick: recorder.tick(),
-            step: recorder.step(),
-            device: memory.device().clone(),
-            element: PhantomData,
-        })
-    }
+        Ok(Readback::new(memory, recorder, pieces, CHUNK_BYTES, (range.end - range.start) as usize))
+}
 }
 
 impl<T: Pod> Readback<T> {
-    /// The step that was being recorded.
+/// For copies into these pieces that have just been recorded.
+pub(crate) fn new(memory: &Memory, recorder: &Recorder, pieces: Vec<Staging>, piece_bytes: usize, bytes: usize) -> Self {
+memory.0.bytes_read.fetch_add(bytes as u64, Relaxed);
+let (tick, step, device) = (recorder.tick(), recorder.step(), memory.device().clone());
+Self { pieces, piece_bytes, bytes, tick, step, device, element: PhantomData }
+}
+
+/// The step that was being recorded.
     pub fn step(&self) -> u64 {
         self.step
     }
@@ -162,11 +163,11 @@ impl<T: Pod> Readback<T> {
         Ok(elements)
     }
 
-    fn copy_out(&self, out: &mut [u8]) -> Result<()> {
+    pub(crate) fn copy_out(&self, out: &mut [u8]) -> Result<()> {
         if self.device.finished_tick() < self.tick {
             return Err(did_not_wait());
         }
-        for (staging, chunk) in self.pieces.iter().zip(out.chunks_mut(CHUNK_BYTES)) {
+        for (staging, chunk) in self.pieces.iter().zip(out.chunks_mut(self.piece_bytes)) {
             // SAFETY: the copy into it has finished, and it is on loan to us alone.
             unsafe { staging.block().load(0, chunk) }?;
         }
@@ -202,7 +203,7 @@ fn did_not_wait() -> Error {
     Error::Invalid("`Submit::submit_and_wait` returned without calling `Device::finish` for its tick".into())
 }
 
-fn zeroed<T: Pod>(bytes: usize) -> Result<Vec<T>> {
+pub(crate) fn zeroed<T: Pod>(bytes: usize) -> Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(bytes / size_of::<T>())
         .map_err(|()| Error::OutOfMemory(format!("the host has no room for a read of {bytes} bytes")))
 }

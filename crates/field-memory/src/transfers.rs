@@ -7,6 +7,7 @@ use ash::vk;
 use field_core::{Recorder, Work};
 
 use crate::block::Block;
+use crate::image::ImageTransfer;
 use crate::staging::Staging;
 
 pub(crate) struct Transfer {
@@ -17,35 +18,38 @@ pub(crate) struct Transfer {
 }
 
 #[derive(Default)]
-pub(crate) struct Transfers(Vec<Transfer>);
+pub(crate) struct Transfers {
+buffers: Vec<Transfer>,
+pub(crate) images: Vec<ImageTransfer>,
+}
 
 impl Transfers {
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.buffers.is_empty() && self.images.is_empty()
     }
 
     pub(crate) fn push(&mut self, transfer: Transfer) {
-        self.0.push(transfer);
+        self.buffers.push(transfer);
     }
 
     /// Whether anything that waits for `target` would outlast a write of `range`.
     pub(crate) fn reach_beyond(&self, target: &Arc<Block>, range: &Range<u64>) -> bool {
-        self.0.iter().any(|old| Arc::ptr_eq(&old.target, target) && !covers(range, &old.range))
+        self.buffers.iter().any(|old| Arc::ptr_eq(&old.target, target) && !covers(range, &old.range))
     }
 
     /// Forgets what a write of `range` makes pointless, so that writes without frames do not pile up.
     pub(crate) fn forget_within(&mut self, target: &Arc<Block>, range: &Range<u64>) {
-        self.0.retain(|old| !(Arc::ptr_eq(&old.target, target) && covers(range, &old.range)));
+        self.buffers.retain(|old| !(Arc::ptr_eq(&old.target, target) && covers(range, &old.range)));
     }
 
     pub(crate) fn record(&mut self, recorder: &Recorder) {
         let (device, commands) = (recorder.device().raw(), recorder.commands());
         let mut unordered = 0;
-        for (index, Transfer { target, range, source }) in self.0.iter().enumerate() {
+        for (index, Transfer { target, range, source }) in self.buffers.iter().enumerate() {
             let overlaps = |old: &Transfer| {
                 Arc::ptr_eq(&old.target, target) && old.range.start < range.end && range.start < old.range.end
             };
-            if index == 0 || index - unordered == 64 || self.0[unordered..index].iter().any(overlaps) {
+            if index == 0 || index - unordered == 64 || self.buffers[unordered..index].iter().any(overlaps) {
                 recorder.barrier(Work::Transfer);
                 unordered = index;
             }
@@ -62,10 +66,11 @@ impl Transfers {
                 }
             }
         }
-        for staging in self.0.iter_mut().filter_map(|transfer| transfer.source.as_mut()) {
+        for staging in self.buffers.iter_mut().filter_map(|transfer| transfer.source.as_mut()) {
             staging.last_tick = recorder.tick();
         }
-        self.0.clear();
+        self.buffers.clear();
+self.images.drain(..).for_each(|transfer| transfer.record(recorder));
     }
 }
 

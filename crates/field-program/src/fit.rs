@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash::vk::ShaderStageFlags as Stage;
 use field_core::{Diagnostic, Error, Result};
-use field_push::{Reflection, Scalar, StageIo, Varying};
+use field_push::{Descriptor, Reflection, Scalar, StageIo, Varying};
 
 use crate::Purpose;
 
@@ -23,11 +23,8 @@ pub(crate) fn check(purpose: Purpose, stages: &[Reflection], names: &[Arc<str>])
             return Err(Error::shader(format_args!(
                 "it has a {found:?} shader where a {wanted:?} one belongs"
             )));
-        } else if let Some(descriptor) = shader.other_descriptors().first() {
-            let why = format_args!(
-                "it declares {descriptor}, which cannot be bound; use push constants, buffer references or storage blocks"
-            );
-            return Err(Diagnostic::error(why).in_file(&**name).into());
+        } else if let Err(why) = shader.other_descriptors().iter().try_for_each(Descriptor::check_bindable) {
+return Err(Diagnostic::error(why).in_file(&**name).into());
         }
     }
     match (purpose, stages) {

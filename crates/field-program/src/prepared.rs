@@ -6,10 +6,13 @@ use field_core::{Diagnostic, Diagnostics, Result};
 use field_push::{Access, Bindings, Calls, Reflection};
 use field_spirv::Module;
 
+use crate::Purpose;
+
 /// The stages of one pipeline, rewritten and checked as far as they can be without a device.
 #[derive(Clone, Debug)]
 pub struct Prepared {
     pub(crate) name: Arc<str>,
+pub(crate) purpose: Purpose,
     pub(crate) stages: Vec<PreparedStage>,
     pub(crate) constants: Vec<(u32, u32)>,
     pub(crate) warnings: Diagnostics,
@@ -46,12 +49,14 @@ impl Prepared {
         &self.warnings
     }
 
-    /// New bindings for all the stages together, with nothing bound.
+    /// New bindings for all the stages together, with nothing bound. For [`Purpose::Own`] they leave uniform blocks,
+/// images and samplers to you.
     ///
     /// # Errors
-    /// If the stages disagree on a push member or a storage block.
+    /// If the stages disagree on a member, a block or an image.
     pub fn bindings(&self) -> Result<Bindings> {
-        Bindings::new(self.stages.iter().map(PreparedStage::reflection))
+        let stages = self.stages.iter().map(PreparedStage::reflection);
+if self.purpose == Purpose::Own { Bindings::new(stages) } else { Bindings::with_all_descriptors(stages) }
     }
 
     /// Whether any stage, as it was written, can reach a function of this name.
@@ -59,7 +64,7 @@ impl Prepared {
         self.stages.iter().any(|stage| stage.as_written.calls(function) != Calls::Never)
     }
 
-    /// What the stages, as they were written, may do to the buffers of a storage block or a push member.
+    /// What the stages, as they were written, may do to what is bound to a block, an image or a push member.
     pub fn access(&self, name: &str) -> Access {
         self.stages.iter().fold(Access::default(), |all, stage| all | stage.as_written.access(name))
     }

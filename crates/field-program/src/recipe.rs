@@ -8,7 +8,7 @@ use field_push::Reflection;
 use field_spirv::{Module, Rewrite};
 
 use crate::passes::{CompleteColour, PushIndices};
-use crate::{Prepared, PreparedStage, fit};
+use crate::{Prepared, PreparedStage, fit, separate_bindings};
 
 /// The pipeline that a program is for, which decides what it may declare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +59,10 @@ impl Recipe {
     ///
     /// # Errors
     /// If a stage cannot be read, does not fit the purpose or the other stage, or is refused by a pass.
-    pub fn prepare(&self, stages: Vec<Module>) -> Result<Prepared> {
+    pub fn prepare(&self, mut stages: Vec<Module>) -> Result<Prepared> {
+if self.purpose != Purpose::Own {
+separate_bindings(&mut stages);
+}
         let names: Vec<_> = stages.iter().map(|module| self.name_of(module, stages.len())).collect();
         let reflect = |module: &Module, name: &str| {
             Reflection::of(module, &self.constants).map_err(|error| placed(error, name))
@@ -81,7 +84,8 @@ impl Recipe {
         }
         Ok(Prepared {
             name: self.name.clone(),
-            stages: prepared,
+purpose: self.purpose,
+stages: prepared,
             constants: self.constants.clone(),
             warnings,
         })

@@ -3,6 +3,7 @@
 
 mod bindings;
 mod buffer;
+mod image;
 mod interface;
 mod reflect;
 mod target;
@@ -11,12 +12,14 @@ mod value;
 
 #[doc(hidden)]
 pub use bindings::PlannedMove;
-pub use bindings::{Bindings, Resolved};
+pub use bindings::{Bindings, Given, Resolved};
+pub use image::{ImageRef, ImageType};
+pub use interface::DescriptorSlot;
 pub use buffer::BufferRef;
 pub use field_core::{Error, Result};
 pub use reflect::{
     Access, BindingKind, Calls, Capability, Descriptor, Need, PushBlock, Reflection, Requirement,
-    StorageBlock,
+    StorageBlock, UniformBlock,
 };
 #[doc(hidden)]
 pub use reflect::{LostAddresses, StageIo, Varying};

@@ -2,21 +2,44 @@
 
 use std::fmt::{self, Display};
 
+use std::ops::Range;
+
 use ash::vk;
-use field_core::{Error, Result};
+use field_core::{Error, Result, Sampler};
 use field_diagnostic::suggest;
 
 use crate::buffer::BufferRef;
+use crate::image::ImageRef;
+use crate::interface::{CELL, MemberPlace, UniformPlace};
 use crate::types::{Scalar, Type};
 use crate::value::Value;
 
-/// The bytes of a push block, then eight for each storage block, and the buffers that they stand for.
+/// The bytes of a push block, a cell for each descriptor, and the bytes of each uniform block; and what the cells and the
+/// addresses stand for.
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
-    pub(crate) bytes: Vec<u8>,
-    /// By offset / 8: an address is eight bytes long, so no two share an index.
-    pub(crate) buffers: Vec<Option<BufferRef>>,
-    pub(crate) push_size: usize,
+pub(crate) bytes: Vec<u8>,
+/// By offset / [`CELL`], so no two share an index.
+pub(crate) resources: Vec<Option<Resource>>,
+/// The offsets of the storage blocks' cells.
+pub(crate) storage: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Resource {
+Buffer(BufferRef),
+Image(ImageRef),
+Sampler(Sampler),
+}
+
+impl Value for Resource {
+fn write(&self, to: Target<'_>) -> Result<()> {
+match self {
+Self::Buffer(buffer) => buffer.write(to),
+Self::Image(image) => image.write(to),
+Self::Sampler(sampler) => sampler.write(to),
+}
+}
 }
 
 /// A member's path, linked through the stack so that it costs nothing until an error prints it.
@@ -45,20 +68,27 @@ pub struct Target<'a> {
     offset: usize,
     /// Bytes between a vector's components, if it is a column of a row-major matrix.
     spread: Option<usize>,
+/// If it is all of a uniform block.
+block: Option<&'a UniformPlace>,
 }
 
 impl<'a> Target<'a> {
     #[inline]
-    pub(crate) fn new(store: &'a mut Store, path: &'a str, ty: &'a Type, offset: usize) -> Self {
-        Self { store, ty, path: Path::Root(path), offset, spread: None }
-    }
+    pub(crate) fn new(store: &'a mut Store, path: &'a str, MemberPlace { ty, offset, block }: MemberPlace<'a>) -> Self {
+Self { store, ty, path: Path::Root(path), offset, spread: None, block }
+}
 
     /// The member's type, for a value that adapts to it, such as a number from a configuration file.
     pub fn ty(&self) -> &'a Type {
         self.ty
     }
 
-    /// An error that names the member and its type, for a value that does not fit. `given` describes the value.
+    /// The type that a buffer would be seen as here. For a whole uniform block it is a [`Type::Reference`].
+pub fn buffer_type(&self) -> &'a Type {
+self.block.map_or(self.ty, |block| &block.as_buffer)
+}
+
+/// An error that names the member and its type, for a value that does not fit. `given` describes the value.
     #[cold]
     pub fn mismatch(&self, given: impl Display) -> Error {
         Error::Binding(format!("`{}` is {} in the shader, but was given {given}", self.path, self.ty))
@@ -77,7 +107,7 @@ impl<'a> Target<'a> {
             };
             let (path, offset) =
                 (Path::Field(&self.path, &member.name), self.offset + member.offset as usize);
-            value.write(Target { store: self.store, ty: &member.ty, path, offset, spread: None })?;
+            value.write(Target { store: self.store, ty: &member.ty, path, offset, spread: None, block: None })?;
         }
         Ok(())
     }
@@ -111,14 +141,14 @@ impl<'a> Target<'a> {
                 return Err(self.mismatch(format_args!("a list of {index}")));
             };
             let (path, offset) = (Path::Element(&self.path, index), self.offset + index * stride);
-            value.write(Target { store: self.store, ty, path, offset, spread })?;
+            value.write(Target { store: self.store, ty, path, offset, spread, block: None })?;
         }
         Ok(())
     }
 
-    /// Writes a buffer to a buffer reference or a storage block, or its address to a `uint64_t` or a `uvec2`.
+    /// Writes a buffer to a buffer reference or a whole block, or its address to a `uint64_t` or a `uvec2`.
     pub fn buffer(self, buffer: BufferRef) -> Result<()> {
-        let misfit = match self.ty {
+        let misfit = match self.buffer_type() {
             Type::Reference { layout, .. } => layout.as_ref().and_then(|layout| buffer.misfit(layout)),
             Type::Scalar(Scalar::U64) | Type::Vector { scalar: Scalar::U32, len: 2 }
                 if self.spread.is_none() =>
@@ -131,7 +161,7 @@ impl<'a> Target<'a> {
             return Err(Error::Binding(format!("`{}`: {why}", self.path)));
         }
         let has_handle = buffer.handle() != vk::Buffer::null();
-        let is_descriptor = self.offset >= self.store.push_size;
+        let is_descriptor = self.block.is_some() || self.store.storage.contains(&self.offset);
         if is_descriptor && !has_handle {
             return Err(self.mismatch(format_args!("buffer `{}`, which has no Vulkan handle", buffer.name())));
         }
@@ -140,12 +170,39 @@ impl<'a> Target<'a> {
                 self.mismatch(format_args!("buffer `{}`, which has no device address", buffer.name()))
             );
         }
-        self.store.bytes[self.offset..][..8].copy_from_slice(&buffer.address().to_ne_bytes());
-        self.store.buffers[self.offset / 8] = Some(buffer);
-        Ok(())
-    }
+        let cell = self.block.map_or(self.offset / CELL, |block| block.cell);
+if !is_descriptor {
+self.store.bytes[self.offset..][..CELL].copy_from_slice(&buffer.address().to_ne_bytes());
+}
+self.store.resources[cell] = Some(Resource::Buffer(buffer));
+Ok(())
+}
 
-    /// Writes a scalar or a vector. `given` names the Rust type.
+/// Writes an image to an image of any kind, or its sampler to a sampler.
+pub fn image(self, image: ImageRef) -> Result<()> {
+match self.ty {
+Type::Sampler => self.sampler(image.sampler()),
+Type::Image(ty) => match image.misfit(ty) {
+Some(why) => Err(Error::Binding(format!("`{}`: {why}", self.path))),
+None => {
+self.store.resources[self.offset / CELL] = Some(Resource::Image(image));
+Ok(())
+}
+},
+_ => Err(self.mismatch(format_args!("image `{}`", image.name()))),
+}
+}
+
+/// Writes a sampler.
+pub fn sampler(self, sampler: Sampler) -> Result<()> {
+if *self.ty != Type::Sampler {
+return Err(self.mismatch("a sampler"));
+}
+self.store.resources[self.offset / CELL] = Some(Resource::Sampler(sampler));
+Ok(())
+}
+
+/// Writes a scalar or a vector. `given` names the Rust type.
     #[inline]
     pub(crate) fn numbers(self, scalar: Scalar, bytes: &[u8], given: &str) -> Result<()> {
         let size = scalar.size() as usize;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use field_core::Result;
+use field_core::{Result, Sampler};
 
 use crate::buffer::BufferRef;
+use crate::image::ImageRef;
 use crate::target::Target;
 use crate::types::{Scalar, Type};
 
@@ -115,6 +116,20 @@ impl Value for BufferRef {
     fn write(&self, to: Target<'_>) -> Result<()> {
         to.buffer(self.clone())
     }
+}
+
+impl Value for ImageRef {
+#[inline]
+fn write(&self, to: Target<'_>) -> Result<()> {
+to.image(self.clone())
+}
+}
+
+impl Value for Sampler {
+#[inline]
+fn write(&self, to: Target<'_>) -> Result<()> {
+to.sampler(*self)
+}
 }
 
 impl<V: Value> Value for [V] {

@@ -5,6 +5,8 @@
 #[doc(hidden)]
 pub mod analysis;
 mod declare;
+#[cfg(feature = "grammar")]
+mod entry;
 mod function;
 mod instruction;
 mod long_arrays;
@@ -12,17 +14,27 @@ mod module;
 mod rewrite;
 mod source_map;
 #[cfg(feature = "grammar")]
+mod specialization;
+#[cfg(feature = "grammar")]
 mod splice;
 
 pub use field_diagnostic::Diagnostic;
+#[cfg(feature = "grammar")]
+pub use entry::choose_entry_point;
 pub use function::{EntryPoint, Function};
 pub use instruction::{Id, Instruction, split_string, string_words};
 pub use module::{Module, invalid};
 pub use rewrite::Rewrite;
 pub use source_map::{Place, SourceMap};
+#[cfg(feature = "grammar")]
+pub use specialization::{Constant, ConstantType, ConstantValue, Specialization};
 pub use spirv::{self, Op};
 #[cfg(feature = "grammar")]
 pub use splice::{Helpers, Spliced};
 
 /// What can fail says why in a diagnostic, which names a file only if the module's lines do.
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// Starts the name of a variable whose first value is the default of the loose uniform that the rest names.
+#[doc(hidden)]
+pub const DEFAULT_PREFIX: &str = "fieldDefault_";

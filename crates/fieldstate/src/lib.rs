@@ -33,13 +33,13 @@ pub use field_push::{glam, half};
 pub use {ash, bytemuck};
 
 // What most programs name.
-pub use field_core::{Device, Error, Instrument, Recorder, Result, Submit};
+pub use field_core::{Device, Error, Filter, Format, Instrument, Recorder, Result, Sampler, Submit, Wrap};
 pub use field_frame::{Blend, Draw, Frame, Gpu, Kernel, Picture, Target, Topology};
 pub use field_frame::{Folded, Groups, Indirect, Living, Threads, Vertices};
 #[cfg(feature = "glsl")]
 pub use field_glsl::{Compiler, Source};
 pub use field_guard::Guard;
-pub use field_memory::{Buffer, Memory, Readback};
+pub use field_memory::{Buffer, Image, Memory, Readback};
 pub use field_pingpong::{Clock, PingPong};
 pub use field_pool::{Births, Pool};
 pub use field_probe::{Probe, ProbeSnapshot};

@@ -68,7 +68,7 @@ impl<'a> Frame<'a> {
     /// As [`dispatch_guarded`](Self::dispatch_guarded), for any kernel and any size.
     ///
     /// # Safety
-    /// With its bindings and this grid, the shader touches only live buffers of this device, within their bounds.
+    /// With its bindings and this grid, the shader touches only live buffers and images of this device, within their bounds.
     /// That goes for what is later typed into its slots or saved to its files too. Indirect arguments are within the
     /// device's limits.
     pub unsafe fn dispatch(&mut self, kernel: &mut Kernel, grid: impl Into<Grid>) -> Result<()> {
@@ -94,7 +94,7 @@ impl<'a> Frame<'a> {
 
     /// Fills a target with a colour.
     pub fn clear(&mut self, target: &mut Target, colour: [f32; 4]) -> Result<()> {
-        target.clear(&self.recorder, colour)
+        target.image().record_clear(&self.recorder, colour)
     }
 
     /// As [`draw_guarded`](Self::draw_guarded), for any draw and any count.

@@ -2,12 +2,13 @@
 
 use ash::vk;
 use field_core::{Error, Pass, Result, Work};
+use field_push::{BindingKind, Given, Resolved};
 
 use crate::grid::Launch;
 use crate::pipeline::Pipeline;
 use crate::program::Current;
 use crate::steps::Phase;
-use crate::{Draw, DrawCount, Frame, Grid, Kernel, Target};
+use crate::{Draw, DrawCount, Frame, Grid, Kernel, Target, descriptors};
 
 /// Who answers for what a pass's shaders touch.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,23 +33,26 @@ impl Frame<'_> {
         let device = &pipeline.layout.device;
         device.require_same(self.gpu.device(), &draw.name)?;
         let resolved = bindings.resolve(self.gpu.steps.newest()).map_err(|error| named(&draw.name, error))?;
-        pipeline.layout.check(&resolved)?;
-        if surety == Surety::Guard {
-            pipeline.guarding.vouch_for(&draw.name, &resolved, count.is_indirect(), &self.gpu.memory)?;
+        descriptors::check(device, &resolved)?;
+check_target(&draw.name, pipeline, target, &resolved)?;
+if surety == Surety::Guard {
+pipeline.guarding.vouch_for(&draw.name, &resolved, count.is_indirect(), &self.gpu.memory)?;
         }
         // `count` must outlive the transfers below: it may hold the last handle to arguments that await their upload.
         let (launch, vertices) = count.launch(&draw.name, &self.recorder)?;
-        target.prepare(&self.recorder)?;
+        
         let [width, height] = target.size();
-        self.before_pass(pipeline, vertices.saturating_add(u64::from(width) * u64::from(height)), false)?;
-        let pass = || count.guarded_pass(resolved.push_bytes());
+        self.before_pass(pipeline, vertices.saturating_add(u64::from(width) * u64::from(height)), target.is_state)?;
+descriptors::prepare_mips(&self.recorder, &resolved)?;
+target.image().mark_written();
+        let pass = || count.guarded_pass(resolved.push_bytes()).drawing_into(target.image().shared_name());
         let push = pipeline.guarding.before_pass(&self.recorder, &resolved, pass)?;
 
         let (raw, commands) = (device.raw(), self.recorder.commands());
         let area = vk::Rect2D::from(vk::Extent2D { width, height });
         let viewport = vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0);
         let attachment = [vk::RenderingAttachmentInfo::default()
-            .image_view(target.image().view())
+            .image_view(target.image().first_level())
             .image_layout(vk::ImageLayout::GENERAL)];
         let rendering =
             vk::RenderingInfo::default().render_area(area).layer_count(1).color_attachments(&attachment);
@@ -56,9 +60,7 @@ impl Frame<'_> {
         // and the surety answers for what the shaders do.
         unsafe {
             pipeline.layout.record(
-                &self.recorder,
-                self.gpu.slot(),
-                vk::PipelineBindPoint::GRAPHICS,
+                &self.recorder, self.gpu, vk::PipelineBindPoint::GRAPHICS,
                 &resolved,
                 push,
             )?;
@@ -95,7 +97,7 @@ impl Frame<'_> {
         device.require_same(self.gpu.device(), &kernel.name)?;
         let (launch, invocations) = grid.launch(&kernel.name, pipeline.group, device)?;
         let resolved = current.bindings.resolve(step).map_err(|error| named(&kernel.name, error))?;
-        pipeline.layout.check(&resolved)?;
+        descriptors::check(device, &resolved)?;
         if surety == Surety::Guard {
             pipeline.guarding.vouch_for(&kernel.name, &resolved, grid.is_indirect(), &self.gpu.memory)?;
         }
@@ -103,12 +105,13 @@ impl Frame<'_> {
         self.enter(phase)?;
         let prepared = grid.finish_launch(launch, pipeline.group, &self.recorder).and_then(|launch| {
             self.before_pass(pipeline, invocations, true)?;
+descriptors::prepare_mips(&self.recorder, &resolved)?;
             let group = pipeline.group;
             let pass = || grid.guarded_pass(resolved.push_bytes(), invocations, group);
             let push = pipeline.guarding.before_pass(&self.recorder, &resolved, pass)?;
-            let (slot, bind_point) = (self.gpu.slot(), vk::PipelineBindPoint::COMPUTE);
+            let bind_point = vk::PipelineBindPoint::COMPUTE;
             // SAFETY: the bindings are this pipeline's and were checked, and the surety answers for the buffers.
-            unsafe { pipeline.layout.record(&self.recorder, slot, bind_point, &resolved, push) }
+            unsafe { pipeline.layout.record(&self.recorder, self.gpu, bind_point, &resolved, push) }
                 .map(|()| launch)
         });
         if prepared.is_err() && is_first {
@@ -118,12 +121,12 @@ impl Frame<'_> {
         let launch = prepared?;
 
         let (raw, commands) = (pipeline.layout.device.raw(), self.recorder.commands());
-        self.recorder.barrier(if matches!(launch, Launch::Direct(_)) {
-            Work::Compute
-        } else {
-            Work::IndirectCompute
-        });
-        // SAFETY: the recorder is recording, the bindings are this pipeline's, they and the grid were checked, and
+        self.recorder.barrier(match launch {
+_ if descriptors::has_uniform_buffer(&resolved) => Work::UniformCompute,
+Launch::Direct(_) => Work::Compute,
+Launch::Indirect(..) => Work::IndirectCompute,
+});
+// SAFETY: the recorder is recording, the bindings are this pipeline's, they and the grid were checked, and
         // the surety answers for what the shader does.
         unsafe {
             raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline.raw);
@@ -146,18 +149,33 @@ impl Frame<'_> {
         Ok(())
     }
 
-    fn before_pass(&mut self, pipeline: &Pipeline, invocations: u64, is_dispatch: bool) -> Result<()> {
+    fn before_pass(&mut self, pipeline: &Pipeline, invocations: u64, simulates: bool) -> Result<()> {
         for &(ref joined, Pass { calls, may_read, .. }) in &pipeline.instruments {
             let pass = Pass::new(invocations).with_calls(calls).with_reads(may_read);
             joined.instrument.before_pass(&self.recorder, pass)?;
             // A shader that includes an instrument and never calls it does not feed it.
-            self.gpu.steps.join(joined, is_dispatch && calls != Some(0));
+            self.gpu.steps.join(joined, simulates && calls != Some(0));
         }
         if let Some(program) = pipeline.guarding.program() {
             self.gpu.guards.add(program.guard(), self.recorder.tick());
         }
         self.gpu.memory.record_transfers(&self.recorder)
     }
+}
+
+fn check_target(name: &str, pipeline: &Pipeline, target: &Target, resolved: &Resolved<'_>) -> Result<()> {
+let (image, built_for) = (target.image(), pipeline.target_format);
+image.device().require_same(&pipeline.layout.device, "the target")?;
+let is_target = |given| matches!(given, Given::Image(bound) if bound.view(BindingKind::Texture) == image.view());
+let (image, format) = (image.name(), image.format());
+if let Some((slot, _)) = resolved.descriptors().find(|&(_, given)| is_target(given)) {
+return Err(Error::Binding(format!("{name} draws into image `{image}`, so that cannot be bound to `{}` too", slot.name())));
+} else if format != built_for {
+return Err(Error::Invalid(format!(
+"{name} draws into {built_for}, but image `{image}` is {format}; give its builder `into_images`"
+)));
+}
+Ok(())
 }
 
 fn named(name: &str, error: Error) -> Error {

@@ -35,6 +35,8 @@ pub(super) struct Access {
     pub(super) indices: Vec<Id>,
     /// `None` if it cannot fail.
     pub(super) is_within: Option<Id>,
+/// How many of a stored texel's floats the image has room for.
+pub(super) kept_floats: Option<usize>,
 }
 
 const REACH_LANDING: u32 = 2;
@@ -52,8 +54,7 @@ impl Stage<'_> {
         let shader = self.shader;
         let path = shader.path(pointer).map_err(|why| shader.refuse(at, why))?;
         let subject = self.subject(at, &path)?;
-        let place = shader.place(at).cloned();
-        let mut access = Access { path, place, subject, reach: None, indices: Vec::new(), is_within: None };
+        let mut access = Access::new(path, shader.place(at).cloned(), subject);
         if access.path.class == StorageClass::UniformConstant || self.is_at_trusted_address(&access.path) {
             return Ok(access);
         }
@@ -191,11 +192,11 @@ impl Stage<'_> {
                 let source = Source { way: Way::Block { set, binding }, name, alignment: 1 };
                 Ok(Subject::Source(intern(&mut self.plan.borrow_mut().sources, source)))
             }
-            Some((Op::Variable | Op::FunctionParameter | Op::ImageTexelPointer, _))
+            Some((Op::Variable | Op::FunctionParameter, _))
                 if !shader.is_in_buffer(path) =>
             {
                 let name = match path.class {
-                    StorageClass::PushConstant => self.member_name(path),
+                    StorageClass::PushConstant | StorageClass::Uniform => self.uniform_name(path),
                     _ => name,
                 };
                 // glslang copies a constant array to a variable of this name before it indexes it.
@@ -205,7 +206,12 @@ impl Stage<'_> {
         }
     }
 
-    fn member_name(&self, path: &Path) -> &str {
+    /// WGSL's compiler wraps a uniform in a nameless member.
+fn uniform_name(&self, path: &Path) -> &str {
+Some(self.member_name(path)).filter(|name| !name.is_empty()).unwrap_or(self.shader.name(path.base))
+}
+
+fn member_name(&self, path: &Path) -> &str {
         let block = self.shader.pointee(path.base).map_or(0, |(_, block)| block);
         self.shader.parsed.name((block, path.steps.first().and_then(|&member| self.shader.literal(member))))
     }
@@ -276,7 +282,8 @@ impl Stage<'_> {
         };
         let (ty, mut renamed) = (instruction.operands[0], instruction.clone());
         renamed.operands[1] = code.fresh_id();
-        if self.options.is_on_cpu && (instruction.is(Op::Load) || instruction.is(Op::AtomicLoad)) {
+        let is_load = instruction.is(Op::Load) || instruction.is(Op::AtomicLoad);
+if self.options.is_on_cpu && is_load && access.path.class != StorageClass::Image {
             renamed.operands[2] = self.readable_pointer(access, is_within, instruction.operands[2]);
         }
         // A shader may be able to store a narrow number, and yet not to have a zero of it.
@@ -355,6 +362,10 @@ impl Stage<'_> {
 }
 
 impl Access {
+pub(super) fn new(path: Path, place: Option<Place>, subject: Subject) -> Self {
+Self { path, place, subject, reach: None, indices: Vec::new(), is_within: None, kept_floats: None }
+}
+
     pub(super) fn site(&self, check: Check) -> Site {
         Site { check, place: self.place.clone(), subject: self.subject.clone() }
     }

@@ -4,6 +4,7 @@ use field_spirv::analysis::TypeNode;
 use field_spirv::{Id, Op};
 
 use super::Stage;
+use super::bounds::Access;
 use super::shader::Shader;
 
 /// A value with more floats than this is not looked at, as each takes instructions of its own.
@@ -70,7 +71,17 @@ impl Stage<'_> {
         self.widened(piece.ty).map_or(part, |(widen, wide)| self.code.op(widen, wide, &[part]))
     }
 
-    /// Whether any float of a value passes any of these tests. It is `None` if the value has no floats.
+    /// As [`any_float`](Self::any_float), for the floats that a store keeps.
+pub(super) fn any_stored_float(&self, access: &Access, value: Id, tests: &[Op]) -> Option<Id> {
+let ty = access.path.target;
+let Some(kept) = access.kept_floats.filter(|&kept| kept < self.shader.float_count(ty) as usize) else {
+return self.any_float(value, ty, tests);
+};
+let floats = self.shader.pieces(ty, false).into_iter().take(kept).map(|piece| self.piece(value, &piece));
+self.code.any(floats.flat_map(|float| tests.iter().map(move |&test| self.code.test(test, &[float]))))
+}
+
+/// Whether any float of a value passes any of these tests. It is `None` if the value has no floats.
     pub(super) fn any_float(&self, value: Id, ty: Id, tests: &[Op]) -> Option<Id> {
         let (code, mut found) = (&self.code, Vec::new());
         for piece in self.shader.pieces(ty, true) {

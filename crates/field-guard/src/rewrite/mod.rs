@@ -1,6 +1,6 @@
 //! The passes over SPIR-V. They need no device.
 //!
-//! `walk` copies each function of a `shader` into new `code`, and has `bounds`, `nans`, `origins`, `races`, `prints` and
+//! `walk` copies each function of a `shader` into new `code`, and has `bounds`, `images`, `nans`, `origins`, `races`, `prints` and
 //! `loops` add their checks. A check only takes `notes`, in registers, which are reported when the invocation ends, at
 //! its `exit`. Last, `parameters` decides how the lengths arrive, `inline` shortens the driver's work, and `samplers`
 //! mends what splitting a block has broken.
@@ -11,6 +11,7 @@ mod code;
 mod exit;
 mod floats;
 mod helpers;
+mod images;
 mod inline;
 mod loops;
 mod nans;
@@ -32,7 +33,7 @@ mod walk;
 use std::cell::RefCell;
 
 use field_spirv::spirv::{Capability, ExecutionModel};
-use field_spirv::{Diagnostic, Id, Module, Op, Result};
+use field_spirv::{Diagnostic, Id, Instruction, Module, Op, Result};
 pub(crate) use parameters::Delivery;
 
 use self::code::Code;
@@ -41,7 +42,7 @@ use self::origins::Tags;
 use self::pointers::Provenances;
 use self::races::Watched;
 use self::shader::Shader;
-use crate::plan::Plan;
+use crate::plan::{Check, Plan};
 
 /// With these, a pointer can be chosen at run time or handed to instructions whose reach we do not know.
 const UNGUARDABLE: [Capability; 4] = [
@@ -57,6 +58,8 @@ pub(crate) struct Options<'a> {
     pub(crate) races: bool,
     /// Such a driver may cut loops short, or run a load that no invocation reaches.
     pub(crate) is_on_cpu: bool,
+/// Whether a fragment's colour is stored, and not only shown.
+pub(crate) draws_into_image: bool,
     /// The first of the two constants that hold each instrument's address. Its code is not checked.
     pub(crate) instrument_ids: &'a [u32],
     pub(crate) constants: &'a [(u32, u32)],
@@ -162,6 +165,9 @@ fn rewrite(module: &Module, options: Options<'_>, plan: &mut Plan) -> Result<Dra
     }
     let mut module = stage.code.finish(&Vec::from_iter(shader.checked_functions().map(|it| it.id)))?;
     prints::remove_import(&mut module, &shader);
+if plan.sites[first_site..].iter().any(|site| matches!(site.check, Check::Texel { .. })) {
+module.declare(Instruction::new(Op::Capability, &[Capability::ImageQuery as u32]));
+}
     Ok(DraftStage { module, model, push_bytes, getters })
 }
 

@@ -1,4 +1,4 @@
-//! Reports a NaN that is stored to a buffer, and a failed `fieldAssert`.
+//! Reports a NaN that is stored to a buffer or an image, and a failed `fieldAssert`.
 
 use field_spirv::analysis::TypeNode;
 use field_spirv::{Id, Instruction, Op};
@@ -13,13 +13,16 @@ const MOST_ZEROED_FLOATS: u32 = 64;
 
 impl Stage<'_> {
     pub(super) fn check_stored_value(&self, access: &Access, value: Id) {
-        if !self.shader.is_in_buffer(&access.path) {
-            return;
-        } else if self.options.origins {
-            return self.check_stored_tags(access, value);
-        }
-        if let Some(has_nan) = self.any_float(value, access.path.target, &[Op::IsNan]) {
-            let details = [Detail::None, Detail::None, self.landing(access), Detail::None];
+        if self.shader.is_in_buffer(&access.path) {
+self.check_stored_floats(access, value);
+}
+}
+
+pub(super) fn check_stored_floats(&self, access: &Access, value: Id) {
+if self.options.origins {
+self.check_stored_tags(access, value);
+} else if let Some(has_nan) = self.any_stored_float(access, value, &[Op::IsNan]) {
+let details = [Detail::None, Detail::None, self.landing(access), Detail::None];
             self.note(access.site(Check::Nan), self.code.both(access.is_within, has_nan), details);
         }
     }

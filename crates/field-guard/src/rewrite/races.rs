@@ -9,11 +9,12 @@ use field_spirv::{Id, Instruction, Op, Result};
 use super::Stage;
 use super::bounds::{Access, REACH_OFFSET, claimed_alignment};
 use super::code::Taken;
+use super::images::Axis;
 use super::notes::Detail;
 use super::path::Path;
 use super::used::Uses;
 use crate::layout::Landing;
-use crate::plan::{Check, Parameter, SMALLEST_CELL, Space, Subject, Touch, intern};
+use crate::plan::{Check, Parameter, SMALLEST_CELL, Space, Subject, TEXEL_CELL, Touch, intern};
 
 /// A shadow word for more than this saves little.
 const LARGEST_CELL: u32 = 256;
@@ -37,6 +38,7 @@ pub(super) struct Watched {
     shared: Vec<Id>,
     /// The smallest cell of any buffer. Two sources may be one buffer, so an access to any is measured by this.
     buffer_cell: Option<u32>,
+writes_images: bool,
     /// Whether the shader can order its workgroups itself, with atomics and fences on coherent memory.
     passes_messages: bool,
     uses: Uses,
@@ -58,7 +60,7 @@ impl Stage<'_> {
         let mut watched = Watched { passes_messages, uses: Uses::new(shader), ..Watched::default() };
 
         let mut cells = Vec::<(Space, u32)>::new();
-        for (at, instruction) in code() {
+        for (at, instruction) in code().filter(|(_, it)| shader.texel_access(it).is_none()) {
             let (pointer, memory) = match instruction.parts() {
                 (Some(Op::Store), &[pointer, _, ref memory @ ..]) => (pointer, memory),
                 (Some(Op::AtomicStore), &[pointer, ..]) => (pointer, &[][..]),
@@ -86,8 +88,15 @@ impl Stage<'_> {
             cells.iter().filter(|(space, cell)| matches!(space, Space::Source(_)) && *cell >= SMALLEST_CELL);
         watched.buffer_cell = of_buffers.map(|&(_, cell)| cell).min();
 
-        let races = &mut self.plan.borrow_mut().races;
-        let bytes = |&variable: &Id| shader.pointee(variable).map_or(0, |(_, ty)| shader.bytes_of(ty));
+        for texel in code().filter_map(|(_, it)| shader.texel_access(it)).filter(|it| it.touch >= Touch::Atomic) {
+if let Subject::Source(source) = self.image_subject(texel.image) {
+intern(&mut cells, (Space::Source(source), TEXEL_CELL));
+watched.writes_images = true;
+}
+}
+
+let races = &mut self.plan.borrow_mut().races;
+let bytes = |&variable: &Id| shader.pointee(variable).map_or(0, |(_, ty)| shader.bytes_of(ty));
         races.shared_bytes = watched
             .shared
             .iter()
@@ -166,7 +175,22 @@ impl Stage<'_> {
         }
     }
 
-    /// `bytes` are those of the path's target that are touched.
+    pub(super) fn check_texel_race(&self, access: &Access, touch: Touch, axes: &[Axis]) {
+let (code, Watched { writes_images, passes_messages, .. }) = (&self.code, &self.watched);
+let (Subject::Source(source), true) = (access.subject.clone(), *writes_images && !passes_messages) else { return };
+let from_inside = |inner, axis: &Axis| code.word(Op::IAdd, &[code.word(Op::IMul, &[inner, axis.length]), axis.index]);
+let index = axes.iter().rev().fold(code.uint(0), from_inside);
+let shadow = self.wide_parameter(|half| Parameter::Shadow(Space::Source(source), half));
+let offset = code.word(Op::IMul, &[index, code.uint(TEXEL_CELL)]);
+let arguments = [shadow, self.parameter(Parameter::VisitFormat), offset, self.number_of(access, touch)];
+self.note_rival(access, touch, Detail::Value(index), || code.call("fieldGuardVisit", &arguments));
+}
+
+fn number_of(&self, access: &Access, touch: Touch) -> Id {
+self.code.uint(touch.access(intern(&mut self.plan.borrow_mut().races.lines, access.place.clone())))
+}
+
+/// `bytes` are those of the path's target that are touched.
     fn visit(&self, access: &Access, touch: Touch, bytes: Range<u32>, memory_operands: &[u32]) {
         let (code, Access { path, .. }) = (&self.code, access);
         let shadow = (!path.is_within_matrix).then(|| self.shadow_of(access, memory_operands));
@@ -175,8 +199,7 @@ impl Stage<'_> {
         let terms = terms.map(|(index, &value)| code.word(Op::IMul, &[value, code.uint(index.stride)]));
         let start = code.word(Op::IAdd, &[start, code.uint(path.offset.saturating_add(bytes.start))]);
         let offset = terms.fold(start, |a, b| code.word(Op::IAdd, &[a, b]));
-        let number =
-            code.uint(touch.access(intern(&mut self.plan.borrow_mut().races.lines, access.place.clone())));
+        let number = self.number_of(access, touch);
 
         let arguments =
             [shadow, self.parameter(Parameter::VisitFormat), offset, number, code.uint(bytes.len() as u32)];
@@ -185,16 +208,22 @@ impl Stage<'_> {
             true => code.call("fieldGuardVisit", &arguments[..4]),
             false => code.call("fieldGuardVisitAll", &arguments),
         };
-        let rival = match access.is_within {
+        let index = path.element.map_or(Detail::None, |index| Detail::Value(self.index_words(index).1));
+self.note_rival(access, touch, index, visit);
+}
+
+/// `visit` gives the access that came before and its invocation, if the two are in a race.
+fn note_rival(&self, access: &Access, touch: Touch, index: Detail, visit: impl FnOnce() -> Id) {
+let code = &self.code;
+let rival = match access.is_within {
             Some(is_within) => {
                 code.choose(is_within, Taken::Mostly, code.uints(2), code.null(code.uints(2)), visit)
             }
             None => visit(),
         };
         let [its_access, its_invocation] = [0, 1].map(|lane| code.lane(rival, lane));
-        let index = path.element.map_or(Detail::None, |index| Detail::Value(self.index_words(index).1));
         let details = [index, Detail::Value(its_access), self.landing(access), Detail::Value(its_invocation)];
-        let check = Check::Race { touch, has_index: path.element.is_some() };
+        let check = Check::Race { touch, has_index: index != Detail::None };
         self.note(access.site(check), code.test(Op::INotEqual, &[its_access, code.uint(0)]), details);
     }
 

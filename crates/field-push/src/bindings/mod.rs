@@ -1,8 +1,10 @@
 //! Values and closures bound to a pipeline's members by name.
 
 mod reload;
+mod resolved;
 
 pub use reload::PlannedMove;
+pub use resolved::{Given, Resolved};
 
 use std::fmt;
 use std::ops::Range;
@@ -10,19 +12,21 @@ use std::ops::Range;
 use ash::vk;
 use field_core::{Error, Result};
 
-use crate::buffer::BufferRef;
-use crate::interface::{Interface, MemberPlace, list, too_large};
+
+use crate::interface::{CELL, DescriptorSlot, Interface, MemberPlace, UniformPlace, list, too_large};
 use crate::reflect::{Reflection, StorageBlock};
 use crate::target::{Store, Target};
 use crate::types::{Member, Type};
 use crate::value::Value;
 
-/// A part that is bound whole or not at all: a number, a vector, a matrix or a buffer.
+/// A part that is bound whole or not at all: a number, a vector, a matrix, a buffer, an image or a sampler.
 struct Leaf {
     path: String,
     ty: Type,
     offset: usize,
     bound: bool,
+/// It is not if the shader never reads it, or gives it a default.
+is_needed: bool,
 }
 
 type Ask = Box<dyn FnMut(u64, Target<'_>) -> Result<()> + Send>;
@@ -31,13 +35,15 @@ struct Closure {
     path: String,
     ty: Type,
     range: Range<usize>,
-    ask: Ask,
+/// The index of the uniform block that it gives all of.
+block: Option<usize>,
+ask: Ask,
 }
 
-/// What is bound to each push member and storage block of a pipeline. It needs no device.
+/// What is bound to each member, block and image of a pipeline. It needs no device.
 ///
-/// A name is a member (`dt`), a path into one (`k.gain`, `gains[1]`), or a storage block's instance name. It may
-/// start with the push block's instance name (`pc.dt`). A call that fails changes nothing.
+/// A name is a member (`dt`), a path into one (`k.gain`, `gains[1]`), or the name of a block or an image. A member's may
+/// start with its block's instance name (`pc.dt`). A call that fails changes nothing.
 pub struct Bindings {
     interface: Interface,
     /// Sorted by offset, so that the leaves of any member are adjacent.
@@ -51,22 +57,39 @@ pub struct Bindings {
 }
 
 impl Bindings {
-    /// Merges the stages of one pipeline by name. Members or storage blocks that disagree are an error.
-    pub fn new<'a>(stages: impl IntoIterator<Item = &'a Reflection>) -> Result<Self> {
-        let interface = Interface::new(stages)?;
-        let mut leaves = Vec::new();
-        for member in &interface.push {
-            collect_leaves(interface.path_of(member), &member.ty, member.offset as usize, &mut leaves);
-        }
-        for member in &interface.descriptors {
-            collect_leaves(member.name.clone(), &member.ty, member.offset as usize, &mut leaves);
-        }
-        leaves.sort_by_key(|leaf| leaf.offset);
-        let push_size = interface.push_size as usize;
-        let cells = push_size.div_ceil(8) + interface.descriptors.len();
-        let store = Store { bytes: vec![0; cells * 8], buffers: vec![None; cells], push_size };
-        let (unbound, scratch) = (leaves.len(), store.clone());
-        Ok(Self {
+    /// Merges the stages of one pipeline by name. Members or storage blocks that disagree are an error. Any other
+/// descriptors are left to you.
+pub fn new<'a>(stages: impl IntoIterator<Item = &'a Reflection>) -> Result<Self> {
+Self::of(Interface::new(&Vec::from_iter(stages), false)?)
+}
+
+/// As [`new`](Self::new), but uniform blocks, images and samplers are bound too. A descriptor or a uniform that the
+/// code never mentions may be left unbound.
+pub fn with_all_descriptors<'a>(stages: impl IntoIterator<Item = &'a Reflection>) -> Result<Self> {
+Self::of(Interface::new(&Vec::from_iter(stages), true)?)
+}
+
+fn of(interface: Interface) -> Result<Self> {
+let mut leaves = Vec::new();
+for (path, member, is_needed) in interface.members() {
+let first = leaves.len();
+collect_leaves(path, &member.ty, member.offset as usize, &mut leaves);
+leaves[first..].iter_mut().for_each(|leaf| leaf.is_needed = is_needed);
+}
+leaves.sort_by_key(|leaf| leaf.offset);
+
+let first_cell = (interface.push_size as usize).next_multiple_of(CELL);
+let mut store = Store {
+bytes: vec![0; interface.size],
+resources: vec![None; interface.size / CELL],
+storage: first_cell..first_cell + CELL * interface.storage.len(),
+};
+for uniform in interface.uniforms.iter().flat_map(|block| &block.members) {
+let default = uniform.default.as_deref().unwrap_or_default();
+store.bytes[uniform.member.offset as usize..][..default.len()].copy_from_slice(default);
+}
+let (unbound, scratch) = (leaves.iter().filter(|leaf| leaf.is_needed).count(), store.clone());
+Ok(Self {
             interface,
             leaves,
             unbound,
@@ -77,7 +100,7 @@ impl Bindings {
         })
     }
 
-    /// Binds a value, replacing what was there. A buffer is kept alive while it is bound. It does not allocate.
+    /// Binds a value, replacing what was there. A buffer or an image is kept alive while it is bound. It does not allocate.
     pub fn bind(&mut self, name: &str, value: impl Value) -> Result<&mut Self> {
         self.bind_value(name, &value)?;
         Ok(self)
@@ -91,11 +114,11 @@ impl Bindings {
         mut closure: impl FnMut(u64) -> V + Send + 'static,
     ) -> Result<&mut Self> {
         let place = self.interface.locate(name)?;
-        let (ty, range) = (place.ty.clone(), place.range());
-        refuse_part_of_closure(&self.closures, name, &range)?;
+        let (ty, range, block) = (place.ty.clone(), place.range(), self.interface.index_of_block(place));
+self.refuse_part_of_whole(name, &range)?;
         self.claim(&range);
         let ask = Box::new(move |step, to: Target<'_>| closure(step).write(to));
-        self.closures.push(Closure { path: name.to_owned(), ty, range, ask });
+        self.closures.push(Closure { path: name.to_owned(), ty, range, block, ask });
         Ok(self)
     }
 
@@ -109,12 +132,28 @@ impl Bindings {
         Ok(self.interface.locate(name)?.ty)
     }
 
-    /// The push member or storage block that a name or a path starts in, as [`Reflection::access`] knows it.
+    /// The push member, block or image that a name or a path starts in, as [`Reflection::access`] knows it.
     pub fn root_of(&self, name: &str) -> Result<&str> {
-        Ok(self.interface.root(name)?.0.name())
+        Ok(self.interface.root(name)?.name)
     }
 
-    /// The members of the merged push block.
+    /// Whether a name stands for all of a uniform block.
+pub fn is_uniform_block(&self, name: &str) -> bool {
+self.interface.locate(name).is_ok_and(|place| place.block.is_some())
+}
+
+/// The path and the type of each member, block and image that must still be bound, in whole or in part.
+pub fn unbound(&self) -> impl Iterator<Item = (String, &Type)> {
+let is_missing = |member| self.leaves[self.leaves_in(&MemberPlace::of(member).range())].iter().any(Leaf::is_missing);
+self.interface.members().filter(move |&(_, member, _)| is_missing(member)).map(|(path, member, _)| (path, &member.ty))
+}
+
+/// The descriptors for the pipeline layout, by set and then by binding.
+pub fn descriptors(&self) -> &[DescriptorSlot] {
+&self.interface.used
+}
+
+/// The members of the merged push block.
     pub fn push_members(&self) -> &[Member] {
         &self.interface.push
     }
@@ -136,39 +175,51 @@ impl Bindings {
         if size > limit { Err(too_large(size, "the device takes", limit)) } else { Ok(()) }
     }
 
-    /// Fails, naming them, if any members or storage blocks are unbound.
-    #[inline]
-    pub fn check_complete(&self) -> Result<()> {
-        if self.unbound == 0 { Ok(()) } else { Err(self.incomplete()) }
-    }
+    /// Fails, naming them, if any members, blocks or images are unbound, or if a sampler does not fit its texture.
+#[inline]
+pub fn check_complete(&self) -> Result<()> {
+if self.unbound == 0 { self.resolved().check_samplings() } else { Err(self.incomplete()) }
+}
 
-    /// Asks each closure, and gives what to record for one dispatch. It does not allocate.
+/// Asks each closure, and gives what to record for one dispatch. It does not allocate.
     ///
     /// A buffer that a closure returns is kept alive until the next call.
     pub fn resolve(&mut self, step: u64) -> Result<Resolved<'_>> {
-        self.check_complete()?;
-        for Closure { path, ty, range, ask } in &mut self.closures {
-            ask(step, Target::new(&mut self.store, path, ty, range.start))?;
-        }
-        Ok(Resolved { store: &self.store, storage: &self.interface.storage })
-    }
+        if self.unbound > 0 {
+return Err(self.incomplete());
+}
+for Closure { path, ty, range, block, ask } in &mut self.closures {
+let block = block.map(|index| &self.interface.uniforms[index]);
+// It may have given a buffer last time, and give a value now.
+block.into_iter().for_each(|block| self.store.resources[block.cell] = None);
+ask(step, Target::new(&mut self.store, path, MemberPlace { ty, offset: range.start, block }))?;
+}
+for (from, to) in &self.interface.mirrors {
+self.store.bytes.copy_within(from.clone(), *to);
+}
+self.resolved().check_samplings().map(|()| self.resolved())
+}
 
-    fn bind_value(&mut self, name: &str, value: &dyn Value) -> Result<()> {
-        let place @ MemberPlace { ty, offset } = self.interface.locate(name)?;
-        let range = place.range();
-        refuse_part_of_closure(&self.closures, name, &range)?;
-        self.scratch.bytes[range.clone()].fill(0);
-        let written = value.write(Target::new(&mut self.scratch, name, ty, offset));
+fn resolved(&self) -> Resolved<'_> {
+Resolved { store: &self.store, interface: &self.interface }
+}
+
+fn bind_value(&mut self, name: &str, value: &dyn Value) -> Result<()> {
+let place = self.interface.locate(name)?;
+let range = place.range();
+self.refuse_part_of_whole(name, &range)?;
+self.scratch.bytes[range.clone()].fill(0);
+        let written = value.write(Target::new(&mut self.scratch, name, place));
         if written.is_ok() {
             self.claim(&range);
             self.store.bytes[range.clone()].copy_from_slice(&self.scratch.bytes[range.clone()]);
         }
-        for cell in range.start / 8..range.end / 8 {
-            if let Some(buffer) = self.scratch.buffers[cell].take().filter(|_| written.is_ok()) {
-                self.store.buffers[cell] = Some(buffer);
-            }
-        }
-        written
+        for cell in range.start / CELL..range.end / CELL {
+if let Some(resource) = self.scratch.resources[cell].take().filter(|_| written.is_ok()) {
+self.store.resources[cell] = Some(resource);
+}
+}
+written
     }
 
     /// Marks these bytes as bound, and lets go of the closures and buffers that had them.
@@ -176,33 +227,49 @@ impl Bindings {
         self.closures.retain(|closure| !range.contains(&closure.range.start));
         let leaves = self.leaves_in(range);
         for leaf in &mut self.leaves[leaves] {
-            self.unbound -= usize::from(!std::mem::replace(&mut leaf.bound, true));
-            if leaf.can_hold_buffer() {
-                self.store.buffers[leaf.offset / 8] = None;
-            }
-        }
-    }
+            self.unbound -= usize::from(leaf.is_missing());
+leaf.bound = true;
+if leaf.can_hold_resource() {
+self.store.resources[leaf.offset / CELL] = None;
+}
+}
+for block in self.interface.uniforms.iter().filter(|block| range.contains(&(block.cell * CELL))) {
+self.store.resources[block.cell] = None;
+}
+}
 
-    fn leaves_in(&self, range: &Range<usize>) -> Range<usize> {
+/// A closure would overwrite the part at every dispatch, and a buffer would hide it.
+fn refuse_part_of_whole(&self, name: &str, part: &Range<usize>) -> Result<()> {
+let encloses = |whole: &Range<usize>| whole != part && whole.start <= part.start && part.end <= whole.end;
+let closure = self.closures.iter().find(|closure| encloses(&closure.range)).map(|it| ("closure", &it.path));
+let buffer = || self.blocks_with_buffers().find(|it| encloses(&it.place().range())).map(|it| ("buffer", &it.whole.name));
+closure.or_else(buffer).map_or(Ok(()), |(giver, path)| {
+Err(Error::Binding(format!("cannot bind `{name}`: a {giver} gives the whole of `{path}`; bind `{path}` to a value first")))
+})
+}
+
+fn blocks_with_buffers(&self) -> impl Iterator<Item = &UniformPlace> {
+self.interface.uniforms.iter().filter(|block| self.store.resources[block.cell].is_some())
+}
+
+fn leaves_in(&self, range: &Range<usize>) -> Range<usize> {
         let before = |offset| self.leaves.partition_point(|leaf| leaf.offset < offset);
         before(range.start)..before(range.end)
     }
 
     #[cold]
     fn incomplete(&self) -> Error {
-        let push = self.interface.push.iter().map(|member| (self.interface.path_of(member), member));
-        let storage = self.interface.descriptors.iter().map(|member| (member.name.clone(), member));
         let mut missing = Vec::new();
-        for (path, Member { ty, offset, .. }) in push.chain(storage) {
-            let leaves = &self.leaves[self.leaves_in(&MemberPlace { ty, offset: *offset as usize }.range())];
-            if leaves.iter().any(|leaf| leaf.bound) {
-                let unbound = leaves.iter().filter(|leaf| !leaf.bound);
-                missing.extend(unbound.map(|leaf| format!("{} {}", leaf.ty, leaf.path)));
-            } else {
-                missing.push(format!("{ty} {path}"));
-            }
-        }
-        let verb = if missing.len() == 1 { "is" } else { "are" };
+for (path, member, _) in self.interface.members().filter(|&(.., is_needed)| is_needed) {
+let leaves = &self.leaves[self.leaves_in(&MemberPlace::of(member).range())];
+if leaves.iter().any(|leaf| leaf.bound) {
+let unbound = leaves.iter().filter(|leaf| !leaf.bound);
+missing.extend(unbound.map(|leaf| format!("{} {}", leaf.ty, leaf.path)));
+} else {
+missing.push(format!("{} {path}", member.ty));
+}
+}
+let verb = if missing.len() == 1 { "is" } else { "are" };
         Error::Binding(format!("{} {verb} not bound", list(missing.iter().map(String::as_str))))
     }
 }
@@ -216,9 +283,13 @@ impl fmt::Debug for Bindings {
 
 impl Leaf {
     /// A smaller leaf may share its cell with a neighbour's address.
-    fn can_hold_buffer(&self) -> bool {
-        self.ty.extent() >= 8
-    }
+    fn can_hold_resource(&self) -> bool {
+self.ty.extent() as usize >= CELL
+}
+
+fn is_missing(&self) -> bool {
+self.is_needed && !self.bound
+}
 }
 
 fn collect_leaves(path: String, ty: &Type, offset: usize, leaves: &mut Vec<Leaf>) {
@@ -234,39 +305,7 @@ fn collect_leaves(path: String, ty: &Type, offset: usize, leaves: &mut Vec<Leaf>
                 leaves,
             );
         }),
-        _ => leaves.push(Leaf { path, ty: ty.clone(), offset, bound: false }),
+        _ => leaves.push(Leaf { path, ty: ty.clone(), offset, bound: false, is_needed: true }),
     }
 }
 
-/// The closure would overwrite the part at every dispatch.
-fn refuse_part_of_closure(closures: &[Closure], name: &str, part: &Range<usize>) -> Result<()> {
-    let encloses = |whole: &Range<usize>| whole != part && whole.start <= part.start && part.end <= whole.end;
-    match closures.iter().find(|closure| encloses(&closure.range)) {
-        Some(Closure { path, .. }) => Err(Error::Binding(format!(
-            "cannot bind `{name}`: a closure gives the whole of `{path}`; bind `{path}` to a value first"
-        ))),
-        None => Ok(()),
-    }
-}
-
-/// What one dispatch or draw must record.
-#[derive(Clone, Copy, Debug)]
-pub struct Resolved<'a> {
-    store: &'a Store,
-    storage: &'a [StorageBlock],
-}
-
-impl<'a> Resolved<'a> {
-    /// The bytes for `vkCmdPushConstants`, from offset 0. They are empty if there is no push block.
-    #[inline]
-    pub fn push_bytes(&self) -> &'a [u8] {
-        &self.store.bytes[..self.store.push_size]
-    }
-
-    /// Each storage block with its buffer, by set and then by binding.
-    #[inline]
-    pub fn storage(&self) -> impl Iterator<Item = (&'a StorageBlock, &'a BufferRef)> + use<'a> {
-        let buffers = &self.store.buffers[self.store.push_size.div_ceil(8)..];
-        self.storage.iter().zip(buffers).filter_map(|(block, buffer)| Some((block, buffer.as_ref()?)))
-    }
-}

@@ -3,9 +3,9 @@
 use field_core::{Error, Result};
 
 use super::{Bindings, Closure, Resolved};
-use crate::buffer::BufferRef;
-use crate::interface::MemberPlace;
-use crate::target::Target;
+
+use crate::interface::{CELL, MemberPlace};
+use crate::target::{Resource, Target};
 use crate::types::Type;
 use crate::value::Value;
 
@@ -21,7 +21,13 @@ pub struct PlannedMove {
     next: Bindings,
     parked: Parked,
     /// Where each closure goes, the parked ones last.
-    moves: Vec<Option<(Type, std::ops::Range<usize>)>>,
+    moves: Vec<Option<ClosurePlace>>,
+}
+
+struct ClosurePlace {
+ty: Type,
+range: std::ops::Range<usize>,
+block: Option<usize>,
 }
 
 /// The value of one leaf, free of its place.
@@ -30,13 +36,13 @@ struct LeafValue {
     path: String,
     ty: Type,
     bytes: Vec<u8>,
-    buffer: Option<BufferRef>,
+    resource: Option<Resource>,
 }
 
 impl Value for LeafValue {
     fn write(&self, to: Target<'_>) -> Result<()> {
-        if let Some(buffer) = &self.buffer {
-            return buffer.write(to);
+        if let Some(resource) = &self.resource {
+return resource.write(to);
         }
         match self.ty {
             _ if !self.ty.same_shape(to.ty()) => Err(to.mismatch(&self.ty)),
@@ -48,7 +54,7 @@ impl Value for LeafValue {
                     let at = |row| &self.bytes[(column * across + row * down) as usize..][..size as usize];
                     let (ty, bytes) =
                         (Type::Vector { scalar, len: rows }, (0..rows).flat_map(at).copied().collect());
-                    LeafValue { path: String::new(), ty, bytes, buffer: None }
+                    LeafValue { path: String::new(), ty, bytes, resource: None }
                 }))
             }
             _ => Err(to.mismatch("nothing")),
@@ -94,14 +100,16 @@ impl Bindings {
                 moves.push(None);
                 continue;
             };
-            let (ty, range) = (place.ty.clone(), place.range());
-            match check_closure(closure, &ty) {
+            let (ty, range, block) = (place.ty.clone(), place.range(), next.interface.index_of_block(place));
+// A buffer for a whole block is judged by its size, as it is carried over.
+let gave_buffer = live && closure.block.is_some_and(|it| self.store.resources[self.interface.uniforms[it].cell].is_some());
+match if gave_buffer { Ok(()) } else { check_closure(closure, &ty) } {
                 Ok(()) => {
                     next.claim(&range);
                     if live {
-                        self.carry_buffers(closure, &mut next)?;
+                        self.carry_resources(closure, &mut next)?;
                     }
-                    moves.push(Some((ty, range)));
+                    moves.push(Some(ClosurePlace { ty, range, block }));
                 }
                 Err(error) if live => return Err(error),
                 Err(_) => moves.push(None),
@@ -125,7 +133,7 @@ impl Bindings {
         if self.unbound == 0 {
             next.check_complete()?;
         }
-        check(&Resolved { store: &next.store, storage: &next.interface.storage })?;
+        check(&next.resolved())?;
         Ok(PlannedMove { next, parked, moves })
     }
 
@@ -134,7 +142,7 @@ impl Bindings {
     pub fn finish_move(&mut self, PlannedMove { mut next, mut parked, moves }: PlannedMove) {
         for (closure, to) in self.closures.drain(..).chain(self.parked.closures.drain(..)).zip(moves) {
             match to {
-                Some((ty, range)) => next.closures.push(Closure { ty, range, ..closure }),
+                Some(ClosurePlace { ty, range, block }) => next.closures.push(Closure { ty, range, block, ..closure }),
                 None if next.interface.locate(&closure.path).is_err() => parked.closures.push(closure),
                 None => {}
             }
@@ -145,22 +153,22 @@ impl Bindings {
         *self = Self { parked, ..next };
     }
 
-    /// Writes the buffers that a closure gave last to their new places, as it is likely to give them again.
-    fn carry_buffers(&self, closure: &Closure, next: &mut Self) -> Result<()> {
+    /// Writes the buffers and images that a closure gave last to their new places, as it is likely to give them again.
+    fn carry_resources(&self, closure: &Closure, next: &mut Self) -> Result<()> {
         let leaves = &self.leaves[self.leaves_in(&closure.range)];
-        for leaf in leaves.iter().filter(|leaf| leaf.can_hold_buffer()) {
-            // A storage block has several names, and only the closure's is sure to be left.
-            let path = if leaf.ty == closure.ty { &closure.path } else { &leaf.path };
-            if let (Some(buffer), Ok(place)) =
-                (&self.store.buffers[leaf.offset / 8], next.interface.locate(path))
-            {
-                buffer.write(Target::new(&mut next.store, path, place.ty, place.offset))?;
-            }
-        }
-        Ok(())
-    }
+        // A storage block has several names, and only the closure's is sure to be left.
+let of_leaves = leaves.iter().filter(|leaf| leaf.can_hold_resource());
+let of_leaves = of_leaves.map(|leaf| (if leaf.ty == closure.ty { &closure.path } else { &leaf.path }, leaf.offset / CELL));
+let of_block = closure.block.map(|index| (&closure.path, self.interface.uniforms[index].cell));
+for (path, cell) in of_leaves.chain(of_block) {
+if let (Some(resource), Ok(place)) = (&self.store.resources[cell], next.interface.locate(path)) {
+resource.write(Target::new(&mut next.store, path, place))?;
+}
+}
+Ok(())
+}
 
-    /// Where a path leads, if it leads somewhere that has nothing bound.
+/// Where a path leads, if it leads somewhere that has nothing bound.
     fn vacancy(&self, path: &str) -> Option<MemberPlace<'_>> {
         let place = self.interface.locate(path).ok()?;
         self.leaves[self.leaves_in(&place.range())].iter().all(|leaf| !leaf.bound).then_some(place)
@@ -168,13 +176,22 @@ impl Bindings {
 
     fn saved_values(&self) -> impl Iterator<Item = LeafValue> {
         let is_value = |offset| !self.closures.iter().any(|closure| closure.range.contains(&offset));
-        self.leaves.iter().filter(move |leaf| leaf.bound && is_value(leaf.offset)).map(|leaf| LeafValue {
-            path: leaf.path.clone(),
-            ty: leaf.ty.clone(),
-            bytes: self.store.bytes[leaf.offset..][..leaf.ty.extent() as usize].to_vec(),
-            buffer: self.store.buffers[leaf.offset / 8].clone().filter(|_| leaf.can_hold_buffer()),
-        })
-    }
+        let is_hidden = |offset| self.blocks_with_buffers().any(|block| block.place().range().contains(&offset));
+let leaves = self.leaves.iter().filter(move |leaf| leaf.bound && is_value(leaf.offset) && !is_hidden(leaf.offset));
+let values = leaves.map(|leaf| LeafValue {
+path: leaf.path.clone(),
+ty: leaf.ty.clone(),
+bytes: self.store.bytes[leaf.offset..][..leaf.ty.extent() as usize].to_vec(),
+resource: self.store.resources[leaf.offset / CELL].clone().filter(|_| leaf.can_hold_resource()),
+});
+let blocks = self.blocks_with_buffers().filter(move |block| is_value(block.cell * CELL)).map(|block| LeafValue {
+path: block.whole.name.clone(),
+ty: block.as_buffer.clone(),
+bytes: Vec::new(),
+resource: self.store.resources[block.cell].clone(),
+});
+values.chain(blocks)
+}
 }
 
 /// A closure cannot be asked ahead of its dispatch, so the new member must take all that the old one took.

@@ -62,8 +62,8 @@ impl<'a> BlockDigest<'a> {
         Ok(self.variable(block, StorageClass::PushConstant)?.0)
     }
 
-    /// Declares this storage block as SPIR-V 1.0 did, and returns its id in the digest.
-    pub(super) fn storage_block(&mut self, variable: u32, block: u32) -> Result<u32> {
+    /// Declares this block as SPIR-V 1.0 did a storage block, and returns its id in the digest.
+    pub(super) fn descriptor_block(&mut self, variable: u32, block: u32) -> Result<u32> {
         let (id, block) = self.variable(block, StorageClass::Uniform)?;
         self.decorate((block, None), Decoration::BufferBlock, &[]);
         let name = self.module.name((variable, None));
@@ -73,7 +73,7 @@ impl<'a> BlockDigest<'a> {
                 Some(number) if number < limit => self.decorate((id, None), decoration, &[number]),
                 _ => {
                     return Err(invalid(format_args!(
-                        "storage block `{name}` needs a {decoration:?} below {limit}"
+                        "block `{name}` needs a {decoration:?} below {limit}"
                     )));
                 }
             }

@@ -5,9 +5,14 @@ mod blocks;
 mod capability;
 mod digest;
 mod ffi;
+mod images;
 mod requirements;
 mod resources;
 mod stage_io;
+mod uniforms;
+mod usage;
+
+use std::sync::Arc;
 
 use ash::vk;
 use field_core::{Error, Result};
@@ -25,6 +30,10 @@ use requirements::ParsedEntryPoint;
 pub use requirements::Requirement;
 pub use resources::{BindingKind, Descriptor, PushBlock, StorageBlock};
 pub use stage_io::{StageIo, Varying};
+pub use uniforms::UniformBlock;
+use usage::Usage;
+
+use crate::BufferLayout;
 
 /// The interface of one shader stage. It needs no device.
 #[derive(Clone, Debug)]
@@ -34,7 +43,9 @@ pub struct Reflection {
     workgroup_size: Option<[u32; 3]>,
     push: Option<PushBlock>,
     storage: Vec<StorageBlock>,
-    others: Vec<Descriptor>,
+    uniforms: Vec<UniformBlock>,
+others: Vec<Descriptor>,
+referents: Vec<Arc<BufferLayout>>,
     capabilities: Vec<Capability>,
     requirements: Vec<Requirement>,
     lost_addresses: LostAddresses,
@@ -74,7 +85,7 @@ impl Reflection {
             }
             _ => StageIo::default(),
         };
-        let variables = blocks::variables(&module, &graph)?;
+        let variables = blocks::variables(&module, &graph, &Usage::new(&module, &constants))?;
         let (shared_bytes, _) = graph
             .pack(variables.shared.iter().copied())
             .ok_or_else(|| Error::shader("the size of a `shared` variable cannot be worked out"))?;
@@ -105,7 +116,9 @@ impl Reflection {
             casts_references: casts_references(&module),
             push: variables.push,
             storage: variables.storage,
-            others: variables.others,
+            uniforms: variables.uniforms,
+others: variables.others,
+referents: variables.referents,
             requirements: shader.requirements(&capabilities)?,
             capabilities,
             lost_addresses: LostAddresses::new(&module),
@@ -141,7 +154,23 @@ impl Reflection {
         &self.storage
     }
 
-    /// The descriptors that [`Bindings`](crate::Bindings) leaves to you: images, samplers, uniform blocks and arrays.
+    /// The uniform blocks, with the block of loose uniforms if there are any.
+pub fn uniform_blocks(&self) -> &[UniformBlock] {
+&self.uniforms
+}
+
+/// The blocks that its buffer references lead to, those that are stored in buffers too.
+pub fn referenced_blocks(&self) -> &[Arc<BufferLayout>] {
+&self.referents
+}
+
+/// The names of each texture and sampler that the shader may join.
+pub fn samplings(&self) -> impl Iterator<Item = (&str, &str)> {
+let name = |variable| Some(self.others.iter().find(|it| it.variable == variable)?.name());
+self.accesses.samplings().filter_map(move |(texture, sampler)| name(texture).zip(name(sampler)))
+}
+
+/// The descriptors that [`Bindings::new`](crate::Bindings::new) leaves to you: images, samplers, uniform blocks and arrays.
     pub fn other_descriptors(&self) -> &[Descriptor] {
         &self.others
     }
@@ -186,15 +215,14 @@ impl Reflection {
         self.call_graph.calls(function_name)
     }
 
-    /// What the shader may do to the buffers that are bound to the storage block or push member of this name. A buffer that
-    /// it reaches through an address stored in another is not followed.
+    /// What the shader may do to what is bound to the block, image or push member of this name. A buffer that it reaches
+/// through an address stored in another is not followed.
     pub fn access(&self, name: &str) -> Access {
-        let block = self
-            .storage
-            .iter()
-            .find(|block| block.name() == name)
-            .map(|block| Root::Variable(block.variable));
-        let member = || self.push.as_ref()?.members.iter().position(|member| member.name() == name);
+        let storage = self.storage.iter().map(|block| (block.name(), block.variable));
+let uniforms = self.uniforms.iter().map(|block| (block.name(), block.variable));
+let mut all = storage.chain(uniforms).chain(self.others.iter().map(|other| (other.name(), other.variable)));
+let block = all.find(|&(known, _)| known == name).map(|(_, variable)| Root::Variable(variable));
+let member = || self.push.as_ref()?.members.iter().position(|member| member.name() == name);
         let root = block.or_else(|| Some(Root::PushMember(member()? as u32)));
         root.map_or_else(Access::default, |root| self.accesses.of(root))
     }

@@ -25,7 +25,7 @@ pub struct StageIo {
     pub outputs: Vec<Varying>,
     /// Whether it uses `gl_PointSize`.
     pub sets_point_size: bool,
-    /// Whether it writes through a buffer reference, or has a storage block that is not `readonly`.
+    /// Whether it writes to an image or through a buffer reference, or has a storage block that is not `readonly`.
     pub writes_buffers: bool,
 }
 
@@ -80,7 +80,8 @@ impl StageIo {
             (VaryingWalk { module, graph, parts: 0, found: Vec::new() }, HashSet::new(), HashSet::new());
         for instruction in &module.instructions {
             let (op, first) = (instruction.class.opcode, word(instruction, 0));
-            if is_write(op) {
+            io.writes_buffers |= matches!(op, Op::ImageWrite | Op::ImageTexelPointer);
+if is_write(op) {
                 io.writes_buffers |= first.is_some_and(|target| addresses.contains(&target));
                 io.sets_point_size |= first.is_some_and(|target| is_point_size((target, None)));
             }

@@ -1,4 +1,4 @@
-//! Which of its buffers a shader reads, and which it writes.
+//! Which of its buffers and images a shader reads, and which it writes.
 //!
 //! A pointer is followed from the storage block or the push member that it came from, through locals and calls. Branches
 //! and indices are not looked at, so the answer is what the shader *may* do.
@@ -46,7 +46,10 @@ pub enum Root {
 
 /// What a shader may do through each root.
 #[derive(Clone, Debug, Default)]
-pub struct Accesses(HashMap<Root, Access>);
+pub struct Accesses {
+by_root: HashMap<Root, Access>,
+samplings: BTreeSet<(Id, Id)>,
+}
 
 impl Accesses {
     /// Follows every pointer of a module.
@@ -75,13 +78,18 @@ impl Accesses {
                 }
             }
         }
-        Self(accesses)
+        Self { by_root: accesses, samplings: tracer.samplings }
     }
 
     /// What the shader may do through this root.
     pub fn of(&self, root: Root) -> Access {
-        self.0.get(&root).copied().unwrap_or_default()
-    }
+        self.by_root.get(&root).copied().unwrap_or_default()
+}
+
+/// The variables of each texture and sampler that may be joined.
+pub fn samplings(&self) -> impl Iterator<Item = (Id, Id)> {
+self.samplings.iter().copied()
+}
 }
 
 enum Event {
@@ -101,6 +109,7 @@ struct Tracer<'a> {
     function: Id,
     /// What each function does, in order.
     events: HashMap<Id, Vec<Event>>,
+samplings: BTreeSet<(Id, Id)>,
 }
 
 impl<'a> Tracer<'a> {
@@ -114,14 +123,25 @@ impl<'a> Tracer<'a> {
             }
         }
         let (classes, roots, events) = (pointer_classes(module), HashMap::new(), HashMap::new());
-        Self { constants, classes, parameters, roots, known: 0, function, events }
+        Self { constants, classes, parameters, roots, known: 0, function, events, samplings: BTreeSet::new() }
     }
 
     fn follow(&mut self, instruction: &Instruction) -> Option<()> {
         let (result, operand) = (instruction.result_id, |index| word(instruction, index));
         match instruction.class.opcode {
             Op::Function => self.function = result?,
-            Op::Variable if self.is_buffer(result?) => self.add(result?, [Root::Variable(result?)]),
+            Op::Variable if self.is_buffer(result?) || self.classes.get(&result?) == Some(&StorageClass::UniformConstant) => {
+self.add(result?, [Root::Variable(result?)]);
+}
+Op::SampledImage => {
+let [textures, samplers] = [operand(0)?, operand(1)?].map(|id| self.variables_of(id));
+self.samplings.extend(textures.iter().flat_map(|&texture| samplers.iter().map(move |&it| (texture, it))));
+self.pass_on(operand(0)?, result?);
+}
+Op::Image | Op::ImageTexelPointer => self.pass_on(operand(0)?, result?),
+op if (Op::ImageSampleImplicitLod as u32..=Op::ImageWrite as u32).contains(&(op as u32)) => {
+self.touch(operand(0)?, op != Op::ImageWrite, op == Op::ImageWrite);
+}
             Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => {
                 let base = operand(0)?;
                 if self.classes.get(&base) == Some(&StorageClass::PushConstant)
@@ -177,8 +197,8 @@ impl<'a> Tracer<'a> {
     }
 
     fn is_buffer(&self, pointer: Id) -> bool {
-        use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
-        matches!(self.classes.get(&pointer), Some(StorageBuffer | PhysicalStorageBuffer | Uniform))
+        use StorageClass::{Image, PhysicalStorageBuffer, StorageBuffer, Uniform};
+        matches!(self.classes.get(&pointer), Some(StorageBuffer | PhysicalStorageBuffer | Uniform | Image))
     }
 
     fn add(&mut self, to: Id, roots: impl IntoIterator<Item = Root>) {
@@ -201,7 +221,18 @@ impl<'a> Tracer<'a> {
     }
 
     fn note(&mut self, pointer: Id, reads: bool, writes: bool) {
-        for &root in self.roots.get(&pointer).filter(|_| self.is_buffer(pointer)).into_iter().flatten() {
+        if self.is_buffer(pointer) {
+self.touch(pointer, reads, writes);
+}
+}
+
+fn variables_of(&self, value: Id) -> Vec<Id> {
+let variable = |root: &Root| if let Root::Variable(id) = *root { Some(id) } else { None };
+self.roots.get(&value).into_iter().flatten().filter_map(variable).collect()
+}
+
+fn touch(&mut self, through: Id, reads: bool, writes: bool) {
+for &root in self.roots.get(&through).into_iter().flatten() {
             self.events.entry(self.function).or_default().push(Event::Touch { root, reads, writes });
         }
     }

@@ -192,6 +192,6 @@ impl Module {
     }
 }
 
-fn is_annotation(op: Op) -> bool {
-    matches!(op, Op::Name | Op::MemberName | Op::Decorate | Op::MemberDecorate)
+pub(crate) fn is_annotation(op: Op) -> bool {
+matches!(op, Op::Name | Op::MemberName | Op::Decorate | Op::DecorateString | Op::MemberDecorate)
 }
