@@ -152,7 +152,10 @@ impl Build {
         let file_name = name.ok_or_else(|| Error::at(path, "the file's name is not UTF-8"))?.to_owned();
         let compiled = self.compiler.compile(&Source::file(path), stage);
         let compiled = compiled.map_err(|error| Error(error.to_string().trim_end().to_owned()))?;
-        let reflection = Reflection::of(compiled.module(), &[])
+        // A kernel does the same when it is made.
+        let mut separated = [compiled.module().clone()];
+        field_program::separate_bindings(&mut separated);
+        let reflection = Reflection::of(&separated[0], &[])
             .and_then(|reflection| Bindings::new([&reflection]).map(|_| reflection));
         let reflection = reflection
             .map_err(|error| Error(error.to_diagnostics(&path.display().to_string()).to_string()))?;

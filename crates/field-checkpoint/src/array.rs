@@ -1,8 +1,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::header::NpyHeader;
-use crate::{Error, Result, write_atomically};
+use crate::{Error, ItemType, Result, write_atomically};
 
 /// The type of an array's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -124,7 +123,7 @@ impl Array {
 /// Begins a `.npy` file, for an array that is too large to hold in memory. Write its numbers next, little-endian, the
 /// last axis varying fastest.
 pub fn write_npy_header(out: &mut dyn Write, scalar: Scalar, shape: &[u64]) -> io::Result<()> {
-    NpyHeader::write(out, &scalar.code(), shape)
+    ItemType::Number(scalar).write_npy_header(out, shape)
 }
 
 impl std::fmt::Debug for Array {

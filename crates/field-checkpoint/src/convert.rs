@@ -16,12 +16,20 @@ pub struct Underflow {
     first: f64,
     index: Vec<u64>,
     to: Scalar,
+    field: Option<String>,
+}
+
+impl Underflow {
+    pub(crate) fn in_field(self, path: &str) -> Self {
+        Self { field: Some(path.to_owned()), ..self }
+    }
 }
 
 /// The rest of a sentence that starts with the array's name.
 impl fmt::Display for Underflow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { count, first, index, to } = self;
+        let Self { count, first, index, to, field } = self;
+        field.iter().try_for_each(|path| f.write_str(&crate::records::in_field(path, "")))?;
         write!(f, "has {first:?} at index {index:?}, which is too small for {to} and becomes zero")?;
         if *count > 1 { write!(f, ", as do {} more", count - 1) } else { Ok(()) }
     }
@@ -76,7 +84,7 @@ impl<'a> Converter<'a> {
             match (number, StoredNumber::decode(to, bytes)) {
                 (StoredNumber::Real(0.0), _) => {}
                 (StoredNumber::Real(first), StoredNumber::Real(0.0)) => {
-                    let new = || Underflow { count: 0, first, index: index(self.position), to };
+                    let new = || Underflow { count: 0, first, index: index(self.position), to, field: None };
                     lane.underflow.get_or_insert_with(new).count += 1;
                 }
                 _ => lane.keeps_a_number = true,

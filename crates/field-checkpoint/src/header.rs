@@ -5,17 +5,20 @@ use std::io::{self, Read, Write};
 use py_literal::Value;
 
 use crate::Scalar;
+use crate::records::StoredRecord;
 
 pub(crate) const MAGIC: &[u8; 6] = b"\x93NUMPY";
 const LONGEST: usize = 1 << 16;
-/// The parser recurses into brackets.
-const DEEPEST: i32 = 8;
+/// The parser recurses into brackets. A record within a record takes two.
+const DEEPEST: i32 = 14;
 const ALIGNMENT: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct NpyHeader {
     /// The type without its byte order, such as `f4` or `U12`.
     pub(crate) code: String,
+    /// If its items are records, in which case `code` is empty.
+    pub(crate) record: Option<StoredRecord>,
     pub(crate) big_endian: bool,
     pub(crate) fortran_order: bool,
     pub(crate) shape: Vec<u64>,
@@ -24,14 +27,11 @@ pub(crate) struct NpyHeader {
 }
 
 impl NpyHeader {
-    pub(crate) fn write(out: &mut dyn Write, code: &str, shape: &[u64]) -> io::Result<()> {
-        let order = if matches!(code, "u1" | "i1") { '|' } else { '<' };
+    pub(crate) fn write(out: &mut dyn Write, descr: &Value, shape: &[u64]) -> io::Result<()> {
         let axes: Vec<String> = shape.iter().map(u64::to_string).collect();
         let comma = if shape.len() == 1 { "," } else { "" };
-        let text = format!(
-            "{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({}{comma}), }}",
-            axes.join(", ")
-        );
+        let text =
+            format!("{{'descr': {descr}, 'fortran_order': False, 'shape': ({}{comma}), }}", axes.join(", "));
         let preamble = MAGIC.len() + 4;
         let length = (preamble + text.len() + 1).next_multiple_of(ALIGNMENT) - preamble;
         out.write_all(MAGIC)?;
@@ -73,41 +73,66 @@ impl NpyHeader {
         let get = |key: &str| {
             entries.iter().find(|(name, _)| name.as_string().is_some_and(|name| name == key)).map(|it| &it.1)
         };
-        let axis = |axis: &Value| axis.as_integer()?.try_into().ok();
-        let shape = get("shape").and_then(Value::as_tuple).and_then(|axes| axes.iter().map(axis).collect());
-        match (get("descr"), get("fortran_order"), shape) {
-            (Some(Value::String(descr)), Some(&Value::Boolean(fortran_order)), Some(shape)) => Ok(Self {
-                code: descr.trim_start_matches(['<', '>', '|', '=']).to_owned(),
-                big_endian: descr.starts_with('>'),
-                fortran_order,
-                shape,
-                size: (start.len() + width + length) as u64,
-            }),
-            (Some(Value::List(_)), ..) => {
-                Err("holds a structured array: save one plain array of numbers".into())
-            }
-            _ => Err("is damaged: its header does not give a type, an order and a shape".into()),
+        let (Some(descr), Some(&Value::Boolean(fortran_order)), Some(shape)) =
+            (get("descr"), get("fortran_order"), get("shape").and_then(axes_of))
+        else {
+            return Err("is damaged: its header does not give a type, an order and a shape".into());
+        };
+        let (code, record) =
+            match descr {
+                Value::String(code) => (code.as_str(), None),
+                fields => (
+                    "",
+                    Some(fields.as_list().and_then(|it| StoredRecord::parse(it)).ok_or(
+                        "holds records of Python objects, or of no known size: save fields of numbers",
+                    )?),
+                ),
+            };
+        Ok(Self {
+            code: code.trim_start_matches(['<', '>', '|', '=']).to_owned(),
+            record,
+            big_endian: code.starts_with('>'),
+            fortran_order,
+            shape,
+            size: (start.len() + width + length) as u64,
+        })
+    }
+
+    /// The type of its numbers.
+    pub(crate) fn scalar(&self) -> Result<Scalar, String> {
+        if self.record.is_some() {
+            Err("holds a structured array: save one plain array of numbers".into())
+        } else {
+            scalar_of(&self.code)
         }
     }
 
-    /// The type of its numbers. Booleans count as bytes.
-    pub(crate) fn scalar(&self) -> Result<Scalar, String> {
-        let code = if self.code == "b1" { "u1" } else { &self.code };
-        Scalar::from_code(code).ok_or_else(|| {
-            let what = match code.chars().next() {
-                Some('c') => "complex numbers",
-                Some('O') => "Python objects",
-                Some('U' | 'S') => "text",
-                _ => "values",
-            };
-            format!("holds {what} of type {code:?}: save integers or floats of up to 64 bits")
-        })
+    /// The bytes of one number or record.
+    pub(crate) fn item_size(&self) -> Result<usize, String> {
+        self.record.as_ref().map_or_else(|| self.scalar().map(Scalar::size), |record| Ok(record.size))
     }
 
     /// Bytes of data, or `None` if no file could hold them.
     pub(crate) fn data_size(&self, item_size: usize) -> Option<u64> {
         self.shape.iter().try_fold(item_size as u64, |size, &axis| size.checked_mul(axis))
     }
+}
+
+pub(crate) fn axes_of(shape: &Value) -> Option<Vec<u64>> {
+    shape.as_tuple()?.iter().map(|axis| axis.as_integer()?.try_into().ok()).collect()
+}
+
+/// `code` has no byte order. Booleans count as bytes.
+pub(crate) fn scalar_of(code: &str) -> Result<Scalar, String> {
+    Scalar::from_code(if code == "b1" { "u1" } else { code }).ok_or_else(|| {
+        let what = match code.chars().next() {
+            Some('c') => "complex numbers",
+            Some('O') => "Python objects",
+            Some('U' | 'S') => "text",
+            _ => "values",
+        };
+        format!("holds {what} of type {code:?}: save integers or floats of up to 64 bits")
+    })
 }
 
 fn dictionary(text: &str) -> Option<Vec<(Value, Value)>> {

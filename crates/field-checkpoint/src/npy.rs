@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::header::{MAGIC, NpyHeader};
 use crate::pieces::{self, Data};
-use crate::{Array, Error, Result, Scalar, Underflow, input};
+use crate::records::Matching;
+use crate::{Array, Error, Field, Result, Scalar, Underflow, input};
 
 /// An open `.npy` file whose header has been read, so that its shape can be judged before its numbers are loaded.
 ///
-/// It takes booleans, integers and floats of any width, in either byte order and in C or Fortran order.
+/// It takes booleans, integers and floats of any width, and records of them, in either byte order and in C or Fortran order.
 #[derive(Clone, Debug)]
 pub struct NpyFile {
     path: PathBuf,
@@ -36,6 +37,33 @@ impl NpyFile {
         &self.header.shape
     }
 
+    /// The type of its numbers, with booleans as bytes. It is an error if the file holds records.
+    pub fn scalar(&self) -> Result<Scalar> {
+        self.header.scalar().map_err(|why| Error::unreadable(&self.path, why))
+    }
+
+    /// Whether its numbers are booleans.
+    pub fn holds_booleans(&self) -> bool {
+        self.header.code == "b1"
+    }
+
+    /// Fails unless its records have all of these fields, in any order and of any type of number. It returns the paths of
+    /// those that it has besides.
+    pub fn unused_fields(&self, wanted: &[Field]) -> Result<Vec<String>> {
+        self.matching(wanted).map(|matching| matching.unused)
+    }
+
+    /// Gives `take` a few megabytes of whole records at a time, with these fields and no padding. The numbers are converted as
+    /// by [`read`](Self::read).
+    pub fn read_records<E: From<Error>>(
+        &self,
+        wanted: &[Field],
+        take: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<Option<Underflow>, E> {
+        let matching = self.matching(wanted)?;
+        self.with_data(|data, refuse| matching.read(&self.header, data, refuse, take))
+    }
+
     /// Loads the numbers as `scalar`. Floats are rounded to the nearest. A number that is out of range, a fraction
     /// where an integer is wanted, or a column that would round to nothing but zeros is an error that gives an index.
     pub fn read(&self, scalar: Scalar) -> Result<Array> {
@@ -48,6 +76,17 @@ impl NpyFile {
         scalar: Scalar,
         take: impl FnMut(&[u8]) -> Result<(), E>,
     ) -> Result<Option<Underflow>, E> {
+        self.with_data(|data, refuse| pieces::read(&self.header, data, scalar, refuse, take))
+    }
+
+    fn matching(&self, wanted: &[Field]) -> Result<Matching> {
+        Matching::new(&self.header, wanted).map_err(|why| Error::unreadable(&self.path, why))
+    }
+
+    fn with_data<T, E: From<Error>>(
+        &self,
+        read: impl FnOnce(Data<'_>, &dyn Fn(String) -> Error) -> Result<T, E>,
+    ) -> Result<T, E> {
         let mut file = &*self.file.lock().unwrap_or_else(PoisonError::into_inner);
         // A file that is replaced stays ours, but `numpy.save` writes over the old one.
         let stamp = |file: &File| file.metadata().ok().map(|found| (found.len(), found.modified().ok()));
@@ -57,7 +96,7 @@ impl NpyFile {
             return Err(changed().into());
         }
         let data = if self.header.fortran_order { Data::Columns(file) } else { Data::Rows(&mut file) };
-        let read = pieces::read(&self.header, data, scalar, &|why| Error::unreadable(&self.path, why), take);
+        let read = read(data, &|why| Error::unreadable(&self.path, why));
         if stamp(whole) == before { read } else { Err(changed().into()) }
     }
 }
@@ -67,9 +106,10 @@ fn read_header(path: &Path, mut file: &File) -> Result<NpyHeader> {
     let length = file.rewind().and_then(|()| file.metadata()).map_err(|error| Error::io(path, error))?.len();
     let refuse = |reason| Error::unreadable(path, reason);
     let header = NpyHeader::read(&mut file).map_err(refuse)?;
-    let (scalar, shape) = (header.scalar().map_err(refuse)?, &header.shape);
+    let (size, shape) = (header.item_size().map_err(refuse)?, &header.shape);
+    let scalar = header.scalar().map_or("record".into(), |scalar| scalar.to_string());
     let held = length.saturating_sub(header.size);
-    match header.data_size(scalar.size()) {
+    match header.data_size(size) {
         Some(needed) if needed == held => Ok(header),
         Some(needed) if needed < held => Err(refuse(format!(
             "is longer than its header says: a {scalar} array of shape {shape:?} takes {needed} bytes, and it holds \

@@ -8,6 +8,7 @@ use crate::header::NpyHeader;
 use crate::{Array, Error, Result, Scalar, Underflow};
 
 const PIECE_ITEMS: u64 = 1 << 20;
+const PIECE_BYTES: u64 = 8 << 20;
 /// Each piece of an array in Fortran order gathers from all over its file, so fewer and larger ones are quicker.
 const GATHERED_BYTES: u64 = 16 << 20;
 /// The most that one read of such a file takes in.
@@ -23,33 +24,47 @@ pub(crate) enum Data<'a> {
 /// Gives `take` the numbers as `to`. `refuse` makes an error from the rest of a sentence about the array.
 pub(crate) fn read<E: From<Error>>(
     header: &NpyHeader,
-    mut data: Data<'_>,
+    data: Data<'_>,
     to: Scalar,
     refuse: &dyn Fn(String) -> Error,
     mut take: impl FnMut(&[u8]) -> Result<(), E>,
 ) -> Result<Option<Underflow>, E> {
     let from = header.scalar().map_err(refuse)?;
-    let (size, count) = (from.size(), header.data_size(1).unwrap_or(0));
     let mut converter = Converter::new(from, to, &header.shape);
+    read_items(header, data, refuse, |piece| {
+        if header.big_endian {
+            piece.chunks_exact_mut(from.size()).for_each(<[u8]>::reverse);
+        }
+        take(converter.convert(piece).map_err(refuse)?)
+    })?;
+    Ok(converter.finish().map_err(refuse)?)
+}
+
+/// Gives `take` whole items, as they are stored.
+pub(crate) fn read_items<E: From<Error>>(
+    header: &NpyHeader,
+    mut data: Data<'_>,
+    refuse: &dyn Fn(String) -> Error,
+    mut take: impl FnMut(&mut [u8]) -> Result<(), E>,
+) -> Result<(), E> {
+    let (size, count) = (header.item_size().map_err(refuse)?, header.data_size(1).unwrap_or(0));
+    let most = (PIECE_BYTES / size as u64).clamp(1, PIECE_ITEMS);
     let (mut piece, mut done) = (Vec::new(), 0);
     while done < count {
         let filled = match &mut data {
             Data::Rows(stream) => {
-                piece.resize((count - done).min(PIECE_ITEMS) as usize * size, 0);
+                piece.resize((count - done).min(most) as usize * size, 0);
                 stream.read_exact(&mut piece)
             }
-            Data::Columns(file) => gather(file, header, size, done, GATHERED_BYTES / size as u64, &mut piece),
+            Data::Columns(file) => {
+                gather(file, header, size, done, (GATHERED_BYTES / size as u64).max(1), &mut piece)
+            }
         };
         filled.map_err(|error| refuse(unread(&error)))?;
-        if header.big_endian {
-            piece.chunks_exact_mut(size).for_each(<[u8]>::reverse);
-        }
-        for part in piece.chunks(PIECE_ITEMS as usize * size) {
-            take(converter.convert(part).map_err(refuse)?)?;
-        }
+        piece.chunks_mut(most as usize * size).try_for_each(&mut take)?;
         done += (piece.len() / size) as u64;
     }
-    Ok(converter.finish().map_err(refuse)?)
+    Ok(())
 }
 
 pub(crate) fn unread(error: &io::Error) -> String {
@@ -142,6 +157,7 @@ mod tests {
         file.write_all(&(0..120).collect::<Vec<u8>>()).unwrap();
         let header = NpyHeader {
             code: "u1".into(),
+            record: None,
             big_endian: false,
             fortran_order: true,
             shape: shape.into(),

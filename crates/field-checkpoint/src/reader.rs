@@ -8,7 +8,8 @@ use zip::ZipArchive;
 use crate::format::{CONTENTS, ENDING, FORMAT, IDENTITY, RESERVED, STEP, TOKENS, VERSION};
 use crate::header::NpyHeader;
 use crate::pieces::{self, Data};
-use crate::{Array, Error, Identity, Result, Scalar, Underflow, input};
+use crate::records::Matching;
+use crate::{Array, Error, Field, Identity, Result, Scalar, Underflow, input};
 
 const MAGIC: &[u8] = b"PK";
 
@@ -20,7 +21,7 @@ const MAGIC: &[u8] = b"PK";
 pub struct CheckpointFile {
     path: PathBuf,
     zip: ZipArchive<BufReader<File>>,
-    /// Of the entries that hold numbers or one text.
+    /// Of the entries that hold numbers, records or one text.
     headers: BTreeMap<String, NpyHeader>,
     identity: Identity,
     step: u64,
@@ -97,6 +98,11 @@ impl CheckpointFile {
         Ok((header.scalar().map_err(|why| self.about(name, why))?, &header.shape))
     }
 
+    /// The shape of an array of numbers or of records.
+    pub fn shape(&self, name: &str) -> Result<&[u64]> {
+        Ok(&self.header(name)?.shape)
+    }
+
     /// An array, with its numbers as `scalar`.
     pub fn array(&mut self, name: &str, scalar: Scalar) -> Result<Array> {
         let shape = self.layout(name)?.1.to_vec();
@@ -110,18 +116,38 @@ impl CheckpointFile {
         scalar: Scalar,
         take: impl FnMut(&[u8]) -> Result<(), E>,
     ) -> Result<Option<Underflow>, E> {
+        self.with_data(name, |header, data, refuse| pieces::read(header, data, scalar, refuse, take))
+    }
+
+    /// As [`NpyFile::read_records`](crate::NpyFile::read_records), for an entry.
+    pub fn read_records<E: From<Error>>(
+        &mut self,
+        name: &str,
+        wanted: &[Field],
+        take: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<Option<Underflow>, E> {
+        self.with_data(name, |header, data, refuse| {
+            Matching::new(header, wanted).map_err(refuse)?.read(header, data, refuse, take)
+        })
+    }
+
+    fn with_data<T, E: From<Error>>(
+        &mut self,
+        name: &str,
+        read: impl FnOnce(&NpyHeader, Data<'_>, &dyn Fn(String) -> Error) -> Result<T, E>,
+    ) -> Result<T, E> {
         let (header, path) = (self.header(name)?.clone(), self.path.clone());
         let refuse = |why: String| about(&path, name, why);
         let mut member = self.member(name)?;
         if header.fortran_order {
             let copy = input::spool(&mut member).map_err(|error| refuse(pieces::unread(&error)))?;
-            return pieces::read(&header, Data::Columns(&copy), scalar, &refuse, take);
+            return read(&header, Data::Columns(&copy), &refuse);
         }
         NpyHeader::read(&mut member).map_err(refuse)?;
-        let underflow = pieces::read(&header, Data::Rows(&mut member), scalar, &refuse, take)?;
+        let outcome = read(&header, Data::Rows(&mut member), &refuse)?;
         // The read that finds the end compares the checksum, in case the file has been written over since.
         member.read(&mut [0]).map_err(|error| refuse(pieces::unread(&error)))?;
-        Ok(underflow)
+        Ok(outcome)
     }
 
     /// An entry that is one number.
@@ -192,12 +218,12 @@ impl CheckpointFile {
         member.map_err(|error| about(&self.path, name, format!("cannot be read ({error})")))
     }
 
-    /// Fails unless the entry holds numbers or one text.
+    /// Fails unless the entry holds numbers, records or one text.
     fn read_header(&mut self, name: &str) -> Result<NpyHeader> {
         let header = NpyHeader::read(&mut self.member(name)?);
         let header = header.map_err(|why| self.about(name, why))?;
         if text_unit(&header).is_none() {
-            header.scalar().map_err(|why| self.about(name, why))?;
+            header.item_size().map_err(|why| self.about(name, why))?;
         }
         Ok(header)
     }
@@ -210,7 +236,7 @@ impl CheckpointFile {
         let length = length.map_err(|error| damaged(&self.path, &pieces::unread(&error)))?;
         let header = self.read_header(name)?;
         let text_size = || header.code[1..].parse::<usize>().ok()?.checked_mul(text_unit(&header)?);
-        let item_size = header.scalar().ok().map(Scalar::size).or_else(text_size);
+        let item_size = header.item_size().ok().or_else(text_size);
         if item_size.and_then(|size| header.data_size(size)) != Some(length.saturating_sub(header.size)) {
             return Err(self.about(name, "has a header that does not match its contents".into()));
         }

@@ -88,7 +88,7 @@ impl std::fmt::Debug for CheckpointWriter<'_> {
 
 fn write_text(out: &mut dyn Write, text: &str) -> io::Result<()> {
     let utf32: Vec<u8> = text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
-    NpyHeader::write(out, &format!("U{}", utf32.len() / 4), &[])?;
+    NpyHeader::write(out, &py_literal::Value::String(format!("<U{}", utf32.len() / 4)), &[])?;
     out.write_all(&utf32)
 }
 

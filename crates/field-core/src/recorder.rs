@@ -12,8 +12,8 @@ pub enum Work {
     Compute,
     /// Dispatches that read their size from a buffer.
     IndirectCompute,
-/// Dispatches that read a buffer as a uniform block, and perhaps their size too.
-UniformCompute,
+    /// Dispatches that read a buffer as a uniform block, and perhaps their size too.
+    UniformCompute,
     /// Copies, fills and updates.
     Transfer,
     /// Anything, draws included.
@@ -42,7 +42,7 @@ impl Work {
         match self {
             Self::Compute => Access::SHADER_READ,
             Self::IndirectCompute => Access::SHADER_READ | Access::INDIRECT_COMMAND_READ,
-Self::UniformCompute => Self::IndirectCompute.reads() | Access::UNIFORM_READ,
+            Self::UniformCompute => Self::IndirectCompute.reads() | Access::UNIFORM_READ,
             Self::Transfer => Access::TRANSFER_READ,
             Self::Any => Access::MEMORY_READ,
         }

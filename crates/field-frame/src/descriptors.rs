@@ -5,6 +5,7 @@ use field_core::{Device, Error, Recorder, Result};
 use field_memory::{BoundImage, Memory};
 use field_push::{BindingKind, DescriptorSlot, Given, Resolved};
 
+use crate::Gpu;
 use crate::frame_slot::FrameSlot;
 
 /// This many writes go to the driver in one call, from the stack.
@@ -23,18 +24,22 @@ pub(crate) fn check(device: &Device, resolved: &Resolved<'_>) -> Result<()> {
                 slot.name()
             )))
         }
-        Given::Image(image) => BoundImage::of(image).map_or(Ok(()), |own| own.device().require_same(device, image.name())),
+        Given::Image(image) => {
+            BoundImage::of(image).map_or(Ok(()), |own| own.device().require_same(device, image.name()))
+        }
         _ => Ok(()),
     })
 }
 
 /// Whether a buffer stands for a uniform block, which the barrier before the pass must then cover.
 pub(crate) fn has_uniform_buffer(resolved: &Resolved<'_>) -> bool {
-    resolved.descriptors().any(|(slot, given)| slot.kind() == BindingKind::UniformBlock && matches!(given, Given::Buffer(_)))
+    resolved
+        .descriptors()
+        .any(|(slot, given)| slot.kind() == BindingKind::UniformBlock && matches!(given, Given::Buffer(_)))
 }
 
 /// Brings the mip levels that the pass samples up to date, and notes which it will make stale.
-pub(crate) fn prepare_mips(recorder: &Recorder, resolved: &Resolved<'_>) -> Result<()> {
+pub(crate) fn prepare_mips(gpu: &Gpu, recorder: &Recorder, resolved: &Resolved<'_>) -> Result<()> {
     let images = || {
         resolved.descriptors().filter_map(|(slot, given)| match given {
             Given::Image(image) if image.has_mips() => Some((slot, BoundImage::of(image)?)),
@@ -42,7 +47,13 @@ pub(crate) fn prepare_mips(recorder: &Recorder, resolved: &Resolved<'_>) -> Resu
         })
     };
     let mut sampled = images().filter(|(slot, _)| slot.kind() != BindingKind::StorageImage);
-    sampled.try_for_each(|(_, image)| image.record_mips(recorder))?;
+    sampled.try_for_each(|(slot, image)| match gpu.can_draw() {
+        true => image.record_mips(recorder),
+        false => Err(Error::Unsupported(format!(
+            "`{}` has mip levels, which a device that only computes cannot make",
+            slot.name()
+        ))),
+    })?;
     images().filter(|(slot, _)| slot.is_written()).for_each(|(_, image)| image.mark_written());
     Ok(())
 }
@@ -63,10 +74,15 @@ pub(crate) unsafe fn write<'a>(
         let (mut writes, mut count) = ([vk::WriteDescriptorSet::default(); BATCH], 0);
         for ((buffer, image), (slot, given)) in targets.iter_mut().zip(&mut descriptors) {
             let ty = slot.kind().descriptor_type().unwrap_or_default();
-            let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(slot.binding()).descriptor_type(ty);
+            let write = vk::WriteDescriptorSet::default()
+                .dst_set(set)
+                .dst_binding(slot.binding())
+                .descriptor_type(ty);
             match given {
                 Given::Bytes(bytes) => *buffer = frame.uniforms.push(bytes)?,
-                Given::Buffer(given) if slot.size() > 0 => *buffer = buffer.buffer(given.handle()).range(slot.size() as u64),
+                Given::Buffer(given) if slot.size() > 0 => {
+                    *buffer = buffer.buffer(given.handle()).range(slot.size() as u64)
+                }
                 // A range cannot be empty, and one byte holds no element.
                 Given::Buffer(given) => *buffer = buffer.buffer(given.handle()).range(given.size().max(1)),
                 Given::Sampler(sampler) => image.sampler = memory.sampler(sampler)?,

@@ -16,7 +16,7 @@ pub(crate) struct FrameSlot {
     pub(crate) tick: u64,
     pub(crate) commands: vk::CommandBuffer,
     pub(crate) stopwatch: Stopwatch,
-pub(crate) uniforms: UniformArena,
+    pub(crate) uniforms: UniformArena,
     pool: vk::CommandPool,
     descriptor_pools: Vec<vk::DescriptorPool>,
     pools_used: usize,
@@ -36,8 +36,8 @@ impl FrameSlot {
             tick: 0,
             commands: vk::CommandBuffer::null(),
             stopwatch,
-uniforms: UniformArena::new(memory),
-pool,
+            uniforms: UniformArena::new(memory),
+            pool,
             descriptor_pools: Vec::new(),
             pools_used: 0,
             room: (0, 0),
@@ -56,8 +56,8 @@ pool,
         let raw = self.device.raw();
         let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: nothing uses the pools or the uniform blocks any more.
-unsafe {
-self.uniforms.reset();
+        unsafe {
+            self.uniforms.reset();
             for &pool in &self.descriptor_pools[..self.pools_used] {
                 raw.reset_descriptor_pool(pool, Default::default())
                     .map_err(Error::vulkan("vkResetDescriptorPool"))?;

@@ -45,9 +45,9 @@ impl Gpu {
     }
 
     pub(crate) fn open(entry: ash::Entry, queue: Queue, frames_in_flight: usize) -> Result<Self> {
-let memory = Memory::new(&queue.device)?;
-Ok(Self {
-slots: (0..frames_in_flight).map(|_| FrameSlot::new(&queue, &memory)).collect::<Result<_>>()?,
+        let memory = Memory::new(&queue.device)?;
+        Ok(Self {
+            slots: (0..frames_in_flight).map(|_| FrameSlot::new(&queue, &memory)).collect::<Result<_>>()?,
             steps: StepCounter::default(),
             memory,
             #[cfg(feature = "glsl")]
@@ -83,11 +83,16 @@ slots: (0..frames_in_flight).map(|_| FrameSlot::new(&queue, &memory)).collect::<
     }
 
     /// Starts an image of this width and height, and perhaps depth.
-pub fn image(&self, name: impl Into<String>, size: impl AsRef<[u32]>, format: Format) -> ImageBuilder<'_> {
-self.memory.image(name, size, format)
-}
+    pub fn image(
+        &self,
+        name: impl Into<String>,
+        size: impl AsRef<[u32]>,
+        format: Format,
+    ) -> ImageBuilder<'_> {
+        self.memory.image(name, size, format)
+    }
 
-/// The loader, for making a surface. The surface and swapchain extensions are on wherever they exist.
+    /// The loader, for making a surface. The surface and swapchain extensions are on wherever they exist.
     pub fn entry(&self) -> &ash::Entry {
         &self.entry
     }
@@ -146,12 +151,16 @@ self.memory.image(name, size, format)
         &mut self.slots[index]
     }
 
-    pub(crate) fn memory_and_slot(&mut self) -> (&Memory, &mut FrameSlot) {
-let index = self.slot_index();
-(&self.memory, &mut self.slots[index])
-}
+    pub(crate) fn can_draw(&self) -> bool {
+        self.queue.properties.queue_flags.contains(vk::QueueFlags::GRAPHICS)
+    }
 
-pub(crate) fn close_step(&mut self, recorder: &Recorder) -> Result<()> {
+    pub(crate) fn memory_and_slot(&mut self) -> (&Memory, &mut FrameSlot) {
+        let index = self.slot_index();
+        (&self.memory, &mut self.slots[index])
+    }
+
+    pub(crate) fn close_step(&mut self, recorder: &Recorder) -> Result<()> {
         let index = self.slot_index();
         self.steps.close(recorder, &mut self.slots[index].stopwatch)
     }

@@ -27,21 +27,24 @@ pub(crate) struct Checks {
     pub(crate) program: GuardedProgram,
     /// Kept so that a pass allocates nothing.
     blocks: Vec<Block>,
-images: Vec<GuardedImage>,
+    images: Vec<GuardedImage>,
 }
 
 impl GuardChoice {
     pub(crate) fn apply(
         &self,
         blueprint: &Blueprint,
-prepared: &Prepared,
+        prepared: &Prepared,
         constants: &[(u32, u32)],
         texts: Texts,
     ) -> Result<Guarding> {
-        let shaders = Shaders::from_modules(&blueprint.name, prepared.stages().iter().map(PreparedStage::module));
-let shaders = shaders.drawing_into_image(blueprint.target_format.is_some());
+        let shaders =
+            Shaders::from_modules(&blueprint.name, prepared.stages().iter().map(PreparedStage::module));
+        let shaders = shaders.drawing_into_image(blueprint.target_format.is_some());
         match self.guard.program(shaders.constants(constants).texts(texts)) {
-            Ok(program) => Ok(Guarding::Guarded(Checks { program, blocks: Vec::new(), images: Vec::new() }.into())),
+            Ok(program) => {
+                Ok(Guarding::Guarded(Checks { program, blocks: Vec::new(), images: Vec::new() }.into()))
+            }
             Err(Error::Shader(why)) if !self.is_required && !why.is_empty() => {
                 Ok(Guarding::Impossible(why[0].clone()))
             }
@@ -73,24 +76,28 @@ impl Guarding {
             Self::Guarded(_) => {}
         }
         // A shader takes a block's length from its descriptor, and anyone can make up a `BufferRef` or an `ImageRef`.
-for (slot, given) in resolved.descriptors() {
-let (bound, kind) = match given {
-Given::Buffer(bound) => {
-let live = memory.buffer_at(bound.address()).filter(|live| !live.is_private);
-if live.is_some_and(|live| live.handle == bound.handle() && bound.size() <= live.bytes) {
-continue;
-}
-(bound.name(), "a `Buffer`")
-}
-Given::Image(bound) if BoundImage::of(bound).is_none() => (&**bound.name(), "an `Image`"),
-_ => continue,
-};
-return refusal(&format!("{} `{}` is bound to {bound:?}, which is not {kind} of this device", slot.kind(), slot.name()));
-}
-Ok(())
-}
+        for (slot, given) in resolved.descriptors() {
+            let (bound, kind) = match given {
+                Given::Buffer(bound) => {
+                    let live = memory.buffer_at(bound.address()).filter(|live| !live.is_private);
+                    if live.is_some_and(|live| live.handle == bound.handle() && bound.size() <= live.bytes) {
+                        continue;
+                    }
+                    (bound.name(), "a `Buffer`")
+                }
+                Given::Image(bound) if BoundImage::of(bound).is_none() => (&**bound.name(), "an `Image`"),
+                _ => continue,
+            };
+            return refusal(&format!(
+                "{} `{}` is bound to {bound:?}, which is not {kind} of this device",
+                slot.kind(),
+                slot.name()
+            ));
+        }
+        Ok(())
+    }
 
-/// Returns the push constants to record.
+    /// Returns the push constants to record.
     pub(crate) fn before_pass<'a, 'pass>(
         &'a mut self,
         recorder: &Recorder,
@@ -106,12 +113,18 @@ Ok(())
             address: buffer.address(),
         }));
         images.clear();
-images.extend(resolved.descriptors().filter_map(|(slot, given)| {
-let Given::Image(bound) = given else { return None };
-let (name, size) = (bound.name().clone(), BoundImage::of(bound)?.size());
-Some(GuardedImage { set: slot.set(), binding: slot.binding(), name, view: bound.view(BindingKind::StorageImage), size })
-}));
-program.before_pass(recorder, describe_pass().blocks(blocks).images(images))
+        images.extend(resolved.descriptors().filter_map(|(slot, given)| {
+            let Given::Image(bound) = given else { return None };
+            let (name, size) = (bound.name().clone(), BoundImage::of(bound)?.size());
+            Some(GuardedImage {
+                set: slot.set(),
+                binding: slot.binding(),
+                name,
+                view: bound.view(BindingKind::StorageImage),
+                size,
+            })
+        }));
+        program.before_pass(recorder, describe_pass().blocks(blocks).images(images))
     }
 
     pub(crate) fn after_pass(&self, recorder: &Recorder) -> Result<()> {

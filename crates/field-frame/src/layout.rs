@@ -27,16 +27,16 @@ impl PipelineLayout {
             guarded_push.map(|size| vk::PushConstantRange { stage_flags: stages, offset: 0, size });
         let push = guarded_push.or(bindings.push_range()).filter(|range| range.size > 0);
         let slots = bindings.descriptors();
-let push_stages = push.unwrap_or_default().stage_flags;
+        let push_stages = push.unwrap_or_default().stage_flags;
         let mut layout =
             Self { raw: vk::PipelineLayout::null(), sets: Vec::new(), push_stages, device: device.clone() };
         for set in 0..slots.last().map_or(0, |slot| slot.set() + 1) {
-let entry = |slot: &DescriptorSlot| {
-let entry = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(stages);
-Some(entry.binding(slot.binding()).descriptor_type(slot.kind().descriptor_type()?))
-};
-let entries: Vec<_> = slots.iter().filter(|slot| slot.set() == set).filter_map(entry).collect();
-let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&entries);
+            let entry = |slot: &DescriptorSlot| {
+                let entry = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(stages);
+                Some(entry.binding(slot.binding()).descriptor_type(slot.kind().descriptor_type()?))
+            };
+            let entries: Vec<_> = slots.iter().filter(|slot| slot.set() == set).filter_map(entry).collect();
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&entries);
             // SAFETY: the bindings are distinct and within the device's limits.
             let created = unsafe { device.raw().create_descriptor_set_layout(&info, None) };
             layout
@@ -54,7 +54,7 @@ let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&entries);
 
     /// # Safety
     /// `resolved` comes from bindings for this layout and passed `descriptors::check`, and its buffers and images are
-/// live. `push` fills the layout's range.
+    /// live. `push` fills the layout's range.
     pub(crate) unsafe fn record(
         &self,
         recorder: &Recorder,
@@ -65,12 +65,12 @@ let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&entries);
     ) -> Result<()> {
         let (raw, commands) = (self.device.raw(), recorder.commands());
         let (memory, frame) = gpu.memory_and_slot();
-for (index, &(layout, count)) in (0..).zip(&self.sets).filter(|(_, (_, count))| *count > 0) {
-let set = frame.descriptor_set(layout, count)?;
-let own = resolved.descriptors().filter(|(slot, _)| slot.set() == index);
-// SAFETY: the set was made for these descriptors, and the caller answers for what they are given.
-unsafe { descriptors::write(memory, frame, set, own) }?;
-// SAFETY: the recorder is recording, and the set has this layout.
+        for (index, &(layout, count)) in (0..).zip(&self.sets).filter(|(_, (_, count))| *count > 0) {
+            let set = frame.descriptor_set(layout, count)?;
+            let own = resolved.descriptors().filter(|(slot, _)| slot.set() == index);
+            // SAFETY: the set was made for these descriptors, and the caller answers for what they are given.
+            unsafe { descriptors::write(memory, frame, set, own) }?;
+            // SAFETY: the recorder is recording, and the set has this layout.
             unsafe { raw.cmd_bind_descriptor_sets(commands, bind_point, self.raw, index, &[set], &[]) };
         }
         if !push.is_empty() {

@@ -99,8 +99,9 @@ impl LivePrograms {
             next.into_iter()
                 .filter(|&(of, grid)| of == id && can_run(grid))
                 .for_each(|(_, grid)| demand.note(grid));
-            let planned = (demand.check(pipeline.group, device))
-                .and_then(|()| current.bindings.plan_move(bindings, |moved| descriptors::check(device, moved)));
+            let planned = (demand.check(pipeline.group, device)).and_then(|()| {
+                current.bindings.plan_move(bindings, |moved| descriptors::check(device, moved))
+            });
             moves.push((planned.map_err(|why| (id, why))?, pipeline, current));
         }
         for (planned, pipeline, mut current) in moves {

@@ -55,8 +55,8 @@ pub(crate) struct Blueprint {
     pub(crate) guard: Option<GuardChoice>,
     pub(crate) blend: Blend,
     pub(crate) topology: Topology,
-/// Of the images that a draw goes into, unless it is for plain targets.
-pub(crate) target_format: Option<Format>,
+    /// Of the images that a draw goes into, unless it is for plain targets.
+    pub(crate) target_format: Option<Format>,
     /// Whether the code came as SPIR-V, which an optimiser may have worked on.
     pub(crate) may_be_inlined: bool,
 }
@@ -73,7 +73,7 @@ pub(crate) struct Pipeline {
     pub(crate) raw: vk::Pipeline,
     pub(crate) layout: PipelineLayout,
     pub(crate) group: Workgroup,
-pub(crate) target_format: Format,
+    pub(crate) target_format: Format,
     /// The instruments that the shaders include, each with how they use it.
     pub(crate) instruments: Vec<(Joined, Pass)>,
     pub(crate) guarding: Guarding,
@@ -96,7 +96,7 @@ impl Blueprint {
         stages.iter().try_for_each(|stage| support::check(device, stage.name(), stage.reflection()))?;
         if let [vertex, fragment] = stages {
             support::check_draw(device, &self.name, vertex.reflection().io(), fragment.reflection().io())?;
-support::check_target(device, &self.name, self.format(), self.blend != Blend::Opaque)?;
+            support::check_target(device, &self.name, self.format(), self.blend != Blend::Opaque)?;
         }
         let mut constants = constants.to_vec();
         let instruments = instruments::join(self, prepared, &mut constants)?;
@@ -107,7 +107,7 @@ support::check_target(device, &self.name, self.format(), self.blend != Blend::Op
             return Err(Diagnostic::error(why).in_file(&*self.name).into());
         }
         let bindings = prepared.bindings()?;
-support::check_descriptors(device, &self.name, bindings.descriptors())?;
+        support::check_descriptors(device, &self.name, bindings.descriptors())?;
         let all_stages = stages.iter().fold(Stage::empty(), |all, stage| all | stage.reflection().stage());
         let guarding = match &self.guard {
             Some(choice) => choice.apply(self, prepared, &constants, texts())?,
@@ -127,10 +127,10 @@ support::check_descriptors(device, &self.name, bindings.descriptors())?;
     }
 
     fn format(&self) -> Format {
-self.target_format.unwrap_or(Target::COLOURS)
-}
+        self.target_format.unwrap_or(Target::COLOURS)
+    }
 
-unsafe fn create(
+    unsafe fn create(
         &self,
         layout: &PipelineLayout,
         prepared: &Prepared,
@@ -170,12 +170,13 @@ unsafe fn create(
             .rasterization_samples(vk::SampleCountFlags::TYPE_1);
         let gives_colour = CompleteColour::is_written_by(shaders[1].module());
         // The default state writes no channel.
-        let attachments = [if gives_colour { self.blend.raw(self.target_format.is_some()) } else { Default::default() }];
+        let attachments =
+            [if gives_colour { self.blend.raw(self.target_format.is_some()) } else { Default::default() }];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
         let formats = [self.format().raw()];
-let mut rendering = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&formats);
+        let mut rendering = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&formats);
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&vertex_input)
@@ -223,7 +224,11 @@ impl Blend {
             .src_color_blend_factor(new)
             .dst_color_blend_factor(old)
             .src_alpha_blend_factor(Factor::ONE)
-            .dst_alpha_blend_factor(if self == Self::Add && is_into_image { Factor::ONE } else { Factor::ONE_MINUS_SRC_ALPHA })
+            .dst_alpha_blend_factor(if self == Self::Add && is_into_image {
+                Factor::ONE
+            } else {
+                Factor::ONE_MINUS_SRC_ALPHA
+            })
             .color_write_mask(vk::ColorComponentFlags::RGBA)
     }
 }

@@ -4,7 +4,6 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use ash::vk;
 use field_core::{Error, Instrument, Result};
 use field_guard::{Guard, Texts};
 use field_program::Prepared;
@@ -96,9 +95,7 @@ impl<K> PreparedProgram<K> {
 
     fn check_device(&self, gpu: &Gpu) -> Result<()> {
         let (Blueprint { name, joined, guard, .. }, device) = (&self.blueprint, gpu.device());
-        if self.prepared().stages().len() > 1
-            && !gpu.queue.properties.queue_flags.contains(vk::QueueFlags::GRAPHICS)
-        {
+        if self.prepared().stages().len() > 1 && !gpu.can_draw() {
             let device = &device.properties().name;
             return Err(Error::Unsupported(format!("{name} cannot be drawn: {device} only computes")));
         }

@@ -31,7 +31,7 @@ pub struct ProgramBuilder<K> {
     is_draw: bool,
     passes: Vec<Arc<dyn Rewrite>>,
     constants: Vec<(u32, u32)>,
-specialized: Vec<(String, ConstantValue)>,
+    specialized: Vec<(String, ConstantValue)>,
     #[cfg(feature = "glsl")]
     glsl: GlslOptions,
     kind: PhantomData<K>,
@@ -48,55 +48,65 @@ enum GivenCode {
 struct GlslOptions {
     compiler: Compiler,
     entries: Vec<(Stage, String)>,
-defines: Vec<(String, String)>,
-slots: Vec<(String, SlotSource)>,
+    defines: Vec<(String, String)>,
+    slots: Vec<(String, SlotSource)>,
     watch: bool,
 }
 
 #[cfg(feature = "glsl")]
 impl GlslOptions {
-    fn apply(self, shader: Shader, blueprint: &Blueprint, specialized: Vec<(String, ConstantValue)>) -> Shader {
+    fn apply(
+        self,
+        shader: Shader,
+        blueprint: &Blueprint,
+        specialized: Vec<(String, ConstantValue)>,
+    ) -> Shader {
         let mut compiler = self
             .compiler
             .property_advice("a probe, stats or a pool becomes a property through the builder's `with`");
-        for (id, Joined { instrument, name }) in (FIRST_INSTRUMENT_CONSTANT..).step_by(2).zip(&blueprint.joined) {
+        for (id, Joined { instrument, name }) in
+            (FIRST_INSTRUMENT_CONSTANT..).step_by(2).zip(&blueprint.joined)
+        {
             compiler = compiler.property(&**name, instrument.glsl(id));
         }
-        let compiler = self.entries.into_iter().fold(compiler, |compiler, (stage, name)| compiler.entry(stage, name));
-let compiler = self.defines.into_iter().fold(compiler, |compiler, (name, value)| compiler.define(name, value));
-let compiler = specialized.into_iter().fold(compiler, |compiler, (key, value)| compiler.specialize(key, value));
-let compiler = if blueprint.guard.is_some() { compiler.leave_bounds_to_guard() } else { compiler };
-let shader = if self.watch { shader.watch() } else { shader }.compiler(compiler);
+        let compiler =
+            self.entries.into_iter().fold(compiler, |compiler, (stage, name)| compiler.entry(stage, name));
+        let compiler =
+            self.defines.into_iter().fold(compiler, |compiler, (name, value)| compiler.define(name, value));
+        let compiler =
+            specialized.into_iter().fold(compiler, |compiler, (key, value)| compiler.specialize(key, value));
+        let compiler = if blueprint.guard.is_some() { compiler.leave_bounds_to_guard() } else { compiler };
+        let shader = if self.watch { shader.watch() } else { shader }.compiler(compiler);
         self.slots.into_iter().fold(shader, |shader, (name, source)| shader.slot(name, source))
     }
 }
 
 impl Kernel {
     /// A kernel from a file of GLSL, WGSL or SPIR-V, as [its name](ShaderLanguage::of) says.
-#[cfg(feature = "glsl")]
-pub fn file(path: impl AsRef<Path>) -> ProgramBuilder<Compute> {
-Self::source(Source::file(path))
-}
+    #[cfg(feature = "glsl")]
+    pub fn file(path: impl AsRef<Path>) -> ProgramBuilder<Compute> {
+        Self::source(Source::file(path))
+    }
 
-/// A kernel from a file or a text in any of those languages.
-#[cfg(feature = "glsl")]
-pub fn source(source: Source) -> ProgramBuilder<Compute> {
-ProgramBuilder::from_sources(Shader::compute(source.clone()), &[&source])
-}
+    /// A kernel from a file or a text in any of those languages.
+    #[cfg(feature = "glsl")]
+    pub fn source(source: Source) -> ProgramBuilder<Compute> {
+        ProgramBuilder::from_sources(Shader::compute(source.clone()), &[&source])
+    }
 
-/// A kernel from a GLSL file, whatever its name.
-#[cfg(feature = "glsl")]
-pub fn glsl_file(path: impl AsRef<Path>) -> ProgramBuilder<Compute> {
-Self::glsl(Source::file(path))
-}
+    /// A kernel from a GLSL file, whatever its name.
+    #[cfg(feature = "glsl")]
+    pub fn glsl_file(path: impl AsRef<Path>) -> ProgramBuilder<Compute> {
+        Self::glsl(Source::file(path))
+    }
 
-/// A kernel from GLSL.
-#[cfg(feature = "glsl")]
-pub fn glsl(source: Source) -> ProgramBuilder<Compute> {
-Self::source(source.in_language(ShaderLanguage::Glsl))
-}
+    /// A kernel from GLSL.
+    #[cfg(feature = "glsl")]
+    pub fn glsl(source: Source) -> ProgramBuilder<Compute> {
+        Self::source(source.in_language(ShaderLanguage::Glsl))
+    }
 
-/// A kernel from SPIR-V that has kept its names.
+    /// A kernel from SPIR-V that has kept its names.
     ///
     /// # Safety
     /// The words are a valid module for Vulkan.
@@ -107,37 +117,43 @@ Self::source(source.in_language(ShaderLanguage::Glsl))
 
 impl Draw {
     /// A draw from two files or texts, in any language that [`Kernel::file`] takes. They may be one, with two entry points.
-#[cfg(feature = "glsl")]
-pub fn sources(vertex: Source, fragment: Source) -> ProgramBuilder<Graphics> {
-ProgramBuilder::from_sources(Shader::graphics(vertex.clone(), fragment.clone()), &[&vertex, &fragment])
-}
+    #[cfg(feature = "glsl")]
+    pub fn sources(vertex: Source, fragment: Source) -> ProgramBuilder<Graphics> {
+        ProgramBuilder::from_sources(
+            Shader::graphics(vertex.clone(), fragment.clone()),
+            &[&vertex, &fragment],
+        )
+    }
 
-/// A draw from two GLSL files.
-#[cfg(feature = "glsl")]
-pub fn glsl_files(vertex: impl AsRef<Path>, fragment: impl AsRef<Path>) -> ProgramBuilder<Graphics> {
-Self::glsl(Source::file(vertex), Source::file(fragment))
-}
+    /// A draw from two GLSL files.
+    #[cfg(feature = "glsl")]
+    pub fn glsl_files(vertex: impl AsRef<Path>, fragment: impl AsRef<Path>) -> ProgramBuilder<Graphics> {
+        Self::glsl(Source::file(vertex), Source::file(fragment))
+    }
 
-/// A draw from GLSL.
-#[cfg(feature = "glsl")]
-pub fn glsl(vertex: Source, fragment: Source) -> ProgramBuilder<Graphics> {
-Self::sources(vertex.in_language(ShaderLanguage::Glsl), fragment.in_language(ShaderLanguage::Glsl))
-}
+    /// A draw from GLSL.
+    #[cfg(feature = "glsl")]
+    pub fn glsl(vertex: Source, fragment: Source) -> ProgramBuilder<Graphics> {
+        Self::sources(vertex.in_language(ShaderLanguage::Glsl), fragment.in_language(ShaderLanguage::Glsl))
+    }
 
-/// A draw that covers its target, for [`Vertices(3)`](crate::Vertices). The fragment shader may take a `vec2` at location 0,
-/// which runs from (0, 0) at the top left to (1, 1).
-#[cfg(feature = "glsl")]
-pub fn covering(fragment: Source) -> ProgramBuilder<Graphics> {
-let name = fragment.name().to_owned();
-Self::sources(Self::covering_vertices(), fragment).name(&name)
-}
+    /// A draw that covers its target, for [`Vertices(3)`](crate::Vertices). The fragment shader may take a `vec2` at location 0,
+    /// which runs from (0, 0) at the top left to (1, 1).
+    #[cfg(feature = "glsl")]
+    pub fn covering(fragment: Source) -> ProgramBuilder<Graphics> {
+        let name = fragment.name().to_owned();
+        Self::sources(Self::covering_vertices(), fragment).name(&name)
+    }
 
-/// The vertex shader of [`covering`](Self::covering).
-#[cfg(feature = "glsl")]
-#[doc(hidden)]
-pub fn covering_vertices() -> Source {
-Source::text("the covering triangle", concat!("#version 450\n", include_str!("../generated/cover.glsl")))
-}
+    /// The vertex shader of [`covering`](Self::covering).
+    #[cfg(feature = "glsl")]
+    #[doc(hidden)]
+    pub fn covering_vertices() -> Source {
+        Source::text(
+            "the covering triangle",
+            concat!("#version 450\n", include_str!("../generated/cover.glsl")),
+        )
+    }
 
     /// A draw from SPIR-V that has kept its names.
     ///
@@ -149,12 +165,12 @@ Source::text("the covering triangle", concat!("#version 450\n", include_str!("..
 }
 
 impl ProgramBuilder<Compute> {
-/// Starts at this function, in place of `main` or the only entry point.
-#[cfg(feature = "glsl")]
-pub fn entry(mut self, name: &str) -> Self {
-self.glsl.entries.push((Stage::Compute, name.to_owned()));
-self
-}
+    /// Starts at this function, in place of `main` or the only entry point.
+    #[cfg(feature = "glsl")]
+    pub fn entry(mut self, name: &str) -> Self {
+        self.glsl.entries.push((Stage::Compute, name.to_owned()));
+        self
+    }
 
     /// Makes the shader see the rows of a [`Folded`](crate::Folded) dispatch as one long row, so that
     /// `gl_GlobalInvocationID.x` counts every invocation once. Dispatch it only as `Folded`, or along x alone.
@@ -165,18 +181,18 @@ self
 }
 
 impl ProgramBuilder<Graphics> {
-/// Starts one stage at this function, in place of `main` or its only entry point.
-#[cfg(feature = "glsl")]
-pub fn entry(mut self, stage: Stage, name: &str) -> Self {
-self.glsl.entries.push((stage, name.to_owned()));
-self
-}
+    /// Starts one stage at this function, in place of `main` or its only entry point.
+    #[cfg(feature = "glsl")]
+    pub fn entry(mut self, stage: Stage, name: &str) -> Self {
+        self.glsl.entries.push((stage, name.to_owned()));
+        self
+    }
 
-/// Makes it a draw into images of this format, through [`Target::of`](crate::Target::of).
-pub fn into_images(mut self, format: Format) -> Self {
-self.blueprint.target_format = Some(format);
-self
-}
+    /// Makes it a draw into images of this format, through [`Target::of`](crate::Target::of).
+    pub fn into_images(mut self, format: Format) -> Self {
+        self.blueprint.target_format = Some(format);
+        self
+    }
 
     /// How its colour joins what is already there.
     pub fn blend(mut self, blend: Blend) -> Self {
@@ -193,13 +209,13 @@ self
 
 impl<K> ProgramBuilder<K> {
     #[cfg(feature = "glsl")]
-fn from_sources(shader: Shader, sources: &[&Source]) -> Self {
-let mut builder = Self::new(sources[0].name(), sources.len() > 1, GivenCode::Glsl(shader.into()));
-builder.blueprint.may_be_inlined = sources.iter().any(|it| it.language() == ShaderLanguage::SpirV);
-builder
-}
+    fn from_sources(shader: Shader, sources: &[&Source]) -> Self {
+        let mut builder = Self::new(sources[0].name(), sources.len() > 1, GivenCode::Glsl(shader.into()));
+        builder.blueprint.may_be_inlined = sources.iter().any(|it| it.language() == ShaderLanguage::SpirV);
+        builder
+    }
 
-fn new(name: &str, is_draw: bool, code: GivenCode) -> Self {
+    fn new(name: &str, is_draw: bool, code: GivenCode) -> Self {
         let (blend, topology) = Default::default();
         let may_be_inlined = matches!(code, GivenCode::Spirv(_));
         Self {
@@ -209,14 +225,14 @@ fn new(name: &str, is_draw: bool, code: GivenCode) -> Self {
                 guard: None,
                 blend,
                 topology,
-target_format: None,
-may_be_inlined,
-},
+                target_format: None,
+                may_be_inlined,
+            },
             code,
             is_draw,
             passes: Vec::new(),
             constants: Vec::new(),
-specialized: Vec::new(),
+            specialized: Vec::new(),
             #[cfg(feature = "glsl")]
             glsl: GlslOptions::default(),
             kind: PhantomData,
@@ -249,19 +265,19 @@ specialized: Vec::new(),
     }
 
     /// Sets a specialization constant of any scalar type, or a WGSL override, by its name or its id. The value must fit the type.
-pub fn specialize(mut self, key: impl ToString, value: impl Into<ConstantValue>) -> Self {
-self.specialized.push((key.to_string(), value.into()));
-self
-}
+    pub fn specialize(mut self, key: impl ToString, value: impl Into<ConstantValue>) -> Self {
+        self.specialized.push((key.to_string(), value.into()));
+        self
+    }
 
-/// Defines a macro.
-#[cfg(feature = "glsl")]
-pub fn define(mut self, name: &str, value: impl ToString) -> Self {
-self.glsl.defines.push((name.to_owned(), value.to_string()));
-self
-}
+    /// Defines a macro.
+    #[cfg(feature = "glsl")]
+    pub fn define(mut self, name: &str, value: impl ToString) -> Self {
+        self.glsl.defines.push((name.to_owned(), value.to_string()));
+        self
+    }
 
-/// Runs a pass over the SPIR-V of each stage, now and after every edit.
+    /// Runs a pass over the SPIR-V of each stage, now and after every edit.
     ///
     /// # Safety
     /// The pass leaves a valid module valid.
@@ -311,13 +327,16 @@ self
                     return Err(crate::live::no_slots(name, slot));
                 }
                 #[cfg(feature = "glsl")]
-if !(self.glsl.entries.is_empty() && self.glsl.defines.is_empty()) {
-return Err(field_core::Error::Invalid(format!("{name} was given as words, so it takes no entry point or macro")));
-}
-let stages = specialized_modules(&stages, self.specialized).map_err(|fault| fault.in_file(&**name))?;
-PreparedCode::Spirv(recipe.prepare(stages)?.into())
-}
-#[cfg(feature = "glsl")]
+                if !(self.glsl.entries.is_empty() && self.glsl.defines.is_empty()) {
+                    return Err(field_core::Error::Invalid(format!(
+                        "{name} was given as words, so it takes no entry point or macro"
+                    )));
+                }
+                let stages =
+                    specialized_modules(&stages, self.specialized).map_err(|fault| fault.in_file(&**name))?;
+                PreparedCode::Spirv(recipe.prepare(stages)?.into())
+            }
+            #[cfg(feature = "glsl")]
             GivenCode::Glsl(shader) => PreparedCode::Glsl(
                 self.glsl.apply(shader.recipe(recipe), &self.blueprint, self.specialized).prepare()?.into(),
             ),
@@ -331,10 +350,13 @@ PreparedCode::Spirv(recipe.prepare(stages)?.into())
     }
 }
 
-fn specialized_modules(stages: &[Vec<u32>], values: Vec<(String, ConstantValue)>) -> field_spirv::Result<Vec<Module>> {
-let mut specialization = Specialization::default();
-values.into_iter().for_each(|(key, value)| specialization.set(key, value));
-let mut modules = stages.iter().map(|words| Module::new(words)).collect::<Result<Vec<_>, _>>()?;
-specialization.check_keys(&Vec::from_iter(modules.iter().flat_map(Module::constants)))?;
-modules.iter_mut().try_for_each(|module| specialization.apply(module)).map(|()| modules)
+fn specialized_modules(
+    stages: &[Vec<u32>],
+    values: Vec<(String, ConstantValue)>,
+) -> field_spirv::Result<Vec<Module>> {
+    let mut specialization = Specialization::default();
+    values.into_iter().for_each(|(key, value)| specialization.set(key, value));
+    let mut modules = stages.iter().map(|words| Module::new(words)).collect::<Result<Vec<_>, _>>()?;
+    specialization.check_keys(&Vec::from_iter(modules.iter().flat_map(Module::constants)))?;
+    modules.iter_mut().try_for_each(|module| specialization.apply(module)).map(|()| modules)
 }

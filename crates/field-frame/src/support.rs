@@ -18,7 +18,7 @@ pub(crate) fn check(device: &Device, name: &str, shader: &Reflection) -> Result<
     }
     let limits = &device.properties().limits;
     let within = |what, wanted, most, limit| require_within(device, name, what, wanted, most, limit);
-if let Some(size) = shader.workgroup_size() {
+    if let Some(size) = shader.workgroup_size() {
         for (side, most) in size.into_iter().zip(limits.max_compute_work_group_size) {
             within("threads along one side of a workgroup", side.into(), most, "maxComputeWorkGroupSize")?;
         }
@@ -42,47 +42,91 @@ if let Some(size) = shader.workgroup_size() {
 
 /// Every stage is given every descriptor, so those of a draw's two stages count together.
 pub(crate) fn check_descriptors(device: &Device, name: &str, descriptors: &[DescriptorSlot]) -> Result<()> {
-use BindingKind::{SampledImage, Sampler, StorageBlock, StorageImage, Texture, UniformBlock};
-let limits = &device.properties().limits;
-let count = |kinds: &[BindingKind]| descriptors.iter().filter(|it| kinds.contains(&it.kind())).count() as u64;
-let sets = descriptors.last().map_or(0, |last| u64::from(last.set()) + 1);
-let largest_block = descriptors.iter().map(|it| it.size() as u64).max().unwrap_or(0);
-let needs = [
-("storage blocks", count(&[StorageBlock]), limits.max_per_stage_descriptor_storage_buffers, "maxPerStageDescriptorStorageBuffers"),
-("uniform blocks", count(&[UniformBlock]), limits.max_per_stage_descriptor_uniform_buffers, "maxPerStageDescriptorUniformBuffers"),
-("storage images", count(&[StorageImage]), limits.max_per_stage_descriptor_storage_images, "maxPerStageDescriptorStorageImages"),
-("images to sample", count(&[Texture, SampledImage]), limits.max_per_stage_descriptor_sampled_images, "maxPerStageDescriptorSampledImages"),
-("samplers", count(&[Sampler, SampledImage]), limits.max_per_stage_descriptor_samplers, "maxPerStageDescriptorSamplers"),
-("descriptors", descriptors.len() as u64, limits.max_per_stage_resources.min(DESCRIPTORS_PER_POOL), "maxPerStageResources"),
-("descriptor sets", sets, limits.max_bound_descriptor_sets, "maxBoundDescriptorSets"),
-("bytes in a uniform block", largest_block, limits.max_uniform_buffer_range, "maxUniformBufferRange"),
-];
-needs.into_iter().try_for_each(|(what, wanted, most, limit)| require_within(device, name, what, wanted, most, limit))
+    use BindingKind::{SampledImage, Sampler, StorageBlock, StorageImage, Texture, UniformBlock};
+    let limits = &device.properties().limits;
+    let count =
+        |kinds: &[BindingKind]| descriptors.iter().filter(|it| kinds.contains(&it.kind())).count() as u64;
+    let sets = descriptors.last().map_or(0, |last| u64::from(last.set()) + 1);
+    let largest_block = descriptors.iter().map(|it| it.size() as u64).max().unwrap_or(0);
+    let needs = [
+        (
+            "storage blocks",
+            count(&[StorageBlock]),
+            limits.max_per_stage_descriptor_storage_buffers,
+            "maxPerStageDescriptorStorageBuffers",
+        ),
+        (
+            "uniform blocks",
+            count(&[UniformBlock]),
+            limits.max_per_stage_descriptor_uniform_buffers,
+            "maxPerStageDescriptorUniformBuffers",
+        ),
+        (
+            "storage images",
+            count(&[StorageImage]),
+            limits.max_per_stage_descriptor_storage_images,
+            "maxPerStageDescriptorStorageImages",
+        ),
+        (
+            "images to sample",
+            count(&[Texture, SampledImage]),
+            limits.max_per_stage_descriptor_sampled_images,
+            "maxPerStageDescriptorSampledImages",
+        ),
+        (
+            "samplers",
+            count(&[Sampler, SampledImage]),
+            limits.max_per_stage_descriptor_samplers,
+            "maxPerStageDescriptorSamplers",
+        ),
+        (
+            "descriptors",
+            descriptors.len() as u64,
+            limits.max_per_stage_resources.min(DESCRIPTORS_PER_POOL),
+            "maxPerStageResources",
+        ),
+        ("descriptor sets", sets, limits.max_bound_descriptor_sets, "maxBoundDescriptorSets"),
+        ("bytes in a uniform block", largest_block, limits.max_uniform_buffer_range, "maxUniformBufferRange"),
+    ];
+    needs
+        .into_iter()
+        .try_for_each(|(what, wanted, most, limit)| require_within(device, name, what, wanted, most, limit))
 }
 
 /// Fails unless a draw can go into images of this format.
 pub(crate) fn check_target(device: &Device, name: &str, format: Format, blends: bool) -> Result<()> {
-use vk::FormatFeatureFlags as Features;
-// SAFETY: the physical device is this instance's.
-let found = unsafe { device.instance().get_physical_device_format_properties(device.physical(), format.raw()) };
-let (has, device) = (|feature| found.optimal_tiling_features.contains(feature), &device.properties().name);
-Err(Error::Unsupported(if format.encoding().is_integer() {
-format!("{name} cannot draw into {format}, since a draw gives floats")
-} else if !has(Features::COLOR_ATTACHMENT) {
-format!("{name} draws into {format}, a format that {device} cannot draw into")
-} else if blends && !has(Features::COLOR_ATTACHMENT_BLEND) {
-format!("{name} blends into {format}, a format that {device} cannot blend; use another, or the opaque blend")
-} else {
-return Ok(());
-}))
+    use vk::FormatFeatureFlags as Features;
+    // SAFETY: the physical device is this instance's.
+    let found =
+        unsafe { device.instance().get_physical_device_format_properties(device.physical(), format.raw()) };
+    let (has, device) =
+        (|feature| found.optimal_tiling_features.contains(feature), &device.properties().name);
+    Err(Error::Unsupported(if format.encoding().is_integer() {
+        format!("{name} cannot draw into {format}, since a draw gives floats")
+    } else if !has(Features::COLOR_ATTACHMENT) {
+        format!("{name} draws into {format}, a format that {device} cannot draw into")
+    } else if blends && !has(Features::COLOR_ATTACHMENT_BLEND) {
+        format!(
+            "{name} blends into {format}, a format that {device} cannot blend; use another, or the opaque blend"
+        )
+    } else {
+        return Ok(());
+    }))
 }
 
-fn require_within(device: &Device, name: &str, what: &str, wanted: u64, most: u32, limit: &str) -> Result<()> {
-if wanted <= most.into() {
-return Ok(());
-}
-let device = &device.properties().name;
-Err(Error::Unsupported(format!("{name} needs {wanted} {what}, but {device} allows {most} ({limit})")))
+fn require_within(
+    device: &Device,
+    name: &str,
+    what: &str,
+    wanted: u64,
+    most: u32,
+    limit: &str,
+) -> Result<()> {
+    if wanted <= most.into() {
+        return Ok(());
+    }
+    let device = &device.properties().name;
+    Err(Error::Unsupported(format!("{name} needs {wanted} {what}, but {device} allows {most} ({limit})")))
 }
 
 /// The stages of a draw are known to fit each other on some device.

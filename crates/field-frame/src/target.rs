@@ -11,10 +11,10 @@ use crate::Gpu;
 /// An image to draw into, with no depth.
 #[derive(Debug)]
 pub struct Target {
-image: Image,
-size: [u32; 2],
-/// Whether it is a part of the simulation, and not a picture of it.
-pub(crate) is_state: bool,
+    image: Image,
+    size: [u32; 2],
+    /// Whether it is a part of the simulation, and not a picture of it.
+    pub(crate) is_state: bool,
 }
 
 /// Pixels on the CPU.
@@ -25,30 +25,33 @@ pub struct Picture {
 }
 
 impl Target {
-/// The format of the targets that [`new`](Self::new) makes.
-pub const FORMAT: vk::Format = Self::COLOURS.raw();
-pub(crate) const COLOURS: Format = Format::Rgba8;
+    /// The format of the targets that [`new`](Self::new) makes.
+    pub const FORMAT: vk::Format = Self::COLOURS.raw();
+    pub(crate) const COLOURS: Format = Format::Rgba8;
 
-/// A target of this width and height: 8-bit RGBA, stored as the shader wrote it. It starts opaque black.
-pub fn new(gpu: &Gpu, size: [u32; 2]) -> Result<Self> {
-let image = gpu.image("target", size, Self::COLOURS).without_storage().cleared([0.0, 0.0, 0.0, 1.0])?;
-Ok(Self { image, size, is_state: false })
-}
+    /// A target of this width and height: 8-bit RGBA, stored as the shader wrote it. It starts opaque black.
+    pub fn new(gpu: &Gpu, size: [u32; 2]) -> Result<Self> {
+        let image =
+            gpu.image("target", size, Self::COLOURS).without_storage().cleared([0.0, 0.0, 0.0, 1.0])?;
+        Ok(Self { image, size, is_state: false })
+    }
 
-/// A 2D image as a target. Build its draws [`into_images`](crate::ProgramBuilder::into_images) of its format. It does not
-/// allocate.
-pub fn of(image: &Image) -> Result<Self> {
-let (name, format) = (image.name(), image.format());
-match *image.size() {
-[width, height] if image.features().contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT) => {
-Ok(Self { image: image.clone(), size: [width, height], is_state: true })
-}
-[_, _] => Err(Error::Unsupported(format!("image {name:?} is {format}, a format that this device cannot draw into"))),
-_ => Err(Error::Invalid(format!("image {name:?} is 3D, and a draw needs a 2D image"))),
-}
-}
+    /// A 2D image as a target. Build its draws [`into_images`](crate::ProgramBuilder::into_images) of its format. It does not
+    /// allocate.
+    pub fn of(image: &Image) -> Result<Self> {
+        let (name, format) = (image.name(), image.format());
+        match *image.size() {
+            [width, height] if image.features().contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT) => {
+                Ok(Self { image: image.clone(), size: [width, height], is_state: true })
+            }
+            [_, _] => Err(Error::Unsupported(format!(
+                "image {name:?} is {format}, a format that this device cannot draw into"
+            ))),
+            _ => Err(Error::Invalid(format!("image {name:?} is 3D, and a draw needs a 2D image"))),
+        }
+    }
 
-/// Its width and height.
+    /// Its width and height.
     pub fn size(&self) -> [u32; 2] {
         self.size
     }
@@ -59,13 +62,15 @@ _ => Err(Error::Invalid(format!("image {name:?} is 3D, and a draw needs a 2D ima
     }
 
     /// Waits for all submitted work, and returns the pixels. The format must be `rgba8`; read any other through the image.
-pub fn read(&mut self, gpu: &mut Gpu) -> Result<Picture> {
-if self.image.format() != Self::COLOURS {
-let (name, format) = (self.image.name(), self.image.format());
-return Err(Error::Invalid(format!("image {name:?} is {format}, and only rgba8 can be read as a picture")));
-}
-Ok(Picture { size: self.size, pixels: self.image.read(gpu, ..)? })
-}
+    pub fn read(&mut self, gpu: &mut Gpu) -> Result<Picture> {
+        if self.image.format() != Self::COLOURS {
+            let (name, format) = (self.image.name(), self.image.format());
+            return Err(Error::Invalid(format!(
+                "image {name:?} is {format}, and only rgba8 can be read as a picture"
+            )));
+        }
+        Ok(Picture { size: self.size, pixels: self.image.read(gpu, ..)? })
+    }
 }
 
 impl Picture {

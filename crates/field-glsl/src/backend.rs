@@ -37,20 +37,24 @@ impl CompileOutcome {
 }
 
 /// Runs a compiler on a thread of its own, and waits for it.
-pub(crate) fn with_large_stack<T: Send>(compiler: &str, work: impl FnOnce() -> T + Send) -> Result<T, String> {
-let worker = thread::Builder::new().name(compiler.into()).stack_size(STACK_BYTES);
-thread::scope(|scope| match worker.spawn_scoped(scope, work) {
-Ok(running) => running.join().map_err(|_| format!("{compiler} could not be run")),
-Err(error) => Err(format!("there is no memory for {compiler}'s thread ({error})")),
-})
+pub(crate) fn with_large_stack<T: Send>(
+    compiler: &str,
+    work: impl FnOnce() -> T + Send,
+) -> Result<T, String> {
+    let worker = thread::Builder::new().name(compiler.into()).stack_size(STACK_BYTES);
+    thread::scope(|scope| match worker.spawn_scoped(scope, work) {
+        Ok(running) => running.join().map_err(|_| format!("{compiler} could not be run")),
+        Err(error) => Err(format!("there is no memory for {compiler}'s thread ({error})")),
+    })
 }
 
 impl CompileJob {
     pub(crate) fn run(self) -> CompileOutcome {
-        with_large_stack("glslang", || self.call_glslang()).unwrap_or_else(|why| CompileOutcome::failure(&why))
-}
+        with_large_stack("glslang", || self.call_glslang())
+            .unwrap_or_else(|why| CompileOutcome::failure(&why))
+    }
 
-fn call_glslang(&self) -> CompileOutcome {
+    fn call_glslang(&self) -> CompileOutcome {
         let (Some(_), Ok(text)) = (glslang::Compiler::acquire(), CString::new(&*self.text)) else {
             return CompileOutcome::failure("glslang could not be initialised");
         };
@@ -129,7 +133,9 @@ fn call_glslang(&self) -> CompileOutcome {
         // SAFETY: the caller's promise. Zeros are valid options, which ask for nothing, and the words are copied into
         // as many as glslang says there are.
         unsafe {
-            if sys::glslang_program_link(program, (Messages::VULKAN_RULES | Messages::SPV_RULES | kept).0) == 0 || sys::glslang_program_map_io(program) == 0
+            if sys::glslang_program_link(program, (Messages::VULKAN_RULES | Messages::SPV_RULES | kept).0)
+                == 0
+                || sys::glslang_program_map_io(program) == 0
             {
                 return None;
             }
@@ -151,19 +157,22 @@ fn call_glslang(&self) -> CompileOutcome {
 /// # Safety
 /// `shader` is live, and was made from `input`.
 unsafe fn parse(shader: *mut sys::glslang_shader_t, input: &sys::glslang_input_t) -> bool {
-use sys::glslang_shader_options_t as Options;
-// SAFETY: the caller's promise. glslang copies the text that it is given.
-unsafe {
-sys::glslang_shader_set_options(shader, (Options::AUTO_MAP_BINDINGS.0 | Options::VULKAN_RULES_RELAXED.0) as _);
-if sys::glslang_shader_preprocess(shader, input) == 0 {
-return false;
-}
-let rewritten = keep_initialisers(&copied(sys::glslang_shader_get_preprocessed_code(shader)));
-if let Some(text) = rewritten.and_then(|text| CString::new(text).ok()) {
-sys::glslang_shader_set_preprocessed_code(shader, text.as_ptr());
-}
-sys::glslang_shader_parse(shader, input) != 0
-}
+    use sys::glslang_shader_options_t as Options;
+    // SAFETY: the caller's promise. glslang copies the text that it is given.
+    unsafe {
+        sys::glslang_shader_set_options(
+            shader,
+            (Options::AUTO_MAP_BINDINGS.0 | Options::VULKAN_RULES_RELAXED.0) as _,
+        );
+        if sys::glslang_shader_preprocess(shader, input) == 0 {
+            return false;
+        }
+        let rewritten = keep_initialisers(&copied(sys::glslang_shader_get_preprocessed_code(shader)));
+        if let Some(text) = rewritten.and_then(|text| CString::new(text).ok()) {
+            sys::glslang_shader_set_preprocessed_code(shader, text.as_ptr());
+        }
+        sys::glslang_shader_parse(shader, input) != 0
+    }
 }
 
 /// # Safety

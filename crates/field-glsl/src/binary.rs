@@ -16,7 +16,8 @@ fn module_of(text: &str) -> Result<Module, Diagnostic> {
         return Err(invalid(format_args!("it has {} bytes, which are not whole words", text.len() / 2)));
     };
     let word = |digits: &[u8; 8]| u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
-    let mut words: Vec<u32> = words.iter().map(word).collect::<Option<_>>().ok_or_else(|| invalid("it is text"))?;
+    let mut words: Vec<u32> =
+        words.iter().map(word).collect::<Option<_>>().ok_or_else(|| invalid("it is text"))?;
     if words.first() != Some(&MAGIC_NUMBER) {
         words.iter_mut().for_each(|word| *word = word.swap_bytes());
     }
@@ -52,7 +53,8 @@ fn validate(module: &Module) -> Result<(), Diagnostic> {
     let run = || -> io::Result<_> {
         let mut command = Command::new(VALIDATOR);
         command.args(["--target-env", "vulkan1.3", "--scalar-block-layout", "-"]);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         // It reads all of its input before it writes anything.
         child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?.write_all(&bytes)?;
         child.wait_with_output()
@@ -66,6 +68,7 @@ fn validate(module: &Module) -> Result<(), Diagnostic> {
     }
     let report = String::from_utf8_lossy(&output.stderr);
     let mut lines = report.lines().map(str::trim).filter(|line| !line.is_empty()).take(8);
-    let why = lines.next().map_or_else(|| output.status.to_string(), |it| it.trim_start_matches("error: ").into());
+    let why =
+        lines.next().map_or_else(|| output.status.to_string(), |it| it.trim_start_matches("error: ").into());
     Err(lines.fold(invalid(why), Diagnostic::with_note))
 }

@@ -104,8 +104,8 @@ fn push_plain(text: &mut String, c: char) {
 
 /// Undoes the same in WGSL, which is otherwise given to its compiler as it is.
 pub(crate) fn plain_wgsl(text: &str) -> std::sync::Arc<str> {
-let text = text.replace("\r\n", "\n").replace('\r', "\n").replace(['\u{feff}', '\u{200b}'], "");
-text.replace('\u{2212}', "-").replace('\u{a0}', " ").into()
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace(['\u{feff}', '\u{200b}'], "");
+    text.replace('\u{2212}', "-").replace('\u{a0}', " ").into()
 }
 
 /// The line in printable ASCII, which is all that glslang is given, or what stands in the way.

@@ -26,7 +26,7 @@ pub struct Compiled {
     files: Vec<FileRead>,
     slots: Vec<String>,
     blanks: BTreeMap<Arc<str>, Id>,
-constants: Vec<Constant>,
+    constants: Vec<Constant>,
     pub(crate) dialect: Dialect,
 }
 
@@ -62,11 +62,11 @@ impl Compiled {
     }
 
     /// The specialization constants or overrides that can be set.
-pub fn constants(&self) -> &[Constant] {
-&self.constants
-}
+    pub fn constants(&self) -> &[Constant] {
+        &self.constants
+    }
 
-/// The function in [`module`](Self::module) of a slot that has no GLSL, if anything calls it.
+    /// The function in [`module`](Self::module) of a slot that has no GLSL, if anything calls it.
     pub fn blank_function(&self, slot: &str) -> Option<Id> {
         self.blanks.get(slot).copied()
     }
@@ -89,15 +89,16 @@ impl Expanded {
     /// If the shader is wrong, or holds raw instructions through `GL_EXT_spirv_intrinsics`.
     pub fn compile(&self, stage: Stage) -> Result<Compiled, Error> {
         if self.language == ShaderLanguage::Glsl {
-return self.compile_glsl(stage);
-}
-let (module, constants) = self.translate(stage).map_err(|fault| self.error(fault.in_file(&*self.name)))?;
-self.finish(module, constants, Dialect::new(stage, self.compiler.version, ""))
-}
+            return self.compile_glsl(stage);
+        }
+        let (module, constants) =
+            self.translate(stage).map_err(|fault| self.error(fault.in_file(&*self.name)))?;
+        self.finish(module, constants, Dialect::new(stage, self.compiler.version, ""))
+    }
 
-fn compile_glsl(&self, stage: Stage) -> Result<Compiled, Error> {
-let (compiler, mut lines) = (&self.compiler, self.lines()?);
-compiler.call_entry(stage, &mut lines).map_err(|fault| self.error(fault.in_file(&*self.name)))?;
+    fn compile_glsl(&self, stage: Stage) -> Result<Compiled, Error> {
+        let (compiler, mut lines) = (&self.compiler, self.lines()?);
+        compiler.call_entry(stage, &mut lines).map_err(|fault| self.error(fault.in_file(&*self.name)))?;
         let mut dialect = Dialect::new(stage, compiler.version, &lines[0].text);
         let lines = self.with_headers(lines, dialect)?;
         let job = CompileJob { text: join(&lines), stage, version: compiler.version, is_library: false };
@@ -121,26 +122,28 @@ compiler.call_entry(stage, &mut lines).map_err(|fault| self.error(fault.in_file(
             let linked = module.link(&self.library(name, dialect)?.helpers, &stubs);
             linked.map_err(|fault| self.error(fault.in_file(&*self.name)))?;
         }
-        let constants = compiler.specialize_module(&mut module).map_err(|fault| self.error(fault.in_file(&*self.name)))?;
-let warnings = compiler.read_log(&self.name, self.properties(), &outcome.log, &lines);
-Ok(Compiled { warnings, blanks, ..self.finish(module, constants, dialect)? })
-}
+        let constants = compiler
+            .specialize_module(&mut module)
+            .map_err(|fault| self.error(fault.in_file(&*self.name)))?;
+        let warnings = compiler.read_log(&self.name, self.properties(), &outcome.log, &lines);
+        Ok(Compiled { warnings, blanks, ..self.finish(module, constants, dialect)? })
+    }
 
-fn finish(&self, module: Module, constants: Vec<Constant>, dialect: Dialect) -> Result<Compiled, Error> {
-self.check(&module)?;
-Ok(Compiled {
-module,
-words: OnceLock::new(),
-warnings: Vec::new(),
-files: self.files(),
-slots: self.slots().into(),
-blanks: BTreeMap::new(),
-constants,
-dialect,
-})
-}
+    fn finish(&self, module: Module, constants: Vec<Constant>, dialect: Dialect) -> Result<Compiled, Error> {
+        self.check(&module)?;
+        Ok(Compiled {
+            module,
+            words: OnceLock::new(),
+            warnings: Vec::new(),
+            files: self.files(),
+            slots: self.slots().into(),
+            blanks: BTreeMap::new(),
+            constants,
+            dialect,
+        })
+    }
 
-fn library(&self, name: &str, dialect: Dialect) -> Result<Arc<Library>, Error> {
+    fn library(&self, name: &str, dialect: Dialect) -> Result<Arc<Library>, Error> {
         let library = self.compiler.library(&self.compiler.properties[name], dialect);
         library.map_err(|error| Error { files: self.files(), ..error })
     }
@@ -182,8 +185,9 @@ fn library(&self, name: &str, dialect: Dialect) -> Result<Arc<Library>, Error> {
 
     fn check(&self, module: &Module) -> Result<(), Error> {
         // A module lists its source's extensions, however the text came to name them.
-        let has_raw_instructions = module.all(Op::SourceExtension).any(|name| name == string_words(RAW_SPIRV));
-let message = if has_raw_instructions && self.language == ShaderLanguage::Glsl {
+        let has_raw_instructions =
+            module.all(Op::SourceExtension).any(|name| name == string_words(RAW_SPIRV));
+        let message = if has_raw_instructions && self.language == ShaderLanguage::Glsl {
             format!(
                 "it uses {RAW_SPIRV}, which cannot be checked; compile and validate it with other tools, and use the \
                  SPIR-V"

@@ -19,15 +19,15 @@ pub enum Stage {
 
 impl Stage {
     /// Its name, as in `compute`.
-pub fn name(self) -> &'static str {
-match self {
-Self::Compute => "compute",
-Self::Vertex => "vertex",
-Self::Fragment => "fragment",
-}
-}
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Compute => "compute",
+            Self::Vertex => "vertex",
+            Self::Fragment => "fragment",
+        }
+    }
 
-/// The stage that a file's extension names.
+    /// The stage that a file's extension names.
     pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
         match path.as_ref().extension()?.to_str()? {
             "comp" => Some(Self::Compute),
@@ -65,8 +65,8 @@ pub struct Compiler {
     pub(crate) version: SpirvVersion,
     #[cfg(feature = "glslang")]
     pub(crate) child: Option<crate::ChildCompiler>,
-#[cfg(feature = "glslang")]
-pub(crate) choices: crate::choices::Choices,
+    #[cfg(feature = "glslang")]
+    pub(crate) choices: crate::choices::Choices,
 }
 
 impl Default for Compiler {
@@ -80,8 +80,8 @@ impl Default for Compiler {
             version: SpirvVersion::default(),
             #[cfg(feature = "glslang")]
             child: None,
-#[cfg(feature = "glslang")]
-choices: Default::default(),
+            #[cfg(feature = "glslang")]
+            choices: Default::default(),
         };
         empty
             .property("fieldRandom", field_rng::GLSL)
@@ -157,8 +157,8 @@ impl Compiler {
     #[cfg(feature = "glslang")]
     pub fn compile(&self, source: &Source, stage: Stage) -> Result<crate::Compiled, Error> {
         let expanded = self.expand(source)?;
-let compiled = expanded.compile(stage)?;
-self.check_constants([&compiled]).map_err(|fault| expanded.error(fault.in_file(source.name())))?;
-Ok(compiled)
+        let compiled = expanded.compile(stage)?;
+        self.check_constants([&compiled]).map_err(|fault| expanded.error(fault.in_file(source.name())))?;
+        Ok(compiled)
     }
 }

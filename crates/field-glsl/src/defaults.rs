@@ -63,7 +63,8 @@ fn split_declaration(text: &str, statement: &[Part<'_>]) -> Option<String> {
         rest = rest.get(2..)?;
     }
     let first_end = rest.iter().position(|part| matches!(part.text, "=" | ","))?;
-    let (ty, declarators) = rest.split_at(rest[..first_end].iter().rposition(|part| is_identifier(part.text))?);
+    let (ty, declarators) =
+        rest.split_at(rest[..first_end].iter().rposition(|part| is_identifier(part.text))?);
 
     let mut declarations = String::new();
     for declarator in declarators.split(|part| part.text == ",") {
@@ -74,11 +75,14 @@ fn split_declaration(text: &str, statement: &[Part<'_>]) -> Option<String> {
         let (name, lengths) = declarator[..equals].split_first()?;
         let (name, value) = (name.text, source(&declarator[equals + 1..]));
         // Empty brackets take their length from the value.
-        let sized = |parts| source(parts).replace("[ ]", "[]").replace("[]", &format!("[fieldInitial_{name}.length()]"));
+        let sized = |parts| {
+            source(parts).replace("[ ]", "[]").replace("[]", &format!("[fieldInitial_{name}.length()]"))
+        };
         let (sized_type, sized_lengths) = (sized(ty), sized(lengths));
         declarations += &format!("const {} fieldInitial_{name}{} = {value}; ", source(ty), source(lengths));
         declarations += &format!("uniform {sized_type} {name}{sized_lengths}; ");
-        declarations += &format!("{sized_type} {DEFAULT_PREFIX}{name}{sized_lengths} = fieldInitial_{name}; ");
+        declarations +=
+            &format!("{sized_type} {DEFAULT_PREFIX}{name}{sized_lengths} = fieldInitial_{name}; ");
     }
     Some(declarations)
 }

@@ -20,9 +20,9 @@ use crate::{Compiler, Diagnostic, Error, FileRead, ShaderLanguage, Source};
 pub struct Expanded {
     pub(crate) compiler: Arc<Compiler>,
     pub(crate) name: Arc<str>,
-pub(crate) language: ShaderLanguage,
-/// All of a shader that is not GLSL.
-pub(crate) foreign_text: Arc<str>,
+    pub(crate) language: ShaderLanguage,
+    /// All of a shader that is not GLSL.
+    pub(crate) foreign_text: Arc<str>,
     flat: Arc<Flat>,
     names: Vec<String>,
     slots: Vec<SlotPlace>,
@@ -41,30 +41,31 @@ struct SlotPlace {
 impl Expanded {
     pub(crate) fn new(compiler: &Compiler, source: &Source) -> Result<Self, Error> {
         let (language, mut flat) = (source.language, Flat::default());
-let (mut foreign_text, mut found) = (Arc::default(), Ok(Default::default()));
-if language == ShaderLanguage::Glsl {
-flat = flatten(compiler, source)?;
-found = insert_defines(compiler, source, &mut flat.body).and_then(|()| find_slots(&flat));
-} else {
-match source.read(&mut flat.files) {
-Ok(text) if language == ShaderLanguage::Wgsl => foreign_text = plain_wgsl(&text),
-Ok(text) => foreign_text = text,
-Err(error) => found = Err(about_file(&source.name, format!("cannot read it: {error}"))),
-}
-}
-let (names, slots) = found.map_err(|diagnostic| Error { diagnostics: diagnostic.into(), files: flat.files.clone() })?;
-Ok(Self {
-compiler: Arc::new(compiler.clone()),
-name: source.name.clone(),
-language,
-foreign_text,
-flat: flat.into(),
-names,
-slots,
-})
-}
+        let (mut foreign_text, mut found) = (Arc::default(), Ok(Default::default()));
+        if language == ShaderLanguage::Glsl {
+            flat = flatten(compiler, source)?;
+            found = insert_defines(compiler, source, &mut flat.body).and_then(|()| find_slots(&flat));
+        } else {
+            match source.read(&mut flat.files) {
+                Ok(text) if language == ShaderLanguage::Wgsl => foreign_text = plain_wgsl(&text),
+                Ok(text) => foreign_text = text,
+                Err(error) => found = Err(about_file(&source.name, format!("cannot read it: {error}"))),
+            }
+        }
+        let (names, slots) = found
+            .map_err(|diagnostic| Error { diagnostics: diagnostic.into(), files: flat.files.clone() })?;
+        Ok(Self {
+            compiler: Arc::new(compiler.clone()),
+            name: source.name.clone(),
+            language,
+            foreign_text,
+            flat: flat.into(),
+            names,
+            slots,
+        })
+    }
 
-/// The names of the slots, in order of appearance.
+    /// The names of the slots, in order of appearance.
     pub fn slots(&self) -> &[String] {
         &self.names
     }
@@ -84,8 +85,9 @@ slots,
     pub fn texts(&self) -> BTreeMap<Arc<str>, Arc<str>> {
         let fillings = self.slots.iter().filter_map(|slot| slot.filling.as_deref());
         let lines = std::iter::once(&*self.flat).chain(fillings).flat_map(|flat| &flat.body);
-        let wgsl = (self.language == ShaderLanguage::Wgsl).then(|| (self.name.clone(), self.foreign_text.clone()));
-lines.map(|line| (line.origin.file.clone(), line.origin.text.clone())).chain(wgsl).collect()
+        let wgsl =
+            (self.language == ShaderLanguage::Wgsl).then(|| (self.name.clone(), self.foreign_text.clone()));
+        lines.map(|line| (line.origin.file.clone(), line.origin.text.clone())).chain(wgsl).collect()
     }
 
     /// The files read or looked for by one slot's text.
@@ -130,10 +132,10 @@ lines.map(|line| (line.origin.file.clone(), line.origin.text.clone())).chain(wgs
     ///
     /// # Errors
     /// If it is past a limit, or is not GLSL.
-pub fn text(&self) -> Result<String, Error> {
-if self.language != ShaderLanguage::Glsl {
-return Err(self.error(about_file(&self.name, "it is not GLSL")));
-}
+    pub fn text(&self) -> Result<String, Error> {
+        if self.language != ShaderLanguage::Glsl {
+            return Err(self.error(about_file(&self.name, "it is not GLSL")));
+        }
         let (mut lines, mut epilogues) = (Vec::new(), Vec::new());
         for line in self.lines()? {
             let LineKind::Library(name) = &line.kind else {

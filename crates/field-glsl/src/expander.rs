@@ -195,11 +195,13 @@ impl Expander<'_> {
                 ("include", _) => self.include(source, &at, argument, conditional)?,
                 ("pragma", "field_epilogue") => self.begin_epilogue(&at, open_ifs.len()),
                 ("pragma", "once") | ("line", _) => {}
-// Godot's loader takes these out.
-("", "[compute]") | ("VERSION_DEFINES", "") => {}
-("", section) if section.starts_with('[') => {
-return Err(at.error(format!("of Godot's sections, only `#[compute]` can be read, and not `#{section}`")));
-}
+                // Godot's loader takes these out.
+                ("", "[compute]") | ("VERSION_DEFINES", "") => {}
+                ("", section) if section.starts_with('[') => {
+                    return Err(at.error(format!(
+                        "of Godot's sections, only `#[compute]` can be read, and not `#{section}`"
+                    )));
+                }
                 ("else" | "elif" | "endif", _) if open_ifs.is_empty() => {
                     return Err(at.error(format!("this `#{name}` has no `#if` in its file")));
                 }
@@ -341,7 +343,9 @@ return Err(at.error(format!("of Godot's sections, only `#[compute]` can be read,
         if look_beside {
             let shown = beside(Path::new(from.name())).display().to_string();
             places.extend(match from.path() {
-                Some(path) => Some(Source { name: shown.into(), path: Some(beside(path)), text: None, ..*from }),
+                Some(path) => {
+                    Some(Source { name: shown.into(), path: Some(beside(path)), text: None, ..*from })
+                }
                 None => in_memory(&shown.replace('\\', "/")),
             });
         }

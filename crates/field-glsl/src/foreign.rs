@@ -33,7 +33,9 @@ impl Expanded {
         if self.language == ShaderLanguage::Wgsl {
             return wgsl::compile(&self.name, &self.foreign_text, &self.compiler, stage);
         } else if let Some(name) = self.compiler.defines.keys().next() {
-            return Err(Diagnostic::error(format_args!("it is compiled already, so `{name}` cannot be defined")));
+            return Err(Diagnostic::error(format_args!(
+                "it is compiled already, so `{name}` cannot be defined"
+            )));
         }
         let mut module = binary::load(&self.foreign_text, stage, self.compiler.entry_of(stage))?;
         let constants = self.compiler.specialize_module(&mut module)?;
@@ -51,8 +53,14 @@ mod wgsl {
         with_large_stack("naga", || Wgsl { name, text }.survey(stage)).map_err(Diagnostic::error)?
     }
 
-    pub(super) fn compile(name: &str, text: &str, compiler: &Compiler, stage: Stage) -> Result<(Module, Vec<Constant>), Diagnostic> {
-        with_large_stack("naga", || Wgsl { name, text }.compile(compiler, stage)).map_err(Diagnostic::error)?
+    pub(super) fn compile(
+        name: &str,
+        text: &str,
+        compiler: &Compiler,
+        stage: Stage,
+    ) -> Result<(Module, Vec<Constant>), Diagnostic> {
+        with_large_stack("naga", || Wgsl { name, text }.compile(compiler, stage))
+            .map_err(Diagnostic::error)?
     }
 }
 
@@ -66,7 +74,12 @@ mod wgsl {
         Err(Diagnostic::error(LEFT_OUT))
     }
 
-    pub(super) fn compile(_: &str, _: &str, _: &Compiler, _: Stage) -> Result<(Module, Vec<Constant>), Diagnostic> {
+    pub(super) fn compile(
+        _: &str,
+        _: &str,
+        _: &Compiler,
+        _: Stage,
+    ) -> Result<(Module, Vec<Constant>), Diagnostic> {
         Err(Diagnostic::error(LEFT_OUT))
     }
 }

@@ -52,7 +52,7 @@ mod wgsl;
 pub use {
     child::{ChildCompiler, serve_parent},
     compiled::Compiled,
-field_spirv::{Constant, ConstantType, ConstantValue},
-foreign::Survey,
+    field_spirv::{Constant, ConstantType, ConstantValue},
+    foreign::Survey,
     warm_up::{WarmUp, warm_up},
 };

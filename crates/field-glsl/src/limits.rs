@@ -98,9 +98,9 @@ pub(crate) fn check_size(lines: &[Line]) -> Result<(), Diagnostic> {
             _ => continue,
         };
         if count_operators(text, &mut operators) > MAX_OPERATORS {
-return Err(line.origin.error(too_many_operators(MAX_OPERATORS)));
-}
-total = total.saturating_add(macros.size(&tokens(text).collect::<Vec<_>>(), 0));
+            return Err(line.origin.error(too_many_operators(MAX_OPERATORS)));
+        }
+        total = total.saturating_add(macros.size(&tokens(text).collect::<Vec<_>>(), 0));
         if total > MAX_TOKENS {
             return Err(line
                 .origin
@@ -112,18 +112,18 @@ total = total.saturating_add(macros.size(&tokens(text).collect::<Vec<_>>(), 0));
 
 /// The most operators that an expression reaches within this text. `so_far` carries the count from line to line.
 pub(crate) fn count_operators(text: &str, so_far: &mut usize) -> usize {
-let count = |byte| {
-match byte {
-b';' | b',' => *so_far = 0,
-_ => *so_far += usize::from(b"+-*/%&|^<>=!~?([.".contains(&byte)),
-}
-*so_far
-};
-text.bytes().map(count).max().unwrap_or(0)
+    let count = |byte| {
+        match byte {
+            b';' | b',' => *so_far = 0,
+            _ => *so_far += usize::from(b"+-*/%&|^<>=!~?([.".contains(&byte)),
+        }
+        *so_far
+    };
+    text.bytes().map(count).max().unwrap_or(0)
 }
 
 pub(crate) fn too_many_operators(limit: usize) -> String {
-format!("this expression has more operators than the limit of {limit}")
+    format!("this expression has more operators than the limit of {limit}")
 }
 
 /// Counts each struct's members, with those of the structs in it.

@@ -38,9 +38,10 @@ impl<'a> LogEntry<'a> {
             _ => return None,
         };
         let follow_ups = ["compilation terminated", "compilation errors.", "'' : missing #endif"];
-// A loose uniform is bound by name, so its location does not matter.
-let is_about_location = severity == Severity::Warning && rest.contains("ignoring layout qualifier for uniform");
-if is_about_location || follow_ups.iter().any(|text| rest.contains(text)) {
+        // A loose uniform is bound by name, so its location does not matter.
+        let is_about_location =
+            severity == Severity::Warning && rest.contains("ignoring layout qualifier for uniform");
+        if is_about_location || follow_ups.iter().any(|text| rest.contains(text)) {
             return None;
         }
         let placed = match rest.split_once(": ") {

@@ -6,7 +6,8 @@ use crate::line::{Line, LineKind, tokens};
 /// The first index at which a function can be inserted that comes after line `slot` and after every
 /// push block, uniform and image, outside any declaration and any `#if`.
 pub(crate) fn after_uniforms(lines: &[Line], slot: usize) -> usize {
-    let mentions_uniform = |line: &Line| tokens(&line.text).any(|word| matches!(word, "uniform" | "push_constant"));
+    let mentions_uniform =
+        |line: &Line| tokens(&line.text).any(|word| matches!(word, "uniform" | "push_constant"));
     let earliest = lines.iter().rposition(mentions_uniform).map_or(slot, |last| last.max(slot));
     let (mut ifs, mut braces) = (0, 0);
     let (mut between_declarations, mut in_function) = (true, false);

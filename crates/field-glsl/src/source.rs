@@ -12,23 +12,23 @@ use crate::limits::MAX_BYTES;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ShaderLanguage {
-/// GLSL, for Vulkan or for OpenGL.
-Glsl,
-/// WGSL, which needs the feature `wgsl`.
-Wgsl,
-/// A SPIR-V file, which needs the program `spirv-val`.
-SpirV,
+    /// GLSL, for Vulkan or for OpenGL.
+    Glsl,
+    /// WGSL, which needs the feature `wgsl`.
+    Wgsl,
+    /// A SPIR-V file, which needs the program `spirv-val`.
+    SpirV,
 }
 
 impl ShaderLanguage {
-/// WGSL for a name that ends in `.wgsl` or `.wesl`, SPIR-V for `.spv`, and GLSL for any other.
-pub fn of(name: impl AsRef<Path>) -> Self {
-match name.as_ref().extension().map(|ending| ending.to_ascii_lowercase()) {
-Some(ending) if ending == "wgsl" || ending == "wesl" => Self::Wgsl,
-Some(ending) if ending == "spv" => Self::SpirV,
-_ => Self::Glsl,
-}
-}
+    /// WGSL for a name that ends in `.wgsl` or `.wesl`, SPIR-V for `.spv`, and GLSL for any other.
+    pub fn of(name: impl AsRef<Path>) -> Self {
+        match name.as_ref().extension().map(|ending| ending.to_ascii_lowercase()) {
+            Some(ending) if ending == "wgsl" || ending == "wesl" => Self::Wgsl,
+            Some(ending) if ending == "spv" => Self::SpirV,
+            _ => Self::Glsl,
+        }
+    }
 }
 
 /// A shader in a file or in memory, in the [language](ShaderLanguage::of) that its name gives. A file is read anew each
@@ -36,7 +36,7 @@ _ => Self::Glsl,
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     pub(crate) name: Arc<str>,
-pub(crate) language: ShaderLanguage,
+    pub(crate) language: ShaderLanguage,
     pub(crate) path: Option<PathBuf>,
     pub(crate) text: Option<Arc<str>>,
 }
@@ -47,7 +47,7 @@ impl Source {
         let path = path.as_ref();
         Self {
             name: path.display().to_string().into(),
-language: ShaderLanguage::of(path),
+            language: ShaderLanguage::of(path),
             path: Some(std::path::absolute(path).unwrap_or_else(|_| path.to_owned())),
             text: None,
         }
@@ -56,7 +56,12 @@ language: ShaderLanguage::of(path),
     /// Text in memory. Diagnostics call it `name`.
     pub fn text(name: impl Into<String>, text: impl Into<String>) -> Self {
         let name: String = name.into();
-Self { language: ShaderLanguage::of(&name), name: name.into(), path: None, text: Some(text.into().into()) }
+        Self {
+            language: ShaderLanguage::of(&name),
+            name: name.into(),
+            path: None,
+            text: Some(text.into().into()),
+        }
     }
 
     /// The same name and place with other text, such as an editor's unsaved copy of a file.
@@ -66,17 +71,17 @@ Self { language: ShaderLanguage::of(&name), name: name.into(), path: None, text:
     }
 
     /// The same in this language, whatever its name.
-#[must_use]
-pub fn in_language(self, language: ShaderLanguage) -> Self {
-Self { language, ..self }
-}
+    #[must_use]
+    pub fn in_language(self, language: ShaderLanguage) -> Self {
+        Self { language, ..self }
+    }
 
-/// What it is written in.
-pub fn language(&self) -> ShaderLanguage {
-self.language
-}
+    /// What it is written in.
+    pub fn language(&self) -> ShaderLanguage {
+        self.language
+    }
 
-/// What diagnostics call it.
+    /// What diagnostics call it.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -176,10 +181,12 @@ fn read_text(path: &Path) -> io::Result<Arc<str>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     match ShaderLanguage::of(path) {
-_ if bytes.len() > MAX_BYTES => Err(too_large()),
-// As text, it is watched and compared like any other file.
-ShaderLanguage::SpirV => Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into()),
-// Invalid bytes become U+FFFD, which is harmless in a comment and reported anywhere else.
-_ => Ok(encoding_rs::UTF_8.decode(&bytes).0.into()),
-}
+        _ if bytes.len() > MAX_BYTES => Err(too_large()),
+        // As text, it is watched and compared like any other file.
+        ShaderLanguage::SpirV => {
+            Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
+        }
+        // Invalid bytes become U+FFFD, which is harmless in a comment and reported anywhere else.
+        _ => Ok(encoding_rs::UTF_8.decode(&bytes).0.into()),
+    }
 }

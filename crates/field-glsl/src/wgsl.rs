@@ -27,26 +27,38 @@ impl Wgsl<'_> {
     pub(crate) fn survey(&self, stage: Stage) -> Result<Survey, Diagnostic> {
         let module = self.parse()?;
         let entries = module.entry_points.iter().filter(|entry| entry.stage == naga_stage(stage));
-        Ok(Survey { entry_points: entries.map(|it| it.name.clone()).collect(), constants: overrides(&module) })
+        Ok(Survey {
+            entry_points: entries.map(|it| it.name.clone()).collect(),
+            constants: overrides(&module),
+        })
     }
 
     /// Also gives its overrides, which the module no longer has.
-    pub(crate) fn compile(&self, compiler: &Compiler, stage: Stage) -> Result<(Module, Vec<Constant>), Diagnostic> {
+    pub(crate) fn compile(
+        &self,
+        compiler: &Compiler,
+        stage: Stage,
+    ) -> Result<(Module, Vec<Constant>), Diagnostic> {
         if let Some(name) = compiler.defines.keys().next() {
-            let why = format_args!("WGSL has no macros, so `{name}` cannot be defined; set an `override` as a constant");
+            let why = format_args!(
+                "WGSL has no macros, so `{name}` cannot be defined; set an `override` as a constant"
+            );
             return Err(about_file(self.name, why));
         }
         let mut module = self.parse()?;
-        keep_entry_point(&mut module, stage, compiler.entry_of(stage)).map_err(|fault| fault.in_file(self.name))?;
+        keep_entry_point(&mut module, stage, compiler.entry_of(stage))
+            .map_err(|fault| fault.in_file(self.name))?;
         let (info, declared) = (self.validate(&module)?, overrides(&module));
         let values = override_values(&declared, compiler).map_err(|fault| fault.in_file(self.name))?;
-        let (module, info) = process_overrides(&module, &info, None, &values).map_err(|error| match error {
-            PipelineConstantError::ValidationError(error) => self.invalid(&error),
-            PipelineConstantError::MissingValue(key) => {
-                about_file(self.name, format_args!("the override `{key}` has no default; set it as a constant"))
-            }
-            other => about_file(self.name, other),
-        })?;
+        let (module, info) =
+            process_overrides(&module, &info, None, &values).map_err(|error| match error {
+                PipelineConstantError::ValidationError(error) => self.invalid(&error),
+                PipelineConstantError::MissingValue(key) => about_file(
+                    self.name,
+                    format_args!("the override `{key}` has no default; set it as a constant"),
+                ),
+                other => about_file(self.name, other),
+            })?;
         let words = spv::write_vec(&module, &info, &self.options(compiler), None);
         let module = Module::new(&words.map_err(|error| about_file(self.name, error))?);
         Ok((module.map_err(|fault| fault.in_file(self.name))?, declared))
@@ -140,7 +152,8 @@ fn keep_entry_point(module: &mut naga::Module, stage: Stage, wanted: Option<&str
     entry.name = "main".into();
     // naga drops the resources that nothing names, and one list of bindings should fit every entry point.
     for (handle, variable) in module.global_variables.iter().filter(|(_, it)| it.binding.is_some()) {
-        let mention = entry.function.expressions.append(Expression::GlobalVariable(handle), naga::Span::UNDEFINED);
+        let mention =
+            entry.function.expressions.append(Expression::GlobalVariable(handle), naga::Span::UNDEFINED);
         entry.function.named_expressions.insert(mention, variable.name.clone().unwrap_or_default());
     }
     module.entry_points = vec![entry];

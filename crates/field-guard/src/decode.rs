@@ -44,13 +44,14 @@ impl Decoder<'_> {
                 ..fault
             },
             Check::Texel { writes } => Fault {
-kind: if writes { FaultKind::Write } else { FaultKind::Read },
-index: Some(first.cast_signed().into()),
-length: Some(second),
-cause: [Cause::AlongX, Cause::AlongY, Cause::AlongZ, Cause::MipLevel][landing.min(MIP_LEVEL_AXIS) as usize],
-..fault
-},
-Check::Nan => fault,
+                kind: if writes { FaultKind::Write } else { FaultKind::Read },
+                index: Some(first.cast_signed().into()),
+                length: Some(second),
+                cause: [Cause::AlongX, Cause::AlongY, Cause::AlongZ, Cause::MipLevel]
+                    [landing.min(MIP_LEVEL_AXIS) as usize],
+                ..fault
+            },
+            Check::Nan => fault,
             Check::Origin => {
                 let cause =
                     if first & (NAN_GRADE | INF_GRADE) == INF_GRADE { Cause::Inf } else { Cause::Plain };

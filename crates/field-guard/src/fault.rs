@@ -65,12 +65,12 @@ pub(crate) enum Cause {
     /// The index is not the first on the way into its memory.
     InnerIndex,
     /// One side of a race is an atomic.
-Atomic,
-/// What is out of range in an image.
-AlongX,
-AlongY,
-AlongZ,
-MipLevel,
+    Atomic,
+    /// What is out of range in an image.
+    AlongX,
+    AlongY,
+    AlongZ,
+    MipLevel,
 }
 
 /// The operation whose result was the first that was not finite.

@@ -45,11 +45,20 @@ impl Fault {
                             "a {kind} outside a part of an element of {array}: index {index}, length {length}"
                         )
                     }
-                    (Cause::MipLevel, Some((index, length))) => format!("a {kind} outside {array}: mip level {index} of {length}"),
-(Cause::AlongX, Some((index, length))) => format!("a {kind} outside {array}: x {index}, width {length}"),
-(Cause::AlongY, Some((index, length))) => format!("a {kind} outside {array}: y {index}, height {length}"),
-(Cause::AlongZ, Some((index, length))) => format!("a {kind} outside {array}: z {index}, depth {length}"),
-(_, Some((index, length))) => { format!("a {kind} outside {array}: index {index}, length {length}")
+                    (Cause::MipLevel, Some((index, length))) => {
+                        format!("a {kind} outside {array}: mip level {index} of {length}")
+                    }
+                    (Cause::AlongX, Some((index, length))) => {
+                        format!("a {kind} outside {array}: x {index}, width {length}")
+                    }
+                    (Cause::AlongY, Some((index, length))) => {
+                        format!("a {kind} outside {array}: y {index}, height {length}")
+                    }
+                    (Cause::AlongZ, Some((index, length))) => {
+                        format!("a {kind} outside {array}: z {index}, depth {length}")
+                    }
+                    (_, Some((index, length))) => {
+                        format!("a {kind} outside {array}: index {index}, length {length}")
                     }
                     (_, None) => format!("a {kind} past the end of {array}"),
                 }

@@ -20,16 +20,16 @@ pub struct Block {
 /// An image that a pass has bound. Its checks need none of this, but it gives faults a name and lets races be found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GuardedImage {
-/// Its descriptor set.
-pub set: u32,
-/// Its binding in that set.
-pub binding: u32,
-/// What faults call it.
-pub name: Arc<str>,
-/// A view that is the same wherever the image is bound.
-pub view: vk::ImageView,
-/// Its width, height and depth.
-pub size: [u32; 3],
+    /// Its descriptor set.
+    pub set: u32,
+    /// Its binding in that set.
+    pub binding: u32,
+    /// What faults call it.
+    pub name: Arc<str>,
+    /// A view that is the same wherever the image is bound.
+    pub view: vk::ImageView,
+    /// Its width, height and depth.
+    pub size: [u32; 3],
 }
 
 /// One dispatch or draw of a [`GuardedProgram`](crate::GuardedProgram).
@@ -38,8 +38,8 @@ pub size: [u32; 3],
 pub struct GuardedPass<'a> {
     pub(crate) push: &'a [u8],
     pub(crate) blocks: &'a [Block],
-pub(crate) images: &'a [GuardedImage],
-pub(crate) target: Option<&'a Arc<str>>,
+    pub(crate) images: &'a [GuardedImage],
+    pub(crate) target: Option<&'a Arc<str>>,
     pub(crate) workgroups: u64,
     pub(crate) workgroup_size: u32,
     /// The addresses of the count and the places, and the invocations of each body.
@@ -63,16 +63,16 @@ impl<'a> GuardedPass<'a> {
     }
 
     /// The images that it has bound.
-pub fn images(self, images: &'a [GuardedImage]) -> Self {
-Self { images, ..self }
-}
+    pub fn images(self, images: &'a [GuardedImage]) -> Self {
+        Self { images, ..self }
+    }
 
-/// Names the image that a draw goes into.
-pub fn drawing_into(self, name: &'a Arc<str>) -> Self {
-Self { target: Some(name), ..self }
-}
+    /// Names the image that a draw goes into.
+    pub fn drawing_into(self, name: &'a Arc<str>) -> Self {
+        Self { target: Some(name), ..self }
+    }
 
-/// Says that it has this many invocations for each living body, so that a fault can name the body's place.
+    /// Says that it has this many invocations for each living body, so that a fault can name the body's place.
     pub fn over(self, population: &(impl Population + ?Sized), invocations_each: u32) -> Self {
         Self {
             bodies: population.count_and_places().zip(NonZero::new(invocations_each).map(NonZero::get)),

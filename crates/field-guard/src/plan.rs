@@ -48,9 +48,11 @@ pub(crate) enum Check {
         index: Option<IndexType>,
     },
     /// The coordinate, the length of its side, and the axis.
-Texel { writes: bool },
-/// The third is the landing.
-Nan,
+    Texel {
+        writes: bool,
+    },
+    /// The third is the landing.
+    Nan,
     /// The tag, whether there are operands, the landing, and the operands' checksum.
     Origin,
     Assert,
@@ -97,11 +99,19 @@ pub(crate) struct Source {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Way {
-    Push { offset: u32 },
-    Block { set: u32, binding: u32 },
-Image { set: u32, binding: u32 },
-/// The image that a draw goes into.
-Target,
+    Push {
+        offset: u32,
+    },
+    Block {
+        set: u32,
+        binding: u32,
+    },
+    Image {
+        set: u32,
+        binding: u32,
+    },
+    /// The image that a draw goes into.
+    Target,
 }
 
 /// A word that the host works out for each pass.

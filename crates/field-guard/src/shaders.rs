@@ -16,7 +16,7 @@ pub struct Shaders<'a> {
     pub(crate) stages: Vec<Cow<'a, Module>>,
     pub(crate) constants: Vec<(u32, u32)>,
     pub(crate) texts: Texts,
-pub(crate) draws_into_image: bool,
+    pub(crate) draws_into_image: bool,
 }
 
 impl<'a> Shaders<'a> {
@@ -30,7 +30,13 @@ impl<'a> Shaders<'a> {
     /// Stages that have been parsed already.
     pub fn from_modules(name: &str, stages: impl IntoIterator<Item = &'a Module>) -> Self {
         let stages = stages.into_iter().map(Cow::Borrowed).collect();
-        Self { name: name.into(), stages, constants: Vec::new(), texts: Texts::new(), draws_into_image: false }
+        Self {
+            name: name.into(),
+            stages,
+            constants: Vec::new(),
+            texts: Texts::new(),
+            draws_into_image: false,
+        }
     }
 
     /// The 32-bit specialization constants that the pipeline will be given, as pairs of an id and a value. They decide
@@ -40,11 +46,11 @@ impl<'a> Shaders<'a> {
     }
 
     /// Says whether a draw's colours are kept in an image, where a NaN is a fault.
-pub fn drawing_into_image(self, draws_into_image: bool) -> Self {
-Self { draws_into_image, ..self }
-}
+    pub fn drawing_into_image(self, draws_into_image: bool) -> Self {
+        Self { draws_into_image, ..self }
+    }
 
-/// The texts of its files, so that a fault can show its line.
+    /// The texts of its files, so that a fault can show its line.
     pub fn texts(self, texts: Texts) -> Self {
         Self { texts, ..self }
     }

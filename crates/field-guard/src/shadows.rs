@@ -4,8 +4,8 @@ use ash::vk::Handle;
 use field_core::{Recorder, Result, Work};
 use field_memory::{Buffer, Memory};
 
-use crate::{GuardedImage, GuardedPass};
 use crate::plan::{RacePlan, SMALLEST_CELL, Space, TEXEL_CELL, Touch};
+use crate::{GuardedImage, GuardedPass};
 
 /// The low bits of a shadow's address are left for the size of a cell.
 const ALIGNMENT_WORDS: u64 = 64;
@@ -19,8 +19,9 @@ pub(crate) type Range = (u64, u64);
 /// An image has no address, so its view stands in, with a bit that no address has. One that is too large for an offset
 /// of 32 bits gets no shadow.
 pub(crate) fn range_of(image: &GuardedImage) -> Range {
-let bytes = image.size.iter().fold(TEXEL_CELL.into(), |bytes: u64, &side| bytes.saturating_mul(side.into()));
-(image.view.as_raw() | (1 << 63), if bytes <= BYTES_IN_REACH { bytes } else { 0 })
+    let bytes =
+        image.size.iter().fold(TEXEL_CELL.into(), |bytes: u64, &side| bytes.saturating_mul(side.into()));
+    (image.view.as_raw() | (1 << 63), if bytes <= BYTES_IN_REACH { bytes } else { 0 })
 }
 
 /// Each dispatch clears what it uses, so one buffer serves all the programs of a guard.

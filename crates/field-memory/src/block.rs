@@ -181,7 +181,7 @@ impl Block {
         let usage = Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST
             | Usage::STORAGE_BUFFER
-| Usage::UNIFORM_BUFFER
+            | Usage::UNIFORM_BUFFER
             | Usage::SHADER_DEVICE_ADDRESS
             | Usage::INDIRECT_BUFFER
             | Usage::INDEX_BUFFER

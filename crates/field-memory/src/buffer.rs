@@ -143,27 +143,27 @@ impl<T: Pod> Buffer<T> {
 
     pub(crate) fn byte_range(&self, elements: impl RangeBounds<usize>) -> Result<Range<u64>> {
         let Range { start, end } = range_within(elements, self.len()).map_err(|Range { start, end }| {
-let (name, len) = (self.name(), self.len());
-Error::Invalid(format!("elements {start}..{end} are not within the {len} of buffer {name:?}"))
-})?;
-let stride = size_of::<T>() as u64;
+            let (name, len) = (self.name(), self.len());
+            Error::Invalid(format!("elements {start}..{end} are not within the {len} of buffer {name:?}"))
+        })?;
+        let stride = size_of::<T>() as u64;
         Ok(start as u64 * stride..end as u64 * stride)
     }
 }
 
 /// The ends of a range. They are the error if it does not lie within `0..len`.
 pub(crate) fn range_within(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>, Range<usize>> {
-let start = match range.start_bound() {
-Bound::Included(&start) => start,
-Bound::Excluded(&start) => start.saturating_add(1),
-Bound::Unbounded => 0,
-};
-let end = match range.end_bound() {
-Bound::Included(&end) => end.saturating_add(1),
-Bound::Excluded(&end) => end,
-Bound::Unbounded => len,
-};
-if start <= end && end <= len { Ok(start..end) } else { Err(start..end) }
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    if start <= end && end <= len { Ok(start..end) } else { Err(start..end) }
 }
 
 impl Drop for BufferInner {

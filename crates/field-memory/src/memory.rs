@@ -27,7 +27,7 @@ pub(crate) struct MemoryInner {
     pub(crate) uploads: Arc<StagingPool>,
     pub(crate) downloads: Arc<StagingPool>,
     pub(crate) samplers: Samplers,
-pub(crate) bytes_written: AtomicU64,
+    pub(crate) bytes_written: AtomicU64,
     pub(crate) bytes_read: AtomicU64,
     pub(crate) heaps: Arc<Heaps>,
     // Last, so that the allocator goes before the device.
@@ -67,7 +67,7 @@ impl Memory {
             uploads: StagingPool::new(device, &heaps, MemoryRole::Upload, 0),
             downloads: StagingPool::new(device, &heaps, MemoryRole::Download, 0),
             samplers: Samplers::new(device),
-bytes_written: AtomicU64::new(0),
+            bytes_written: AtomicU64::new(0),
             bytes_read: AtomicU64::new(0),
             heaps,
             device: device.clone(),

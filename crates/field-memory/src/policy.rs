@@ -46,8 +46,8 @@ pub(crate) enum MemoryRole {
     Device,
     Shared,
     Download,
-Upload,
-Uniform,
+    Upload,
+    Uniform,
 }
 
 impl From<Policy> for MemoryRole {
@@ -129,11 +129,15 @@ pub(crate) fn candidates(
         }
         MemoryRole::Download => pick(visible, local, "host-visible, as the device has no host-cached memory"),
         MemoryRole::Upload => pick(visible, local, "host-visible, as the CPU fills it for a copy"),
-MemoryRole::Uniform => {
-let mut found = pick(local | visible, Flags::empty(), "device-local and host-visible, as shaders read what the CPU writes");
-found.extend(pick(visible, local, "host-visible, as there is no room that is device-local too"));
-found
-}
+        MemoryRole::Uniform => {
+            let mut found = pick(
+                local | visible,
+                Flags::empty(),
+                "device-local and host-visible, as shaders read what the CPU writes",
+            );
+            found.extend(pick(visible, local, "host-visible, as there is no room that is device-local too"));
+            found
+        }
     };
     if request.is_integrated && matches!(request.purpose, MemoryRole::Device | MemoryRole::Shared) {
         let required = if request.purpose == MemoryRole::Shared { visible } else { Flags::empty() };

@@ -9,16 +9,16 @@ use ash::vk;
 use bytemuck::Pod;
 use field_core::{Device, Error, Recorder, Result, Submit, Work};
 
-use crate::{Buffer, Memory};
 use crate::buffer::BufferInner;
 use crate::staging::{CHUNK_BYTES, Staging};
+use crate::{Buffer, Memory};
 
 /// A read that is on its way: the elements as they were where it was recorded.
 #[must_use]
 pub struct Readback<T> {
     pieces: Vec<Staging>,
-/// Of each but the last.
-piece_bytes: usize,
+    /// Of each but the last.
+    piece_bytes: usize,
     bytes: usize,
     tick: u64,
     step: u64,
@@ -81,18 +81,24 @@ impl<T: Pod> Buffer<T> {
         });
         let pieces = pieces.collect::<Result<_>>()?;
         Ok(Readback::new(memory, recorder, pieces, CHUNK_BYTES, (range.end - range.start) as usize))
-}
+    }
 }
 
 impl<T: Pod> Readback<T> {
-/// For copies into these pieces that have just been recorded.
-pub(crate) fn new(memory: &Memory, recorder: &Recorder, pieces: Vec<Staging>, piece_bytes: usize, bytes: usize) -> Self {
-memory.0.bytes_read.fetch_add(bytes as u64, Relaxed);
-let (tick, step, device) = (recorder.tick(), recorder.step(), memory.device().clone());
-Self { pieces, piece_bytes, bytes, tick, step, device, element: PhantomData }
-}
+    /// For copies into these pieces that have just been recorded.
+    pub(crate) fn new(
+        memory: &Memory,
+        recorder: &Recorder,
+        pieces: Vec<Staging>,
+        piece_bytes: usize,
+        bytes: usize,
+    ) -> Self {
+        memory.0.bytes_read.fetch_add(bytes as u64, Relaxed);
+        let (tick, step, device) = (recorder.tick(), recorder.step(), memory.device().clone());
+        Self { pieces, piece_bytes, bytes, tick, step, device, element: PhantomData }
+    }
 
-/// The step that was being recorded.
+    /// The step that was being recorded.
     pub fn step(&self) -> u64 {
         self.step
     }

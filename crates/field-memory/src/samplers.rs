@@ -42,7 +42,8 @@ impl Memory {
             .address_mode_w(wrap)
             .max_lod(vk::LOD_CLAMP_NONE);
         // SAFETY: every device has these modes.
-        let raw = unsafe { self.device().raw().create_sampler(&info, None) }.map_err(Error::vulkan("vkCreateSampler"))?;
+        let raw = unsafe { self.device().raw().create_sampler(&info, None) }
+            .map_err(Error::vulkan("vkCreateSampler"))?;
         Ok(made.push_mut((sampler, raw)).1)
     }
 }
@@ -51,6 +52,7 @@ impl Drop for Samplers {
     fn drop(&mut self) {
         let made = std::mem::take(self.made.get_mut());
         // SAFETY: this runs after every submission that can have used them.
-        self.device.defer(move |raw| made.into_iter().for_each(|(_, it)| unsafe { raw.destroy_sampler(it, None) }));
+        self.device
+            .defer(move |raw| made.into_iter().for_each(|(_, it)| unsafe { raw.destroy_sampler(it, None) }));
     }
 }

@@ -19,8 +19,8 @@ pub(crate) struct Transfer {
 
 #[derive(Default)]
 pub(crate) struct Transfers {
-buffers: Vec<Transfer>,
-pub(crate) images: Vec<ImageTransfer>,
+    buffers: Vec<Transfer>,
+    pub(crate) images: Vec<ImageTransfer>,
 }
 
 impl Transfers {
@@ -70,7 +70,7 @@ impl Transfers {
             staging.last_tick = recorder.tick();
         }
         self.buffers.clear();
-self.images.drain(..).for_each(|transfer| transfer.record(recorder));
+        self.images.drain(..).for_each(|transfer| transfer.record(recorder));
     }
 }
 

@@ -39,7 +39,8 @@ impl UniformArena {
         // SAFETY: nothing has been given this range since the last reset, nor any part of its cache lines.
         unsafe { self.blocks[index].store(offset, bytes) }?;
         let limits = &self.memory.device().properties().limits;
-        self.next.1 = (offset + range).next_multiple_of(limits.min_uniform_buffer_offset_alignment.max(limits.non_coherent_atom_size));
+        self.next.1 = (offset + range)
+            .next_multiple_of(limits.min_uniform_buffer_offset_alignment.max(limits.non_coherent_atom_size));
         Ok(vk::DescriptorBufferInfo { buffer: self.blocks[index].raw, offset, range })
     }
 

@@ -24,7 +24,7 @@ pub(crate) fn check(purpose: Purpose, stages: &[Reflection], names: &[Arc<str>])
                 "it has a {found:?} shader where a {wanted:?} one belongs"
             )));
         } else if let Err(why) = shader.other_descriptors().iter().try_for_each(Descriptor::check_bindable) {
-return Err(Diagnostic::error(why).in_file(&**name).into());
+            return Err(Diagnostic::error(why).in_file(&**name).into());
         }
     }
     match (purpose, stages) {

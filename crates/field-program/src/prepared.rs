@@ -12,7 +12,7 @@ use crate::Purpose;
 #[derive(Clone, Debug)]
 pub struct Prepared {
     pub(crate) name: Arc<str>,
-pub(crate) purpose: Purpose,
+    pub(crate) purpose: Purpose,
     pub(crate) stages: Vec<PreparedStage>,
     pub(crate) constants: Vec<(u32, u32)>,
     pub(crate) warnings: Diagnostics,
@@ -50,13 +50,17 @@ impl Prepared {
     }
 
     /// New bindings for all the stages together, with nothing bound. For [`Purpose::Own`] they leave uniform blocks,
-/// images and samplers to you.
+    /// images and samplers to you.
     ///
     /// # Errors
     /// If the stages disagree on a member, a block or an image.
     pub fn bindings(&self) -> Result<Bindings> {
         let stages = self.stages.iter().map(PreparedStage::reflection);
-if self.purpose == Purpose::Own { Bindings::new(stages) } else { Bindings::with_all_descriptors(stages) }
+        if self.purpose == Purpose::Own {
+            Bindings::new(stages)
+        } else {
+            Bindings::with_all_descriptors(stages)
+        }
     }
 
     /// Whether any stage, as it was written, can reach a function of this name.

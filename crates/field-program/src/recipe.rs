@@ -60,9 +60,9 @@ impl Recipe {
     /// # Errors
     /// If a stage cannot be read, does not fit the purpose or the other stage, or is refused by a pass.
     pub fn prepare(&self, mut stages: Vec<Module>) -> Result<Prepared> {
-if self.purpose != Purpose::Own {
-separate_bindings(&mut stages);
-}
+        if self.purpose != Purpose::Own {
+            separate_bindings(&mut stages);
+        }
         let names: Vec<_> = stages.iter().map(|module| self.name_of(module, stages.len())).collect();
         let reflect = |module: &Module, name: &str| {
             Reflection::of(module, &self.constants).map_err(|error| placed(error, name))
@@ -84,8 +84,8 @@ separate_bindings(&mut stages);
         }
         Ok(Prepared {
             name: self.name.clone(),
-purpose: self.purpose,
-stages: prepared,
+            purpose: self.purpose,
+            stages: prepared,
             constants: self.constants.clone(),
             warnings,
         })

@@ -17,12 +17,13 @@ pub fn separate_bindings(stages: &mut [Module]) {
     for (module, declared) in stages.iter_mut().zip(&declared) {
         let (of_other_stages, mut moved) = (earlier.len(), HashMap::new());
         for new in declared {
-            let same = earlier[..of_other_stages].iter().find(|(old, _)| old.is_same(new)).map(|&(_, place)| place);
+            let same =
+                earlier[..of_other_stages].iter().find(|(old, _)| old.is_same(new)).map(|&(_, place)| place);
             let place = same.unwrap_or_else(|| match earlier.iter().any(|&(_, place)| place == new.place) {
                 true => {
-last = last.saturating_add(1);
-(new.place.0, last)
-}
+                    last = last.saturating_add(1);
+                    (new.place.0, last)
+                }
                 false => new.place,
             });
             earlier.push((new, place));
@@ -51,7 +52,9 @@ struct Declared {
 
 impl Declared {
     fn is_same(&self, other: &Self) -> bool {
-        self.name == other.name && self.name != UniformBlock::LOOSE && (!self.name.is_empty() || self.place == other.place)
+        self.name == other.name
+            && self.name != UniformBlock::LOOSE
+            && (!self.name.is_empty() || self.place == other.place)
     }
 }
 
@@ -63,7 +66,11 @@ fn descriptors(module: &Module) -> Vec<Declared> {
     };
     let declared = |(variable, binding)| Declared {
         variable,
-        name: module.name(variable).filter(|name| !name.is_empty()).or_else(|| block_name(variable)).unwrap_or_default(),
+        name: module
+            .name(variable)
+            .filter(|name| !name.is_empty())
+            .or_else(|| block_name(variable))
+            .unwrap_or_default(),
         place: (sets.get(&variable).copied().unwrap_or(0), binding),
     };
     module.decorated(Decoration::Binding).map(declared).collect()

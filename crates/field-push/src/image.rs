@@ -41,7 +41,16 @@ impl ImageRef {
     #[inline]
     pub fn new(name: impl Into<Arc<str>>, view: vk::ImageView, format: Format, dimensions: u32) -> Self {
         let (features, sampler) = (Features::from_raw(u32::MAX), Sampler::default_for(format));
-        Self { name: name.into(), format, dimensions, view, first_level: view, features, sampler, owner: None }
+        Self {
+            name: name.into(),
+            format,
+            dimensions,
+            view,
+            first_level: view,
+            features,
+            sampler,
+            owner: None,
+        }
     }
 
     /// Gives an image with mip levels the view that storage images need.
@@ -93,11 +102,11 @@ impl ImageRef {
     }
 
     /// Whether it has more levels than the first.
-pub fn has_mips(&self) -> bool {
-self.view != self.first_level
-}
+    pub fn has_mips(&self) -> bool {
+        self.view != self.first_level
+    }
 
-/// What the device is said to be able to do with it.
+    /// What the device is said to be able to do with it.
     pub fn features(&self) -> Features {
         self.features
     }
@@ -127,7 +136,9 @@ self.view != self.first_level
         } else if ty.scalar != ImageType::scalar_of(*format) {
             let fitting = ImageType { scalar: ImageType::scalar_of(*format), ..*ty };
             let holds = if format.encoding().is_integer() { "integers" } else { "floats" };
-            Some(format!("it is {ty} in the shader, but image `{name}` is {format}, whose {holds} need {fitting}"))
+            Some(format!(
+                "it is {ty} in the shader, but image `{name}` is {format}, whose {holds} need {fitting}"
+            ))
         } else if !self.features.contains(needed) {
             Some(format!("image `{name}` is {format}, a format that this device cannot {usage}"))
         } else {
@@ -142,7 +153,9 @@ self.view != self.first_level
         if sampler.filter == Filter::Nearest {
             None
         } else if format.encoding().is_integer() {
-            Some(format!("image `{name}` is {format}, and a sampler cannot blend integers; use the nearest filter"))
+            Some(format!(
+                "image `{name}` is {format}, and a sampler cannot blend integers; use the nearest filter"
+            ))
         } else {
             (!self.features.contains(Features::SAMPLED_IMAGE_FILTER_LINEAR)).then(|| {
                 format!("image `{name}` is {format}, a format that this device cannot filter; use the nearest filter")
@@ -162,7 +175,7 @@ impl ImageType {
     }
 
     /// Whether one image could be bound to both.
-    pub(crate) fn is_compatible(&self, other: &Self) -> bool {
+    pub fn is_compatible(&self, other: &Self) -> bool {
         (self.dimensions, self.scalar) == (other.dimensions, other.scalar)
             && self.format.zip(other.format).is_none_or(|(own, others)| own == others)
     }

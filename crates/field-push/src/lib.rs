@@ -13,10 +13,10 @@ mod value;
 #[doc(hidden)]
 pub use bindings::PlannedMove;
 pub use bindings::{Bindings, Given, Resolved};
-pub use image::{ImageRef, ImageType};
-pub use interface::DescriptorSlot;
 pub use buffer::BufferRef;
 pub use field_core::{Error, Result};
+pub use image::{ImageRef, ImageType};
+pub use interface::DescriptorSlot;
 pub use reflect::{
     Access, BindingKind, Calls, Capability, Descriptor, Need, PushBlock, Reflection, Requirement,
     StorageBlock, UniformBlock,

@@ -18,28 +18,28 @@ use crate::value::Value;
 /// addresses stand for.
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
-pub(crate) bytes: Vec<u8>,
-/// By offset / [`CELL`], so no two share an index.
-pub(crate) resources: Vec<Option<Resource>>,
-/// The offsets of the storage blocks' cells.
-pub(crate) storage: Range<usize>,
+    pub(crate) bytes: Vec<u8>,
+    /// By offset / [`CELL`], so no two share an index.
+    pub(crate) resources: Vec<Option<Resource>>,
+    /// The offsets of the storage blocks' cells.
+    pub(crate) storage: Range<usize>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Resource {
-Buffer(BufferRef),
-Image(ImageRef),
-Sampler(Sampler),
+    Buffer(BufferRef),
+    Image(ImageRef),
+    Sampler(Sampler),
 }
 
 impl Value for Resource {
-fn write(&self, to: Target<'_>) -> Result<()> {
-match self {
-Self::Buffer(buffer) => buffer.write(to),
-Self::Image(image) => image.write(to),
-Self::Sampler(sampler) => sampler.write(to),
-}
-}
+    fn write(&self, to: Target<'_>) -> Result<()> {
+        match self {
+            Self::Buffer(buffer) => buffer.write(to),
+            Self::Image(image) => image.write(to),
+            Self::Sampler(sampler) => sampler.write(to),
+        }
+    }
 }
 
 /// A member's path, linked through the stack so that it costs nothing until an error prints it.
@@ -68,15 +68,19 @@ pub struct Target<'a> {
     offset: usize,
     /// Bytes between a vector's components, if it is a column of a row-major matrix.
     spread: Option<usize>,
-/// If it is all of a uniform block.
-block: Option<&'a UniformPlace>,
+    /// If it is all of a uniform block.
+    block: Option<&'a UniformPlace>,
 }
 
 impl<'a> Target<'a> {
     #[inline]
-    pub(crate) fn new(store: &'a mut Store, path: &'a str, MemberPlace { ty, offset, block }: MemberPlace<'a>) -> Self {
-Self { store, ty, path: Path::Root(path), offset, spread: None, block }
-}
+    pub(crate) fn new(
+        store: &'a mut Store,
+        path: &'a str,
+        MemberPlace { ty, offset, block }: MemberPlace<'a>,
+    ) -> Self {
+        Self { store, ty, path: Path::Root(path), offset, spread: None, block }
+    }
 
     /// The member's type, for a value that adapts to it, such as a number from a configuration file.
     pub fn ty(&self) -> &'a Type {
@@ -84,11 +88,11 @@ Self { store, ty, path: Path::Root(path), offset, spread: None, block }
     }
 
     /// The type that a buffer would be seen as here. For a whole uniform block it is a [`Type::Reference`].
-pub fn buffer_type(&self) -> &'a Type {
-self.block.map_or(self.ty, |block| &block.as_buffer)
-}
+    pub fn buffer_type(&self) -> &'a Type {
+        self.block.map_or(self.ty, |block| &block.as_buffer)
+    }
 
-/// An error that names the member and its type, for a value that does not fit. `given` describes the value.
+    /// An error that names the member and its type, for a value that does not fit. `given` describes the value.
     #[cold]
     pub fn mismatch(&self, given: impl Display) -> Error {
         Error::Binding(format!("`{}` is {} in the shader, but was given {given}", self.path, self.ty))
@@ -107,7 +111,14 @@ self.block.map_or(self.ty, |block| &block.as_buffer)
             };
             let (path, offset) =
                 (Path::Field(&self.path, &member.name), self.offset + member.offset as usize);
-            value.write(Target { store: self.store, ty: &member.ty, path, offset, spread: None, block: None })?;
+            value.write(Target {
+                store: self.store,
+                ty: &member.ty,
+                path,
+                offset,
+                spread: None,
+                block: None,
+            })?;
         }
         Ok(())
     }
@@ -171,38 +182,38 @@ self.block.map_or(self.ty, |block| &block.as_buffer)
             );
         }
         let cell = self.block.map_or(self.offset / CELL, |block| block.cell);
-if !is_descriptor {
-self.store.bytes[self.offset..][..CELL].copy_from_slice(&buffer.address().to_ne_bytes());
-}
-self.store.resources[cell] = Some(Resource::Buffer(buffer));
-Ok(())
-}
+        if !is_descriptor {
+            self.store.bytes[self.offset..][..CELL].copy_from_slice(&buffer.address().to_ne_bytes());
+        }
+        self.store.resources[cell] = Some(Resource::Buffer(buffer));
+        Ok(())
+    }
 
-/// Writes an image to an image of any kind, or its sampler to a sampler.
-pub fn image(self, image: ImageRef) -> Result<()> {
-match self.ty {
-Type::Sampler => self.sampler(image.sampler()),
-Type::Image(ty) => match image.misfit(ty) {
-Some(why) => Err(Error::Binding(format!("`{}`: {why}", self.path))),
-None => {
-self.store.resources[self.offset / CELL] = Some(Resource::Image(image));
-Ok(())
-}
-},
-_ => Err(self.mismatch(format_args!("image `{}`", image.name()))),
-}
-}
+    /// Writes an image to an image of any kind, or its sampler to a sampler.
+    pub fn image(self, image: ImageRef) -> Result<()> {
+        match self.ty {
+            Type::Sampler => self.sampler(image.sampler()),
+            Type::Image(ty) => match image.misfit(ty) {
+                Some(why) => Err(Error::Binding(format!("`{}`: {why}", self.path))),
+                None => {
+                    self.store.resources[self.offset / CELL] = Some(Resource::Image(image));
+                    Ok(())
+                }
+            },
+            _ => Err(self.mismatch(format_args!("image `{}`", image.name()))),
+        }
+    }
 
-/// Writes a sampler.
-pub fn sampler(self, sampler: Sampler) -> Result<()> {
-if *self.ty != Type::Sampler {
-return Err(self.mismatch("a sampler"));
-}
-self.store.resources[self.offset / CELL] = Some(Resource::Sampler(sampler));
-Ok(())
-}
+    /// Writes a sampler.
+    pub fn sampler(self, sampler: Sampler) -> Result<()> {
+        if *self.ty != Type::Sampler {
+            return Err(self.mismatch("a sampler"));
+        }
+        self.store.resources[self.offset / CELL] = Some(Resource::Sampler(sampler));
+        Ok(())
+    }
 
-/// Writes a scalar or a vector. `given` names the Rust type.
+    /// Writes a scalar or a vector. `given` names the Rust type.
     #[inline]
     pub(crate) fn numbers(self, scalar: Scalar, bytes: &[u8], given: &str) -> Result<()> {
         let size = scalar.size() as usize;

@@ -122,11 +122,11 @@ pub enum Type {
         /// That block. It is `None` for a reference that is itself stored in a buffer, which is what keeps the
         /// tree finite when a type refers to itself.
         layout: Option<Arc<BufferLayout>>,
-},
-/// An image, with or without a sampler.
-Image(ImageType),
-/// A sampler without an image.
-Sampler,
+    },
+    /// An image, with or without a sampler.
+    Image(ImageType),
+    /// A sampler without an image.
+    Sampler,
 }
 
 impl Type {
@@ -161,24 +161,31 @@ impl Type {
     }
 
     /// The offset and the type of each number in it, in the order of GLSL's constructors. An address is a `uint64_t`.
-pub fn numbers(&self) -> Vec<(u32, Scalar)> {
-let moved = |numbers: &[(u32, Scalar)], by: u32| Vec::from_iter(numbers.iter().map(|&(at, it)| (at + by, it)));
-let repeated = |one: &[(u32, Scalar)], len: u32, stride: u32| Vec::from_iter((0..len).flat_map(|n| moved(one, n * stride)));
-match *self {
-Self::Scalar(scalar) => vec![(0, scalar)],
-Self::Vector { scalar, len } => repeated(&[(0, scalar)], len, scalar.size()),
-Self::Matrix { scalar, columns, rows, stride, row_major } => {
-let (across, down) = if row_major { (scalar.size(), stride) } else { (stride, scalar.size()) };
-repeated(&repeated(&[(0, scalar)], rows, down), columns, across)
-}
-Self::Array { ref element, len, stride } => repeated(&element.numbers(), len, stride),
-Self::Struct(ref fields) => fields.members.iter().flat_map(|it| moved(&it.ty.numbers(), it.offset)).collect(),
-Self::Reference { .. } => vec![(0, Scalar::U64)],
-Self::Image(_) | Self::Sampler => Vec::new(),
-}
-}
+    pub fn numbers(&self) -> Vec<(u32, Scalar)> {
+        let moved = |numbers: &[(u32, Scalar)], by: u32| {
+            Vec::from_iter(numbers.iter().map(|&(at, it)| (at + by, it)))
+        };
+        let repeated = |one: &[(u32, Scalar)], len: u32, stride: u32| {
+            Vec::from_iter((0..len).flat_map(|n| moved(one, n * stride)))
+        };
+        match *self {
+            Self::Scalar(scalar) => vec![(0, scalar)],
+            Self::Vector { scalar, len } => repeated(&[(0, scalar)], len, scalar.size()),
+            Self::Matrix { scalar, columns, rows, stride, row_major } => {
+                let (across, down) =
+                    if row_major { (scalar.size(), stride) } else { (stride, scalar.size()) };
+                repeated(&repeated(&[(0, scalar)], rows, down), columns, across)
+            }
+            Self::Array { ref element, len, stride } => repeated(&element.numbers(), len, stride),
+            Self::Struct(ref fields) => {
+                fields.members.iter().flat_map(|it| moved(&it.ty.numbers(), it.offset)).collect()
+            }
+            Self::Reference { .. } => vec![(0, Scalar::U64)],
+            Self::Image(_) | Self::Sampler => Vec::new(),
+        }
+    }
 
-/// Whether the same Rust values fit both types, wherever their bytes go.
+    /// Whether the same Rust values fit both types, wherever their bytes go.
     pub(crate) fn same_shape(&self, other: &Self) -> bool {
         match (self, other) {
             (
@@ -193,7 +200,7 @@ Self::Image(_) | Self::Sampler => Vec::new(),
                     && a.members.iter().all(|m| b.member(&m.name).is_some_and(|n| m.ty.same_shape(&n.ty)))
             }
             (Self::Reference { .. }, Self::Reference { .. }) => true,
-(Self::Image(own), Self::Image(others)) => own.is_compatible(others),
+            (Self::Image(own), Self::Image(others)) => own.is_compatible(others),
             _ => self == other,
         }
     }
@@ -225,8 +232,8 @@ impl fmt::Display for Type {
             }
             Self::Struct(fields) => f.write_str(&fields.name),
             Self::Reference { name, .. } => write!(f, "buffer {name}"),
-Self::Image(image) => image.fmt(f),
-Self::Sampler => f.write_str("sampler"),
+            Self::Image(image) => image.fmt(f),
+            Self::Sampler => f.write_str("sampler"),
         }
     }
 }
@@ -296,11 +303,11 @@ impl BufferLayout {
     }
 
     /// The members before the runtime array, as one struct.
-pub fn as_struct(&self) -> Type {
-Type::Struct(Struct { name: self.name.clone(), members: self.members.clone() })
-}
+    pub fn as_struct(&self) -> Type {
+        Type::Struct(Struct { name: self.name.clone(), members: self.members.clone() })
+    }
 
-/// The members before the runtime array.
+    /// The members before the runtime array.
     pub fn members(&self) -> &[Member] {
         &self.members
     }
@@ -311,14 +318,14 @@ Type::Struct(Struct { name: self.name.clone(), members: self.members.clone() })
     }
 
     /// The name of the runtime array, or else of the only member.
-pub fn main_member(&self) -> Option<&str> {
-match (&self.array, &self.members[..]) {
-(Some(RuntimeArray { name, .. }), _) | (None, [Member { name, .. }]) => Some(name),
-_ => None,
-}
-}
+    pub fn main_member(&self) -> Option<&str> {
+        match (&self.array, &self.members[..]) {
+            (Some(RuntimeArray { name, .. }), _) | (None, [Member { name, .. }]) => Some(name),
+            _ => None,
+        }
+    }
 
-/// The trailing array without a length.
+    /// The trailing array without a length.
     pub fn array(&self) -> Option<&RuntimeArray> {
         self.array.as_ref()
     }

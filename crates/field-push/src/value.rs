@@ -119,17 +119,17 @@ impl Value for BufferRef {
 }
 
 impl Value for ImageRef {
-#[inline]
-fn write(&self, to: Target<'_>) -> Result<()> {
-to.image(self.clone())
-}
+    #[inline]
+    fn write(&self, to: Target<'_>) -> Result<()> {
+        to.image(self.clone())
+    }
 }
 
 impl Value for Sampler {
-#[inline]
-fn write(&self, to: Target<'_>) -> Result<()> {
-to.sampler(*self)
-}
+    #[inline]
+    fn write(&self, to: Target<'_>) -> Result<()> {
+        to.sampler(*self)
+    }
 }
 
 impl<V: Value> Value for [V] {

@@ -2,6 +2,7 @@
 
 // A scene's `file` is checked and lowered to a `plan` without a device, and `run` executes that on one.
 pub mod built_in;
+mod draft;
 mod error;
 mod file;
 mod instruments;
@@ -11,11 +12,12 @@ pub mod number;
 mod parallel;
 mod plan;
 mod run;
+mod texels;
 
 pub use error::{Error, Remedy, Result, Setting};
 pub use field_guard::{Fault, Guard, GuardBuilder};
 pub use field_slot::{ChildCompiler, serve_parent};
-pub use file::{BufferSpec, read_text};
+pub use file::{BufferSpec, ImageSpec, read_text};
 pub use instruments::{PoolSnapshot, Readings, STATS, Snapshots, stats_in};
 pub use loader::{Loader, Scene};
 pub use notice::Notice;

@@ -82,17 +82,22 @@ impl Loader {
     pub fn load(&self, scene: impl AsRef<Path>) -> Result<Scene> {
         let mut resumption = self.checkpoint.as_deref().map(|path| self.open(path)).transpose()?;
         let file = SceneFile::load(scene.as_ref(), resumption.as_ref().map(|it| &it.checkpoint))?;
-        let compiler = self.child.iter().cloned().fold(Compiler::new(), Compiler::in_child);
+
         let mut stored_slots =
             resumption.as_mut().filter(|it| !it.allow_changes).map(|it| &mut it.checkpoint);
         let Planned { outline, limits, unbuilt, mut notices } =
-            plan::plan(file, compiler, &mut stored_slots)?;
+            plan::plan(file, self.compiler(), &mut stored_slots)?;
         let clock = match &mut resumption {
             Some(resumption) => resumption.check(&outline, &mut notices).map_err(Error::in_resuming)?,
             None => SceneClock::new(outline.file.clock.dt()),
         };
         let values = Values::new(&outline.file, clock, &limits);
         Ok(Scene { outline: outline.into(), values, unbuilt, guard: self.guard, resumption, notices })
+    }
+
+    pub(crate) fn compiler(&self) -> Compiler {
+        let compiler = self.child.iter().cloned().fold(Compiler::new(), Compiler::in_child);
+        if self.guard.is_some() { compiler.leave_bounds_to_guard() } else { compiler }
     }
 
     fn open(&self, path: &Path) -> Result<Resumption> {
@@ -122,9 +127,7 @@ impl Scene {
 
     /// Reads every `init` file through, as a start would. Loading has looked only at their headers.
     pub fn check_init_files(&mut self) -> Result<()> {
-        for buffer in self.outline.buffers() {
-            self.notices.extend(buffer.read_init(|_| Ok(()))?.map(Notice::from));
-        }
+        self.notices.extend(self.outline.check_init_files()?.into_iter().map(Notice::from));
         Ok(())
     }
 

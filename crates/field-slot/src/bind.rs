@@ -97,8 +97,8 @@ impl Binder<'_> {
     fn attempt<P>(&mut self, make: &mut Make<'_, P>) -> Result<(ShaderBuild, Option<P>), Fault> {
         let units =
             (0..self.stages.each.len()).map(|stage| self.compile(stage)).collect::<Result<Vec<_>, _>>()?;
-let constants = self.stages.sources.compiler.check_constants(units.iter().map(|unit| &unit.compiled));
-constants.map_err(|fault| self.blame(&[], &[fault.in_file(&self.stages.name)]))?;
+        let constants = self.stages.sources.compiler.check_constants(units.iter().map(|unit| &unit.compiled));
+        constants.map_err(|fault| self.blame(&[], &[fault.in_file(&self.stages.name)]))?;
         let slots = self.lower(&units)?;
         let is_changed =
             |index: usize| self.same_shader.is_none_or(|base| !base.slots[index].same_code(&slots[index]));

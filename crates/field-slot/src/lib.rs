@@ -40,7 +40,10 @@ pub use build::Modules;
 pub use edit::{Language, SlotSource};
 pub use editor::Editor;
 pub use field_core::{Diagnostic, Severity};
-pub use field_glsl::{ChildCompiler, Compiler, FileRead, ShaderLanguage, Source, Stage, WarmUp, serve_parent, warm_up};
+pub use field_glsl::{
+    ChildCompiler, Compiler, Constant, ConstantType, ConstantValue, FileRead, ShaderLanguage, Source, Stage,
+    WarmUp, serve_parent, warm_up,
+};
 pub use field_program::{Prepared, Purpose, Recipe};
 pub use live::Live;
 #[doc(hidden)]

@@ -141,8 +141,9 @@ impl Lowered {
         let spliced = module.link(&Helpers::new(helpers)?, &[blank])?;
         for (number, path) in stack.externals.iter().enumerate() {
             let numbers = unit.push_members().get(path);
-            let numbers = numbers
-                .ok_or_else(|| Diagnostic::error(format_args!("`{path}` is not in the push block")))?;
+            let numbers = numbers.ok_or_else(|| {
+                Diagnostic::error(format_args!("`{path}` is not a push constant or a uniform"))
+            })?;
             spliced
                 .function(&reader(number))
                 .map_or(Ok(()), |reader| numbers.define_reader(module, reader))?;

@@ -1,4 +1,4 @@
-//! The push members that a slot's StackSL can read, and the SPIR-V that reads one.
+//! The push members and uniforms that a slot's StackSL can read, and the SPIR-V that reads one.
 
 use std::collections::HashMap;
 
@@ -10,63 +10,75 @@ use stacksl::{Externals, MemberType};
 /// No device takes a block near this size, and listing each element of a huge array would take for ever.
 const LARGEST_BLOCK: u32 = 1 << 14;
 
-/// One stage's push block.
+/// One stage's push block and uniforms.
 #[derive(Debug)]
 pub(crate) struct PushMembers {
     pub(crate) externals: Externals,
     /// By the path that a program writes after `?`.
     readable: HashMap<String, Numbers>,
-    prefix: String,
 }
 
 /// A number or a vector in the block.
 #[derive(Clone, Debug)]
 pub(crate) struct Numbers {
+    block: Block,
     indices: Vec<u32>,
     scalar: Scalar,
     pub(crate) len: u32,
 }
 
+#[derive(Clone, Copy, Debug)]
+enum Block {
+    Push,
+    /// With its variable.
+    Uniform(Id),
+}
+
 impl PushMembers {
     pub(crate) fn new(reflection: Option<&Reflection>) -> Self {
-        let block = reflection.and_then(Reflection::push_block).filter(|block| block.size() <= LARGEST_BLOCK);
-        let instance = block.and_then(|block| block.instance_name());
-        let prefix = instance.map_or(String::new(), |instance| format!("{instance}."));
-        let mut members = Self {
-            externals: Externals::block(instance.unwrap_or_default()),
-            readable: HashMap::new(),
-            prefix,
-        };
-        for (index, member) in (0..).zip(block.into_iter().flat_map(|block| block.members())) {
-            members.add(member.name(), &[index], member.ty());
+        let mut all = Self { externals: Externals::none(), readable: HashMap::new() };
+        let push = reflection.and_then(Reflection::push_block).filter(|block| block.size() <= LARGEST_BLOCK);
+        let push = push.map(|block| (Block::Push, block.instance_name(), block.members()));
+        let uniforms = reflection.into_iter().flat_map(Reflection::uniform_blocks);
+        let uniforms =
+            uniforms.map(|block| (Block::Uniform(block.variable()), block.instance_name(), block.members()));
+        for (block, instance, members) in push.into_iter().chain(uniforms) {
+            for (index, member) in (0..).zip(members) {
+                let path = instance.map_or_else(
+                    || member.name().to_owned(),
+                    |instance| format!("{instance}.{}", member.name()),
+                );
+                all.add(block, &path, &[index], member.ty());
+            }
         }
-        members
+        all
     }
 
     pub(crate) fn get(&self, path: &str) -> Option<&Numbers> {
         self.readable.get(path)
     }
 
-    fn add(&mut self, path: &str, indices: &[u32], ty: &Type) {
+    fn add(&mut self, block: Block, path: &str, indices: &[u32], ty: &Type) {
         let below = |index: u32| [indices, &[index]].concat();
         match *ty {
             Type::Scalar(scalar) => {
-                self.add_numbers(path, Numbers { indices: indices.into(), scalar, len: 1 })
+                self.add_numbers(path, Numbers { block, indices: indices.into(), scalar, len: 1 })
             }
             Type::Vector { scalar, len, .. } => {
-                self.add_numbers(path, Numbers { indices: indices.into(), scalar, len })
+                self.add_numbers(path, Numbers { block, indices: indices.into(), scalar, len })
             }
             Type::Matrix { scalar, columns, rows, .. } => (0..columns).for_each(|column| {
                 self.add_numbers(
                     &format!("{path}[{column}]"),
-                    Numbers { indices: below(column), scalar, len: rows },
+                    Numbers { block, indices: below(column), scalar, len: rows },
                 );
             }),
             Type::Array { ref element, len, .. } => {
-                (0..len).for_each(|index| self.add(&format!("{path}[{index}]"), &below(index), element));
+                (0..len)
+                    .for_each(|index| self.add(block, &format!("{path}[{index}]"), &below(index), element));
             }
             Type::Struct(ref fields) => (0..).zip(fields.members()).for_each(|(index, field)| {
-                self.add(&format!("{path}.{}", field.name()), &below(index), field.ty());
+                self.add(block, &format!("{path}.{}", field.name()), &below(index), field.ty());
             }),
             Type::Reference { .. } => self.list(path, MemberType::BufferReference),
             _ => self.list(path, MemberType::Other),
@@ -75,20 +87,25 @@ impl PushMembers {
 
     fn add_numbers(&mut self, path: &str, numbers: Numbers) {
         self.list(path, MemberType::Components(numbers.len as u8));
-        self.readable.insert(format!("{}{path}", self.prefix), numbers);
+        self.readable.insert(path.to_owned(), numbers);
     }
 
     fn list(&mut self, path: &str, ty: MemberType) {
-        self.externals = std::mem::replace(&mut self.externals, Externals::none()).member(path, ty);
+        self.externals = std::mem::replace(&mut self.externals, Externals::none()).uniform(path, ty);
     }
 }
 
 impl Numbers {
     /// Makes a function return them as floats.
     pub(crate) fn define_reader(&self, module: &mut Module, function: Id) -> field_spirv::Result<()> {
-        let class = StorageClass::PushConstant as u32;
-        let block = module.all(Op::Variable).find(|variable| variable.get(2) == Some(&class));
-        let block = block.ok_or_else(|| invalid("the push block is missing"))?[1];
+        let (class, block) = match self.block {
+            Block::Uniform(variable) => (StorageClass::Uniform as u32, variable),
+            Block::Push => {
+                let class = StorageClass::PushConstant as u32;
+                let block = module.all(Op::Variable).find(|variable| variable.get(2) == Some(&class));
+                (class, block.ok_or_else(|| invalid("the push block is missing"))?[1])
+            }
+        };
         module.list_in_interface(block, false)?;
 
         let stored = self.type_in(module, self.scalar);

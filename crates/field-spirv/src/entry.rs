@@ -47,7 +47,8 @@ impl Module {
         self.instructions.retain_mut(|instruction| match instruction.parts() {
             (Some(Op::EntryPoint), &[model, id, ref rest @ ..]) => {
                 let is_kept = id == function && std::mem::take(&mut is_first);
-                instruction.operands = [&[model, id], &string_words("main")[..], split_string(rest).1].concat();
+                instruction.operands =
+                    [&[model, id], &string_words("main")[..], split_string(rest).1].concat();
                 is_kept
             }
             (Some(Op::ExecutionMode | Op::ExecutionModeId), &[id, ..]) => id == function,
@@ -59,24 +60,27 @@ impl Module {
             removed.extend(self.instructions.drain(other.instructions).filter_map(|it| it.result()));
         }
         let code = Parsed::new(self)?.instructions;
-let mentioned: HashSet<Id> = code.iter().flat_map(|it| &it.operands).filter_map(|it| it.id_ref_any()).collect();
-        let own_variables = self.all(Op::Variable).filter(|it| it.get(2).is_some_and(|&it| is_of_one_entry(it)));
+        let mentioned: HashSet<Id> =
+            code.iter().flat_map(|it| &it.operands).filter_map(|it| it.id_ref_any()).collect();
+        let own_variables =
+            self.all(Op::Variable).filter(|it| it.get(2).is_some_and(|&it| is_of_one_entry(it)));
         removed.extend(own_variables.map(|variable| variable[1]).filter(|id| !mentioned.contains(id)));
 
         self.instructions.retain(|instruction| match instruction.parts() {
             (Some(Op::Variable), [_, id, ..]) => !removed.contains(id),
             (Some(op), [id, ..]) if is_annotation(op) => !removed.contains(id),
             _ => true,
-});
-Ok(())
-}
+        });
+        Ok(())
+    }
 
-fn reached_from(&self, function: Id) -> HashSet<Id> {
+    fn reached_from(&self, function: Id) -> HashSet<Id> {
         let (functions, mut reached, mut unvisited) = (self.functions(), HashSet::new(), vec![function]);
         while let Some(id) = unvisited.pop() {
             for function in functions.iter().filter(|it| it.id == id && reached.insert(id)) {
                 let calls = self.instructions[function.instructions.clone()].iter();
-                unvisited.extend(calls.filter(|it| it.is(Op::FunctionCall)).filter_map(|it| it.operands.get(2)));
+                unvisited
+                    .extend(calls.filter(|it| it.is(Op::FunctionCall)).filter_map(|it| it.operands.get(2)));
             }
         }
         reached
@@ -85,8 +89,10 @@ fn reached_from(&self, function: Id) -> HashSet<Id> {
     /// Removes the debug information that compilers write as instructions, which refers to every function and needs a
     /// feature of the device. Plain lines stay.
     pub fn remove_debug_instructions(&mut self) {
-        let is_debug = |import: &&[u32]| split_string(&import[1..]).0.starts_with("NonSemantic.Shader.DebugInfo");
-        let sets: Vec<Id> = self.all(Op::ExtInstImport).filter(|it| it.len() > 1).filter(is_debug).map(|it| it[0]).collect();
+        let is_debug =
+            |import: &&[u32]| split_string(&import[1..]).0.starts_with("NonSemantic.Shader.DebugInfo");
+        let sets: Vec<Id> =
+            self.all(Op::ExtInstImport).filter(|it| it.len() > 1).filter(is_debug).map(|it| it[0]).collect();
         let forward_references = string_words("SPV_KHR_relaxed_extended_instruction");
         self.instructions.retain(|instruction| match instruction.parts() {
             (Some(Op::ExtInstImport), [set, ..])

@@ -18,9 +18,9 @@ mod specialization;
 #[cfg(feature = "grammar")]
 mod splice;
 
-pub use field_diagnostic::Diagnostic;
 #[cfg(feature = "grammar")]
 pub use entry::choose_entry_point;
+pub use field_diagnostic::Diagnostic;
 pub use function::{EntryPoint, Function};
 pub use instruction::{Id, Instruction, split_string, string_words};
 pub use module::{Module, invalid};

@@ -60,7 +60,8 @@ impl Specialization {
 
     /// Fails unless each key is one of these constants.
     pub fn check_keys(&self, declared: &[Constant]) -> Result<()> {
-        let unknown = self.0.iter().find(|(key, _)| !declared.iter().any(|constant| constant.answers_to(key)));
+        let unknown =
+            self.0.iter().find(|(key, _)| !declared.iter().any(|constant| constant.answers_to(key)));
         let Some((key, _)) = unknown else { return Ok(()) };
         let keys: Vec<_> = declared.iter().map(Constant::key).collect();
         let advice = suggest(key, keys.iter().map(String::as_str));
@@ -70,12 +71,14 @@ impl Specialization {
     /// The value that one of the `declared` constants is given, if its type can hold that.
     pub fn value_of(&self, constant: &Constant, declared: &[Constant]) -> Result<Option<ConstantValue>> {
         // A local size and a named constant can share an id.
-        let is_same = |other: &&Constant| *other == constant || (other.id.is_some() && other.id == constant.id);
-        let mut given = self.0.iter().filter(|(key, _)| declared.iter().filter(is_same).any(|it| it.answers_to(key)));
+        let is_same =
+            |other: &&Constant| *other == constant || (other.id.is_some() && other.id == constant.id);
+        let mut given =
+            self.0.iter().filter(|(key, _)| declared.iter().filter(is_same).any(|it| it.answers_to(key)));
         match (given.next(), given.next()) {
-            (Some((one, _)), Some((other, _))) => {
-                Err(Diagnostic::error(format_args!("`{one}` and `{other}` are the same constant; set it once")))
-            }
+            (Some((one, _)), Some((other, _))) => Err(Diagnostic::error(format_args!(
+                "`{one}` and `{other}` are the same constant; set it once"
+            ))),
             (Some((key, value)), None) if value.bits_as(constant.ty).is_none() => Err(Diagnostic::error(
                 format_args!("the constant `{key}` is {}, which cannot hold {value}", constant.ty),
             )),
@@ -90,10 +93,12 @@ impl Specialization {
         }
         let (indices, declared): (Vec<_>, Vec<_>) = module.placed_constants().into_iter().unzip();
         for (index, constant) in indices.into_iter().zip(&declared) {
-            let Some(bits) = self.value_of(constant, &declared)?.and_then(|it| it.bits_as(constant.ty)) else {
+            let Some(bits) = self.value_of(constant, &declared)?.and_then(|it| it.bits_as(constant.ty))
+            else {
                 continue;
             };
-            let (instruction, [low, high]) = (&mut module.instructions[index], [bits as u32, (bits >> 32) as u32]);
+            let (instruction, [low, high]) =
+                (&mut module.instructions[index], [bits as u32, (bits >> 32) as u32]);
             let (op, words): (_, &[u32]) = match constant.ty {
                 ConstantType::Bool if bits == 0 => (Op::SpecConstantFalse, &[]),
                 ConstantType::Bool => (Op::SpecConstantTrue, &[]),
@@ -122,11 +127,14 @@ impl Constant {
 impl ConstantValue {
     /// A narrow signed integer is extended, as SPIR-V asks.
     fn bits_as(self, ty: ConstantType) -> Option<u64> {
-        let fitting = |whole: i128, range: std::ops::Range<i128>| range.contains(&whole).then_some(whole as u64);
+        let fitting =
+            |whole: i128, range: std::ops::Range<i128>| range.contains(&whole).then_some(whole as u64);
         match (self, ty) {
             (Self::Bool(flag), ConstantType::Bool) => Some(flag.into()),
             (Self::Whole(whole), ConstantType::Bool) => fitting(whole, 0..2),
-            (Self::Whole(whole), ConstantType::Int(bits)) => fitting(whole, -(1 << (bits - 1))..1 << (bits - 1)),
+            (Self::Whole(whole), ConstantType::Int(bits)) => {
+                fitting(whole, -(1 << (bits - 1))..1 << (bits - 1))
+            }
             (Self::Whole(whole), ConstantType::Uint(bits)) => fitting(whole, 0..1 << bits),
             (Self::Whole(whole), ConstantType::Float(_)) => Self::Real(whole as f64).bits_as(ty),
             (Self::Real(real), ConstantType::Float(bits)) => {

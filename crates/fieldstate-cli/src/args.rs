@@ -14,13 +14,16 @@ pub(crate) const COMPILE_FOR_PARENT: &str = "compile-for-parent";
 pub(crate) enum Command {
     /// Run a scene, in a window or headless
     Run(Run),
-    /// Write a built-in scene out, ready to edit
+    /// Write a scene, ready to edit: a built-in one, or one for a shader of yours
     New {
         /// The folder to write. No file is overwritten
         dir: PathBuf,
         /// The scene to start from
         #[arg(long, value_name = "BUILT_IN", default_value = built_in::DEFAULT)]
         from: String,
+        /// A compute shader to write a scene for: GLSL, .wgsl or .spv
+        #[arg(long = "for", value_name = "SHADER", conflicts_with = "from")]
+        shader: Option<PathBuf>,
     },
     /// Compile a scene and check its bindings, with no device
     Check {
@@ -60,8 +63,8 @@ pub(crate) struct Run {
     /// The quantiles, from 0 to 1, to print for each stats channel
     #[arg(long, value_name = "Q,Q,…", value_delimiter = ',', value_parser = quantile)]
     pub(crate) quantiles: Vec<f64>,
-    /// Write a buffer at the end; can be repeated
-    #[arg(long, value_name = "BUFFER=FILE.npy", value_parser = save)]
+    /// Write a buffer or an image at the end; can be repeated. A 2D image can be a .png
+    #[arg(long, value_name = "NAME=FILE.npy", value_parser = save)]
     pub(crate) save: Vec<(String, PathBuf)>,
     /// Write the last picture
     #[arg(long, value_name = "FILE")]
@@ -173,7 +176,7 @@ fn quantile(text: &str) -> Result<f64, String> {
 fn save(text: &str) -> Result<(String, PathBuf), String> {
     match text.split_once('=') {
         Some((buffer, file)) if !buffer.is_empty() && !file.is_empty() => Ok((buffer.into(), file.into())),
-        _ => Err("it needs a buffer and a file, as in state=out.npy".into()),
+        _ => Err("it needs a buffer or an image, and a file, as in state=out.npy".into()),
     }
 }
 

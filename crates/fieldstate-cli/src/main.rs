@@ -33,7 +33,8 @@ fn main() -> ExitCode {
     };
     let outcome = match command {
         Command::Run(options) => commands::run::run(&options),
-        Command::New { dir, from } => commands::new::run(&dir, &from),
+        Command::New { dir, shader: Some(shader), .. } => commands::new::for_shader(&dir, &shader),
+        Command::New { dir, from, .. } => commands::new::from_built_in(&dir, &from),
         Command::Check { scene } => commands::check::run(&scene),
         Command::Merge(options) => commands::merge::run(&options),
         Command::Stack(command) => commands::stack::run(&command),

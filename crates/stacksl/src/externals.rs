@@ -17,7 +17,7 @@ pub enum MemberType {
     Other,
 }
 
-/// The push block that a program's `?pc.member` words read.
+/// The push constants and uniforms that a program's `?pc.member` words read.
 ///
 /// List each scalar and vector by its whole path, so a struct, an array or a matrix is several members.
 ///
@@ -73,6 +73,13 @@ impl Externals {
         self
     }
 
+    /// Adds a member of another block, or a loose uniform, by its whole path: `params.dt` or `gravity`.
+    #[must_use]
+    pub fn uniform(mut self, path: &str, ty: MemberType) -> Self {
+        self.members.push((path.to_owned(), ty));
+        self
+    }
+
     /// The member that a path reads and any swizzle that ends it.
     pub(crate) fn find(&self, path: &str) -> Option<(External, Option<Swizzle>)> {
         if !is_path(path) {
@@ -103,7 +110,7 @@ impl Externals {
             return format!("{typed} is not a path like `?pc.knobs`, `?pc.k.gain` or `?pc.gains[1]`");
         }
         if self.members.is_empty() {
-            return format!("{typed} cannot be read: this shader has no push constants");
+            return format!("{typed} cannot be read: this shader has no push constants or uniforms");
         }
         let readable = || {
             let numbers = self.members.iter().filter(|(_, ty)| matches!(ty, MemberType::Components(1..=4)));
@@ -118,8 +125,8 @@ impl Externals {
                 "has parts: read one number or vector of it.".into()
             }
             _ => match did_you_mean(path, readable()).replacen('`', "`?", 1) {
-                near if near.is_empty() => "is not in the push block.".into(),
-                near => format!("is not in the push block{near}"),
+                near if near.is_empty() => "is not a push constant or a uniform.".into(),
+                near => format!("is not a push constant or a uniform{near}"),
             },
         };
         let members: Vec<String> = self

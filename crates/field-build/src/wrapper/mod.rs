@@ -56,13 +56,16 @@ fn shader_module(shader: &BuiltShader, structs: &mut Structs) -> Result<String, 
 // SAFETY: any four bytes are a word.
 pub static SPIRV: [u32; {words}] = unsafe {{ ::core::mem::transmute(*::core::include_bytes!({file:?})) }};
 
-/// The push members and storage blocks.
+/// All that the shader is given.
 {definition}"
     );
     let binds = |target: &str, from: &str| -> String {
         params
             .iter()
-            .map(|p| format!("        {target}.bind({:?}, &{from}.{})?;\n", p.path, p.ident))
+            .map(|params::Param { path, ident, is_optional, .. }| match is_optional {
+true => format!("        {from}.{ident}.iter().try_for_each(|value| {target}.bind({path:?}, value).map(|_| ()))?;\n"),
+false => format!("        {target}.bind({path:?}, &{from}.{ident})?;\n"),
+})
             .collect()
     };
     let params_type = if lifetime.is_empty() { "Params" } else { "Params<'_>" };

@@ -1,6 +1,6 @@
 //! The struct that holds all that a shader must be given. It is bound by name, so its layout is Rust's own.
 
-use field_push::{BufferLayout, Member, Reflection, Scalar, Type};
+use field_push::{BufferLayout, Member, Reflection, Scalar, Type, UniformBlock};
 
 use super::names::Names;
 use super::structs::{NAME, Rust, Structs};
@@ -13,25 +13,32 @@ pub(super) struct Param {
     pub(super) path: String,
     declaration: String,
     ty: Rust,
+    /// Whether it is an `Option`, because the shader has a default.
+    pub(super) is_optional: bool,
 }
 
 pub(super) fn of_shader(shader: &Reflection, structs: &mut Structs) -> Result<Vec<Param>, String> {
     let members = shader.push_block().map_or(&[][..], |block| block.members());
     // A struct that is both a parameter and in a buffer is two Rust types. The buffer's keeps the plain name.
     let mut blocks: Vec<_> = shader.storage_blocks().iter().map(|block| block.layout()).collect();
-    members.iter().for_each(|member| referents(member.ty(), &mut blocks));
+    let uniforms = shader.uniform_blocks().iter().flat_map(UniformBlock::members);
+    members.iter().chain(uniforms).for_each(|member| referents(member.ty(), &mut blocks));
     for block in blocks {
         pod::element_of(block, structs)?;
     }
 
     let mut names = Names::new(&[]);
     let mut params = of_members(members, &mut names, structs)?;
-    let instance = shader.push_block().and_then(|block| block.instance_name());
-    for block in shader.storage_blocks() {
-        if let (Some(hidden), Some(instance)) = (params.iter_mut().find(|p| p.path == block.name()), instance)
-        {
-            hidden.path = format!("{instance}.{}", hidden.path);
-        }
+
+    if let Some(instance) = shader.push_block().and_then(|block| block.instance_name()) {
+        let is_hidden = |name: &str| {
+            shader.storage_blocks().iter().any(|it| it.name() == name)
+                || shader.other_descriptors().iter().any(|it| it.name() == name)
+        };
+        params
+            .iter_mut()
+            .filter(|param| is_hidden(&param.path))
+            .for_each(|param| param.path = format!("{instance}.{}", param.path));
     }
     for block in shader.storage_blocks() {
         let layout = block.layout();
@@ -46,7 +53,49 @@ pub(super) fn of_shader(shader: &Reflection, structs: &mut Structs) -> Result<Ve
                 block.binding()
             ),
             ty: buffer(layout, structs)?,
+            is_optional: false,
         });
+    }
+    for block in shader.uniform_blocks() {
+        params.extend(of_uniforms(block, &mut names, structs)?);
+    }
+    for (descriptor, ty) in shader.other_descriptors().iter().filter_map(|it| Some((it, it.ty()?))) {
+        let (name, set, binding) = (descriptor.name(), descriptor.set(), descriptor.binding());
+        let declaration = format!("`{ty} {name}` at set {set}, binding {binding}");
+        params.push(Param {
+            ident: names.claim(name),
+            path: name.to_owned(),
+            declaration,
+            ty: value(ty, structs)?,
+            is_optional: false,
+        });
+    }
+    Ok(params)
+}
+
+/// A block with an instance name is one field, and the members of any other are fields themselves.
+fn of_uniforms(block: &UniformBlock, names: &mut Names, structs: &mut Structs) -> Result<Vec<Param>, String> {
+    if let Some(name) = block.instance_name() {
+        let (ty, declaration) =
+            (value(&block.layout().as_struct(), structs)?, format!("`uniform {}`", block.layout().name()));
+        return Ok(vec![Param {
+            ident: names.claim(name),
+            path: name.to_owned(),
+            declaration,
+            ty,
+            is_optional: false,
+        }]);
+    }
+    let mut params = of_members(block.members(), names, structs)?;
+    for (index, param) in params.iter_mut().enumerate() {
+        // The stages of a draw share their loose uniforms by name.
+        if !block.is_loose() {
+            param.path = format!("{}.{}", block.name(), param.path);
+        }
+        if block.has_default(index) {
+            (param.is_optional, param.ty.text) = (true, format!("::core::option::Option<{}>", param.ty.text));
+            param.declaration += ". It starts as the shader's default, and `None` leaves it as it is";
+        }
     }
     Ok(params)
 }
@@ -74,7 +123,7 @@ fn of_members(members: &[Member], names: &mut Names, structs: &mut Structs) -> R
     let param = |member: &Member| {
         let (name, ty) = (member.name(), member.ty());
         let (ident, declaration) = (names.claim(name), format!("`{ty} {name}`"));
-        Ok(Param { ident, path: name.to_owned(), declaration, ty: value(ty, structs)? })
+        Ok(Param { ident, path: name.to_owned(), declaration, ty: value(ty, structs)?, is_optional: false })
     };
     members.iter().map(param).collect()
 }
@@ -95,6 +144,8 @@ fn value(ty: &Type, structs: &mut Structs) -> Result<Rust, String> {
         },
         Type::Array { ref element, len, .. } => value(element, structs)?.array(len),
         Type::Reference { layout: Some(ref block), .. } => buffer(block, structs)?,
+        Type::Image(_) => Rust { text: "&'a rt::Image".into(), borrows: true },
+        Type::Sampler => Rust::owned("rt::Sampler"),
         Type::Struct(ref ty) => {
             let params = of_members(ty.members(), &mut Names::new(&[]), structs)?;
             let (definition, lifetime) = definition(NAME, &params);

@@ -34,17 +34,21 @@ impl Frame<'_> {
         device.require_same(self.gpu.device(), &draw.name)?;
         let resolved = bindings.resolve(self.gpu.steps.newest()).map_err(|error| named(&draw.name, error))?;
         descriptors::check(device, &resolved)?;
-check_target(&draw.name, pipeline, target, &resolved)?;
-if surety == Surety::Guard {
-pipeline.guarding.vouch_for(&draw.name, &resolved, count.is_indirect(), &self.gpu.memory)?;
+        check_target(&draw.name, pipeline, target, &resolved)?;
+        if surety == Surety::Guard {
+            pipeline.guarding.vouch_for(&draw.name, &resolved, count.is_indirect(), &self.gpu.memory)?;
         }
         // `count` must outlive the transfers below: it may hold the last handle to arguments that await their upload.
         let (launch, vertices) = count.launch(&draw.name, &self.recorder)?;
-        
+
         let [width, height] = target.size();
-        self.before_pass(pipeline, vertices.saturating_add(u64::from(width) * u64::from(height)), target.is_state)?;
-descriptors::prepare_mips(&self.recorder, &resolved)?;
-target.image().mark_written();
+        self.before_pass(
+            pipeline,
+            vertices.saturating_add(u64::from(width) * u64::from(height)),
+            target.is_state,
+        )?;
+        descriptors::prepare_mips(self.gpu, &self.recorder, &resolved)?;
+        target.image().mark_written();
         let pass = || count.guarded_pass(resolved.push_bytes()).drawing_into(target.image().shared_name());
         let push = pipeline.guarding.before_pass(&self.recorder, &resolved, pass)?;
 
@@ -60,7 +64,9 @@ target.image().mark_written();
         // and the surety answers for what the shaders do.
         unsafe {
             pipeline.layout.record(
-                &self.recorder, self.gpu, vk::PipelineBindPoint::GRAPHICS,
+                &self.recorder,
+                self.gpu,
+                vk::PipelineBindPoint::GRAPHICS,
                 &resolved,
                 push,
             )?;
@@ -105,7 +111,7 @@ target.image().mark_written();
         self.enter(phase)?;
         let prepared = grid.finish_launch(launch, pipeline.group, &self.recorder).and_then(|launch| {
             self.before_pass(pipeline, invocations, true)?;
-descriptors::prepare_mips(&self.recorder, &resolved)?;
+            descriptors::prepare_mips(self.gpu, &self.recorder, &resolved)?;
             let group = pipeline.group;
             let pass = || grid.guarded_pass(resolved.push_bytes(), invocations, group);
             let push = pipeline.guarding.before_pass(&self.recorder, &resolved, pass)?;
@@ -122,11 +128,11 @@ descriptors::prepare_mips(&self.recorder, &resolved)?;
 
         let (raw, commands) = (pipeline.layout.device.raw(), self.recorder.commands());
         self.recorder.barrier(match launch {
-_ if descriptors::has_uniform_buffer(&resolved) => Work::UniformCompute,
-Launch::Direct(_) => Work::Compute,
-Launch::Indirect(..) => Work::IndirectCompute,
-});
-// SAFETY: the recorder is recording, the bindings are this pipeline's, they and the grid were checked, and
+            _ if descriptors::has_uniform_buffer(&resolved) => Work::UniformCompute,
+            Launch::Direct(_) => Work::Compute,
+            Launch::Indirect(..) => Work::IndirectCompute,
+        });
+        // SAFETY: the recorder is recording, the bindings are this pipeline's, they and the grid were checked, and
         // the surety answers for what the shader does.
         unsafe {
             raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline.raw);
@@ -164,18 +170,22 @@ Launch::Indirect(..) => Work::IndirectCompute,
 }
 
 fn check_target(name: &str, pipeline: &Pipeline, target: &Target, resolved: &Resolved<'_>) -> Result<()> {
-let (image, built_for) = (target.image(), pipeline.target_format);
-image.device().require_same(&pipeline.layout.device, "the target")?;
-let is_target = |given| matches!(given, Given::Image(bound) if bound.view(BindingKind::Texture) == image.view());
-let (image, format) = (image.name(), image.format());
-if let Some((slot, _)) = resolved.descriptors().find(|&(_, given)| is_target(given)) {
-return Err(Error::Binding(format!("{name} draws into image `{image}`, so that cannot be bound to `{}` too", slot.name())));
-} else if format != built_for {
-return Err(Error::Invalid(format!(
-"{name} draws into {built_for}, but image `{image}` is {format}; give its builder `into_images`"
-)));
-}
-Ok(())
+    let (image, built_for) = (target.image(), pipeline.target_format);
+    image.device().require_same(&pipeline.layout.device, "the target")?;
+    let is_target =
+        |given| matches!(given, Given::Image(bound) if bound.view(BindingKind::Texture) == image.view());
+    let (image, format) = (image.name(), image.format());
+    if let Some((slot, _)) = resolved.descriptors().find(|&(_, given)| is_target(given)) {
+        return Err(Error::Binding(format!(
+            "{name} draws into image `{image}`, so that cannot be bound to `{}` too",
+            slot.name()
+        )));
+    } else if format != built_for {
+        return Err(Error::Invalid(format!(
+            "{name} draws into {built_for}, but image `{image}` is {format}; give its builder `into_images`"
+        )));
+    }
+    Ok(())
 }
 
 fn named(name: &str, error: Error) -> Error {

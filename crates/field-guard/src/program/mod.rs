@@ -48,14 +48,15 @@ pub struct GuardedProgram {
 
 impl GuardedProgram {
     pub(crate) fn new(guard: &Guard, shaders: Shaders<'_>) -> Result<Self> {
-        let (Shaders { name, stages, constants, texts, draws_into_image }, memory) = (shaders, &guard.0.memory);
+        let (Shaders { name, stages, constants, texts, draws_into_image }, memory) =
+            (shaders, &guard.0.memory);
         let (settings, device) = (guard.0.settings, memory.device());
         let options = Options {
             origins: settings.origins,
             races: settings.races,
             is_on_cpu: device.properties().is_cpu(),
             draws_into_image,
-instrument_ids: &instrument_ids(memory, &constants),
+            instrument_ids: &instrument_ids(memory, &constants),
             constants: &constants,
         };
         let named = |why| Error::Shader(Error::from(why).to_diagnostics(&name));

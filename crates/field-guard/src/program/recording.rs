@@ -91,18 +91,18 @@ impl GuardedProgram {
                 Way::Block { set, binding } => {
                     let block = pass.blocks.iter().find(|block| (block.set, block.binding) == (set, binding));
                     (block.map(|block| block.address), Cause::Plain)
-}
-Way::Image { set, binding } => {
-let image = pass.images.iter().find(|image| (image.set, image.binding) == (set, binding));
-self.sources.push(image.map_or((0, 0), range_of));
-self.context.sources.push(image.map(|image| image.name.clone()).ok_or(Cause::Plain));
-continue;
-}
-Way::Target => {
-self.sources.push((0, 0));
-self.context.sources.push(pass.target.cloned().ok_or(Cause::Plain));
-continue;
-}
+                }
+                Way::Image { set, binding } => {
+                    let image = pass.images.iter().find(|image| (image.set, image.binding) == (set, binding));
+                    self.sources.push(image.map_or((0, 0), range_of));
+                    self.context.sources.push(image.map(|image| image.name.clone()).ok_or(Cause::Plain));
+                    continue;
+                }
+                Way::Target => {
+                    self.sources.push((0, 0));
+                    self.context.sources.push(pass.target.cloned().ok_or(Cause::Plain));
+                    continue;
+                }
             };
             let address = address.unwrap_or(0);
             let buffer = state.buffers.at(address).ok_or(if_unknown).and_then(|buffer| {

@@ -35,8 +35,8 @@ pub(super) struct Access {
     pub(super) indices: Vec<Id>,
     /// `None` if it cannot fail.
     pub(super) is_within: Option<Id>,
-/// How many of a stored texel's floats the image has room for.
-pub(super) kept_floats: Option<usize>,
+    /// How many of a stored texel's floats the image has room for.
+    pub(super) kept_floats: Option<usize>,
 }
 
 const REACH_LANDING: u32 = 2;
@@ -192,9 +192,7 @@ impl Stage<'_> {
                 let source = Source { way: Way::Block { set, binding }, name, alignment: 1 };
                 Ok(Subject::Source(intern(&mut self.plan.borrow_mut().sources, source)))
             }
-            Some((Op::Variable | Op::FunctionParameter, _))
-                if !shader.is_in_buffer(path) =>
-            {
+            Some((Op::Variable | Op::FunctionParameter, _)) if !shader.is_in_buffer(path) => {
                 let name = match path.class {
                     StorageClass::PushConstant | StorageClass::Uniform => self.uniform_name(path),
                     _ => name,
@@ -207,11 +205,11 @@ impl Stage<'_> {
     }
 
     /// WGSL's compiler wraps a uniform in a nameless member.
-fn uniform_name(&self, path: &Path) -> &str {
-Some(self.member_name(path)).filter(|name| !name.is_empty()).unwrap_or(self.shader.name(path.base))
-}
+    fn uniform_name(&self, path: &Path) -> &str {
+        Some(self.member_name(path)).filter(|name| !name.is_empty()).unwrap_or(self.shader.name(path.base))
+    }
 
-fn member_name(&self, path: &Path) -> &str {
+    fn member_name(&self, path: &Path) -> &str {
         let block = self.shader.pointee(path.base).map_or(0, |(_, block)| block);
         self.shader.parsed.name((block, path.steps.first().and_then(|&member| self.shader.literal(member))))
     }
@@ -283,7 +281,7 @@ fn member_name(&self, path: &Path) -> &str {
         let (ty, mut renamed) = (instruction.operands[0], instruction.clone());
         renamed.operands[1] = code.fresh_id();
         let is_load = instruction.is(Op::Load) || instruction.is(Op::AtomicLoad);
-if self.options.is_on_cpu && is_load && access.path.class != StorageClass::Image {
+        if self.options.is_on_cpu && is_load && access.path.class != StorageClass::Image {
             renamed.operands[2] = self.readable_pointer(access, is_within, instruction.operands[2]);
         }
         // A shader may be able to store a narrow number, and yet not to have a zero of it.
@@ -362,9 +360,9 @@ if self.options.is_on_cpu && is_load && access.path.class != StorageClass::Image
 }
 
 impl Access {
-pub(super) fn new(path: Path, place: Option<Place>, subject: Subject) -> Self {
-Self { path, place, subject, reach: None, indices: Vec::new(), is_within: None, kept_floats: None }
-}
+    pub(super) fn new(path: Path, place: Option<Place>, subject: Subject) -> Self {
+        Self { path, place, subject, reach: None, indices: Vec::new(), is_within: None, kept_floats: None }
+    }
 
     pub(super) fn site(&self, check: Check) -> Site {
         Site { check, place: self.place.clone(), subject: self.subject.clone() }

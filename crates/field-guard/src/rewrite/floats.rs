@@ -72,16 +72,18 @@ impl Stage<'_> {
     }
 
     /// As [`any_float`](Self::any_float), for the floats that a store keeps.
-pub(super) fn any_stored_float(&self, access: &Access, value: Id, tests: &[Op]) -> Option<Id> {
-let ty = access.path.target;
-let Some(kept) = access.kept_floats.filter(|&kept| kept < self.shader.float_count(ty) as usize) else {
-return self.any_float(value, ty, tests);
-};
-let floats = self.shader.pieces(ty, false).into_iter().take(kept).map(|piece| self.piece(value, &piece));
-self.code.any(floats.flat_map(|float| tests.iter().map(move |&test| self.code.test(test, &[float]))))
-}
+    pub(super) fn any_stored_float(&self, access: &Access, value: Id, tests: &[Op]) -> Option<Id> {
+        let ty = access.path.target;
+        let Some(kept) = access.kept_floats.filter(|&kept| kept < self.shader.float_count(ty) as usize)
+        else {
+            return self.any_float(value, ty, tests);
+        };
+        let floats =
+            self.shader.pieces(ty, false).into_iter().take(kept).map(|piece| self.piece(value, &piece));
+        self.code.any(floats.flat_map(|float| tests.iter().map(move |&test| self.code.test(test, &[float]))))
+    }
 
-/// Whether any float of a value passes any of these tests. It is `None` if the value has no floats.
+    /// Whether any float of a value passes any of these tests. It is `None` if the value has no floats.
     pub(super) fn any_float(&self, value: Id, ty: Id, tests: &[Op]) -> Option<Id> {
         let (code, mut found) = (&self.code, Vec::new());
         for piece in self.shader.pieces(ty, true) {

@@ -43,21 +43,35 @@ pub(super) struct Axis {
 
 impl Shader<'_> {
     pub(super) fn texel_access(&self, instruction: &Instruction) -> Option<TexelAccess> {
-        let plain = |image, coordinates, touch, stored| TexelAccess { image, coordinates, level: None, offset: None, touch, stored };
+        let plain = |image, coordinates, touch, stored| TexelAccess {
+            image,
+            coordinates,
+            level: None,
+            offset: None,
+            touch,
+            stored,
+        };
         match instruction.parts() {
             (Some(Op::ImageRead), &[_, _, image, at, ..]) => Some(plain(image, at, Touch::Read, None)),
-            (Some(Op::ImageWrite), &[image, at, texel, ..]) => Some(plain(image, at, Touch::Write, Some(texel))),
+            (Some(Op::ImageWrite), &[image, at, texel, ..]) => {
+                Some(plain(image, at, Touch::Write, Some(texel)))
+            }
             (Some(Op::ImageFetch), &[_, _, image, at, ref rest @ ..]) => {
                 // The operands follow their mask in the order of its bits.
-                let (mask, mut operands) = (ImageOperands::from_bits_retain(*rest.first().unwrap_or(&0)), rest.iter().skip(1));
+                let (mask, mut operands) =
+                    (ImageOperands::from_bits_retain(*rest.first().unwrap_or(&0)), rest.iter().skip(1));
                 let mut take = |kinds| mask.intersects(kinds).then(|| operands.next().copied())?;
-                let (level, offset) = (take(ImageOperands::LOD), take(ImageOperands::CONST_OFFSET | ImageOperands::OFFSET));
+                let (level, offset) =
+                    (take(ImageOperands::LOD), take(ImageOperands::CONST_OFFSET | ImageOperands::OFFSET));
                 Some(TexelAccess { level, offset, ..plain(image, at, Touch::Read, None) })
             }
-            (Some(op @ Op::AtomicStore), &[pointer, ref rest @ ..]) | (Some(op), &[_, _, pointer, ref rest @ ..])
+            (Some(op @ Op::AtomicStore), &[pointer, ref rest @ ..])
+            | (Some(op), &[_, _, pointer, ref rest @ ..])
                 if is_atomic(op) =>
             {
-                let (Op::ImageTexelPointer, &[image, at, ..]) = self.definition(pointer)? else { return None };
+                let (Op::ImageTexelPointer, &[image, at, ..]) = self.definition(pointer)? else {
+                    return None;
+                };
                 let stores = matches!(op, Op::AtomicStore | Op::AtomicExchange | Op::AtomicFAddEXT);
                 let touch = if op == Op::AtomicLoad { Touch::Peek } else { Touch::Atomic };
                 Some(plain(image, at, touch, rest.last().copied().filter(|_| stores)))
@@ -70,7 +84,9 @@ impl Shader<'_> {
         /// What an image type says in place of "sampled", if it is a storage image.
         const FOR_STORAGE: u32 = 2;
 
-        let (Op::TypeImage, &[dim, _, arrayed, 0, sampled, format, ..]) = self.definition(ty)? else { return None };
+        let (Op::TypeImage, &[dim, _, arrayed, 0, sampled, format, ..]) = self.definition(ty)? else {
+            return None;
+        };
         let dim = Dim::from_u32(dim)?;
         let sides = match dim {
             Dim::Dim1D | Dim::DimBuffer => 1,
@@ -79,7 +95,11 @@ impl Shader<'_> {
             _ => return None,
         };
         let format = ImageFormat::from_u32(format).and_then(Format::from_spirv);
-        Some(ImageShape { sides: sides + arrayed, has_levels: sampled != FOR_STORAGE && dim != Dim::DimBuffer, format })
+        Some(ImageShape {
+            sides: sides + arrayed,
+            has_levels: sampled != FOR_STORAGE && dim != Dim::DimBuffer,
+            format,
+        })
     }
 
     /// The variable that an image comes from, or else the parameter through which several do.
@@ -88,8 +108,13 @@ impl Shader<'_> {
         // Each round goes back a step, which a damaged module could make a circle of.
         for _ in 0..self.module.instructions.len() {
             source = match self.definition(source) {
-                Some((Op::Load | Op::Image | Op::SampledImage | Op::CopyObject | Op::AccessChain, &[from, ..])) => from,
-                Some((Op::FunctionParameter, _)) if let Some(argument) = self.only_argument_for(source) => argument,
+                Some((
+                    Op::Load | Op::Image | Op::SampledImage | Op::CopyObject | Op::AccessChain,
+                    &[from, ..],
+                )) => from,
+                Some((Op::FunctionParameter, _)) if let Some(argument) = self.only_argument_for(source) => {
+                    argument
+                }
                 _ => break,
             };
         }
@@ -117,7 +142,8 @@ impl Stage<'_> {
         let axes = self.axes(texel, image, &shape);
 
         // The first axis that is out of range is the one to report.
-        let (mut reported, mut is_within) = (axes[0], code.test(Op::ULessThan, &[axes[0].index, axes[0].length]));
+        let (mut reported, mut is_within) =
+            (axes[0], code.test(Op::ULessThan, &[axes[0].index, axes[0].length]));
         for axis in &axes[1..] {
             let choose = |new, old| code.word(Op::Select, &[is_within, new, old]);
             reported = Axis {
@@ -130,7 +156,8 @@ impl Stage<'_> {
 
         let path = Path::to_texel(texel.stored.map_or(0, |stored| shader.type_of(stored)));
         let mut access = Access::new(path, shader.place(at).cloned(), self.image_subject(texel.image));
-        (access.is_within, access.kept_floats) = (Some(is_within), shape.format.map(|it| it.lanes() as usize));
+        (access.is_within, access.kept_floats) =
+            (Some(is_within), shape.format.map(|it| it.lanes() as usize));
         let [index, length, axis] = [reported.index, reported.length, reported.number].map(Detail::Value);
         let check = Check::Texel { writes: texel.touch >= Touch::Atomic };
         self.note(access.site(check), code.not(is_within), [index, length, axis, Detail::None]);
@@ -156,7 +183,8 @@ impl Stage<'_> {
             false => code.op(Op::ImageQuerySize, code.uints(sides), &[image]),
         };
         for side in 0..sides {
-            let terms = [texel.coordinates].into_iter().chain(texel.offset).map(|it| self.coordinate(it, side));
+            let terms =
+                [texel.coordinates].into_iter().chain(texel.offset).map(|it| self.coordinate(it, side));
             let index = terms.reduce(|a, b| code.word(Op::IAdd, &[a, b])).unwrap_or_default();
             let length = if sides == 1 { size } else { code.lane(size, side) };
             axes.push(Axis { number: code.uint(side), index, length });
@@ -167,7 +195,8 @@ impl Stage<'_> {
     /// One component of an integer vector, as a `uint`.
     fn coordinate(&self, vector: Id, lane: u32) -> Id {
         let (scalar, lanes) = self.shader.scalar_and_lanes(self.shader.type_of(vector));
-        let number = if lanes == 1 { vector } else { self.code.op(Op::CompositeExtract, scalar, &[vector, lane]) };
+        let number =
+            if lanes == 1 { vector } else { self.code.op(Op::CompositeExtract, scalar, &[vector, lane]) };
         match self.widened(scalar) {
             _ if scalar == self.code.uints(1) => number,
             Some((widen, _)) => self.code.word(widen, &[number]),
@@ -187,7 +216,8 @@ impl Stage<'_> {
     /// Looks for a NaN in a fragment's colour, if that goes into an image.
     pub(super) fn check_drawn_colour(&self, access: &Access, value: Id) {
         let (shader, path) = (self.shader, &access.path);
-        let is_colour = path.class == StorageClass::Output && shader.decoration(path.base, Decoration::Location).is_some();
+        let is_colour = path.class == StorageClass::Output
+            && shader.decoration(path.base, Decoration::Location).is_some();
         if self.options.draws_into_image && shader.is_fragment() && is_colour {
             let subject = self.named_source(Way::Target, shader.name(path.base).to_owned());
             let drawn = Access::new(Path::to_texel(path.target), access.place.clone(), subject);

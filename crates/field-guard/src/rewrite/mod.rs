@@ -58,8 +58,8 @@ pub(crate) struct Options<'a> {
     pub(crate) races: bool,
     /// Such a driver may cut loops short, or run a load that no invocation reaches.
     pub(crate) is_on_cpu: bool,
-/// Whether a fragment's colour is stored, and not only shown.
-pub(crate) draws_into_image: bool,
+    /// Whether a fragment's colour is stored, and not only shown.
+    pub(crate) draws_into_image: bool,
     /// The first of the two constants that hold each instrument's address. Its code is not checked.
     pub(crate) instrument_ids: &'a [u32],
     pub(crate) constants: &'a [(u32, u32)],
@@ -165,9 +165,9 @@ fn rewrite(module: &Module, options: Options<'_>, plan: &mut Plan) -> Result<Dra
     }
     let mut module = stage.code.finish(&Vec::from_iter(shader.checked_functions().map(|it| it.id)))?;
     prints::remove_import(&mut module, &shader);
-if plan.sites[first_site..].iter().any(|site| matches!(site.check, Check::Texel { .. })) {
-module.declare(Instruction::new(Op::Capability, &[Capability::ImageQuery as u32]));
-}
+    if plan.sites[first_site..].iter().any(|site| matches!(site.check, Check::Texel { .. })) {
+        module.declare(Instruction::new(Op::Capability, &[Capability::ImageQuery as u32]));
+    }
     Ok(DraftStage { module, model, push_bytes, getters })
 }
 

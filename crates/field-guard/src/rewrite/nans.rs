@@ -14,15 +14,15 @@ const MOST_ZEROED_FLOATS: u32 = 64;
 impl Stage<'_> {
     pub(super) fn check_stored_value(&self, access: &Access, value: Id) {
         if self.shader.is_in_buffer(&access.path) {
-self.check_stored_floats(access, value);
-}
-}
+            self.check_stored_floats(access, value);
+        }
+    }
 
-pub(super) fn check_stored_floats(&self, access: &Access, value: Id) {
-if self.options.origins {
-self.check_stored_tags(access, value);
-} else if let Some(has_nan) = self.any_stored_float(access, value, &[Op::IsNan]) {
-let details = [Detail::None, Detail::None, self.landing(access), Detail::None];
+    pub(super) fn check_stored_floats(&self, access: &Access, value: Id) {
+        if self.options.origins {
+            self.check_stored_tags(access, value);
+        } else if let Some(has_nan) = self.any_stored_float(access, value, &[Op::IsNan]) {
+            let details = [Detail::None, Detail::None, self.landing(access), Detail::None];
             self.note(access.site(Check::Nan), self.code.both(access.is_within, has_nan), details);
         }
     }

@@ -90,7 +90,9 @@ impl Shader<'_> {
                 None => Making::Fetched("load".into()),
             },
             Op::Bitcast => Making::Fetched("bit cast".into()),
-_ if (Op::ImageSampleImplicitLod as u32..=Op::ImageRead as u32).contains(&(op as u32)) => Making::Fetched("load".into()),
+            _ if (Op::ImageSampleImplicitLod as u32..=Op::ImageRead as u32).contains(&(op as u32)) => {
+                Making::Fetched("load".into())
+            }
             _ if op.is_constant() || op == Op::Undef => Making::Constant,
             _ => Making::Fetched(match format!("{op:?}").strip_prefix("GroupNonUniform") {
                 Some(name) => format!("subgroup{}", name.strip_prefix('F').unwrap_or(name)),

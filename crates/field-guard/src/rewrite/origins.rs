@@ -186,7 +186,8 @@ impl Stage<'_> {
         let Some(is_non_finite) = self.any_stored_float(access, value, &NON_FINITE) else { return };
         code.when(Some(code.both(access.is_within, is_non_finite)), Taken::Seldom, || {
             let lanes = self.lanes(Operand { value, ty, tags: None }, &mut Region::cold());
-            let worst = self.highest(lanes.iter().take(access.kept_floats.unwrap_or(usize::MAX)).map(|&(_, tag)| tag));
+            let worst = self
+                .highest(lanes.iter().take(access.kept_floats.unwrap_or(usize::MAX)).map(|&(_, tag)| tag));
             // An Inf without an origin was written as one, or was already in memory.
             let is_fault = code.test(Op::UGreaterThan, &[worst, code.uint(INF_GRADE)]);
             code.when(Some(is_fault), Taken::Seldom, || {

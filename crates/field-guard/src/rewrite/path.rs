@@ -50,21 +50,21 @@ struct MatrixLayout {
 }
 
 impl Path {
-/// Stands for a texel, which no pointer leads to. `target` is the type of what is stored in it.
-pub(super) fn to_texel(target: Id) -> Self {
-Self {
-base: 0,
-class: StorageClass::Image,
-steps: Vec::new(),
-indices: Vec::new(),
-target,
-offset: 0,
-bytes: 0,
-is_within_matrix: false,
-element: None,
-layout: MatrixLayout::default(),
-}
-}
+    /// Stands for a texel, which no pointer leads to. `target` is the type of what is stored in it.
+    pub(super) fn to_texel(target: Id) -> Self {
+        Self {
+            base: 0,
+            class: StorageClass::Image,
+            steps: Vec::new(),
+            indices: Vec::new(),
+            target,
+            offset: 0,
+            bytes: 0,
+            is_within_matrix: false,
+            element: None,
+            layout: MatrixLayout::default(),
+        }
+    }
 }
 
 impl Shader<'_> {

@@ -38,7 +38,7 @@ pub(super) struct Watched {
     shared: Vec<Id>,
     /// The smallest cell of any buffer. Two sources may be one buffer, so an access to any is measured by this.
     buffer_cell: Option<u32>,
-writes_images: bool,
+    writes_images: bool,
     /// Whether the shader can order its workgroups itself, with atomics and fences on coherent memory.
     passes_messages: bool,
     uses: Uses,
@@ -88,15 +88,17 @@ impl Stage<'_> {
             cells.iter().filter(|(space, cell)| matches!(space, Space::Source(_)) && *cell >= SMALLEST_CELL);
         watched.buffer_cell = of_buffers.map(|&(_, cell)| cell).min();
 
-        for texel in code().filter_map(|(_, it)| shader.texel_access(it)).filter(|it| it.touch >= Touch::Atomic) {
-if let Subject::Source(source) = self.image_subject(texel.image) {
-intern(&mut cells, (Space::Source(source), TEXEL_CELL));
-watched.writes_images = true;
-}
-}
+        for texel in
+            code().filter_map(|(_, it)| shader.texel_access(it)).filter(|it| it.touch >= Touch::Atomic)
+        {
+            if let Subject::Source(source) = self.image_subject(texel.image) {
+                intern(&mut cells, (Space::Source(source), TEXEL_CELL));
+                watched.writes_images = true;
+            }
+        }
 
-let races = &mut self.plan.borrow_mut().races;
-let bytes = |&variable: &Id| shader.pointee(variable).map_or(0, |(_, ty)| shader.bytes_of(ty));
+        let races = &mut self.plan.borrow_mut().races;
+        let bytes = |&variable: &Id| shader.pointee(variable).map_or(0, |(_, ty)| shader.bytes_of(ty));
         races.shared_bytes = watched
             .shared
             .iter()
@@ -176,21 +178,27 @@ let bytes = |&variable: &Id| shader.pointee(variable).map_or(0, |(_, ty)| shader
     }
 
     pub(super) fn check_texel_race(&self, access: &Access, touch: Touch, axes: &[Axis]) {
-let (code, Watched { writes_images, passes_messages, .. }) = (&self.code, &self.watched);
-let (Subject::Source(source), true) = (access.subject.clone(), *writes_images && !passes_messages) else { return };
-let from_inside = |inner, axis: &Axis| code.word(Op::IAdd, &[code.word(Op::IMul, &[inner, axis.length]), axis.index]);
-let index = axes.iter().rev().fold(code.uint(0), from_inside);
-let shadow = self.wide_parameter(|half| Parameter::Shadow(Space::Source(source), half));
-let offset = code.word(Op::IMul, &[index, code.uint(TEXEL_CELL)]);
-let arguments = [shadow, self.parameter(Parameter::VisitFormat), offset, self.number_of(access, touch)];
-self.note_rival(access, touch, Detail::Value(index), || code.call("fieldGuardVisit", &arguments));
-}
+        let (code, Watched { writes_images, passes_messages, .. }) = (&self.code, &self.watched);
+        let (Subject::Source(source), true) = (access.subject.clone(), *writes_images && !passes_messages)
+        else {
+            return;
+        };
+        let from_inside = |inner, axis: &Axis| {
+            code.word(Op::IAdd, &[code.word(Op::IMul, &[inner, axis.length]), axis.index])
+        };
+        let index = axes.iter().rev().fold(code.uint(0), from_inside);
+        let shadow = self.wide_parameter(|half| Parameter::Shadow(Space::Source(source), half));
+        let offset = code.word(Op::IMul, &[index, code.uint(TEXEL_CELL)]);
+        let arguments =
+            [shadow, self.parameter(Parameter::VisitFormat), offset, self.number_of(access, touch)];
+        self.note_rival(access, touch, Detail::Value(index), || code.call("fieldGuardVisit", &arguments));
+    }
 
-fn number_of(&self, access: &Access, touch: Touch) -> Id {
-self.code.uint(touch.access(intern(&mut self.plan.borrow_mut().races.lines, access.place.clone())))
-}
+    fn number_of(&self, access: &Access, touch: Touch) -> Id {
+        self.code.uint(touch.access(intern(&mut self.plan.borrow_mut().races.lines, access.place.clone())))
+    }
 
-/// `bytes` are those of the path's target that are touched.
+    /// `bytes` are those of the path's target that are touched.
     fn visit(&self, access: &Access, touch: Touch, bytes: Range<u32>, memory_operands: &[u32]) {
         let (code, Access { path, .. }) = (&self.code, access);
         let shadow = (!path.is_within_matrix).then(|| self.shadow_of(access, memory_operands));
@@ -209,13 +217,13 @@ self.code.uint(touch.access(intern(&mut self.plan.borrow_mut().races.lines, acce
             false => code.call("fieldGuardVisitAll", &arguments),
         };
         let index = path.element.map_or(Detail::None, |index| Detail::Value(self.index_words(index).1));
-self.note_rival(access, touch, index, visit);
-}
+        self.note_rival(access, touch, index, visit);
+    }
 
-/// `visit` gives the access that came before and its invocation, if the two are in a race.
-fn note_rival(&self, access: &Access, touch: Touch, index: Detail, visit: impl FnOnce() -> Id) {
-let code = &self.code;
-let rival = match access.is_within {
+    /// `visit` gives the access that came before and its invocation, if the two are in a race.
+    fn note_rival(&self, access: &Access, touch: Touch, index: Detail, visit: impl FnOnce() -> Id) {
+        let code = &self.code;
+        let rival = match access.is_within {
             Some(is_within) => {
                 code.choose(is_within, Taken::Mostly, code.uints(2), code.null(code.uints(2)), visit)
             }

@@ -172,11 +172,11 @@ impl Walk<'_, '_> {
 
     fn instruction(&self, at: usize, instruction: &Instruction) -> Result<()> {
         let (stage, code, shader) = (self.stage, &self.stage.code, self.stage.shader);
-if let Some(texel) = shader.texel_access(instruction) {
-stage.check_texel(at, &texel, instruction);
-return Ok(());
-}
-match instruction.parts() {
+        if let Some(texel) = shader.texel_access(instruction) {
+            stage.check_texel(at, &texel, instruction);
+            return Ok(());
+        }
+        match instruction.parts() {
             (Some(Op::Load), &[_, value, pointer, ref memory @ ..]) => {
                 let access = stage.check_bounds(at, pointer, false, claimed_alignment(memory))?;
                 stage.check_read(at, &access, value, memory);
@@ -188,7 +188,7 @@ match instruction.parts() {
             (Some(Op::Store), &[pointer, value, ref memory @ ..]) => {
                 let access = stage.check_bounds(at, pointer, true, claimed_alignment(memory))?;
                 stage.check_race(&access, Touch::Write, memory);
-stage.check_drawn_colour(&access, value);
+                stage.check_drawn_colour(&access, value);
                 stage.check_stored_value(&access, value);
                 stage.only_if_within(&access, instruction);
                 if self.has_tags {

@@ -22,7 +22,12 @@ pub struct ImageBuilder<'a> {
 
 impl Memory {
     /// Starts an image of this width and height, and perhaps depth. The name appears in errors.
-    pub fn image(&self, name: impl Into<String>, size: impl AsRef<[u32]>, format: Format) -> ImageBuilder<'_> {
+    pub fn image(
+        &self,
+        name: impl Into<String>,
+        size: impl AsRef<[u32]>,
+        format: Format,
+    ) -> ImageBuilder<'_> {
         let (name, size, sampler) = (name.into(), size.as_ref().to_vec(), Sampler::default_for(format));
         ImageBuilder { memory: self, name, size, format, sampler, has_mips: false, is_for_storage: true }
     }
@@ -55,8 +60,19 @@ impl ImageBuilder<'_> {
         let (shape, features) = (self.shape()?, self.features()?);
         let Self { memory, name, sampler, .. } = self;
         let handles = Arc::new(ImageHandles::new(memory, &name, shape, features)?);
-        memory.0.transfers.lock().images.push(ImageTransfer { target: handles.clone(), change: ImageChange::Start(colour) });
-        let inner = ImageInner { name: name.into(), features, handles, has_stale_mips: false.into(), memory: memory.clone() };
+        memory
+            .0
+            .transfers
+            .lock()
+            .images
+            .push(ImageTransfer { target: handles.clone(), change: ImageChange::Start(colour) });
+        let inner = ImageInner {
+            name: name.into(),
+            features,
+            handles,
+            has_stale_mips: false.into(),
+            memory: memory.clone(),
+        };
         Ok(Image { inner: inner.into(), sampler })
     }
 
@@ -66,7 +82,9 @@ impl ImageBuilder<'_> {
         let (given, needed) = (size_of_val(texels), image.rows() * image.shape().row_bytes());
         if given != needed {
             let (name, size, format) = (image.name(), sides(image.size()), image.format());
-            return Err(Error::Invalid(format!("image {name:?} is {size} of {format}, so it takes {needed} bytes, not {given}")));
+            return Err(Error::Invalid(format!(
+                "image {name:?} is {size} of {format}, so it takes {needed} bytes, not {given}"
+            )));
         }
         image.write(0, texels).map(|()| image)
     }
@@ -79,10 +97,15 @@ impl ImageBuilder<'_> {
                 ([width, height, 1], limits.max_image_dimension2_d.min(drawn))
             }
             [width, height, depth] => ([width, height, depth], limits.max_image_dimension3_d),
-            ref other => return Err(Error::Invalid(format!("image {name:?} needs 2 or 3 sides, not {}", other.len()))),
+            ref other => {
+                return Err(Error::Invalid(format!("image {name:?} needs 2 or 3 sides, not {}", other.len())));
+            }
         };
         if size.iter().any(|side| !(1..=most).contains(side)) {
-            return Err(Error::Invalid(format!("image {name:?} is {}; each side must be 1 to {most}", sides(&self.size))));
+            return Err(Error::Invalid(format!(
+                "image {name:?} is {}; each side must be 1 to {most}",
+                sides(&self.size)
+            )));
         }
         let levels = if self.has_mips { size[0].max(size[1]).max(size[2]).ilog2() + 1 } else { 1 };
         Ok(Shape { format: self.format, size, dimensions: self.size.len(), levels })
@@ -91,7 +114,9 @@ impl ImageBuilder<'_> {
     fn features(&self) -> Result<Features> {
         let (Self { name, format, .. }, device) = (self, self.memory.device());
         // SAFETY: the physical device is this instance's.
-        let properties = unsafe { device.instance().get_physical_device_format_properties(device.physical(), format.raw()) };
+        let properties = unsafe {
+            device.instance().get_physical_device_format_properties(device.physical(), format.raw())
+        };
         let mut features = properties.optimal_tiling_features;
         if !self.is_for_storage {
             features &= !Features::STORAGE_IMAGE;
@@ -100,15 +125,24 @@ impl ImageBuilder<'_> {
             features &= !Features::COLOR_ATTACHMENT;
         }
 
-        let blending = if format.encoding().is_integer() { Features::empty() } else { Features::SAMPLED_IMAGE_FILTER_LINEAR };
-        let lack = if !features.contains(Features::TRANSFER_SRC | Features::TRANSFER_DST | Features::SAMPLED_IMAGE) {
+        let blending = if format.encoding().is_integer() {
+            Features::empty()
+        } else {
+            Features::SAMPLED_IMAGE_FILTER_LINEAR
+        };
+        let lack = if !features
+            .contains(Features::TRANSFER_SRC | Features::TRANSFER_DST | Features::SAMPLED_IMAGE)
+        {
             "lacks"
         } else if self.has_mips && !features.contains(Features::BLIT_SRC | Features::BLIT_DST | blending) {
             "cannot make mip levels of"
         } else {
             return Ok(features);
         };
-        Err(Error::Unsupported(format!("image {name:?} is {format}, a format that {} {lack}", device.properties().name)))
+        Err(Error::Unsupported(format!(
+            "image {name:?} is {format}, a format that {} {lack}",
+            device.properties().name
+        )))
     }
 }
 

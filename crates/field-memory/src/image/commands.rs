@@ -37,7 +37,17 @@ impl ImageTransfer {
                     .dst_access_mask(vk::AccessFlags::TRANSFER_WRITE);
                 let (before, stage) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::PipelineStageFlags::TRANSFER);
                 // SAFETY: the recorder is recording, and nothing has used the image.
-                unsafe { raw.cmd_pipeline_barrier(commands, before, stage, Default::default(), &[], &[], &[first_layout]) };
+                unsafe {
+                    raw.cmd_pipeline_barrier(
+                        commands,
+                        before,
+                        stage,
+                        Default::default(),
+                        &[],
+                        &[],
+                        &[first_layout],
+                    )
+                };
                 target.record_clear(recorder, colour);
             }
             ImageChange::Rows(rows, mut staging) => {
@@ -45,7 +55,9 @@ impl ImageTransfer {
                 recorder.barrier(Work::Transfer);
                 let regions = target.shape.regions(rows);
                 // SAFETY: the recorder is recording, the image has its layout, and the rows fit it and the block.
-                unsafe { raw.cmd_copy_buffer_to_image(commands, staging.block().raw, target.raw, LAYOUT, &regions) };
+                unsafe {
+                    raw.cmd_copy_buffer_to_image(commands, staging.block().raw, target.raw, LAYOUT, &regions)
+                };
             }
         }
     }
@@ -61,7 +73,9 @@ impl ImageHandles {
         let all = [first_levels(self.shape.levels)];
         recorder.barrier(Work::Transfer);
         // SAFETY: the recorder is this device's and is recording, and the image has its layout.
-        unsafe { recorder.device().raw().cmd_clear_color_image(recorder.commands(), self.raw, LAYOUT, &value, &all) };
+        unsafe {
+            recorder.device().raw().cmd_clear_color_image(recorder.commands(), self.raw, LAYOUT, &value, &all)
+        };
     }
 
     fn corners(&self, level: u32) -> [vk::Offset3D; 2] {
@@ -89,10 +103,22 @@ impl Image {
         }
         source.before_command(recorder).and(self.before_command(recorder))?;
         let ([width, height, depth], first) = (self.shape().size, level(0));
-        let whole = vk::ImageCopy::default().src_subresource(first).dst_subresource(first).extent(vk::Extent3D { width, height, depth });
+        let whole = vk::ImageCopy::default()
+            .src_subresource(first)
+            .dst_subresource(first)
+            .extent(vk::Extent3D { width, height, depth });
         recorder.barrier(Work::Transfer);
         // SAFETY: the recorder is recording, and the images are this device's, distinct, alike and in this layout.
-        unsafe { recorder.device().raw().cmd_copy_image(recorder.commands(), source.raw(), LAYOUT, self.raw(), LAYOUT, &[whole]) };
+        unsafe {
+            recorder.device().raw().cmd_copy_image(
+                recorder.commands(),
+                source.raw(),
+                LAYOUT,
+                self.raw(),
+                LAYOUT,
+                &[whole],
+            )
+        };
         self.mark_written();
         Ok(())
     }
@@ -115,7 +141,11 @@ impl ImageInner {
         }
         self.memory.record_transfers(recorder)?;
         let (handles, raw) = (&self.handles, recorder.device().raw());
-        let filter = if handles.shape.format.encoding().is_integer() { vk::Filter::NEAREST } else { vk::Filter::LINEAR };
+        let filter = if handles.shape.format.encoding().is_integer() {
+            vk::Filter::NEAREST
+        } else {
+            vk::Filter::LINEAR
+        };
         for next in 1..handles.shape.levels {
             let halving = vk::ImageBlit {
                 src_subresource: level(next - 1),
@@ -126,7 +156,17 @@ impl ImageInner {
             recorder.barrier(Work::Transfer);
             // SAFETY: the recorder is this device's and is recording, and the builder has checked that the format can be
             // blitted with this filter.
-            unsafe { raw.cmd_blit_image(recorder.commands(), handles.raw, LAYOUT, handles.raw, LAYOUT, &[halving], filter) };
+            unsafe {
+                raw.cmd_blit_image(
+                    recorder.commands(),
+                    handles.raw,
+                    LAYOUT,
+                    handles.raw,
+                    LAYOUT,
+                    &[halving],
+                    filter,
+                )
+            };
         }
         self.has_stale_mips.store(false, Relaxed);
         Ok(())
@@ -134,5 +174,8 @@ impl ImageInner {
 }
 
 pub(super) fn level(number: u32) -> vk::ImageSubresourceLayers {
-    vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).mip_level(number).layer_count(1)
+    vk::ImageSubresourceLayers::default()
+        .aspect_mask(vk::ImageAspectFlags::COLOR)
+        .mip_level(number)
+        .layer_count(1)
 }

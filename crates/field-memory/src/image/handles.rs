@@ -23,7 +23,10 @@ impl ImageHandles {
     pub(super) fn new(memory: &Memory, name: &str, shape: Shape, features: Features) -> Result<Self> {
         let (device, [width, height, depth]) = (memory.device(), shape.size);
         device.check()?;
-        let optional = [(Features::STORAGE_IMAGE, Usage::STORAGE), (Features::COLOR_ATTACHMENT, Usage::COLOR_ATTACHMENT)];
+        let optional = [
+            (Features::STORAGE_IMAGE, Usage::STORAGE),
+            (Features::COLOR_ATTACHMENT, Usage::COLOR_ATTACHMENT),
+        ];
         let usage = (optional.into_iter().filter(|&(feature, _)| features.contains(feature)))
             .fold(Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST, |all, (_, usage)| all | usage);
         let info = vk::ImageCreateInfo::default()
@@ -41,9 +44,19 @@ impl ImageHandles {
         unsafe {
             let raw = device.raw().create_image(&info, None).map_err(Error::vulkan("vkCreateImage"))?;
             let no_view = vk::ImageView::null();
-            let mut handles = Self { shape, raw, view: no_view, first_level: no_view, allocation: None, device: device.clone() };
+            let mut handles = Self {
+                shape,
+                raw,
+                view: no_view,
+                first_level: no_view,
+                allocation: None,
+                device: device.clone(),
+            };
             let needs = device.raw().get_image_memory_requirements(raw);
-            handles.allocation.insert(memory.0.heaps.allocate(device, name, MemoryRole::Device, needs)?).bind_image(raw)?;
+            handles
+                .allocation
+                .insert(memory.0.heaps.allocate(device, name, MemoryRole::Device, needs)?)
+                .bind_image(raw)?;
             handles.view = handles.new_view(shape.levels)?;
             handles.first_level = if shape.levels == 1 { handles.view } else { handles.new_view(1)? };
             Ok(handles)
@@ -55,16 +68,24 @@ impl ImageHandles {
     unsafe fn new_view(&self, levels: u32) -> Result<vk::ImageView> {
         let info = vk::ImageViewCreateInfo::default()
             .image(self.raw)
-            .view_type(if self.shape.dimensions == 3 { vk::ImageViewType::TYPE_3D } else { vk::ImageViewType::TYPE_2D })
+            .view_type(if self.shape.dimensions == 3 {
+                vk::ImageViewType::TYPE_3D
+            } else {
+                vk::ImageViewType::TYPE_2D
+            })
             .format(self.shape.format.raw())
             .subresource_range(first_levels(levels));
         // SAFETY: the caller's promise.
-        unsafe { self.device.raw().create_image_view(&info, None) }.map_err(Error::vulkan("vkCreateImageView"))
+        unsafe { self.device.raw().create_image_view(&info, None) }
+            .map_err(Error::vulkan("vkCreateImageView"))
     }
 }
 
 pub(super) fn first_levels(count: u32) -> vk::ImageSubresourceRange {
-    vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR).level_count(count).layer_count(1)
+    vk::ImageSubresourceRange::default()
+        .aspect_mask(vk::ImageAspectFlags::COLOR)
+        .level_count(count)
+        .layer_count(1)
 }
 
 fn check_room(device: &Device, name: &str, shape: Shape, info: &vk::ImageCreateInfo<'_>) -> Result<()> {
@@ -72,11 +93,20 @@ fn check_room(device: &Device, name: &str, shape: Shape, info: &vk::ImageCreateI
     let (instance, properties) = (device.instance(), device.properties());
     // SAFETY: the physical device is this instance's.
     let found = unsafe {
-        instance.get_physical_device_image_format_properties(device.physical(), format, image_type, tiling, usage, flags)
+        instance.get_physical_device_image_format_properties(
+            device.physical(),
+            format,
+            image_type,
+            tiling,
+            usage,
+            flags,
+        )
     };
     let (format, device_name) = (shape.format, &properties.name);
     let Some(most) = found.ok().filter(|most| most.max_mip_levels >= shape.levels) else {
-        return Err(Error::Unsupported(format!("image {name:?} is {format}, of which {device_name} cannot make such an image")));
+        return Err(Error::Unsupported(format!(
+            "image {name:?} is {format}, of which {device_name} cannot make such an image"
+        )));
     };
     // The other levels add about a third.
     let bytes = (shape.rows() * shape.row_bytes()) as u64;
@@ -97,7 +127,10 @@ impl Drop for ImageHandles {
         self.device.defer(move |device| {
             // SAFETY: this runs after every submission that can have used them; a null view is ignored.
             unsafe {
-                own_first_level.into_iter().chain([view]).for_each(|view| device.destroy_image_view(view, None));
+                own_first_level
+                    .into_iter()
+                    .chain([view])
+                    .for_each(|view| device.destroy_image_view(view, None));
                 device.destroy_image(raw, None);
             }
             drop(allocation);

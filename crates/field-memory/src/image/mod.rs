@@ -41,7 +41,7 @@ pub(crate) struct ImageInner {
 pub(crate) struct Shape {
     pub(crate) format: Format,
     /// The depth of a 2D image is 1.
-pub(crate) size: [u32; 3],
+    pub(crate) size: [u32; 3],
     pub(crate) dimensions: usize,
     levels: u32,
 }
@@ -53,12 +53,12 @@ impl Image {
     }
 
     /// The same, to keep without a copy.
-#[doc(hidden)]
-pub fn shared_name(&self) -> &Arc<str> {
-&self.inner.name
-}
+    #[doc(hidden)]
+    pub fn shared_name(&self) -> &Arc<str> {
+        &self.inner.name
+    }
 
-/// Its format.
+    /// Its format.
     pub fn format(&self) -> Format {
         self.shape().format
     }
@@ -71,6 +71,11 @@ pub fn shared_name(&self) -> &Arc<str> {
     /// How many rows it has: its height, times its depth.
     pub fn rows(&self) -> usize {
         self.shape().rows()
+    }
+
+    /// The bytes of one row.
+    pub fn row_bytes(&self) -> usize {
+        self.shape().row_bytes()
     }
 
     /// Its mip levels, with the first.

@@ -12,7 +12,6 @@ use std::ops::Range;
 use ash::vk;
 use field_core::{Error, Result};
 
-
 use crate::interface::{CELL, DescriptorSlot, Interface, MemberPlace, UniformPlace, list, too_large};
 use crate::reflect::{Reflection, StorageBlock};
 use crate::target::{Store, Target};
@@ -25,8 +24,8 @@ struct Leaf {
     ty: Type,
     offset: usize,
     bound: bool,
-/// It is not if the shader never reads it, or gives it a default.
-is_needed: bool,
+    /// It is not if the shader never reads it, or gives it a default.
+    is_needed: bool,
 }
 
 type Ask = Box<dyn FnMut(u64, Target<'_>) -> Result<()> + Send>;
@@ -35,9 +34,9 @@ struct Closure {
     path: String,
     ty: Type,
     range: Range<usize>,
-/// The index of the uniform block that it gives all of.
-block: Option<usize>,
-ask: Ask,
+    /// The index of the uniform block that it gives all of.
+    block: Option<usize>,
+    ask: Ask,
 }
 
 /// What is bound to each member, block and image of a pipeline. It needs no device.
@@ -58,38 +57,38 @@ pub struct Bindings {
 
 impl Bindings {
     /// Merges the stages of one pipeline by name. Members or storage blocks that disagree are an error. Any other
-/// descriptors are left to you.
-pub fn new<'a>(stages: impl IntoIterator<Item = &'a Reflection>) -> Result<Self> {
-Self::of(Interface::new(&Vec::from_iter(stages), false)?)
-}
+    /// descriptors are left to you.
+    pub fn new<'a>(stages: impl IntoIterator<Item = &'a Reflection>) -> Result<Self> {
+        Self::of(Interface::new(&Vec::from_iter(stages), false)?)
+    }
 
-/// As [`new`](Self::new), but uniform blocks, images and samplers are bound too. A descriptor or a uniform that the
-/// code never mentions may be left unbound.
-pub fn with_all_descriptors<'a>(stages: impl IntoIterator<Item = &'a Reflection>) -> Result<Self> {
-Self::of(Interface::new(&Vec::from_iter(stages), true)?)
-}
+    /// As [`new`](Self::new), but uniform blocks, images and samplers are bound too. A descriptor or a uniform that the
+    /// code never mentions may be left unbound.
+    pub fn with_all_descriptors<'a>(stages: impl IntoIterator<Item = &'a Reflection>) -> Result<Self> {
+        Self::of(Interface::new(&Vec::from_iter(stages), true)?)
+    }
 
-fn of(interface: Interface) -> Result<Self> {
-let mut leaves = Vec::new();
-for (path, member, is_needed) in interface.members() {
-let first = leaves.len();
-collect_leaves(path, &member.ty, member.offset as usize, &mut leaves);
-leaves[first..].iter_mut().for_each(|leaf| leaf.is_needed = is_needed);
-}
-leaves.sort_by_key(|leaf| leaf.offset);
+    fn of(interface: Interface) -> Result<Self> {
+        let mut leaves = Vec::new();
+        for (path, member, is_needed) in interface.members() {
+            let first = leaves.len();
+            collect_leaves(path, &member.ty, member.offset as usize, &mut leaves);
+            leaves[first..].iter_mut().for_each(|leaf| leaf.is_needed = is_needed);
+        }
+        leaves.sort_by_key(|leaf| leaf.offset);
 
-let first_cell = (interface.push_size as usize).next_multiple_of(CELL);
-let mut store = Store {
-bytes: vec![0; interface.size],
-resources: vec![None; interface.size / CELL],
-storage: first_cell..first_cell + CELL * interface.storage.len(),
-};
-for uniform in interface.uniforms.iter().flat_map(|block| &block.members) {
-let default = uniform.default.as_deref().unwrap_or_default();
-store.bytes[uniform.member.offset as usize..][..default.len()].copy_from_slice(default);
-}
-let (unbound, scratch) = (leaves.iter().filter(|leaf| leaf.is_needed).count(), store.clone());
-Ok(Self {
+        let first_cell = (interface.push_size as usize).next_multiple_of(CELL);
+        let mut store = Store {
+            bytes: vec![0; interface.size],
+            resources: vec![None; interface.size / CELL],
+            storage: first_cell..first_cell + CELL * interface.storage.len(),
+        };
+        for uniform in interface.uniforms.iter().flat_map(|block| &block.members) {
+            let default = uniform.default.as_deref().unwrap_or_default();
+            store.bytes[uniform.member.offset as usize..][..default.len()].copy_from_slice(default);
+        }
+        let (unbound, scratch) = (leaves.iter().filter(|leaf| leaf.is_needed).count(), store.clone());
+        Ok(Self {
             interface,
             leaves,
             unbound,
@@ -115,7 +114,7 @@ Ok(Self {
     ) -> Result<&mut Self> {
         let place = self.interface.locate(name)?;
         let (ty, range, block) = (place.ty.clone(), place.range(), self.interface.index_of_block(place));
-self.refuse_part_of_whole(name, &range)?;
+        self.refuse_part_of_whole(name, &range)?;
         self.claim(&range);
         let ask = Box::new(move |step, to: Target<'_>| closure(step).write(to));
         self.closures.push(Closure { path: name.to_owned(), ty, range, block, ask });
@@ -138,22 +137,27 @@ self.refuse_part_of_whole(name, &range)?;
     }
 
     /// Whether a name stands for all of a uniform block.
-pub fn is_uniform_block(&self, name: &str) -> bool {
-self.interface.locate(name).is_ok_and(|place| place.block.is_some())
-}
+    pub fn is_uniform_block(&self, name: &str) -> bool {
+        self.interface.locate(name).is_ok_and(|place| place.block.is_some())
+    }
 
-/// The path and the type of each member, block and image that must still be bound, in whole or in part.
-pub fn unbound(&self) -> impl Iterator<Item = (String, &Type)> {
-let is_missing = |member| self.leaves[self.leaves_in(&MemberPlace::of(member).range())].iter().any(Leaf::is_missing);
-self.interface.members().filter(move |&(_, member, _)| is_missing(member)).map(|(path, member, _)| (path, &member.ty))
-}
+    /// The path and the type of each member, block and image that must still be bound, in whole or in part.
+    pub fn unbound(&self) -> impl Iterator<Item = (String, &Type)> {
+        let is_missing = |member| {
+            self.leaves[self.leaves_in(&MemberPlace::of(member).range())].iter().any(Leaf::is_missing)
+        };
+        self.interface
+            .members()
+            .filter(move |&(_, member, _)| is_missing(member))
+            .map(|(path, member, _)| (path, &member.ty))
+    }
 
-/// The descriptors for the pipeline layout, by set and then by binding.
-pub fn descriptors(&self) -> &[DescriptorSlot] {
-&self.interface.used
-}
+    /// The descriptors for the pipeline layout, by set and then by binding.
+    pub fn descriptors(&self) -> &[DescriptorSlot] {
+        &self.interface.used
+    }
 
-/// The members of the merged push block.
+    /// The members of the merged push block.
     pub fn push_members(&self) -> &[Member] {
         &self.interface.push
     }
@@ -176,50 +180,50 @@ pub fn descriptors(&self) -> &[DescriptorSlot] {
     }
 
     /// Fails, naming them, if any members, blocks or images are unbound, or if a sampler does not fit its texture.
-#[inline]
-pub fn check_complete(&self) -> Result<()> {
-if self.unbound == 0 { self.resolved().check_samplings() } else { Err(self.incomplete()) }
-}
+    #[inline]
+    pub fn check_complete(&self) -> Result<()> {
+        if self.unbound == 0 { self.resolved().check_samplings() } else { Err(self.incomplete()) }
+    }
 
-/// Asks each closure, and gives what to record for one dispatch. It does not allocate.
+    /// Asks each closure, and gives what to record for one dispatch. It does not allocate.
     ///
     /// A buffer that a closure returns is kept alive until the next call.
     pub fn resolve(&mut self, step: u64) -> Result<Resolved<'_>> {
         if self.unbound > 0 {
-return Err(self.incomplete());
-}
-for Closure { path, ty, range, block, ask } in &mut self.closures {
-let block = block.map(|index| &self.interface.uniforms[index]);
-// It may have given a buffer last time, and give a value now.
-block.into_iter().for_each(|block| self.store.resources[block.cell] = None);
-ask(step, Target::new(&mut self.store, path, MemberPlace { ty, offset: range.start, block }))?;
-}
-for (from, to) in &self.interface.mirrors {
-self.store.bytes.copy_within(from.clone(), *to);
-}
-self.resolved().check_samplings().map(|()| self.resolved())
-}
+            return Err(self.incomplete());
+        }
+        for Closure { path, ty, range, block, ask } in &mut self.closures {
+            let block = block.map(|index| &self.interface.uniforms[index]);
+            // It may have given a buffer last time, and give a value now.
+            block.into_iter().for_each(|block| self.store.resources[block.cell] = None);
+            ask(step, Target::new(&mut self.store, path, MemberPlace { ty, offset: range.start, block }))?;
+        }
+        for (from, to) in &self.interface.mirrors {
+            self.store.bytes.copy_within(from.clone(), *to);
+        }
+        self.resolved().check_samplings().map(|()| self.resolved())
+    }
 
-fn resolved(&self) -> Resolved<'_> {
-Resolved { store: &self.store, interface: &self.interface }
-}
+    fn resolved(&self) -> Resolved<'_> {
+        Resolved { store: &self.store, interface: &self.interface }
+    }
 
-fn bind_value(&mut self, name: &str, value: &dyn Value) -> Result<()> {
-let place = self.interface.locate(name)?;
-let range = place.range();
-self.refuse_part_of_whole(name, &range)?;
-self.scratch.bytes[range.clone()].fill(0);
+    fn bind_value(&mut self, name: &str, value: &dyn Value) -> Result<()> {
+        let place = self.interface.locate(name)?;
+        let range = place.range();
+        self.refuse_part_of_whole(name, &range)?;
+        self.scratch.bytes[range.clone()].fill(0);
         let written = value.write(Target::new(&mut self.scratch, name, place));
         if written.is_ok() {
             self.claim(&range);
             self.store.bytes[range.clone()].copy_from_slice(&self.scratch.bytes[range.clone()]);
         }
         for cell in range.start / CELL..range.end / CELL {
-if let Some(resource) = self.scratch.resources[cell].take().filter(|_| written.is_ok()) {
-self.store.resources[cell] = Some(resource);
-}
-}
-written
+            if let Some(resource) = self.scratch.resources[cell].take().filter(|_| written.is_ok()) {
+                self.store.resources[cell] = Some(resource);
+            }
+        }
+        written
     }
 
     /// Marks these bytes as bound, and lets go of the closures and buffers that had them.
@@ -228,31 +232,39 @@ written
         let leaves = self.leaves_in(range);
         for leaf in &mut self.leaves[leaves] {
             self.unbound -= usize::from(leaf.is_missing());
-leaf.bound = true;
-if leaf.can_hold_resource() {
-self.store.resources[leaf.offset / CELL] = None;
-}
-}
-for block in self.interface.uniforms.iter().filter(|block| range.contains(&(block.cell * CELL))) {
-self.store.resources[block.cell] = None;
-}
-}
+            leaf.bound = true;
+            if leaf.can_hold_resource() {
+                self.store.resources[leaf.offset / CELL] = None;
+            }
+        }
+        for block in self.interface.uniforms.iter().filter(|block| range.contains(&(block.cell * CELL))) {
+            self.store.resources[block.cell] = None;
+        }
+    }
 
-/// A closure would overwrite the part at every dispatch, and a buffer would hide it.
-fn refuse_part_of_whole(&self, name: &str, part: &Range<usize>) -> Result<()> {
-let encloses = |whole: &Range<usize>| whole != part && whole.start <= part.start && part.end <= whole.end;
-let closure = self.closures.iter().find(|closure| encloses(&closure.range)).map(|it| ("closure", &it.path));
-let buffer = || self.blocks_with_buffers().find(|it| encloses(&it.place().range())).map(|it| ("buffer", &it.whole.name));
-closure.or_else(buffer).map_or(Ok(()), |(giver, path)| {
-Err(Error::Binding(format!("cannot bind `{name}`: a {giver} gives the whole of `{path}`; bind `{path}` to a value first")))
-})
-}
+    /// A closure would overwrite the part at every dispatch, and a buffer would hide it.
+    fn refuse_part_of_whole(&self, name: &str, part: &Range<usize>) -> Result<()> {
+        let encloses =
+            |whole: &Range<usize>| whole != part && whole.start <= part.start && part.end <= whole.end;
+        let closure =
+            self.closures.iter().find(|closure| encloses(&closure.range)).map(|it| ("closure", &it.path));
+        let buffer = || {
+            self.blocks_with_buffers()
+                .find(|it| encloses(&it.place().range()))
+                .map(|it| ("buffer", &it.whole.name))
+        };
+        closure.or_else(buffer).map_or(Ok(()), |(giver, path)| {
+            Err(Error::Binding(format!(
+                "cannot bind `{name}`: a {giver} gives the whole of `{path}`; bind `{path}` to a value first"
+            )))
+        })
+    }
 
-fn blocks_with_buffers(&self) -> impl Iterator<Item = &UniformPlace> {
-self.interface.uniforms.iter().filter(|block| self.store.resources[block.cell].is_some())
-}
+    fn blocks_with_buffers(&self) -> impl Iterator<Item = &UniformPlace> {
+        self.interface.uniforms.iter().filter(|block| self.store.resources[block.cell].is_some())
+    }
 
-fn leaves_in(&self, range: &Range<usize>) -> Range<usize> {
+    fn leaves_in(&self, range: &Range<usize>) -> Range<usize> {
         let before = |offset| self.leaves.partition_point(|leaf| leaf.offset < offset);
         before(range.start)..before(range.end)
     }
@@ -260,16 +272,16 @@ fn leaves_in(&self, range: &Range<usize>) -> Range<usize> {
     #[cold]
     fn incomplete(&self) -> Error {
         let mut missing = Vec::new();
-for (path, member, _) in self.interface.members().filter(|&(.., is_needed)| is_needed) {
-let leaves = &self.leaves[self.leaves_in(&MemberPlace::of(member).range())];
-if leaves.iter().any(|leaf| leaf.bound) {
-let unbound = leaves.iter().filter(|leaf| !leaf.bound);
-missing.extend(unbound.map(|leaf| format!("{} {}", leaf.ty, leaf.path)));
-} else {
-missing.push(format!("{} {path}", member.ty));
-}
-}
-let verb = if missing.len() == 1 { "is" } else { "are" };
+        for (path, member, _) in self.interface.members().filter(|&(.., is_needed)| is_needed) {
+            let leaves = &self.leaves[self.leaves_in(&MemberPlace::of(member).range())];
+            if leaves.iter().any(|leaf| leaf.bound) {
+                let unbound = leaves.iter().filter(|leaf| !leaf.bound);
+                missing.extend(unbound.map(|leaf| format!("{} {}", leaf.ty, leaf.path)));
+            } else {
+                missing.push(format!("{} {path}", member.ty));
+            }
+        }
+        let verb = if missing.len() == 1 { "is" } else { "are" };
         Error::Binding(format!("{} {verb} not bound", list(missing.iter().map(String::as_str))))
     }
 }
@@ -284,12 +296,12 @@ impl fmt::Debug for Bindings {
 impl Leaf {
     /// A smaller leaf may share its cell with a neighbour's address.
     fn can_hold_resource(&self) -> bool {
-self.ty.extent() as usize >= CELL
-}
+        self.ty.extent() as usize >= CELL
+    }
 
-fn is_missing(&self) -> bool {
-self.is_needed && !self.bound
-}
+    fn is_missing(&self) -> bool {
+        self.is_needed && !self.bound
+    }
 }
 
 fn collect_leaves(path: String, ty: &Type, offset: usize, leaves: &mut Vec<Leaf>) {
@@ -308,4 +320,3 @@ fn collect_leaves(path: String, ty: &Type, offset: usize, leaves: &mut Vec<Leaf>
         _ => leaves.push(Leaf { path, ty: ty.clone(), offset, bound: false, is_needed: true }),
     }
 }
-

@@ -25,9 +25,9 @@ pub struct PlannedMove {
 }
 
 struct ClosurePlace {
-ty: Type,
-range: std::ops::Range<usize>,
-block: Option<usize>,
+    ty: Type,
+    range: std::ops::Range<usize>,
+    block: Option<usize>,
 }
 
 /// The value of one leaf, free of its place.
@@ -42,7 +42,7 @@ struct LeafValue {
 impl Value for LeafValue {
     fn write(&self, to: Target<'_>) -> Result<()> {
         if let Some(resource) = &self.resource {
-return resource.write(to);
+            return resource.write(to);
         }
         match self.ty {
             _ if !self.ty.same_shape(to.ty()) => Err(to.mismatch(&self.ty)),
@@ -101,9 +101,12 @@ impl Bindings {
                 continue;
             };
             let (ty, range, block) = (place.ty.clone(), place.range(), next.interface.index_of_block(place));
-// A buffer for a whole block is judged by its size, as it is carried over.
-let gave_buffer = live && closure.block.is_some_and(|it| self.store.resources[self.interface.uniforms[it].cell].is_some());
-match if gave_buffer { Ok(()) } else { check_closure(closure, &ty) } {
+            // A buffer for a whole block is judged by its size, as it is carried over.
+            let gave_buffer = live
+                && closure
+                    .block
+                    .is_some_and(|it| self.store.resources[self.interface.uniforms[it].cell].is_some());
+            match if gave_buffer { Ok(()) } else { check_closure(closure, &ty) } {
                 Ok(()) => {
                     next.claim(&range);
                     if live {
@@ -142,7 +145,9 @@ match if gave_buffer { Ok(()) } else { check_closure(closure, &ty) } {
     pub fn finish_move(&mut self, PlannedMove { mut next, mut parked, moves }: PlannedMove) {
         for (closure, to) in self.closures.drain(..).chain(self.parked.closures.drain(..)).zip(moves) {
             match to {
-                Some(ClosurePlace { ty, range, block }) => next.closures.push(Closure { ty, range, block, ..closure }),
+                Some(ClosurePlace { ty, range, block }) => {
+                    next.closures.push(Closure { ty, range, block, ..closure })
+                }
                 None if next.interface.locate(&closure.path).is_err() => parked.closures.push(closure),
                 None => {}
             }
@@ -157,18 +162,19 @@ match if gave_buffer { Ok(()) } else { check_closure(closure, &ty) } {
     fn carry_resources(&self, closure: &Closure, next: &mut Self) -> Result<()> {
         let leaves = &self.leaves[self.leaves_in(&closure.range)];
         // A storage block has several names, and only the closure's is sure to be left.
-let of_leaves = leaves.iter().filter(|leaf| leaf.can_hold_resource());
-let of_leaves = of_leaves.map(|leaf| (if leaf.ty == closure.ty { &closure.path } else { &leaf.path }, leaf.offset / CELL));
-let of_block = closure.block.map(|index| (&closure.path, self.interface.uniforms[index].cell));
-for (path, cell) in of_leaves.chain(of_block) {
-if let (Some(resource), Ok(place)) = (&self.store.resources[cell], next.interface.locate(path)) {
-resource.write(Target::new(&mut next.store, path, place))?;
-}
-}
-Ok(())
-}
+        let of_leaves = leaves.iter().filter(|leaf| leaf.can_hold_resource());
+        let of_leaves = of_leaves
+            .map(|leaf| (if leaf.ty == closure.ty { &closure.path } else { &leaf.path }, leaf.offset / CELL));
+        let of_block = closure.block.map(|index| (&closure.path, self.interface.uniforms[index].cell));
+        for (path, cell) in of_leaves.chain(of_block) {
+            if let (Some(resource), Ok(place)) = (&self.store.resources[cell], next.interface.locate(path)) {
+                resource.write(Target::new(&mut next.store, path, place))?;
+            }
+        }
+        Ok(())
+    }
 
-/// Where a path leads, if it leads somewhere that has nothing bound.
+    /// Where a path leads, if it leads somewhere that has nothing bound.
     fn vacancy(&self, path: &str) -> Option<MemberPlace<'_>> {
         let place = self.interface.locate(path).ok()?;
         self.leaves[self.leaves_in(&place.range())].iter().all(|leaf| !leaf.bound).then_some(place)
@@ -176,22 +182,29 @@ Ok(())
 
     fn saved_values(&self) -> impl Iterator<Item = LeafValue> {
         let is_value = |offset| !self.closures.iter().any(|closure| closure.range.contains(&offset));
-        let is_hidden = |offset| self.blocks_with_buffers().any(|block| block.place().range().contains(&offset));
-let leaves = self.leaves.iter().filter(move |leaf| leaf.bound && is_value(leaf.offset) && !is_hidden(leaf.offset));
-let values = leaves.map(|leaf| LeafValue {
-path: leaf.path.clone(),
-ty: leaf.ty.clone(),
-bytes: self.store.bytes[leaf.offset..][..leaf.ty.extent() as usize].to_vec(),
-resource: self.store.resources[leaf.offset / CELL].clone().filter(|_| leaf.can_hold_resource()),
-});
-let blocks = self.blocks_with_buffers().filter(move |block| is_value(block.cell * CELL)).map(|block| LeafValue {
-path: block.whole.name.clone(),
-ty: block.as_buffer.clone(),
-bytes: Vec::new(),
-resource: self.store.resources[block.cell].clone(),
-});
-values.chain(blocks)
-}
+        let is_hidden =
+            |offset| self.blocks_with_buffers().any(|block| block.place().range().contains(&offset));
+        let leaves = self
+            .leaves
+            .iter()
+            .filter(move |leaf| leaf.bound && is_value(leaf.offset) && !is_hidden(leaf.offset));
+        let values = leaves.map(|leaf| LeafValue {
+            path: leaf.path.clone(),
+            ty: leaf.ty.clone(),
+            bytes: self.store.bytes[leaf.offset..][..leaf.ty.extent() as usize].to_vec(),
+            resource: self.store.resources[leaf.offset / CELL].clone().filter(|_| leaf.can_hold_resource()),
+        });
+        let blocks =
+            self.blocks_with_buffers().filter(move |block| is_value(block.cell * CELL)).map(|block| {
+                LeafValue {
+                    path: block.whole.name.clone(),
+                    ty: block.as_buffer.clone(),
+                    bytes: Vec::new(),
+                    resource: self.store.resources[block.cell].clone(),
+                }
+            });
+        values.chain(blocks)
+    }
 }
 
 /// A closure cannot be asked ahead of its dispatch, so the new member must take all that the old one took.

@@ -67,7 +67,8 @@ impl<'a> Resolved<'a> {
                 (&self.store.resources[texture], &self.store.resources[sampler])
                 && let Some(why) = image.misfit_with(given)
             {
-                let name = self.interface.used.iter().find(|slot| slot.cell == sampler).map_or("", |it| it.name());
+                let name =
+                    self.interface.used.iter().find(|slot| slot.cell == sampler).map_or("", |it| it.name());
                 return Err(Error::Binding(format!("`{name}`: {why}")));
             }
         }

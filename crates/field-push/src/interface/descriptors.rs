@@ -69,9 +69,9 @@ pub(crate) struct UniformPlace {
 }
 
 impl UniformPlace {
-pub(crate) fn place(&self) -> MemberPlace<'_> {
-MemberPlace { block: Some(self), ..MemberPlace::of(&self.whole) }
-}
+    pub(crate) fn place(&self) -> MemberPlace<'_> {
+        MemberPlace { block: Some(self), ..MemberPlace::of(&self.whole) }
+    }
 }
 
 #[derive(Debug)]
@@ -84,7 +84,10 @@ pub(crate) struct UniformMember {
 impl Interface {
     /// Without `binds_all`, there are only storage blocks, and each must be bound.
     pub(super) fn add_descriptors(&mut self, stages: &[&Reflection], binds_all: bool) -> Result<()> {
-        stages.iter().flat_map(|stage| stage.storage_blocks()).try_for_each(|block| self.add_storage(block))?;
+        stages
+            .iter()
+            .flat_map(|stage| stage.storage_blocks())
+            .try_for_each(|block| self.add_storage(block))?;
         self.storage.sort_by_key(|block| (block.set(), block.binding()));
         self.size = (self.push_size as usize).next_multiple_of(CELL);
         for block in self.storage.clone() {
@@ -100,7 +103,8 @@ impl Interface {
             merged_uniforms(stages)?.into_iter().try_for_each(|block| self.add_uniforms(block, stages))?;
             let cell = |name: &str| Some(find(&self.descriptors, name)?.offset as usize / CELL);
             let joins = stages.iter().flat_map(|stage| stage.samplings());
-            self.samplings = joins.filter_map(|(texture, sampler)| cell(texture).zip(cell(sampler))).collect();
+            self.samplings =
+                joins.filter_map(|(texture, sampler)| cell(texture).zip(cell(sampler))).collect();
         }
 
         self.used.sort_by_key(|slot| (slot.set, slot.binding));
@@ -123,12 +127,21 @@ impl Interface {
             Some(old) if (old.name(), at(old), &old.layout) == (new.name(), at(new), &new.layout) => {
                 old.is_used |= new.is_used;
             }
-            Some(old) => return Err(conflict(BindingKind::StorageBlock, [&*old, new].map(|it| (it.name(), at(it))))),
+            Some(old) => {
+                return Err(conflict(BindingKind::StorageBlock, [&*old, new].map(|it| (it.name(), at(it)))));
+            }
         }
         Ok(())
     }
 
-    fn add_cell(&mut self, name: &str, kind: BindingKind, (set, binding): (u32, u32), ty: Type, is_used: bool) -> Result<()> {
+    fn add_cell(
+        &mut self,
+        name: &str,
+        kind: BindingKind,
+        (set, binding): (u32, u32),
+        ty: Type,
+        is_used: bool,
+    ) -> Result<()> {
         if self.instance_names.is_empty() && find(&self.push, name).is_some() {
             return Err(Error::Binding(format!("`{name}` names both a push member and a {kind}")));
         } else if find(&self.descriptors, name).is_some() {
@@ -136,7 +149,15 @@ impl Interface {
         }
         let (name, cell) = (name.to_owned(), self.size / CELL);
         self.descriptors.push(Member { name: name.clone(), offset: self.size as u32, ty });
-        self.used.extend(is_used.then_some(DescriptorSlot { name, kind, set, binding, is_written: false, cell, bytes: 0..0 }));
+        self.used.extend(is_used.then_some(DescriptorSlot {
+            name,
+            kind,
+            set,
+            binding,
+            is_written: false,
+            cell,
+            bytes: 0..0,
+        }));
         self.size += CELL;
         Ok(())
     }
@@ -153,13 +174,16 @@ impl Interface {
             match loose.flat_map(|it| &mut it.members).find(|old| old.member.name == declared.name) {
                 None => members.push(new),
                 Some(old) if old.member.ty == declared.ty => {
-                    (old.is_read, old.default) = (old.is_read || new.is_read, old.default.take().or(new.default));
+                    (old.is_read, old.default) =
+                        (old.is_read || new.is_read, old.default.take().or(new.default));
                     let from = old.member.offset as usize;
                     self.mirrors.push((from..from + bytes.len(), start + bytes.start));
                 }
                 Some(old) => {
                     let (name, one, other) = (&declared.name, &old.member.ty, &declared.ty);
-                    return Err(Error::Binding(format!("the uniform `{name}` is {one} in one stage and {other} in another")));
+                    return Err(Error::Binding(format!(
+                        "the uniform `{name}` is {one} in one stage and {other} in another"
+                    )));
                 }
             }
         }
@@ -171,12 +195,28 @@ impl Interface {
         let (name, bytes) = (block.name().to_owned(), start..start + layout.fixed_size as usize);
         let (cell, set, binding) = (bytes.end.div_ceil(CELL), block.set(), block.binding());
         let mut mentions = stages.iter().flat_map(|stage| stage.other_descriptors());
-        if mentions.any(|it| it.is_used && it.kind() == BindingKind::UniformBlock && (it.set(), it.binding()) == (set, binding)) {
+        if mentions.any(|it| {
+            it.is_used && it.kind() == BindingKind::UniformBlock && (it.set(), it.binding()) == (set, binding)
+        }) {
             let kind = BindingKind::UniformBlock;
-            self.used.push(DescriptorSlot { name: name.clone(), kind, set, binding, is_written: false, cell, bytes });
+            self.used.push(DescriptorSlot {
+                name: name.clone(),
+                kind,
+                set,
+                binding,
+                is_written: false,
+                cell,
+                bytes,
+            });
         }
         let as_buffer = Type::Reference { name: layout.name.clone(), layout: Some(layout) };
-        self.uniforms.push(UniformPlace { whole: Member { name, offset: start as u32, ty }, block, as_buffer, members, cell });
+        self.uniforms.push(UniformPlace {
+            whole: Member { name, offset: start as u32, ty },
+            block,
+            as_buffer,
+            members,
+            cell,
+        });
         self.size = (cell + 1) * CELL;
         Ok(())
     }
@@ -208,7 +248,9 @@ fn merged_uniforms(stages: &[&Reflection]) -> Result<Vec<UniformBlock>> {
             Some(old) if (at(old), &old.layout) == (at(new), &new.layout) => {
                 old.is_read.iter_mut().zip(&new.is_read).for_each(|(old, new)| *old |= new);
             }
-            Some(old) => return Err(conflict(BindingKind::UniformBlock, [&*old, new].map(|it| (it.name(), at(it))))),
+            Some(old) => {
+                return Err(conflict(BindingKind::UniformBlock, [&*old, new].map(|it| (it.name(), at(it)))));
+            }
         }
     }
     Ok(merged)

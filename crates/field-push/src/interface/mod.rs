@@ -24,26 +24,27 @@ pub(crate) const CELL: usize = 8;
 pub(crate) struct MemberPlace<'a> {
     pub(crate) ty: &'a Type,
     pub(crate) offset: usize,
-/// If it is all of a uniform block.
-pub(crate) block: Option<&'a UniformPlace>,
+    /// If it is all of a uniform block.
+    pub(crate) block: Option<&'a UniformPlace>,
 }
 
 impl<'a> MemberPlace<'a> {
-pub(crate) fn of(member: &'a Member) -> Self {
-Self { ty: &member.ty, offset: member.offset as usize, block: None }
-}
+    pub(crate) fn of(member: &'a Member) -> Self {
+        Self { ty: &member.ty, offset: member.offset as usize, block: None }
+    }
 
-pub(crate) fn range(&self) -> Range<usize> {
-self.offset..self.block.map_or(self.offset + self.ty.extent() as usize, |block| (block.cell + 1) * CELL)
-}
+    pub(crate) fn range(&self) -> Range<usize> {
+        self.offset
+            ..self.block.map_or(self.offset + self.ty.extent() as usize, |block| (block.cell + 1) * CELL)
+    }
 }
 
 /// Where a path starts.
 pub(crate) struct Root<'a, 'p> {
-/// Of the push member or the descriptor.
-pub(crate) name: &'a str,
-place: MemberPlace<'a>,
-rest: &'p str,
+    /// Of the push member or the descriptor.
+    pub(crate) name: &'a str,
+    place: MemberPlace<'a>,
+    rest: &'p str,
 }
 
 #[derive(Debug, Default)]
@@ -54,35 +55,35 @@ pub(crate) struct Interface {
     instance_names: Vec<String>,
     pub(crate) storage: Vec<StorageBlock>,
     /// Each storage block, image and sampler as a member that lies after the push block, so that one path binds any.
-pub(crate) descriptors: Vec<Member>,
-pub(crate) uniforms: Vec<UniformPlace>,
-/// The descriptors that the code uses, by set and then by binding.
-pub(crate) used: Vec<DescriptorSlot>,
-/// The cells of each texture and sampler that the code may join.
-pub(crate) samplings: Vec<(usize, usize)>,
-/// The bytes of each loose uniform that two stages have, and where the second one's start.
-pub(crate) mirrors: Vec<(Range<usize>, usize)>,
-/// Of the store.
-pub(crate) size: usize,
-pub(crate) slots: Vec<String>,
+    pub(crate) descriptors: Vec<Member>,
+    pub(crate) uniforms: Vec<UniformPlace>,
+    /// The descriptors that the code uses, by set and then by binding.
+    pub(crate) used: Vec<DescriptorSlot>,
+    /// The cells of each texture and sampler that the code may join.
+    pub(crate) samplings: Vec<(usize, usize)>,
+    /// The bytes of each loose uniform that two stages have, and where the second one's start.
+    pub(crate) mirrors: Vec<(Range<usize>, usize)>,
+    /// Of the store.
+    pub(crate) size: usize,
+    pub(crate) slots: Vec<String>,
 }
 
 impl Interface {
-pub(crate) fn new(stages: &[&Reflection], binds_all: bool) -> Result<Self> {
-let mut merged = Self::default();
-for (stage, block) in stages.iter().filter_map(|stage| Some((stage.stage(), stage.push_block()?))) {
-if block.size() > MAX_PUSH_SIZE {
-return Err(too_large(block.size(), "no device takes even", MAX_PUSH_SIZE));
-}
-merged.push_size = merged.push_size.max(block.size());
-merged.push_stages |= stage;
-merged.instance_names.extend(block.instance_name().map(str::to_owned));
-merged.add_members(block.members())?;
-}
-merged.add_descriptors(stages, binds_all).map(|()| merged)
-}
+    pub(crate) fn new(stages: &[&Reflection], binds_all: bool) -> Result<Self> {
+        let mut merged = Self::default();
+        for (stage, block) in stages.iter().filter_map(|stage| Some((stage.stage(), stage.push_block()?))) {
+            if block.size() > MAX_PUSH_SIZE {
+                return Err(too_large(block.size(), "no device takes even", MAX_PUSH_SIZE));
+            }
+            merged.push_size = merged.push_size.max(block.size());
+            merged.push_stages |= stage;
+            merged.instance_names.extend(block.instance_name().map(str::to_owned));
+            merged.add_members(block.members())?;
+        }
+        merged.add_descriptors(stages, binds_all).map(|()| merged)
+    }
 
-fn add_members(&mut self, members: &[Member]) -> Result<()> {
+    fn add_members(&mut self, members: &[Member]) -> Result<()> {
         let earlier = self.push.len();
         for new in members {
             let span = |member: &Member| (member.offset, member.offset + member.ty.extent());
@@ -105,33 +106,46 @@ fn add_members(&mut self, members: &[Member]) -> Result<()> {
     }
 
     /// Every member that can be bound, with a path that leads to it, and whether it has to be.
-pub(crate) fn members(&self) -> impl Iterator<Item = (String, &Member, bool)> {
-let push = self.push.iter().map(|member| (self.path_of(member, self.instance_names.first().map(|it| &**it)), member, true));
-let descriptors = self.descriptors.iter().map(|member| {
-(member.name.clone(), member, self.used.iter().any(|slot| slot.cell * CELL == member.offset as usize))
-});
-let uniforms = self.uniforms.iter().flat_map(move |place| {
-place.members.iter().map(move |it| {
-(self.path_of(&it.member, Some(place.block.name())), &it.member, it.is_read && it.default.is_none())
-})
-});
-push.chain(descriptors).chain(uniforms)
-}
+    pub(crate) fn members(&self) -> impl Iterator<Item = (String, &Member, bool)> {
+        let push = self
+            .push
+            .iter()
+            .map(|member| (self.path_of(member, self.instance_names.first().map(|it| &**it)), member, true));
+        let descriptors = self.descriptors.iter().map(|member| {
+            (
+                member.name.clone(),
+                member,
+                self.used.iter().any(|slot| slot.cell * CELL == member.offset as usize),
+            )
+        });
+        let uniforms = self.uniforms.iter().flat_map(move |place| {
+            place.members.iter().map(move |it| {
+                (
+                    self.path_of(&it.member, Some(place.block.name())),
+                    &it.member,
+                    it.is_read && it.default.is_none(),
+                )
+            })
+        });
+        push.chain(descriptors).chain(uniforms)
+    }
 
-pub(crate) fn index_of_block(&self, place: MemberPlace<'_>) -> Option<usize> {
-self.uniforms.iter().position(|block| place.block.is_some_and(|its| its.cell == block.cell))
-}
+    pub(crate) fn index_of_block(&self, place: MemberPlace<'_>) -> Option<usize> {
+        self.uniforms.iter().position(|block| place.block.is_some_and(|its| its.cell == block.cell))
+    }
 
-/// A member's name, after its block's if the name alone leads elsewhere.
-fn path_of(&self, member: &Member, block: Option<&str>) -> String {
-let is_found = self.locate(&member.name).is_ok_and(|place| place.offset == member.offset as usize);
-block.filter(|_| !is_found).map_or_else(|| member.name.clone(), |block| format!("{block}.{}", member.name))
-}
+    /// A member's name, after its block's if the name alone leads elsewhere.
+    fn path_of(&self, member: &Member, block: Option<&str>) -> String {
+        let is_found = self.locate(&member.name).is_ok_and(|place| place.offset == member.offset as usize);
+        block
+            .filter(|_| !is_found)
+            .map_or_else(|| member.name.clone(), |block| format!("{block}.{}", member.name))
+    }
 
-/// Follows a path such as `k.gains[1]`. It allocates only to report an error.
+    /// Follows a path such as `k.gains[1]`. It allocates only to report an error.
     pub(crate) fn locate(&self, path: &str) -> Result<MemberPlace<'_>> {
         let Root { mut place, mut rest, .. } = self.root(path)?;
-while !rest.is_empty() {
+        while !rest.is_empty() {
             let (ty, parent) = (place.ty, &path[..path.len() - rest.len()]);
             let refuse =
                 |why: String| Error::Binding(format!("cannot bind `{}`: {why}", path.escape_debug()));
@@ -157,58 +171,70 @@ while !rest.is_empty() {
                 }
                 _ => return Err(refuse(format!("`{parent}` is {ty}, which has no such part"))),
             };
-            (place, rest) = (MemberPlace { ty: next, offset: place.offset + offset as usize, block: None }, after);
+            (place, rest) =
+                (MemberPlace { ty: next, offset: place.offset + offset as usize, block: None }, after);
         }
         Ok(place)
     }
 
     pub(crate) fn root<'p>(&self, path: &'p str) -> Result<Root<'_, 'p>> {
-let (name, rest) = split_name(path);
-let at = |member, rest| Root { name: Member::name(member), place: MemberPlace::of(member), rest };
-let found = match find(&self.descriptors, name).or_else(|| find(&self.push, name)) {
-Some(member) => Some(at(member, rest)),
-None => self.uniform(name, rest)?.or_else(|| self.alias(name).map(|member| at(member, rest))),
-};
-if rest.starts_with('.') && self.instance_names.iter().any(|instance| instance == name) {
-let (inner, after) = split_name(&rest[1..]);
-if found.is_none() || find(&self.push, inner).is_some() {
-return find(&self.push, inner).map(|member| at(member, after)).ok_or_else(|| self.unknown(inner));
-}
-}
-found.ok_or_else(|| self.unknown(name))
-}
+        let (name, rest) = split_name(path);
+        let at = |member, rest| Root { name: Member::name(member), place: MemberPlace::of(member), rest };
+        let found = match find(&self.descriptors, name).or_else(|| find(&self.push, name)) {
+            Some(member) => Some(at(member, rest)),
+            None => self.uniform(name, rest)?.or_else(|| self.alias(name).map(|member| at(member, rest))),
+        };
+        if rest.starts_with('.') && self.instance_names.iter().any(|instance| instance == name) {
+            let (inner, after) = split_name(&rest[1..]);
+            if found.is_none() || find(&self.push, inner).is_some() {
+                return find(&self.push, inner)
+                    .map(|member| at(member, after))
+                    .ok_or_else(|| self.unknown(inner));
+            }
+        }
+        found.ok_or_else(|| self.unknown(name))
+    }
 
-/// A uniform block by its own name, a member by its bare name, or else a block by the name of its type.
-fn uniform<'p>(&self, name: &str, rest: &'p str) -> Result<Option<Root<'_, 'p>>> {
-let whole = |block| Root { place: UniformPlace::place(block), name: &block.whole.name, rest };
-if let Some(block) = self.uniforms.iter().find(|it| it.whole.name == name) {
-return Ok(Some(whole(block)));
-}
-let mut members = self.uniforms.iter().filter_map(|block| {
-let member = &block.members.iter().find(|it| it.member.name == name)?.member;
-Some((block, Root { name: &block.whole.name, place: MemberPlace::of(member), rest }))
-});
-// Where one is a global name in the shader, that is what the bare name means there too.
-match (members.clone().find(|(it, _)| it.block.instance_name().is_none()).or(members.next()), members.next()) {
-(Some((block, one)), Some((_, other))) if block.block.instance_name().is_some() => Err(Error::Binding(format!(
-"two uniform blocks have a member `{name}`; write `{}.{name}` or `{}.{name}`",
-one.name, other.name
-))),
-(Some((_, member)), _) => Ok(Some(member)),
-(None, _) => Ok(self.uniforms.iter().find(|it| !name.is_empty() && it.block.layout.name == name).map(whole)),
-}
-}
+    /// A uniform block by its own name, a member by its bare name, or else a block by the name of its type.
+    fn uniform<'p>(&self, name: &str, rest: &'p str) -> Result<Option<Root<'_, 'p>>> {
+        let whole = |block| Root { place: UniformPlace::place(block), name: &block.whole.name, rest };
+        if let Some(block) = self.uniforms.iter().find(|it| it.whole.name == name) {
+            return Ok(Some(whole(block)));
+        }
+        let mut members = self.uniforms.iter().filter_map(|block| {
+            let member = &block.members.iter().find(|it| it.member.name == name)?.member;
+            Some((block, Root { name: &block.whole.name, place: MemberPlace::of(member), rest }))
+        });
+        // Where one is a global name in the shader, that is what the bare name means there too.
+        match (
+            members.clone().find(|(it, _)| it.block.instance_name().is_none()).or(members.next()),
+            members.next(),
+        ) {
+            (Some((block, one)), Some((_, other))) if block.block.instance_name().is_some() => {
+                Err(Error::Binding(format!(
+                    "two uniform blocks have a member `{name}`; write `{}.{name}` or `{}.{name}`",
+                    one.name, other.name
+                )))
+            }
+            (Some((_, member)), _) => Ok(Some(member)),
+            (None, _) => Ok(self
+                .uniforms
+                .iter()
+                .find(|it| !name.is_empty() && it.block.layout.name == name)
+                .map(whole)),
+        }
+    }
 
-/// A storage block also answers to its block name and, if it has no instance name, to that of its array or only member.
-fn alias(&self, name: &str) -> Option<&Member> {
-let index = self.storage.iter().position(|block| {
-let global = block.layout.main_member().filter(|_| block.instance_name().is_none());
-!name.is_empty() && (block.layout.name == name || global == Some(name))
-});
-self.descriptors.get(index?)
-}
+    /// A storage block also answers to its block name and, if it has no instance name, to that of its array or only member.
+    fn alias(&self, name: &str) -> Option<&Member> {
+        let index = self.storage.iter().position(|block| {
+            let global = block.layout.main_member().filter(|_| block.instance_name().is_none());
+            !name.is_empty() && (block.layout.name == name || global == Some(name))
+        });
+        self.descriptors.get(index?)
+    }
 
-#[cold]
+    #[cold]
     fn unknown(&self, name: &str) -> Error {
         let shown = name.escape_debug();
         Error::Binding(if self.slots.iter().any(|slot| slot == name) {
@@ -216,10 +242,14 @@ self.descriptors.get(index?)
                 "`{shown}` is a slot, not a push member; set its program with `.slot(\"{shown}\")?.set(...)`"
             )
         } else {
-            let blocks = self.uniforms.iter().filter(|it| it.block.instance_name().is_some()).map(|it| &it.whole);
-let uniforms = self.uniforms.iter().flat_map(|block| &block.members).map(|it| &it.member);
-let hint = suggest(name, self.push.iter().chain(&self.descriptors).chain(uniforms).chain(blocks).map(Member::name));
-format!("the shader has no member, block or image `{shown}`{hint}")
+            let blocks =
+                self.uniforms.iter().filter(|it| it.block.instance_name().is_some()).map(|it| &it.whole);
+            let uniforms = self.uniforms.iter().flat_map(|block| &block.members).map(|it| &it.member);
+            let hint = suggest(
+                name,
+                self.push.iter().chain(&self.descriptors).chain(uniforms).chain(blocks).map(Member::name),
+            );
+            format!("the shader has no member, block or image `{shown}`{hint}")
         })
     }
 }

@@ -9,9 +9,9 @@ use rspirv::spirv::{Decoration, Op, StorageClass};
 
 use super::digest::BlockDigest;
 use super::ffi::{self, Variable};
+use super::images::image_type;
 use super::invalid;
 use super::resources::{BindingKind, Descriptor, PushBlock, StorageBlock, descriptor_name};
-use super::images::image_type;
 use super::uniforms::UniformBlock;
 use super::usage::Usage;
 use crate::types::{BufferLayout, Member, RuntimeArray, Scalar, Struct, Type, end_of};
@@ -29,9 +29,9 @@ pub(super) struct Variables {
     pub(super) push: Option<PushBlock>,
     pub(super) storage: Vec<StorageBlock>,
     pub(super) uniforms: Vec<UniformBlock>,
-pub(super) others: Vec<Descriptor>,
-/// The blocks that references lead to, however indirectly.
-pub(super) referents: Vec<Arc<BufferLayout>>,
+    pub(super) others: Vec<Descriptor>,
+    /// The blocks that references lead to, however indirectly.
+    pub(super) referents: Vec<Arc<BufferLayout>>,
     /// The types of the `shared` variables.
     pub(super) shared: Vec<u32>,
 }
@@ -55,49 +55,65 @@ pub(super) fn variables(module: &Parsed, graph: &TypeGraph, usage: &Usage) -> Re
             StorageClass::PushConstant => push = Some((id, pointee, digest.push_block(pointee)?)),
             StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant => {
                 match graph.node(pointee)? {
-                    TypeNode::Struct { .. } if is_storage => storage.push((id, pointee, digest.descriptor_block(id, pointee)?)),
-node => {
-if let TypeNode::Struct { .. } = node {
-uniforms.push((id, pointee, digest.descriptor_block(id, pointee)?));
-}
-found.others.push(descriptor(module, graph, usage, id, pointee)?);
-}
-}
-}
-_ => {}
+                    TypeNode::Struct { .. } if is_storage => {
+                        storage.push((id, pointee, digest.descriptor_block(id, pointee)?))
+                    }
+                    node => {
+                        if let TypeNode::Struct { .. } = node {
+                            uniforms.push((id, pointee, digest.descriptor_block(id, pointee)?));
+                        }
+                        found.others.push(descriptor(module, graph, usage, id, pointee)?);
+                    }
+                }
+            }
+            _ => {}
         }
     }
     // spirv-reflect does not follow pointers, so each block behind one is shown to it as a push block of its own.
     let roots = push.iter().chain(&storage).chain(&uniforms).map(|&(_, block, _)| block).collect();
-let referents = pointees(graph, roots)?.into_iter().map(|pointee| Ok((pointee, digest.push_block(pointee)?)));
-let referents = referents.collect::<Result<Vec<_>>>()?;
+    let referents =
+        pointees(graph, roots)?.into_iter().map(|pointee| Ok((pointee, digest.push_block(pointee)?)));
+    let referents = referents.collect::<Result<Vec<_>>>()?;
 
-let blocks = ffi::blocks(&digest.finish())?;
+    let blocks = ffi::blocks(&digest.finish())?;
     let block = |id| blocks.get(&id).ok_or_else(|| invalid("spirv-reflect lost a block"));
     let mut tree = Tree { module, graph, referents: HashMap::new() };
     for (declared, ty, id) in storage {
         let ffi::ReflectedBlock { variable, set, binding } = block(id)?;
         let (layout, _) = unwrapped(tree.buffer(variable, ty)?, &variable.name);
-let is_used = usage.has_variable(declared);
-found.storage.push(StorageBlock::new(declared, &variable.name, *set, *binding, layout.into(), is_used));
-}
-found.storage.sort_by_key(|block| (block.set(), block.binding()));
+        let is_used = usage.has_variable(declared);
+        found.storage.push(StorageBlock::new(
+            declared,
+            &variable.name,
+            *set,
+            *binding,
+            layout.into(),
+            is_used,
+        ));
+    }
+    found.storage.sort_by_key(|block| (block.set(), block.binding()));
     let layouts = referents.iter().map(|&(ty, id)| Ok(Arc::new(tree.buffer(&block(id)?.variable, ty)?)));
-found.referents = layouts.collect::<Result<_>>()?;
-tree.referents = referents.into_iter().map(|(ty, _)| ty).zip(found.referents.iter().cloned()).collect();
+    found.referents = layouts.collect::<Result<_>>()?;
+    tree.referents = referents.into_iter().map(|(ty, _)| ty).zip(found.referents.iter().cloned()).collect();
 
-for (declared, ty, id) in uniforms {
-let reflected = block(id)?;
-found.uniforms.push(uniform_block(module, usage, declared, reflected, tree.buffer(&reflected.variable, ty)?)?);
-}
-if let Some((variable, ty, id)) = push {
+    for (declared, ty, id) in uniforms {
+        let reflected = block(id)?;
+        found.uniforms.push(uniform_block(
+            module,
+            usage,
+            declared,
+            reflected,
+            tree.buffer(&reflected.variable, ty)?,
+        )?);
+    }
+    if let Some((variable, ty, id)) = push {
         let instance_name = module.name((variable, None)).to_owned();
-let (layout, wrapped) = unwrapped(tree.buffer(&block(id)?.variable, ty)?, &instance_name);
-let BufferLayout { members, fixed_size, array: None, .. } = layout else {
+        let (layout, wrapped) = unwrapped(tree.buffer(&block(id)?.variable, ty)?, &instance_name);
+        let BufferLayout { members, fixed_size, array: None, .. } = layout else {
             return Err(invalid("the push block ends in an array without a length"));
         };
-let instance_name = if wrapped == Some(Wrapped::Value) { String::new() } else { instance_name };
-found.push = Some(PushBlock { instance_name, size: fixed_size.next_multiple_of(4), members });
+        let instance_name = if wrapped == Some(Wrapped::Value) { String::new() } else { instance_name };
+        found.push = Some(PushBlock { instance_name, size: fixed_size.next_multiple_of(4), members });
     }
     Ok(found)
 }
@@ -105,94 +121,110 @@ found.push = Some(PushBlock { instance_name, size: fixed_size.next_multiple_of(4
 /// What a nameless block holds, if it has only one member.
 #[derive(Clone, Copy, PartialEq)]
 enum Wrapped {
-Struct,
-Value,
+    Struct,
+    Value,
 }
 
 /// WGSL's compiler wraps a variable's type in a nameless block. This gives the block as its author sees it.
 fn unwrapped(mut layout: BufferLayout, variable: &str) -> (BufferLayout, Option<Wrapped>) {
-let is_wrapper = layout.name.is_empty() && !variable.is_empty();
-let wrapped = match (&mut layout.members[..], &mut layout.array) {
-([Member { ty: Type::Struct(inner), offset: 0, .. }], None) if is_wrapper => {
-(layout.name, layout.members) = (std::mem::take(&mut inner.name), std::mem::take(&mut inner.members));
-Some(Wrapped::Struct)
-}
-([Member { name, offset: 0, .. }], None) | ([], Some(RuntimeArray { name, .. })) if is_wrapper => {
-(*name, layout.name) = (variable.to_owned(), variable.to_owned());
-Some(Wrapped::Value)
-}
-_ => None,
-};
-(layout, wrapped)
-}
-
-fn uniform_block(module: &Parsed, usage: &Usage, variable: u32, reflected: &ffi::ReflectedBlock, layout: BufferLayout) -> Result<UniformBlock> {
-let (&ffi::ReflectedBlock { set, binding, .. }, instance_name) = (reflected, &reflected.variable.name);
-let (layout, wrapped) = unwrapped(layout, instance_name);
-let (name, size) = (descriptor_name(instance_name, &layout.name, set, binding), layout.fixed_size);
-if layout.array.is_some() {
-return Err(Error::shader(format!("the uniform block `{name}` ends in an array without a length")));
-} else if size > MAX_UNIFORM_BLOCK {
-return Err(Error::shader(format!(
-"the uniform block `{name}` has {size} bytes, past the limit of {MAX_UNIFORM_BLOCK}; make it a storage block"
-)));
-}
-let is_read = (0..layout.members.len() as u32).map(|member| match wrapped {
-Some(Wrapped::Struct) => usage.has_part(variable, &[0, member]),
-_ => usage.has_part(variable, &[member]),
-});
-let mut block = UniformBlock {
-name,
-has_instance_name: !instance_name.is_empty(),
-is_bare: wrapped == Some(Wrapped::Value),
-set,
-binding,
-variable,
-is_read: is_read.collect(),
-has_default: vec![false; layout.members.len()],
-defaults: Vec::new(),
-layout: layout.into(),
-};
-if block.is_loose() {
-block.read_defaults(module);
-}
-Ok(block)
+    let is_wrapper = layout.name.is_empty() && !variable.is_empty();
+    let wrapped = match (&mut layout.members[..], &mut layout.array) {
+        ([Member { ty: Type::Struct(inner), offset: 0, .. }], None) if is_wrapper => {
+            (layout.name, layout.members) =
+                (std::mem::take(&mut inner.name), std::mem::take(&mut inner.members));
+            Some(Wrapped::Struct)
+        }
+        ([Member { name, offset: 0, .. }], None) | ([], Some(RuntimeArray { name, .. })) if is_wrapper => {
+            (*name, layout.name) = (variable.to_owned(), variable.to_owned());
+            Some(Wrapped::Value)
+        }
+        _ => None,
+    };
+    (layout, wrapped)
 }
 
-fn descriptor(module: &Parsed, graph: &TypeGraph, usage: &Usage, variable: u32, declared: u32) -> Result<Descriptor> {
-let refused = |kind| (kind, Err("use push constants, blocks, buffer references or single images".into()));
-let (kind, ty) = match graph.node(declared)? {
-TypeNode::Struct { .. } => (BindingKind::UniformBlock, Ok(None)),
-TypeNode::Opaque(Op::TypeSampler) => (BindingKind::Sampler, Ok(Some(Type::Sampler))),
-TypeNode::Opaque(Op::TypeImage | Op::TypeSampledImage) => {
-let (kind, image) = image_type(module, graph, declared);
-(kind, image.map(|image| Some(Type::Image(image))))
+fn uniform_block(
+    module: &Parsed,
+    usage: &Usage,
+    variable: u32,
+    reflected: &ffi::ReflectedBlock,
+    layout: BufferLayout,
+) -> Result<UniformBlock> {
+    let (&ffi::ReflectedBlock { set, binding, .. }, instance_name) = (reflected, &reflected.variable.name);
+    let (layout, wrapped) = unwrapped(layout, instance_name);
+    let (name, size) = (descriptor_name(instance_name, &layout.name, set, binding), layout.fixed_size);
+    if layout.array.is_some() {
+        return Err(Error::shader(format!("the uniform block `{name}` ends in an array without a length")));
+    } else if size > MAX_UNIFORM_BLOCK {
+        return Err(Error::shader(format!(
+            "the uniform block `{name}` has {size} bytes, past the limit of {MAX_UNIFORM_BLOCK}; make it a storage block"
+        )));
+    }
+    let is_read = (0..layout.members.len() as u32).map(|member| match wrapped {
+        Some(Wrapped::Struct) => usage.has_part(variable, &[0, member]),
+        _ => usage.has_part(variable, &[member]),
+    });
+    let mut block = UniformBlock {
+        name,
+        has_instance_name: !instance_name.is_empty(),
+        is_bare: wrapped == Some(Wrapped::Value),
+        set,
+        binding,
+        variable,
+        is_read: is_read.collect(),
+        has_default: vec![false; layout.members.len()],
+        defaults: Vec::new(),
+        layout: layout.into(),
+    };
+    if block.is_loose() {
+        block.read_defaults(module);
+    }
+    Ok(block)
 }
-TypeNode::Array { .. } | TypeNode::RuntimeArray { .. } | TypeNode::Opaque(Op::TypeArray) => refused(BindingKind::Array),
-TypeNode::Opaque(Op::TypeAccelerationStructureKHR) => refused(BindingKind::AccelerationStructure),
-_ => refused(BindingKind::Other),
-};
-let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding].map(|it| module.decoration((variable, None), it).unwrap_or(0));
-let name = descriptor_name(module.name((variable, None)), module.name((declared, None)), set, binding);
-Ok(Descriptor { name, kind, set, binding, variable, ty, is_used: usage.has_variable(variable) })
+
+fn descriptor(
+    module: &Parsed,
+    graph: &TypeGraph,
+    usage: &Usage,
+    variable: u32,
+    declared: u32,
+) -> Result<Descriptor> {
+    let refused = |kind| (kind, Err("use push constants, blocks, buffer references or single images".into()));
+    let (kind, ty) = match graph.node(declared)? {
+        TypeNode::Struct { .. } => (BindingKind::UniformBlock, Ok(None)),
+        TypeNode::Opaque(Op::TypeSampler) => (BindingKind::Sampler, Ok(Some(Type::Sampler))),
+        TypeNode::Opaque(Op::TypeImage | Op::TypeSampledImage) => {
+            let (kind, image) = image_type(module, graph, declared);
+            (kind, image.map(|image| Some(Type::Image(image))))
+        }
+        TypeNode::Array { .. } | TypeNode::RuntimeArray { .. } | TypeNode::Opaque(Op::TypeArray) => {
+            refused(BindingKind::Array)
+        }
+        TypeNode::Opaque(Op::TypeAccelerationStructureKHR) => refused(BindingKind::AccelerationStructure),
+        _ => refused(BindingKind::Other),
+    };
+    let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding]
+        .map(|it| module.decoration((variable, None), it).unwrap_or(0));
+    let name = descriptor_name(module.name((variable, None)), module.name((declared, None)), set, binding);
+    Ok(Descriptor { name, kind, set, binding, variable, ty, is_used: usage.has_variable(variable) })
 }
 
 /// The blocks that references in these types lead to, however indirectly.
 fn pointees(graph: &TypeGraph, mut stack: Vec<u32>) -> Result<BTreeSet<u32>> {
-let (mut found, mut seen) = (BTreeSet::new(), HashSet::new());
-while let Some(id) = stack.pop() {
-match graph.node(id)? {
-_ if !seen.insert(id) => {}
-TypeNode::Array { element, .. } | TypeNode::RuntimeArray { element } => stack.push(*element),
-TypeNode::Struct { members } => stack.extend(members),
-TypeNode::Pointer { pointee, .. } if matches!(graph.node(*pointee)?, TypeNode::Struct { .. }) => {
-found.insert(*pointee);
-stack.push(*pointee);
-}
-_ => {}
-}
-}
-Ok(found)
+    let (mut found, mut seen) = (BTreeSet::new(), HashSet::new());
+    while let Some(id) = stack.pop() {
+        match graph.node(id)? {
+            _ if !seen.insert(id) => {}
+            TypeNode::Array { element, .. } | TypeNode::RuntimeArray { element } => stack.push(*element),
+            TypeNode::Struct { members } => stack.extend(members),
+            TypeNode::Pointer { pointee, .. } if matches!(graph.node(*pointee)?, TypeNode::Struct { .. }) => {
+                found.insert(*pointee);
+                stack.push(*pointee);
+            }
+            _ => {}
+        }
+    }
+    Ok(found)
 }
 
 struct Tree<'a> {

@@ -72,9 +72,7 @@ impl<'a> BlockDigest<'a> {
             match self.module.decoration((variable, None), decoration) {
                 Some(number) if number < limit => self.decorate((id, None), decoration, &[number]),
                 _ => {
-                    return Err(invalid(format_args!(
-                        "block `{name}` needs a {decoration:?} below {limit}"
-                    )));
+                    return Err(invalid(format_args!("block `{name}` needs a {decoration:?} below {limit}")));
                 }
             }
         }

@@ -8,7 +8,11 @@ use rspirv::spirv::{Dim, ImageFormat, Op};
 use crate::{BindingKind, ImageType, Scalar};
 
 /// `ty` is an image or a sampled image. The error says why it cannot be bound.
-pub(super) fn image_type(module: &Parsed, graph: &TypeGraph, ty: u32) -> (BindingKind, Result<ImageType, String>) {
+pub(super) fn image_type(
+    module: &Parsed,
+    graph: &TypeGraph,
+    ty: u32,
+) -> (BindingKind, Result<ImageType, String>) {
     /// What the sixth operand of an image type says of a storage image.
     const WITHOUT_SAMPLER: u32 = 2;
 
@@ -25,7 +29,16 @@ pub(super) fn image_type(module: &Parsed, graph: &TypeGraph, ty: u32) -> (Bindin
 
 fn read(graph: &TypeGraph, kind: BindingKind, operands: &[Operand]) -> Result<ImageType, String> {
     use Operand::{IdRef, LiteralBit32 as Word};
-    let &[IdRef(number), Operand::Dim(dim), Word(depth), Word(arrayed), Word(multisampled), _, Operand::ImageFormat(declared), ..] = operands
+    let &[
+        IdRef(number),
+        Operand::Dim(dim),
+        Word(depth),
+        Word(arrayed),
+        Word(multisampled),
+        _,
+        Operand::ImageFormat(declared),
+        ..,
+    ] = operands
     else {
         return Err("its type cannot be read".into());
     };
@@ -42,7 +55,10 @@ fn read(graph: &TypeGraph, kind: BindingKind, operands: &[Operand]) -> Result<Im
     };
     let format = Format::from_spirv(declared).filter(|_| kind == BindingKind::StorageImage);
     if format.is_none() && kind == BindingKind::StorageImage && declared != ImageFormat::Unknown {
-        return Err(format!("Fieldstate has no images of the format {}", format!("{declared:?}").to_lowercase()));
+        return Err(format!(
+            "Fieldstate has no images of the format {}",
+            format!("{declared:?}").to_lowercase()
+        ));
     }
     Ok(ImageType { kind, dimensions, scalar, format })
 }

@@ -44,8 +44,8 @@ pub struct Reflection {
     push: Option<PushBlock>,
     storage: Vec<StorageBlock>,
     uniforms: Vec<UniformBlock>,
-others: Vec<Descriptor>,
-referents: Vec<Arc<BufferLayout>>,
+    others: Vec<Descriptor>,
+    referents: Vec<Arc<BufferLayout>>,
     capabilities: Vec<Capability>,
     requirements: Vec<Requirement>,
     lost_addresses: LostAddresses,
@@ -117,8 +117,8 @@ impl Reflection {
             push: variables.push,
             storage: variables.storage,
             uniforms: variables.uniforms,
-others: variables.others,
-referents: variables.referents,
+            others: variables.others,
+            referents: variables.referents,
             requirements: shader.requirements(&capabilities)?,
             capabilities,
             lost_addresses: LostAddresses::new(&module),
@@ -155,22 +155,22 @@ referents: variables.referents,
     }
 
     /// The uniform blocks, with the block of loose uniforms if there are any.
-pub fn uniform_blocks(&self) -> &[UniformBlock] {
-&self.uniforms
-}
+    pub fn uniform_blocks(&self) -> &[UniformBlock] {
+        &self.uniforms
+    }
 
-/// The blocks that its buffer references lead to, those that are stored in buffers too.
-pub fn referenced_blocks(&self) -> &[Arc<BufferLayout>] {
-&self.referents
-}
+    /// The blocks that its buffer references lead to, those that are stored in buffers too.
+    pub fn referenced_blocks(&self) -> &[Arc<BufferLayout>] {
+        &self.referents
+    }
 
-/// The names of each texture and sampler that the shader may join.
-pub fn samplings(&self) -> impl Iterator<Item = (&str, &str)> {
-let name = |variable| Some(self.others.iter().find(|it| it.variable == variable)?.name());
-self.accesses.samplings().filter_map(move |(texture, sampler)| name(texture).zip(name(sampler)))
-}
+    /// The names of each texture and sampler that the shader may join.
+    pub fn samplings(&self) -> impl Iterator<Item = (&str, &str)> {
+        let name = |variable| Some(self.others.iter().find(|it| it.variable == variable)?.name());
+        self.accesses.samplings().filter_map(move |(texture, sampler)| name(texture).zip(name(sampler)))
+    }
 
-/// The descriptors that [`Bindings::new`](crate::Bindings::new) leaves to you: images, samplers, uniform blocks and arrays.
+    /// The descriptors that [`Bindings::new`](crate::Bindings::new) leaves to you: images, samplers, uniform blocks and arrays.
     pub fn other_descriptors(&self) -> &[Descriptor] {
         &self.others
     }
@@ -216,13 +216,14 @@ self.accesses.samplings().filter_map(move |(texture, sampler)| name(texture).zip
     }
 
     /// What the shader may do to what is bound to the block, image or push member of this name. A buffer that it reaches
-/// through an address stored in another is not followed.
+    /// through an address stored in another is not followed.
     pub fn access(&self, name: &str) -> Access {
         let storage = self.storage.iter().map(|block| (block.name(), block.variable));
-let uniforms = self.uniforms.iter().map(|block| (block.name(), block.variable));
-let mut all = storage.chain(uniforms).chain(self.others.iter().map(|other| (other.name(), other.variable)));
-let block = all.find(|&(known, _)| known == name).map(|(_, variable)| Root::Variable(variable));
-let member = || self.push.as_ref()?.members.iter().position(|member| member.name() == name);
+        let uniforms = self.uniforms.iter().map(|block| (block.name(), block.variable));
+        let mut all =
+            storage.chain(uniforms).chain(self.others.iter().map(|other| (other.name(), other.variable)));
+        let block = all.find(|&(known, _)| known == name).map(|(_, variable)| Root::Variable(variable));
+        let member = || self.push.as_ref()?.members.iter().position(|member| member.name() == name);
         let root = block.or_else(|| Some(Root::PushMember(member()? as u32)));
         root.map_or_else(Access::default, |root| self.accesses.of(root))
     }

@@ -16,10 +16,10 @@ pub enum BindingKind {
     /// A `uniform` block.
     UniformBlock,
     /// An image that is read and written by coordinate: `image2D`.
-StorageImage,
-/// An image to sample, without its sampler: `texture2D`.
-Texture,
-/// A sampler without an image.
+    StorageImage,
+    /// An image to sample, without its sampler: `texture2D`.
+    Texture,
+    /// A sampler without an image.
     Sampler,
     /// An image with its sampler: `sampler2D`.
     SampledImage,
@@ -34,15 +34,15 @@ Texture,
 impl BindingKind {
     /// The kinds that [`Bindings`](crate::Bindings) can bind, with their types in Vulkan.
     pub const BOUND: [(Self, vk::DescriptorType); 6] = [
-(Self::StorageBlock, vk::DescriptorType::STORAGE_BUFFER),
-(Self::UniformBlock, vk::DescriptorType::UNIFORM_BUFFER),
-(Self::StorageImage, vk::DescriptorType::STORAGE_IMAGE),
-(Self::Texture, vk::DescriptorType::SAMPLED_IMAGE),
-(Self::Sampler, vk::DescriptorType::SAMPLER),
-(Self::SampledImage, vk::DescriptorType::COMBINED_IMAGE_SAMPLER),
-];
+        (Self::StorageBlock, vk::DescriptorType::STORAGE_BUFFER),
+        (Self::UniformBlock, vk::DescriptorType::UNIFORM_BUFFER),
+        (Self::StorageImage, vk::DescriptorType::STORAGE_IMAGE),
+        (Self::Texture, vk::DescriptorType::SAMPLED_IMAGE),
+        (Self::Sampler, vk::DescriptorType::SAMPLER),
+        (Self::SampledImage, vk::DescriptorType::COMBINED_IMAGE_SAMPLER),
+    ];
 
-/// Its type in Vulkan, if it is one of [`BOUND`](Self::BOUND).
+    /// Its type in Vulkan, if it is one of [`BOUND`](Self::BOUND).
     pub fn descriptor_type(self) -> Option<vk::DescriptorType> {
         Self::BOUND.into_iter().find(|(kind, _)| *kind == self).map(|(_, ty)| ty)
     }
@@ -54,7 +54,7 @@ impl fmt::Display for BindingKind {
             Self::StorageBlock => "storage block",
             Self::UniformBlock => "uniform block",
             Self::StorageImage => "storage image",
-Self::Texture => "texture",
+            Self::Texture => "texture",
             Self::Sampler => "sampler",
             Self::SampledImage => "sampled image",
             Self::AccelerationStructure => "acceleration structure",
@@ -98,7 +98,7 @@ pub struct StorageBlock {
     set: u32,
     binding: u32,
     pub(crate) layout: Arc<BufferLayout>,
-pub(crate) is_used: bool,
+    pub(crate) is_used: bool,
 }
 
 impl StorageBlock {
@@ -108,13 +108,13 @@ impl StorageBlock {
         set: u32,
         binding: u32,
         layout: Arc<BufferLayout>,
-is_used: bool,
-) -> Self {
+        is_used: bool,
+    ) -> Self {
         let name = descriptor_name(instance_name, layout.name(), set, binding);
-Self { name, variable, anonymous: instance_name.is_empty(), set, binding, layout, is_used }
-}
+        Self { name, variable, anonymous: instance_name.is_empty(), set, binding, layout, is_used }
+    }
 
-/// The name to bind it by: the instance name, or else the block name, or else one such as `set0_binding1`.
+    /// The name to bind it by: the instance name, or else the block name, or else one such as `set0_binding1`.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -146,10 +146,10 @@ Self { name, variable, anonymous: instance_name.is_empty(), set, binding, layout
 }
 
 pub(super) fn descriptor_name(variable: &str, ty: &str, set: u32, binding: u32) -> String {
-match (variable, ty) {
-("", "") => format!("set{set}_binding{binding}"),
-("", name) | (name, _) => name.to_owned(),
-}
+    match (variable, ty) {
+        ("", "") => format!("set{set}_binding{binding}"),
+        ("", name) | (name, _) => name.to_owned(),
+    }
 }
 
 /// A descriptor that is not a single storage block. It displays as ``sampled image `albedo` (set 0, binding 1)``.
@@ -159,10 +159,10 @@ pub struct Descriptor {
     pub(super) kind: BindingKind,
     pub(super) set: u32,
     pub(super) binding: u32,
-pub(super) variable: field_spirv::Id,
-/// The type of an image or a sampler, nothing for a uniform block, or why it cannot be bound.
-pub(super) ty: Result<Option<Type>, String>,
-pub(crate) is_used: bool,
+    pub(super) variable: field_spirv::Id,
+    /// The type of an image or a sampler, nothing for a uniform block, or why it cannot be bound.
+    pub(super) ty: Result<Option<Type>, String>,
+    pub(crate) is_used: bool,
 }
 
 impl Descriptor {
@@ -172,24 +172,24 @@ impl Descriptor {
     }
 
     /// The type of an image or a sampler that can be bound.
-pub fn ty(&self) -> Option<&Type> {
-self.ty.as_ref().ok()?.as_ref()
-}
+    pub fn ty(&self) -> Option<&Type> {
+        self.ty.as_ref().ok()?.as_ref()
+    }
 
-/// Whether the shader's code mentions it. One that it does not may be left unbound.
-pub fn is_used(&self) -> bool {
-self.is_used
-}
+    /// Whether the shader's code mentions it. One that it does not may be left unbound.
+    pub fn is_used(&self) -> bool {
+        self.is_used
+    }
 
-/// Says why the shader cannot be bound by name, if that is because of this descriptor.
-pub fn check_bindable(&self) -> Result<(), String> {
-match &self.ty {
-Err(why) if self.is_used => Err(format!("it uses {self}, which cannot be bound; {why}")),
-_ => Ok(()),
-}
-}
+    /// Says why the shader cannot be bound by name, if that is because of this descriptor.
+    pub fn check_bindable(&self) -> Result<(), String> {
+        match &self.ty {
+            Err(why) if self.is_used => Err(format!("it uses {self}, which cannot be bound; {why}")),
+            _ => Ok(()),
+        }
+    }
 
-/// The name of the variable, or of its block.
+    /// The name of the variable, or of its block.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -81,7 +81,7 @@ impl StageIo {
         for instruction in &module.instructions {
             let (op, first) = (instruction.class.opcode, word(instruction, 0));
             io.writes_buffers |= matches!(op, Op::ImageWrite | Op::ImageTexelPointer);
-if is_write(op) {
+            if is_write(op) {
                 io.writes_buffers |= first.is_some_and(|target| addresses.contains(&target));
                 io.sets_point_size |= first.is_some_and(|target| is_point_size((target, None)));
             }

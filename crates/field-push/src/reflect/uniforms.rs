@@ -62,6 +62,12 @@ impl UniformBlock {
         self.binding
     }
 
+    /// The id of its variable in the module.
+    #[doc(hidden)]
+    pub fn variable(&self) -> field_spirv::Id {
+        self.variable
+    }
+
     /// The block's name and contents.
     pub fn layout(&self) -> &BufferLayout {
         &self.layout
@@ -86,7 +92,9 @@ impl UniformBlock {
     pub(super) fn read_defaults(&mut self, module: &Parsed) {
         let stores = module.all(Op::Store).filter_map(|store| word(store, 0).zip(word(store, 1)));
         let values: HashMap<&str, u32> = stores
-            .filter_map(|(variable, value)| Some((module.name((variable, None)).strip_prefix(DEFAULT_PREFIX)?, value)))
+            .filter_map(|(variable, value)| {
+                Some((module.name((variable, None)).strip_prefix(DEFAULT_PREFIX)?, value))
+            })
             .collect();
         let constants = module.instructions.iter().filter(|it| it.class.opcode.is_constant());
         let constants = constants.filter_map(|it| Some((it.result_id?, it))).collect();
@@ -95,17 +103,24 @@ impl UniformBlock {
         for (member, has_default) in self.layout.members.iter().zip(&mut self.has_default) {
             let Some(&value) = values.get(&*member.name) else { continue };
             let (places, mut numbers) = (member.ty.numbers(), Vec::new());
-            *has_default = flatten(&constants, value, places.len(), &mut numbers).is_some() && numbers.len() == places.len();
+            *has_default = flatten(&constants, value, places.len(), &mut numbers).is_some()
+                && numbers.len() == places.len();
             for ((offset, scalar), bits) in places.into_iter().zip(numbers) {
                 let size = scalar.size() as usize;
-                self.defaults[(member.offset + offset) as usize..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+                self.defaults[(member.offset + offset) as usize..][..size]
+                    .copy_from_slice(&bits.to_le_bytes()[..size]);
             }
         }
     }
 }
 
 /// Adds the bits of each number in a constant, up to `most` of them.
-fn flatten(constants: &HashMap<u32, &Instruction>, id: u32, most: usize, numbers: &mut Vec<u64>) -> Option<()> {
+fn flatten(
+    constants: &HashMap<u32, &Instruction>,
+    id: u32,
+    most: usize,
+    numbers: &mut Vec<u64>,
+) -> Option<()> {
     let constant = constants.get(&id).filter(|_| numbers.len() < most)?;
     match (constant.class.opcode, constant.operands.first()) {
         (Op::Constant | Op::SpecConstant, Some(&Operand::LiteralBit32(bits))) => numbers.push(bits.into()),

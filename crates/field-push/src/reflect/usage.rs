@@ -19,10 +19,14 @@ impl Usage {
     pub(super) fn new(module: &Parsed, constants: &Constants) -> Self {
         use StorageClass::{StorageBuffer, Uniform, UniformConstant};
         let is_descriptor = |it: &&rspirv::dr::Instruction| {
-            matches!(it.operands.first(), Some(rspirv::dr::Operand::StorageClass(StorageBuffer | Uniform | UniformConstant)))
+            matches!(
+                it.operands.first(),
+                Some(rspirv::dr::Operand::StorageClass(StorageBuffer | Uniform | UniformConstant))
+            )
         };
         let variables = module.all(Op::Variable).filter(is_descriptor).filter_map(|it| it.result_id);
-        let mut pointers: HashMap<u32, (u32, Vec<u32>)> = variables.map(|id| (id, (id, Vec::new()))).collect();
+        let mut pointers: HashMap<u32, (u32, Vec<u32>)> =
+            variables.map(|id| (id, (id, Vec::new()))).collect();
 
         let mut usage = Self::default();
         for instruction in module.instructions.iter().skip_while(|it| it.class.opcode != Op::Function) {
@@ -33,7 +37,10 @@ impl Usage {
                 let indices = (1..).map_while(|operand| constants.number(word(instruction, operand)?));
                 let known = path.len() + instruction.operands.len() - 1;
                 path.extend(indices.take_while(|_| is_chain));
-                match instruction.result_id.filter(|_| is_chain && path.len() == known && known < DEEPEST_PATH) {
+                match instruction
+                    .result_id
+                    .filter(|_| is_chain && path.len() == known && known < DEEPEST_PATH)
+                {
                     Some(chain) => _ = pointers.insert(chain, (variable, path)),
                     None => _ = usage.paths.insert((variable, path.into_iter().take(DEEPEST_PATH).collect())),
                 }

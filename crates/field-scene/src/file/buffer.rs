@@ -1,59 +1,15 @@
 //! `[buffers.NAME]`.
 
-use std::fmt::{self, Display};
 use std::path::Path;
 
-use field_checkpoint::{CheckpointFile, NpyFile, Scalar};
+use field_checkpoint::{CheckpointFile, ItemType, NpyFile, Scalar};
 use field_core::{Diagnostic, Diagnostics};
 use field_memory::Policy;
 
 use super::files::Folder;
-use super::{KeyPlace, TomlNode, TomlValue};
-use crate::{Error, Result, number};
-
-/// Every lane of a scene's buffer is this many bytes.
-pub(crate) const LANE_SIZE: usize = 4;
-
-/// A GLSL scalar or vector type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Element {
-    pub(crate) scalar: Scalar,
-    pub(crate) lanes: usize,
-}
-
-const ELEMENTS: [(&str, Element); 12] = {
-    const fn of(scalar: Scalar, lanes: usize) -> Element {
-        Element { scalar, lanes }
-    }
-    use Scalar::{F32, I32, U32};
-    [
-        ("float", of(F32, 1)),
-        ("vec2", of(F32, 2)),
-        ("vec3", of(F32, 3)),
-        ("vec4", of(F32, 4)),
-        ("int", of(I32, 1)),
-        ("ivec2", of(I32, 2)),
-        ("ivec3", of(I32, 3)),
-        ("ivec4", of(I32, 4)),
-        ("uint", of(U32, 1)),
-        ("uvec2", of(U32, 2)),
-        ("uvec3", of(U32, 3)),
-        ("uvec4", of(U32, 4)),
-    ]
-};
-
-impl Element {
-    /// Bytes, without padding.
-    pub(crate) fn size(self) -> usize {
-        self.lanes * LANE_SIZE
-    }
-}
-
-impl Display for Element {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(ELEMENTS.iter().find(|row| row.1 == *self).map_or("?", |row| row.0))
-    }
-}
+use super::listed::{Listed, NamedAddress};
+use super::{Element, KeyPlace, Numbers, TomlNode, TomlValue, shape_text, stored_name};
+use crate::{Error, Result};
 
 const POLICIES: [(&str, Policy); 6] = [
     ("hosted", Policy::Hosted),
@@ -66,7 +22,9 @@ const POLICIES: [(&str, Policy); 6] = [
 
 #[derive(Debug)]
 enum Init {
-    Listed(Vec<u8>),
+    Listed(Listed),
+    /// Elements of a struct that is not known yet.
+    Unread(Vec<TomlNode>),
     /// Loaded only once the device is known to have room.
     File(NpyFile, KeyPlace),
     /// Why a file cannot be used, which a resumed run need not hear unless it is reset.
@@ -79,32 +37,39 @@ pub struct BufferSpec {
     pub(crate) name: String,
     /// The line that decides its size.
     pub(crate) place: KeyPlace,
+    pub(crate) type_place: KeyPlace,
     pub(crate) element: Element,
     pub(crate) count: u64,
     pub(crate) policy: Policy,
     pub(crate) ping_pong: bool,
     init: Option<Init>,
+    is_in_checkpoint: bool,
 }
 
 impl BufferSpec {
     pub(super) fn parse(node: &TomlNode, folder: &Folder, resumed: Option<&CheckpointFile>) -> Result<Self> {
-        let name = node.key.to_string();
-        if name.is_empty() || name.contains(|c: char| c.is_control() || matches!(c, '.' | '=' | '/')) {
-            return Err(node
-                .place
-                .error(format_args!("{name:?} cannot name a buffer: leave out `.`, `=` and `/`")));
-        }
+        let name = stored_name(node, "a buffer")?;
         let fields = node.fields(&["type", "count", "policy", "ping-pong", "init"])?;
-        let element = fields.required("type")?.choice(&ELEMENTS)?;
+        let init_node = fields.get("init");
+        let first_listed = init_node.and_then(|init| init.list().ok()?.first());
+        let element = match fields.get("type") {
+            None if first_listed.is_some_and(|first| first.text().is_ok()) => {
+                Element::Numbers(Numbers::ADDRESS)
+            }
+            _ => {
+                let name = fields.required("type")?.text()?;
+                Numbers::named(name).map_or_else(|| Element::Unresolved(name.to_owned()), Element::Numbers)
+            }
+        };
         let policy = fields.optional("policy", |node| node.choice(&POLICIES))?.unwrap_or(Policy::Hosted);
         let stated = fields.optional("count", |node| node.whole(0..=u64::MAX))?;
-        let init_node = fields.get("init");
         if let Some(node) = init_node.filter(|_| policy == Policy::ZeroInit) {
             let advice = "drop `init`, or use \"write-once\"";
             return Err(node.place.error(format_args!("a \"zero-init\" buffer is never uploaded: {advice}")));
         }
+
         let parsed = init_node.map(|node| {
-            let (init, given) = parse_init(node, element, stated, folder)?;
+            let (init, given) = parse_init(node, &element, stated, folder)?;
             match stated {
                 Some(count) if given > count => Err(node.place.error(format_args!(
                     "`init` ({}) has {given} elements, but the `count` of `{name}` is {count}",
@@ -113,7 +78,7 @@ impl BufferSpec {
                 _ => Ok((init, given)),
             }
         });
-        let stored_count = resumed.and_then(|checkpoint| checkpoint.layout(&name).ok()?.1.first().copied());
+        let stored_count = resumed.and_then(|checkpoint| checkpoint.shape(&name).ok()?.first().copied());
         let (init, given) = match (parsed.transpose(), stored_count, init_node.map(|node| &node.value)) {
             (Err(why), Some(count), Some(TomlValue::Text(_))) => {
                 (Some(Init::Unusable(why.to_diagnostics())), Some(count))
@@ -123,9 +88,37 @@ impl BufferSpec {
         let count = stated.or(given).ok_or_else(|| {
             node.place.error(format_args!("the buffer `{name}` needs a `count`, or an `init` that gives it"))
         })?;
-        let place = fields.get("count").or(fields.get("init")).unwrap_or(node).place.clone();
-        let ping_pong = fields.optional("ping-pong", TomlNode::flag)?.unwrap_or(false);
-        Ok(Self { name, place, element, count, policy, ping_pong, init })
+        Ok(Self {
+            name,
+            place: fields.get("count").or(init_node).unwrap_or(node).place.clone(),
+            type_place: fields.get("type").unwrap_or(node).place.clone(),
+            element,
+            count,
+            policy,
+            ping_pong: fields.optional("ping-pong", TomlNode::flag)?.unwrap_or(false),
+            init,
+            is_in_checkpoint: stored_count.is_some(),
+        })
+    }
+
+    /// Gives it the element that its `type` has turned out to name, and holds its `init` against that.
+    pub(crate) fn resolve(&mut self, element: Element) -> Result<()> {
+        match (&self.init, &element) {
+            (Some(Init::Unread(items)), _) => self.init = Some(Init::Listed(Listed::parse(items, &element)?)),
+            (Some(Init::File(file, place)), Element::Struct { fields, .. }) => {
+                match file.unused_fields(fields) {
+                    Err(why) if self.is_in_checkpoint => {
+                        self.init = Some(Init::Unusable(place.error(why).to_diagnostics()))
+                    }
+                    matched => drop(matched.map_err(|why| {
+                        place.error(format_args!("`{}` holds {element}, but {why}", self.name))
+                    })?),
+                }
+            }
+            _ => {}
+        }
+        self.element = element;
+        Ok(())
     }
 
     /// Its name.
@@ -133,14 +126,19 @@ impl BufferSpec {
         &self.name
     }
 
-    /// Its elements, and the lanes of each.
-    pub fn shape(&self) -> [u64; 2] {
-        [self.count, self.element.lanes as u64]
+    /// Its axes as NumPy has them: the elements, and then the lanes of a vector.
+    pub fn shape(&self) -> Vec<u64> {
+        [vec![self.count], self.element.item().1].concat()
     }
 
-    /// The type of a lane.
-    pub fn scalar(&self) -> Scalar {
-        self.element.scalar
+    /// The type of a lane, or the record that stands for a struct.
+    pub fn item_type(&self) -> ItemType {
+        self.element.item().0
+    }
+
+    /// A struct's lanes are its bytes.
+    pub(crate) fn lane(&self) -> Scalar {
+        self.element.numbers().map_or(Scalar::U8, |numbers| numbers.scalar)
     }
 
     /// Its size without padding.
@@ -163,62 +161,85 @@ impl BufferSpec {
         if let Some(Init::File(file, _)) = &self.init { Some(file.path()) } else { None }
     }
 
-    /// Gives `take` the first elements in pieces, without padding. The rest are zero. It may return a warning.
-    pub(crate) fn read_init(&self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<Option<Diagnostic>> {
-        match &self.init {
-            None => Ok(None),
-            Some(Init::Listed(bytes)) => take(bytes).map(|()| None),
-            Some(Init::Unusable(why)) => Err(Error::Scene(why.clone())),
-            Some(Init::File(file, place)) => {
-                let underflow =
-                    file.read_in_pieces(self.element.scalar, take).map_err(|error| match error {
-                        Error::Gpu(error) => place.blame(error),
-                        other => place.error(other),
-                    })?;
-                Ok(underflow
-                    .map(|underflow| place.warning(format_args!("{} {underflow}", file.path().display()))))
+    /// The buffers whose addresses its `init` lists.
+    pub(crate) fn named_addresses(&self) -> &[NamedAddress] {
+        if let Some(Init::Listed(listed)) = &self.init { &listed.addresses } else { &[] }
+    }
+
+    /// Gives `take` the first elements in pieces, without padding. The rest are zero. It may return warnings.
+    pub(crate) fn read_init(
+        &self,
+        address_of: impl Fn(&str) -> u64,
+        mut take: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<Vec<Diagnostic>> {
+        let (file, place) = match &self.init {
+            None | Some(Init::Unread(_)) => return Ok(Vec::new()),
+            Some(Init::Unusable(why)) => return Err(Error::Scene(why.clone())),
+            Some(Init::File(file, place)) => (file, place),
+            Some(Init::Listed(Listed { bytes, addresses })) => {
+                let mut bytes = bytes.clone();
+                for NamedAddress { offset, buffer, .. } in addresses {
+                    bytes[*offset..][..size_of::<u64>()].copy_from_slice(&address_of(buffer).to_le_bytes());
+                }
+                return take(&bytes).map(|()| Vec::new());
             }
-        }
+        };
+        let (read, unused) = match &self.element {
+            Element::Struct { fields, .. } => {
+                (file.read_records(fields, take), file.unused_fields(fields).unwrap_or_default())
+            }
+            _ => (file.read_in_pieces(self.lane(), take), Vec::new()),
+        };
+        let underflow = read.map_err(|error| match error {
+            Error::Gpu(error) => place.blame(error),
+            other => place.error(other),
+        })?;
+        let unused = unused.first().map(|field| {
+            format!("has a field `{field}`, which is left out because {} has none", self.element)
+        });
+        let remarks = underflow.map(|underflow| underflow.to_string()).into_iter().chain(unused);
+        Ok(remarks.map(|remark| place.warning(format_args!("{} {remark}", file.path().display()))).collect())
     }
 }
 
 /// Also gives the number of elements.
-fn parse_init(node: &TomlNode, element: Element, count: Option<u64>, folder: &Folder) -> Result<(Init, u64)> {
-    match &node.value {
-        TomlValue::Text(name) => {
+fn parse_init(
+    node: &TomlNode,
+    element: &Element,
+    count: Option<u64>,
+    folder: &Folder,
+) -> Result<(Init, u64)> {
+    match (&node.value, element.numbers()) {
+        (TomlValue::Text(name), numbers) => {
             let file = NpyFile::open(folder.path(name)).map_err(|error| node.place.error(error))?;
-            let given = elements_in(file.shape(), element.lanes as u64, count).ok_or_else(|| {
-                let axes: Vec<_> = file.shape().iter().map(u64::to_string).collect();
-                let shape = format!("({}{})", axes.join(", "), if axes.len() == 1 { "," } else { "" });
-                let wanted =
-                    if element.lanes == 1 { "(n,)".into() } else { format!("(n, {})", element.lanes) };
+            let lanes = match (numbers, file.scalar()) {
+                (Some(numbers), Ok(_)) => numbers.lanes as u64,
+                (Some(_), Err(_)) => {
+                    let remedy =
+                        "give it the `type` of the shader's struct, or save one plain array of numbers";
+                    return Err(node.place.error(format_args!(
+                        "{name} holds a structured array, but the buffer is of {element}; {remedy}"
+                    )));
+                }
+                // Whether plain numbers will do is known once the type is.
+                (None, Ok(_)) => return Ok((Init::File(file, node.place.clone()), 0)),
+                (None, Err(_)) => 1,
+            };
+            let given = elements_in(file.shape(), lanes, count).ok_or_else(|| {
+                let wanted = if lanes == 1 { "(n,)".into() } else { format!("(n, {lanes})") };
                 node.place.error(format_args!(
-                    "{name} has shape {shape}, but a {element} buffer needs {wanted}, or a grid of as many \
-                     elements as its `count` states"
+                    "{name} has shape {}, but a {element} buffer needs {wanted}, or a grid of as many elements as its \
+                     `count` states",
+                    shape_text(file.shape())
                 ))
-            })?;
+            });
+            let given = if numbers.is_none() && file.shape().is_empty() { 1 } else { given? };
             Ok((Init::File(file, node.place.clone()), given))
         }
-        TomlValue::List(items) => {
-            let mut bytes = Vec::with_capacity(items.len() * element.size());
-            for item in items {
-                let lanes = match &item.value {
-                    TomlValue::List(lanes) => &lanes[..],
-                    _ => std::slice::from_ref(item),
-                };
-                if lanes.len() != element.lanes {
-                    let zeros = vec!["0"; element.lanes].join(", ");
-                    let form = if element.lanes == 1 { zeros } else { format!("[{zeros}]") };
-                    return Err(
-                        item.expected(format_args!("a {element} for each element, as in [{form}, …]"))
-                    );
-                }
-                for lane in lanes {
-                    bytes.extend(lane_bytes(lane, element.scalar)?);
-                }
-            }
-            Ok((Init::Listed(bytes), items.len() as u64))
+        (TomlValue::List(items), Some(_)) => {
+            Ok((Init::Listed(Listed::parse(items, element)?), items.len() as u64))
         }
+        (TomlValue::List(items), None) => Ok((Init::Unread(items.clone()), items.len() as u64)),
         _ => Err(node.expected("the name of a .npy file, or a list")),
     }
 }
@@ -232,17 +253,4 @@ fn elements_in(shape: &[u64], lanes: u64, count: Option<u64>) -> Option<u64> {
     let elements = axes.iter().try_fold(1_u64, |product, &axis| product.checked_mul(axis))?;
     // A grid could as well be rows of the wrong width, so it is flattened only where `count` confirms its size.
     (axes.len() == 1 || Some(elements) == count).then_some(elements)
-}
-
-fn lane_bytes(node: &TomlNode, scalar: Scalar) -> Result<[u8; LANE_SIZE]> {
-    Ok(match (scalar, &node.value) {
-        (Scalar::I32, _) => node.whole(i32::MIN..=i32::MAX)?.to_le_bytes(),
-        (Scalar::U32, _) => node.whole(0..=u32::MAX)?.to_le_bytes(),
-        (_, value) => {
-            let real = value.real().ok_or_else(|| node.expected("a number that fits a float"))?;
-            let held = number::fit(real, field_push::Scalar::F32);
-            (held.map_err(|why| node.place.error(format_args!("{value} in `init` is {why}")))? as f32)
-                .to_le_bytes()
-        }
-    })
 }

@@ -1,7 +1,10 @@
 //! A scene as its file states it. Nothing here compiles a shader or needs a device.
 
 mod buffer;
+mod element;
 mod files;
+mod image;
+mod listed;
 mod picture;
 mod place;
 mod program;
@@ -13,20 +16,29 @@ use field_checkpoint::CheckpointFile;
 use field_pingpong::Clock;
 
 pub use buffer::BufferSpec;
-pub(crate) use buffer::LANE_SIZE;
+pub(crate) use element::{Element, Numbers, stored};
 pub use files::read_text;
+pub use image::ImageSpec;
+pub(crate) use image::{parse_sampler, sampler_text, scalar_of, sides_text};
 pub(crate) use picture::PictureSpec;
 pub(crate) use place::KeyPlace;
 pub(crate) use program::{DrawSize, ProgramSpec, Role, Size};
-pub(crate) use tree::{Fields, TomlNode, TomlValue};
+pub(crate) use tree::{Fields, TomlNode, TomlValue, parse as parse_toml};
 
 use crate::Result;
 use crate::instruments::{Declarations, KINDS};
 
-/// The names that a binding can use besides those of buffers and knobs.
+/// The names that a binding can use besides those of buffers, images and knobs.
 pub(crate) const LIVE_VALUES: [&str; 6] = ["step", "time", "dt", "aspect", "width", "height"];
 
 pub(crate) const DEFAULT_DT: f64 = 1.0 / 60.0;
+
+/// One of a scene's buffers or images, by its index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stored {
+    Buffer(usize),
+    Image(usize),
+}
 
 #[derive(Debug)]
 pub(crate) struct SceneFile {
@@ -36,6 +48,7 @@ pub(crate) struct SceneFile {
     pub(crate) path: Option<PathBuf>,
     pub(crate) clock: Clock,
     pub(crate) buffers: Vec<BufferSpec>,
+    pub(crate) images: Vec<ImageSpec>,
     pub(crate) instruments: Declarations,
     pub(crate) knobs: Vec<KnobSpec>,
     /// The passes and then the draws, until their plans take them over.
@@ -48,10 +61,13 @@ impl SceneFile {
     pub(crate) fn load(scene: &Path, resumed: Option<&CheckpointFile>) -> Result<Self> {
         let files::FoundScene { name, text, folder } = files::find(scene)?;
         let root = tree::parse(&name, &text)?;
-        let keys =
-            [&["dt", "buffers"][..], &KINDS.map(|(key, _)| key), &["knobs", "passes", "picture", "draws"]];
+        let keys = [
+            &["dt", "buffers", "images"][..],
+            &KINDS.map(|(key, _)| key),
+            &["knobs", "passes", "picture", "draws"],
+        ];
         let fields = root.fields(&keys.concat())?;
-        if ["buffers", "passes", "draws"].iter().all(|key| fields.get(key).is_none()) {
+        if ["buffers", "images", "passes", "draws"].iter().all(|key| fields.get(key).is_none()) {
             return Err(root.place.error(
                 "the scene has no buffers, passes or draws; `fieldstate new DIR` writes one that has",
             ));
@@ -61,20 +77,27 @@ impl SceneFile {
         })?;
         let instruments = Declarations::parse(&fields)?;
         let buffers = fields.each_entry("buffers", |node| BufferSpec::parse(node, &folder, resumed))?;
+        let images = fields.each_entry("images", |node| ImageSpec::parse(node, &folder, resumed))?;
+        if let Some(image) =
+            images.iter().find(|image| buffers.iter().any(|buffer| buffer.name == image.name))
+        {
+            return Err(image
+                .place
+                .error(format_args!("`{}` is a buffer too: give the image another name", image.name)));
+        }
         let knobs = fields.each_entry("knobs", KnobSpec::parse)?;
         let mut programs = fields
             .each_repeated("passes", |number, node| ProgramSpec::pass(number, node, &folder, &instruments))?;
         let picture = fields.optional("picture", PictureSpec::parse)?.unwrap_or_default();
-        programs.extend(
-            fields.each_repeated("draws", |number, node| {
-                ProgramSpec::draw(number, node, &folder, &instruments)
-            })?,
-        );
+        programs.extend(fields.each_repeated("draws", |number, node| {
+            ProgramSpec::draw(number, node, &folder, &instruments, &images)
+        })?);
         Ok(Self {
             name: scene.display().to_string(),
             path: matches!(folder, files::Folder::Disk(_)).then(|| name.into()),
             clock: clock.map_or_else(|| Clock::new(DEFAULT_DT), Ok).map_err(field_core::Error::from)?,
             buffers,
+            images,
             instruments,
             knobs,
             programs,
@@ -82,11 +105,54 @@ impl SceneFile {
         })
     }
 
+    /// The buffers and then the images, each with its name and whether it is a ping-pong.
+    pub(crate) fn stored(&self) -> impl Iterator<Item = (Stored, &str, bool)> {
+        let buffers = self
+            .buffers
+            .iter()
+            .enumerate()
+            .map(|(index, it)| (Stored::Buffer(index), &*it.name, it.ping_pong));
+        buffers.chain(
+            self.images.iter().enumerate().map(|(index, it)| (Stored::Image(index), &*it.name, it.ping_pong)),
+        )
+    }
+
+    pub(crate) fn is_ping_pong(&self, stored: Stored) -> bool {
+        match stored {
+            Stored::Buffer(index) => self.buffers[index].ping_pong,
+            Stored::Image(index) => self.images[index].ping_pong,
+        }
+    }
+
+    pub(crate) fn description_of(&self, stored: Stored) -> String {
+        match stored {
+            Stored::Buffer(index) => self.buffers[index].description(),
+            Stored::Image(index) => self.images[index].description(),
+        }
+    }
+
     /// The path of a shader or an include, from the scene's folder.
     pub(crate) fn as_named<'a>(&self, file: &'a str) -> &'a str {
         let folder = self.path.as_deref().and_then(Path::parent);
         folder.and_then(|folder| Path::new(file).strip_prefix(folder).ok()?.to_str()).unwrap_or(file)
     }
+}
+
+/// The key of a buffer's or an image's table. It names entries in checkpoints, and stands before `=` in options.
+fn stored_name(node: &TomlNode, kind: &str) -> Result<String> {
+    let name = node.key.to_string();
+    if name.is_empty() || name.contains(|c: char| c.is_control() || matches!(c, '.' | '=' | '/')) {
+        return Err(node
+            .place
+            .error(format_args!("{name:?} cannot name {kind}: leave out `.`, `=` and `/`")));
+    }
+    Ok(name)
+}
+
+/// As Python writes a tuple.
+pub(crate) fn shape_text(shape: &[u64]) -> String {
+    let axes: Vec<_> = shape.iter().map(u64::to_string).collect();
+    format!("({}{})", axes.join(", "), if axes.len() == 1 { "," } else { "" })
 }
 
 /// `[knobs.NAME]`: a number that bindings name, and that can change while the scene runs.

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use field_frame::{Blend, Topology};
-use field_slot::{Language, SlotSource, Source, Stage};
+use field_diagnostic::suggest;
+use field_frame::{Blend, Draw, Topology};
+use field_slot::{ConstantValue, Language, SlotSource, Source, Stage};
 
 use super::files::Folder;
-use super::{Fields, KeyPlace, TomlNode, TomlValue};
+use super::{Fields, ImageSpec, KeyPlace, TomlNode, TomlValue};
 use crate::Result;
 use crate::instruments::{Declarations, pool_index};
 
@@ -56,13 +57,32 @@ pub(crate) struct ProgramSpec {
     /// What these mean depends on the types of the shader's members.
     pub(crate) bind: Vec<TomlNode>,
     pub(crate) slots: Vec<SlotSpec>,
+    pub(crate) entries: Vec<(Stage, String)>,
+    pub(crate) constants: Vec<(String, ConstantValue)>,
+    pub(crate) defines: Vec<(String, String)>,
 }
 
 #[derive(Debug)]
 pub(crate) enum Role {
-    Pass { size: Size, size_place: KeyPlace, once: bool },
-    Draw { fragment: Source, count: DrawSize, topology: Topology, blend: Blend },
+    Pass {
+        size: Size,
+        size_place: KeyPlace,
+        once: bool,
+    },
+    Draw {
+        fragment: Source,
+        /// Whether it has no vertex shader of its own, and covers its target.
+        is_covering: bool,
+        count: DrawSize,
+        topology: Topology,
+        blend: Blend,
+        /// The index of the image that it goes into, in place of the picture.
+        into: Option<(usize, KeyPlace)>,
+    },
 }
+
+/// The keys that passes and draws have in common.
+const SHADER_KEYS: [&str; 5] = ["entry", "constants", "defines", "bind", "slots"];
 
 const TOPOLOGIES: [(&str, Topology); 5] = [
     ("triangles", Topology::Triangles),
@@ -82,8 +102,8 @@ impl ProgramSpec {
         folder: &Folder,
         instruments: &Declarations,
     ) -> Result<Self> {
-        let fields =
-            node.fields(&["shader", "threads", "groups", "over", "fold", "once", "bind", "slots"])?;
+        let fields = node
+            .fields(&[&["shader", "threads", "groups", "over", "fold", "once"][..], &SHADER_KEYS].concat())?;
         let shader = folder.source(fields.required("shader")?)?;
         let (size, stated) = match (fields.get("threads"), fields.get("groups"), fields.get("over")) {
             (Some(threads), None, None) => (Size::Threads(axes(threads)?), threads),
@@ -119,19 +139,30 @@ impl ProgramSpec {
         node: &TomlNode,
         folder: &Folder,
         instruments: &Declarations,
+        images: &[ImageSpec],
     ) -> Result<Self> {
-        let known =
-            ["vertex", "fragment", "vertices", "instances", "over", "topology", "blend", "bind", "slots"];
-        let fields = node.fields(&known)?;
+        const GEOMETRY_KEYS: [&str; 5] = ["vertex", "vertices", "instances", "over", "topology"];
+        let fields =
+            node.fields(&[&GEOMETRY_KEYS[..], &["fragment", "blend", "into"], &SHADER_KEYS].concat())?;
         if let (Some(_), Some(instances)) = (fields.get("over"), fields.get("instances")) {
             return Err(instances.place.error("a draw with `over` takes no `instances`"));
         }
         let over = fields.optional("over", |node| pool_index(node, instruments))?.map(|(pool, _)| pool);
-        let vertex = folder.source(fields.required("vertex")?)?;
+        let is_covering = GEOMETRY_KEYS.iter().all(|key| fields.get(key).is_none());
+        let (vertex, vertices) = match is_covering {
+            true => (Draw::covering_vertices(), 3),
+            false => (
+                folder.source(fields.required("vertex")?)?,
+                fields.required("vertices")?.whole(0..=u32::MAX)?,
+            ),
+        };
         let role = Role::Draw {
             fragment: folder.source(fields.required("fragment")?)?,
+            is_covering,
+            into: fields
+                .optional("into", |node| Ok((image_to_draw_into(node, images)?, node.place.clone())))?,
             count: DrawSize {
-                vertices: fields.required("vertices")?.whole(0..=u32::MAX)?,
+                vertices,
                 instances: fields.optional("instances", |node| node.whole(0..=u32::MAX))?.unwrap_or(1),
                 over,
             },
@@ -151,15 +182,36 @@ impl ProgramSpec {
     ) -> Result<Self> {
         let bind = fields.each_entry("bind", |node| Ok(node.clone()))?;
         let slots = fields.each_entry("slots", |node| SlotSpec::parse(node, folder))?;
-        Ok(Self { label, place: node.place.clone(), shader, role, bind, slots })
+        let constants =
+            fields.each_entry("constants", |node| Ok((node.key.to_string(), constant_value(node)?)))?;
+        let defines = fields.each_entry("defines", |node| Ok((node.key.to_string(), macro_text(node)?)))?;
+        let place = node.place.clone();
+        let mut spec =
+            Self { label, place, shader, role, bind, slots, entries: Vec::new(), constants, defines };
+        let stages: Vec<_> = spec.stages().map(|(stage, _)| stage).collect();
+        spec.entries = fields.optional("entry", |node| entries(node, &stages))?.unwrap_or_default();
+        Ok(spec)
     }
 
+    /// The shaders that the scene names.
     pub(crate) fn stages(&self) -> impl Iterator<Item = (Stage, &Source)> {
         let (first, second) = match &self.role {
-            Role::Pass { .. } => (Stage::Compute, None),
-            Role::Draw { fragment, .. } => (Stage::Vertex, Some((Stage::Fragment, fragment))),
+            Role::Pass { .. } => (Some(Stage::Compute), None),
+            Role::Draw { fragment, is_covering, .. } => {
+                ((!is_covering).then_some(Stage::Vertex), Some((Stage::Fragment, fragment)))
+            }
         };
-        std::iter::once((first, &self.shader)).chain(second)
+        first.map(|stage| (stage, &self.shader)).into_iter().chain(second)
+    }
+
+    /// The image that a draw goes into.
+    pub(crate) fn target_image(&self) -> Option<usize> {
+        if let Role::Draw { into: Some((image, _)), .. } = self.role { Some(image) } else { None }
+    }
+
+    /// Whether it is part of the simulation, and not only of its picture.
+    pub(crate) fn simulates(&self) -> bool {
+        matches!(self.role, Role::Pass { .. }) || self.target_image().is_some()
     }
 
     /// The most threads that a pass asks for, if it says.
@@ -173,6 +225,55 @@ impl ProgramSpec {
             }
             _ => None,
         }
+    }
+}
+
+fn image_to_draw_into(node: &TomlNode, images: &[ImageSpec]) -> Result<usize> {
+    let name = node.text()?;
+    let Some(index) = images.iter().position(|image| image.name == name) else {
+        let advice = suggest(name, images.iter().map(ImageSpec::name));
+        return Err(node.place.error(format_args!("there is no image `{name}`{advice}")));
+    };
+    match &images[index] {
+        image if image.size.len() == 3 => {
+            Err(node.place.error(format_args!("`{name}` is 3D, and a draw needs a 2D image")))
+        }
+        image if image.format.encoding().is_integer() => {
+            Err(node.place.error(format_args!("`{name}` is {}, and a draw gives floats", image.format)))
+        }
+        _ => Ok(index),
+    }
+}
+
+/// A name for the only stage, or a table with one for either.
+fn entries(node: &TomlNode, stages: &[Stage]) -> Result<Vec<(Stage, String)>> {
+    match (&node.value, stages) {
+        (TomlValue::Table(_), _) => {
+            let fields = node.fields(&Vec::from_iter(stages.iter().map(|stage| stage.name())))?;
+            let named = stages.iter().filter_map(|&stage| Some((stage, fields.get(stage.name())?)));
+            named.map(|(stage, name)| Ok((stage, name.text()?.to_owned()))).collect()
+        }
+        (_, &[stage]) => Ok(vec![(stage, node.text()?.to_owned())]),
+        _ => Err(node.expected("a name for either stage, as in { vertex = \"…\", fragment = \"…\" }")),
+    }
+}
+
+fn constant_value(node: &TomlNode) -> Result<ConstantValue> {
+    match node.value {
+        TomlValue::Bool(flag) => Ok(flag.into()),
+        TomlValue::Whole(whole) => Ok(ConstantValue::Whole(whole)),
+        TomlValue::Real(real) => Ok(real.into()),
+        _ => Err(node.expected("a number, true or false")),
+    }
+}
+
+/// The preprocessor would take `true` for 0, so it becomes 1.
+fn macro_text(node: &TomlNode) -> Result<String> {
+    match node.value {
+        TomlValue::Text(ref text) => Ok(text.clone()),
+        TomlValue::Bool(flag) => Ok(u8::from(flag).to_string()),
+        TomlValue::Whole(_) | TomlValue::Real(_) => Ok(node.value.to_string()),
+        _ => Err(node.expected("a number or a text")),
     }
 }
 

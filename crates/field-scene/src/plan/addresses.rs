@@ -1,10 +1,17 @@
 //! Addresses that shaders have stored in buffers. In a resumed run the buffers lie elsewhere, so one that a block
 //! declares as a reference is moved along, and one that is hidden among plain numbers is a reason to refuse.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use field_diagnostic::suggest;
 use field_push::{BufferLayout, Member, Type};
+
+use super::Packing;
+use super::views::View;
+use crate::Result;
+use crate::file::{BufferSpec, Element, SceneFile};
 
 const ADDRESS_BYTES: u32 = 8;
 /// Of the start of a buffer.
@@ -13,8 +20,8 @@ const ALIGNMENT: u64 = 256;
 /// Where a scene's buffers can hold addresses.
 #[derive(Debug, Default)]
 pub(crate) struct AddressUse {
-    /// By buffer: the blocks that it is seen as, of those that have references.
-    pub(crate) blocks: Vec<Vec<Arc<BufferLayout>>>,
+    /// By buffer.
+    pub(crate) holders: Vec<Holder>,
     /// Whether a pass can get at an address's bits, and so store it anywhere. Without that, none is looked for, as
     /// ordinary integers can look like one.
     pub(crate) is_exposed: bool,
@@ -22,7 +29,73 @@ pub(crate) struct AddressUse {
 
 impl AddressUse {
     pub(crate) fn is_any(&self) -> bool {
-        self.is_exposed || self.blocks.iter().any(|blocks| !blocks.is_empty())
+        self.is_exposed || self.holders.iter().any(Holder::has_any)
+    }
+}
+
+/// Where one buffer is declared to hold addresses.
+#[derive(Debug)]
+pub(crate) struct Holder {
+    /// The blocks that it is seen as, of those that have references.
+    blocks: Vec<Arc<BufferLayout>>,
+    /// Its own struct, if that has references. It may be one that only an address leads to.
+    element: Option<(Type, Packing)>,
+    /// The offsets at which its `init` names buffers.
+    listed: HashSet<u64>,
+}
+
+impl Holder {
+    /// Fails unless each name in its `init` is that of a buffer with one address.
+    pub(super) fn new(
+        buffer: &BufferSpec,
+        packing: &Packing,
+        views: &[&View],
+        file: &SceneFile,
+    ) -> Result<Self> {
+        let mut listed = HashSet::new();
+        for named in buffer.named_addresses() {
+            let name = &named.buffer;
+            let why = match file.buffers.iter().find(|buffer| buffer.name == *name) {
+                None => format!(
+                    "there is no buffer `{name}`{}",
+                    suggest(name, file.buffers.iter().map(BufferSpec::name))
+                ),
+                Some(target) if target.ping_pong => {
+                    format!("`{name}` is a ping-pong, whose address changes at every step")
+                }
+                Some(_) => {
+                    listed.insert(packing.offset_of(named.offset));
+                    continue;
+                }
+            };
+            return Err(named.place.error(why));
+        }
+        let blocks = views
+            .iter()
+            .filter_map(|view| view.layout())
+            .filter(|block| has_references(block))
+            .cloned()
+            .collect();
+        let element = match &buffer.element {
+            Element::Struct { ty, .. } if holds_references(ty) => Some((ty.clone(), packing.clone())),
+            _ => None,
+        };
+        Ok(Self { blocks, element, listed })
+    }
+
+    fn has_any(&self) -> bool {
+        !self.blocks.is_empty() || self.element.is_some() || !self.listed.is_empty()
+    }
+
+    fn has_one_at(&self, offset: u64) -> bool {
+        let in_element = |(ty, packing): &(Type, Packing)| {
+            offset
+                .checked_sub(packing.head as u64)
+                .is_some_and(|it| is_reference_at(ty, it % packing.stride as u64))
+        };
+        self.listed.contains(&offset)
+            || self.element.iter().any(in_element)
+            || self.blocks.iter().any(|block| has_reference_at(block, offset))
     }
 }
 
@@ -35,7 +108,7 @@ pub(crate) struct Moved {
 
 /// Goes through the words of one buffer.
 pub(crate) struct Relocation<'a> {
-    blocks: &'a [Arc<BufferLayout>],
+    holder: &'a Holder,
     is_exposed: bool,
     moved: &'a [Moved],
     last_word: u32,
@@ -46,8 +119,8 @@ pub(crate) struct Relocation<'a> {
 
 impl<'a> Relocation<'a> {
     pub(crate) fn new(address_use: &'a AddressUse, buffer: usize, moved: &'a [Moved]) -> Self {
-        let (blocks, is_exposed) = (&address_use.blocks[buffer][..], address_use.is_exposed);
-        Self { blocks, is_exposed, moved, last_word: 0, like: None, stale: None }
+        let (holder, is_exposed) = (&address_use.holders[buffer], address_use.is_exposed);
+        Self { holder, is_exposed, moved, last_word: 0, like: None, stale: None }
     }
 
     /// Where the checkpoint does not say where buffers lay, a number is taken for the start of one if it is about as long as
@@ -61,11 +134,12 @@ impl<'a> Relocation<'a> {
         number.is_multiple_of(ALIGNMENT) && self.like.is_some_and(is_as_long)
     }
 
+    pub(crate) fn has_work(&self) -> bool {
+        self.is_exposed || self.holder.has_any()
+    }
+
     /// `first` is the even index of the first word.
     pub(crate) fn amend(&mut self, first: usize, words: &mut [u32]) {
-        if self.blocks.is_empty() && !self.is_exposed {
-            return;
-        }
         for high in 0..words.len() {
             let low_word = std::mem::replace(&mut self.last_word, words[high]);
             let address = u64::from(words[high]) << 32 | u64::from(low_word);
@@ -74,8 +148,7 @@ impl<'a> Relocation<'a> {
             else {
                 continue;
             };
-            let is_reference =
-                || high % 2 == 1 && self.blocks.iter().any(|block| has_reference_at(block, offset));
+            let is_reference = || high % 2 == 1 && self.holder.has_one_at(offset);
             // An address just past the end of one buffer can be the start of the next.
             let within = self.moved.iter().find(|moved| moved.was.contains(&address));
             match within.or_else(|| self.moved.iter().find(|moved| moved.was.end == address)) {
@@ -96,15 +169,21 @@ impl<'a> Relocation<'a> {
 }
 
 pub(crate) fn has_references(block: &BufferLayout) -> bool {
-    fn within(ty: &Type) -> bool {
-        match ty {
-            Type::Reference { .. } => true,
-            Type::Array { element, .. } => within(element),
-            Type::Struct(fields) => fields.members().iter().any(|member| within(member.ty())),
-            _ => false,
-        }
+    block
+        .members()
+        .iter()
+        .map(Member::ty)
+        .chain(block.array().map(|array| array.element()))
+        .any(holds_references)
+}
+
+fn holds_references(ty: &Type) -> bool {
+    match ty {
+        Type::Reference { .. } => true,
+        Type::Array { element, .. } => holds_references(element),
+        Type::Struct(fields) => fields.members().iter().any(|member| holds_references(member.ty())),
+        _ => false,
     }
-    block.members().iter().map(Member::ty).chain(block.array().map(|array| array.element())).any(within)
 }
 
 fn has_reference_at(block: &BufferLayout, offset: u64) -> bool {

@@ -7,8 +7,8 @@ use field_program::Prepared;
 use field_slot::Modules;
 
 use super::views::View;
-use super::{Limits, Outline, Values, stride};
-use crate::BufferSpec;
+use super::{Limits, Outline, Values, stride, structs};
+use crate::file::Stored;
 
 /// A scene with the code that its programs have now.
 pub(crate) struct Review<'a> {
@@ -22,15 +22,20 @@ pub(crate) fn advise(outline: &Outline, programs: &[Modules], values: &Values) -
     for (index, (plan, prepared)) in outline.programs.iter().zip(&review.programs).enumerate() {
         // Code that the bindings do not fit is refused before it runs.
         views.extend(
-            plan.views(index, prepared, values, &mut Limits::none(&outline.file)).unwrap_or_default(),
+            plan.views(index, prepared, &outline.file, values, &mut Limits::none(&outline.file))
+                .unwrap_or_default(),
         );
     }
     let mut advice = Vec::new();
-    for (index, (buffer, &stride)) in outline.buffers().iter().zip(&outline.strides).enumerate() {
-        let views: Vec<_> = views.iter().filter(|view| view.half.buffer == index).collect();
-        advice.extend(views.iter().flat_map(|view| stride::doubts(buffer, stride, view)));
-        if buffer.ping_pong {
-            advice.extend(Halves { outline, buffer, views: &views }.mistakes());
+    for (stored, name, is_ping_pong) in outline.file.stored() {
+        let views: Vec<_> = views.iter().filter(|view| view.half.of == stored).collect();
+        if let Stored::Buffer(index) = stored {
+            let (buffer, packing) = (&outline.buffers()[index], &outline.packings[index]);
+            advice.extend(views.iter().flat_map(|view| stride::doubts(buffer, packing, view)));
+            advice.extend(views.iter().filter_map(|view| structs::doubt(buffer, packing, view)));
+        }
+        if is_ping_pong {
+            advice.extend(Halves { outline, name, views: &views }.mistakes());
         }
     }
     advice.extend(outline.file.instruments.0.iter().flat_map(|instrument| instrument.advise(&review)));
@@ -40,7 +45,7 @@ pub(crate) fn advise(outline: &Outline, programs: &[Modules], values: &Values) -
 /// How the programs use the halves of one ping-pong.
 struct Halves<'a> {
     outline: &'a Outline,
-    buffer: &'a BufferSpec,
+    name: &'a str,
     views: &'a [&'a View],
 }
 
@@ -93,7 +98,7 @@ impl Halves<'_> {
         };
         let (from, to) = only((true, false))
             .find_map(|from| Some((from, only((false, true)).find(|to| to.half == from.half)?)))?;
-        let name = &self.buffer.name;
+        let name = self.name;
         let warning = from.place.warning(format_args!(
             "{} only reads `{}` and only writes `{}`, but both are the same half of `{name}`, so it may read what it has \
              just overwritten",
@@ -114,7 +119,7 @@ impl Halves<'_> {
             step.iter().find(|[current, _]| current.read.or(current.write).is_some())?;
         let is_written = |half: usize| step.iter().any(|uses| uses[half].write.is_some());
         let read = current.read.filter(|_| !previous.is_bound && is_written(0) && !is_written(1))?;
-        let name = &self.buffer.name;
+        let name = self.name;
         let warning = read.place.warning(format_args!(
             "{} reads `{name}` before this step has written it, and a ping-pong's half then holds what it did two steps ago",
             self.title(read)
@@ -126,7 +131,7 @@ impl Halves<'_> {
 
     /// Two passes each make the next state from the last, so the later undoes the earlier.
     fn lost_writes(&self, step: &[[Use<'_>; 2]]) -> Vec<Diagnostic> {
-        let (name, mut earlier, mut warnings) = (&self.buffer.name, None, Vec::new());
+        let (name, mut earlier, mut warnings) = (self.name, None, Vec::new());
         for [current, previous] in step {
             let advance = current.write.filter(|_| previous.read.is_some());
             if current.read.is_some() {

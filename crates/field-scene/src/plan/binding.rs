@@ -3,28 +3,31 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use field_core::Sampler;
 use field_diagnostic::suggest;
-use field_push::{BufferRef, Result, Scalar, Target, Type};
+use field_push::{BufferRef, ImageRef, Result, Scalar, Target, Type};
 use half::f16;
 
 use super::values::{LiveValue, Number, Values};
-use crate::file::{LIVE_VALUES, SceneFile, TomlNode, TomlValue};
+use crate::file::{LIVE_VALUES, SceneFile, Stored, TomlNode, TomlValue, sampler_text};
 use crate::number;
 
 /// A knob is an `f64`, which holds every whole number up to this.
 const LARGEST_WHOLE_KNOB: f64 = ((1_u64 << 53) - 1) as f64;
 
-/// A buffer as a binding names it.
+/// A buffer or an image as a binding names it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Half {
-    pub(crate) buffer: usize,
+    pub(crate) of: Stored,
     pub(crate) previous: bool,
 }
 
-/// Where bindings find their buffers: on a device, or nowhere while a scene is only being checked.
-pub(crate) trait Buffers {
+/// Where bindings find their buffers and images: on a device, or nowhere while a scene is only being checked.
+pub(crate) trait Resources {
     /// `seen_as` is the type of the member that it goes to.
-    fn at(&self, half: Half, step: u64, seen_as: &Type) -> BufferRef;
+    fn buffer(&self, index: usize, previous: bool, step: u64, seen_as: &Type) -> BufferRef;
+
+    fn image(&self, index: usize, previous: bool, step: u64, seen_as: &Type) -> ImageRef;
 
     /// Hears of a knob that goes to an integer member, which holds only these values.
     fn note_integer_knob(&self, _knob: usize, _fitting: RangeInclusive<f64>) {}
@@ -37,7 +40,8 @@ pub(crate) trait Buffers {
 pub(crate) enum Expression {
     Number(Number),
     Bool(bool),
-    /// A buffer may share its name with a knob or a live value, and then the member's type decides.
+    Sampler(Sampler),
+    /// A buffer or an image may share its name with a knob or a live value, and then the member's type decides.
     Name {
         text: String,
         half: Option<Half>,
@@ -66,32 +70,30 @@ impl Expression {
 
     fn named(text: &str, scene: &SceneFile) -> std::result::Result<Self, String> {
         let stem = text.strip_suffix(".previous");
-        let buffer = scene.buffers.iter().position(|buffer| buffer.name == stem.unwrap_or(text));
-        if let Some(stem) = stem.filter(|_| buffer.is_some_and(|index| !scene.buffers[index].ping_pong)) {
-            return Err(format!("`{text}` needs `ping-pong = true` in [buffers.{stem}]"));
+        let found = scene.stored().find(|&(_, name, _)| name == stem.unwrap_or(text));
+        if let Some((stored, stem, false)) = found.filter(|_| stem.is_some()) {
+            let table = if matches!(stored, Stored::Image(_)) { "images" } else { "buffers" };
+            return Err(format!("`{text}` needs `ping-pong = true` in [{table}.{stem}]"));
         }
-        let half = buffer.map(|buffer| Half { buffer, previous: stem.is_some() });
+        let half = found.map(|(of, ..)| Half { of, previous: stem.is_some() });
         let source = LiveValue::named(text, scene);
         if half.is_some() || source.is_some() {
             return Ok(Self::Name { text: text.to_owned(), half, source });
         } else if text.parse::<f64>().is_ok() {
             return Err(format!("write the number {text} without quotes"));
         }
-        let ping_pongs = scene.buffers.iter().filter(|buffer| buffer.ping_pong);
-        let halves: Vec<_> = ping_pongs.map(|buffer| format!("{}.previous", buffer.name)).collect();
-        let known = (scene.buffers.iter().map(|buffer| &buffer.name))
-            .chain(&halves)
-            .chain(scene.knobs.iter().map(|knob| &knob.name))
-            .map(String::as_str)
-            .chain(LIVE_VALUES);
-        Err(format!("there is no buffer, knob or live value `{text}`{}", suggest(text, known)))
+        let ping_pongs = scene.stored().filter(|&(.., is_ping_pong)| is_ping_pong);
+        let halves: Vec<_> = ping_pongs.map(|(_, name, _)| format!("{name}.previous")).collect();
+        let others = halves.iter().chain(scene.knobs.iter().map(|knob| &knob.name)).map(String::as_str);
+        let known = scene.stored().map(|(_, name, _)| name).chain(others).chain(LIVE_VALUES);
+        Err(format!("there is no buffer, image, knob or live value `{text}`{}", suggest(text, known)))
     }
 
     /// Whether it can differ from one dispatch to the next.
     pub(crate) fn varies(&self, scene: &SceneFile) -> bool {
         self.has_name(&|half, source| {
             source.is_some_and(|source| source != LiveValue::Dt)
-                || half.is_some_and(|half| scene.buffers[half.buffer].ping_pong)
+                || half.is_some_and(|half| scene.is_ping_pong(half.of))
         })
     }
 
@@ -103,7 +105,7 @@ impl Expression {
 
     fn has_name(&self, is_wanted: &dyn Fn(Option<Half>, Option<LiveValue>) -> bool) -> bool {
         match self {
-            Self::Number(_) | Self::Bool(_) => false,
+            Self::Number(_) | Self::Bool(_) | Self::Sampler(_) => false,
             &Self::Name { half, source, .. } => is_wanted(half, source),
             Self::List(items) => items.iter().any(|item| item.has_name(is_wanted)),
             Self::Struct(fields) => fields.iter().any(|(_, field)| field.has_name(is_wanted)),
@@ -118,6 +120,7 @@ impl std::fmt::Display for Expression {
             Self::Number(Number::Whole(whole)) => write!(f, "{whole}"),
             Self::Number(Number::Real(real) | Number::Knob(real)) => write!(f, "{real}"),
             Self::Bool(flag) => write!(f, "{flag}"),
+            &Self::Sampler(sampler) => write!(f, "a sampler ({})", sampler_text(sampler)),
             Self::Name { text, .. } => write!(f, "{text:?}"),
             Self::List(items) => {
                 write!(f, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(", "))
@@ -137,7 +140,7 @@ impl std::fmt::Display for Expression {
 pub(crate) struct Evaluated<'a> {
     pub(crate) expression: &'a Expression,
     pub(crate) values: &'a Values,
-    pub(crate) buffers: &'a dyn Buffers,
+    pub(crate) resources: &'a dyn Resources,
     pub(crate) step: u64,
 }
 
@@ -145,12 +148,21 @@ impl field_push::Value for Evaluated<'_> {
     fn write(&self, to: Target<'_>) -> Result<()> {
         let part = |expression| Evaluated { expression, ..*self };
         match self.expression {
-            &Expression::Number(number) => write_number(number, None, self.buffers, to),
+            &Expression::Number(number) => write_number(number, None, self.resources, to),
             Expression::Bool(flag) => flag.write(to),
+            Expression::Sampler(sampler) => sampler.write(to),
             Expression::Name { text, half, source } => match (half, source) {
-                (&Some(half), _) if source.is_none() || matches!(to.ty(), Type::Reference { .. }) => {
+                (&Some(Half { of: Stored::Image(index), previous }), _)
+                    if source.is_none() || matches!(to.ty(), Type::Image(_) | Type::Sampler) =>
+                {
+                    let image = self.resources.image(index, previous, self.step, to.ty());
+                    to.image(image)
+                }
+                (&Some(Half { of: Stored::Buffer(index), previous }), _)
+                    if source.is_none() || matches!(to.ty(), Type::Reference { .. } | Type::Struct(_)) =>
+                {
                     let takes_address = matches!(
-                        to.ty(),
+                        to.buffer_type(),
                         Type::Reference { .. }
                             | Type::Scalar(Scalar::U64)
                             | Type::Vector { scalar: Scalar::U32, len: 2, .. }
@@ -158,12 +170,15 @@ impl field_push::Value for Evaluated<'_> {
                     if !takes_address {
                         return Err(to.mismatch(format_args!("the buffer `{text}`")));
                     }
-                    let buffer = self.buffers.at(half, self.step, to.ty());
+                    let buffer = self.resources.buffer(index, previous, self.step, to.buffer_type());
                     to.buffer(buffer)
                 }
-                (_, &Some(source)) => {
-                    write_number(self.values.read(source, self.step), Some((text, source)), self.buffers, to)
-                }
+                (_, &Some(source)) => write_number(
+                    self.values.read(source, self.step),
+                    Some((text, source)),
+                    self.resources,
+                    to,
+                ),
                 _ => Err(to.mismatch(text)),
             },
             Expression::List(items) => to.elements(items.iter().map(part)),
@@ -178,7 +193,7 @@ impl field_push::Value for Evaluated<'_> {
 fn write_number(
     number: Number,
     name: Option<(&String, LiveValue)>,
-    buffers: &dyn Buffers,
+    resources: &dyn Resources,
     to: Target<'_>,
 ) -> Result<()> {
     use field_push::Value as _;
@@ -215,7 +230,7 @@ fn write_number(
                     if !fitting.contains(&real.round()) {
                         return refuse(to, &format!("; {real} is out of its range"));
                     } else if let Some((_, LiveValue::Knob(knob))) = name {
-                        buffers.note_integer_knob(knob, fitting);
+                        resources.note_integer_knob(knob, fitting);
                     }
                     (real.round() as $type).write(to)
                 }
@@ -227,7 +242,7 @@ fn write_number(
     match scalar {
         Scalar::F16 | Scalar::F32 | Scalar::F64 => {
             if let Some((_, source)) = name {
-                buffers.note_float(source, scalar);
+                resources.note_float(source, scalar);
             }
             match (number::fit(real, scalar), scalar) {
                 (Err(why), _) if name.is_some() => refuse(to, &format!("; {real:?} is {why}")),

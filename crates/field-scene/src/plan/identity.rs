@@ -1,11 +1,11 @@
 //! Which scene a checkpoint belongs to: all that decides what a step does, but for slots and knobs, which the
-//! checkpoint carries itself. File names, comments, probes and draws do not count.
+//! checkpoint carries itself. File names, comments, probes and the picture's draws do not count.
 
 use field_checkpoint::Identity;
 use field_slot::{FileRead, Modules, Source};
 
-use super::{Binding, Dispatch, Outline};
-use crate::file::Size;
+use super::{Binding, Dispatch, Outline, ProgramPlan};
+use crate::file::{Element, Role, Size, sampler_text};
 
 impl Outline {
     /// Of the scene as it was loaded.
@@ -20,32 +20,81 @@ impl Outline {
         let mut identity = Identity::new().with("dt", file.clock.dt() as f32);
         for buffer in &file.buffers {
             identity = identity.with(&buffer_fact(&buffer.name), buffer.description());
+            if let Element::Struct { .. } = buffer.element {
+                identity = identity.with(&format!("the struct of `{}`", buffer.name), buffer.item_type());
+            }
+        }
+        for image in &file.images {
+            let sampling =
+                format_args!("{}{}", sampler_text(image.sampler), if image.has_mips { ", mips" } else { "" });
+            identity = identity
+                .with(&image_fact(&image.name), image.description())
+                .with(&format!("the sampling of `{}`", image.name), sampling);
         }
         identity =
             file.instruments.0.iter().fold(identity, |identity, instrument| instrument.identify(identity));
-        let mut bindings = passes.iter().flat_map(|pass| &self.programs[pass.program].bindings);
+        let mut bindings =
+            self.programs.iter().filter(|plan| plan.spec.simulates()).flat_map(|plan| &plan.bindings);
         if bindings.any(|binding| binding.expression.names_the_picture()) {
             let [width, height] = file.picture.size;
             identity = identity.with("the picture's size", format_args!("{width} × {height}"));
         }
         for (number, &Dispatch { program, size, is_setup, .. }) in (1..).zip(passes) {
-            let (plan, when) = (&self.programs[program], if is_setup { "once" } else { "every step" });
-            let texts = texts_of(&[&plan.spec.shader], &code_of(program).files());
-            identity =
-                identity.with(&format!("pass {number}"), format_args!("{size} {when}")).with_glsl_files(
-                    &format!("the shader of pass {number}"),
-                    &texts.iter().map(String::as_str).collect::<Vec<_>>(),
-                );
+            let (name, when) = (format!("pass {number}"), if is_setup { "once" } else { "every step" });
+            identity = self.programs[program]
+                .identify(identity, &name, &code_of(program))
+                .with(&name, format_args!("{size} {when}"));
             if let Size::Living { pool, .. } = size {
-                identity =
-                    identity.with(&format!("the pool of pass {number}"), file.instruments.0[pool].name());
+                identity = identity.with(&format!("the pool of {name}"), file.instruments.0[pool].name());
             }
-            for Binding { member, expression, .. } in &plan.bindings {
-                identity = identity.with(&format!("the binding of `{member}` in pass {number}"), expression);
-            }
+        }
+
+        let draws = self.programs.iter().enumerate().filter(|(_, plan)| plan.spec.target_image().is_some());
+        for (number, (program, plan)) in (1..).zip(draws) {
+            let Role::Draw { count, topology, blend, into: Some((image, _)), .. } = plan.spec.role else {
+                continue;
+            };
+            let each = count
+                .over
+                .map_or(count.instances.to_string(), |pool| file.instruments.0[pool].name().to_owned());
+            let (name, image) = (format!("draw {number} into an image"), &file.images[image].name);
+            let manner = format_args!(
+                "{} × {each} vertices into `{image}`, as {topology:?}, {blend:?}",
+                count.vertices
+            );
+            identity = plan.identify(identity, &name, &code_of(program)).with(&name, manner);
         }
         identity
     }
+}
+
+impl ProgramPlan {
+    /// Adds its code, and all that the scene gives that.
+    fn identify(&self, identity: Identity, name: &str, code: &Modules) -> Identity {
+        let spec = &self.spec;
+        let texts = texts_of(&Vec::from_iter(spec.stages().map(|(_, source)| source)), &code.files());
+        let identity = identity.with_glsl_files(
+            &format!("the shader of {name}"),
+            &Vec::from_iter(texts.iter().map(String::as_str)),
+        );
+
+        let entries = spec
+            .entries
+            .iter()
+            .map(|(stage, entry)| (format!("the {} entry point", stage.name()), entry.clone()));
+        let constants =
+            spec.constants.iter().map(|(key, value)| (format!("the constant `{key}`"), value.to_string()));
+        let defines = spec.defines.iter().map(|(key, text)| (format!("the macro `{key}`"), text.clone()));
+        let bindings = self.bindings.iter().map(|Binding { member, expression, .. }| {
+            (format!("the binding of `{member}`"), expression.to_string())
+        });
+        let facts = entries.chain(constants).chain(defines).chain(bindings);
+        facts.fold(identity, |identity, (fact, value)| identity.with(&format!("{fact} in {name}"), value))
+    }
+}
+
+pub(crate) fn image_fact(name: &str) -> String {
+    format!("image `{name}`")
 }
 
 pub(crate) fn buffer_fact(name: &str) -> String {

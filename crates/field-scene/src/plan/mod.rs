@@ -1,4 +1,4 @@
-//! All that can be known about a scene without a device: its shaders compile, its bindings fit, its buffers' strides,
+//! All that can be known about a scene without a device: its shaders compile, its bindings fit, its buffers' layouts,
 //! and the operations that it comes to.
 
 pub(crate) mod addresses;
@@ -8,29 +8,36 @@ mod clock;
 mod identity;
 mod operation;
 mod outline;
+mod packing;
 mod program;
 mod stride;
+mod structs;
 mod values;
 mod views;
 
+use std::sync::Arc;
+
 use field_checkpoint::CheckpointFile;
 use field_core::Diagnostic;
+use field_program::Prepared;
 use field_slot::Compiler;
 
 pub(crate) use advice::{Review, advise};
-pub(crate) use binding::{Buffers, Evaluated, Expression, Half};
+pub(crate) use binding::{Evaluated, Expression, Half, Resources};
 pub(crate) use clock::SceneClock;
-pub(crate) use identity::{buffer_fact, texts_of};
+pub(crate) use identity::{buffer_fact, image_fact, texts_of};
 pub(crate) use operation::{Dispatch, Operation, Script};
 pub use outline::Outline;
+pub(crate) use packing::Packing;
 pub(crate) use program::{Binding, ProgramPlan, Unbuilt};
 pub(crate) use stride::sole_array;
+pub(crate) use structs::Candidate;
 pub use values::Knob;
 pub(crate) use values::{Limits, Values};
 
-use self::addresses::AddressUse;
+use self::addresses::{AddressUse, Holder};
 use self::views::View;
-use crate::file::{Role, SceneFile};
+use crate::file::{Element, SceneFile, Stored};
 use crate::{BufferSpec, Notice, Result, parallel};
 
 /// No device takes one buffer of a tebibyte, so even a check without one can refuse it.
@@ -55,7 +62,7 @@ pub(crate) fn plan(
     let specs = std::mem::take(&mut file.programs);
     let stored_slots = stored_slots.as_deref_mut().map(parking_lot::Mutex::new);
     let compiled = parallel::map(specs, COMPILES_A_THREAD, |spec| {
-        program::compile(spec, &compiler, stored_slots.as_ref())
+        program::compile(spec, &compiler, &file.images, stored_slots.as_ref())
     });
 
     let mut limits = Limits::none(&file);
@@ -71,39 +78,35 @@ pub(crate) fn plan(
         programs.push(program);
         unbuilt.push(code);
     }
-    let of_buffer = |buffer: usize| views.iter().filter(move |view| view.half.buffer == buffer);
-    let strides = file
-        .buffers
-        .iter()
-        .enumerate()
-        .map(|(index, buffer)| stride_of(buffer, &Vec::from_iter(of_buffer(index))));
-    let strides = strides.collect::<Result<_>>()?;
-    let blocks_with_references = |buffer| {
-        of_buffer(buffer)
-            .filter_map(View::layout)
-            .filter(|block| addresses::has_references(block))
-            .cloned()
-            .collect()
-    };
+    let of_buffer =
+        |buffer| Vec::from_iter(views.iter().filter(|view| view.half.of == Stored::Buffer(buffer)));
+    let code: Vec<_> = programs.iter().map(|program| program.modules.prepared()).collect();
+    let packings =
+        file.buffers.iter_mut().enumerate().map(|(index, buffer)| lay_out(buffer, &of_buffer(index), &code));
+    let packings = packings.collect::<Result<Vec<_>>>()?;
+    let holders = file.buffers.iter().zip(&packings).enumerate();
     let address_use = AddressUse {
-        blocks: (0..file.buffers.len()).map(blocks_with_references).collect(),
-        is_exposed: programs
-            .iter()
-            .any(|it| it.exposes_addresses && matches!(it.spec.role, Role::Pass { .. })),
+        holders: holders
+            .map(|(index, (buffer, packing))| Holder::new(buffer, packing, &of_buffer(index), &file))
+            .collect::<Result<_>>()?,
+        is_exposed: programs.iter().any(|it| it.exposes_addresses && it.spec.simulates()),
     };
-
     let loaded: Vec<_> = programs.iter().map(|it| it.modules.clone()).collect();
     let script = Script::lower(&file, &programs);
-    let mut outline = Outline { script, file, programs, strides, address_use, first_advice: Vec::new() };
+    let mut outline = Outline { script, file, programs, packings, address_use, first_advice: Vec::new() };
     outline.first_advice = advise(&outline, &loaded, &values);
     remarks.extend_from_slice(&outline.first_advice);
     Ok(Planned { outline, limits, unbuilt, notices: remarks.into_iter().map(Notice::from).collect() })
 }
 
-fn stride_of(buffer: &BufferSpec, views: &[&View]) -> Result<u32> {
-    let stride = stride::choose(buffer, views)?;
-    match buffer.count.saturating_mul(stride.into()) {
-        ..=LARGEST_BUFFER => Ok(stride),
+fn lay_out(buffer: &mut BufferSpec, views: &[&View], programs: &[&Arc<Prepared>]) -> Result<Packing> {
+    let packing = match buffer.element.clone() {
+        Element::Numbers(numbers) => stride::choose(buffer, numbers, views)?,
+        named => structs::resolve(buffer, &named.to_string(), views, programs)?,
+    };
+    views.iter().try_for_each(|view| stride::check(buffer, &packing, view))?;
+    match packing.bytes(buffer.count) {
+        ..=LARGEST_BUFFER => Ok(packing),
         bytes => Err(buffer.place.error(format_args!(
             "the buffer `{}` is too large: it needs {}, which is past the memory limit of any device",
             buffer.name,

@@ -1,7 +1,7 @@
 //! What a scene does, as data. `run/executor.rs` records it, and warnings and checkpoints read it.
 
 use super::ProgramPlan;
-use crate::file::{DrawSize, KeyPlace, Role, SceneFile, Size};
+use crate::file::{DrawSize, KeyPlace, Role, SceneFile, Size, Stored};
 
 #[derive(Debug)]
 pub(crate) enum Operation {
@@ -10,16 +10,16 @@ pub(crate) enum Operation {
     Draw {
         program: usize,
         count: DrawSize,
+        /// The image that it goes into, in place of the picture.
+        into: Option<usize>,
     },
     /// Fills the picture with a colour.
     Background([f32; 3]),
-    /// Zeroes a buffer, with both of its halves.
-    Clear {
-        buffer: usize,
-    },
+    /// Zeroes a buffer or an image, with both of its halves.
+    Clear(Stored),
     /// Copies one half of a ping-pong, as step 0 names it, over the other.
     Mirror {
-        buffer: usize,
+        of: Stored,
         from_previous: bool,
     },
     /// Gives both halves each word that either has changed since they were last merged.
@@ -28,6 +28,8 @@ pub(crate) enum Operation {
     },
     /// Lets the instruments act on what a setup pass asked of them.
     EndSetupPass,
+    /// Lets them act on what a step's passes asked of them. Only draws can follow.
+    EndPasses,
 }
 
 #[derive(Debug)]
@@ -52,7 +54,7 @@ pub(crate) struct Script {
 
 impl Script {
     pub(super) fn lower(file: &SceneFile, programs: &[ProgramPlan]) -> Self {
-        let (mut setup, mut step) = (Vec::new(), Vec::new());
+        let (mut setup, mut step, mut into_images) = (Vec::new(), Vec::new(), Vec::new());
         let mut picture = vec![Operation::Background(file.picture.background)];
         for (program, plan) in programs.iter().enumerate() {
             match plan.spec.role {
@@ -63,16 +65,21 @@ impl Script {
                         place: size_place.clone(),
                         is_setup: once,
                     });
-                    if once {
-                        setup.push(setup_pass(dispatch, plan, file.buffers.len()))
-                    } else {
-                        step.push(dispatch)
-                    }
+                    if once { setup.push(setup_pass(dispatch, plan, file)) } else { step.push(dispatch) }
                 }
-                Role::Draw { count, .. } => picture.push(Operation::Draw { program, count }),
+                Role::Draw { count, .. } => {
+                    let into = plan.spec.target_image();
+                    if into.is_some() { &mut into_images } else { &mut picture }.push(Operation::Draw {
+                        program,
+                        count,
+                        into,
+                    });
+                }
             }
         }
-        let reset = (0..file.buffers.len()).map(|buffer| Operation::Clear { buffer }).collect();
+        step.push(Operation::EndPasses);
+        step.extend(into_images);
+        let reset = file.stored().map(|(stored, ..)| Operation::Clear(stored)).collect();
         let [reset, setup, step, picture] = [reset, setup, step, picture].map(Operation::Sequence);
         Self { reset, setup, step, picture }
     }
@@ -85,14 +92,16 @@ impl Script {
     }
 }
 
-/// What a setup pass writes to a ping-pong ends up in both halves.
-fn setup_pass(dispatch: Operation, plan: &ProgramPlan, buffers: usize) -> Operation {
+/// What a setup pass writes to a ping-pong ends up in both halves, unless it writes both halves of an image itself.
+fn setup_pass(dispatch: Operation, plan: &ProgramPlan, file: &SceneFile) -> Operation {
     let merges = || {
-        let both = (0..buffers).filter(|&buffer| plan.binds(buffer, true) && plan.binds(buffer, false));
+        let both = (0..file.buffers.len()).filter(|&it| {
+            plan.may_change(Stored::Buffer(it), true) && plan.may_change(Stored::Buffer(it), false)
+        });
         both.map(|buffer| Operation::MergeHalves { buffer })
     };
-    let one = (0..buffers).filter(|&buffer| plan.binds(buffer, true) != plan.binds(buffer, false));
-    let mirrors = one.map(|buffer| Operation::Mirror { buffer, from_previous: plan.binds(buffer, true) });
+    let one = file.stored().filter(|&(of, ..)| plan.may_change(of, true) != plan.may_change(of, false));
+    let mirrors = one.map(|(of, ..)| Operation::Mirror { of, from_previous: plan.may_change(of, true) });
     Operation::Sequence(
         merges().chain([dispatch]).chain(merges()).chain([Operation::EndSetupPass]).chain(mirrors).collect(),
     )
@@ -112,13 +121,15 @@ impl Operation {
     pub(crate) fn dispatches(&self) -> impl Iterator<Item = &Dispatch> {
         self.leaves().into_iter().filter_map(|leaf| match leaf {
             Self::Dispatch(dispatch) => Some(dispatch),
+            // The identity takes those that go into images from their programs.
             Self::Draw { .. } | Self::Background(_) => None,
             // These follow from the buffers and the dispatches.
             Self::Sequence(_)
-            | Self::Clear { .. }
+            | Self::Clear(_)
             | Self::Mirror { .. }
             | Self::MergeHalves { .. }
-            | Self::EndSetupPass => None,
+            | Self::EndSetupPass
+            | Self::EndPasses => None,
         })
     }
 

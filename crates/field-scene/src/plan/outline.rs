@@ -6,10 +6,10 @@ use field_diagnostic::{Diagnostic, suggest};
 use field_frame::{Gpu, Target};
 
 use super::addresses::AddressUse;
-use super::{Operation, ProgramPlan, Script};
-use crate::file::SceneFile;
+use super::{Operation, Packing, ProgramPlan, Script};
+use crate::file::{SceneFile, Stored};
 use crate::instruments::StatsSpec;
-use crate::{BufferSpec, Error, Result};
+use crate::{BufferSpec, Error, ImageSpec, Result};
 
 /// What a scene consists of. It stays the same while the scene runs.
 #[derive(Debug)]
@@ -18,8 +18,8 @@ pub struct Outline {
     /// The passes, and then the draws.
     pub(crate) programs: Vec<ProgramPlan>,
     pub(crate) script: Script,
-    /// The bytes from one element to the next, by buffer.
-    pub(crate) strides: Vec<u32>,
+    /// By buffer.
+    pub(crate) packings: Vec<Packing>,
     pub(crate) address_use: AddressUse,
     /// What looked unmeant in the shaders as they were loaded.
     pub(crate) first_advice: Vec<Diagnostic>,
@@ -38,7 +38,39 @@ impl Outline {
 
     /// The buffer of this name. The error suggests the nearest.
     pub fn buffer(&self, name: &str) -> Result<&BufferSpec> {
-        Ok(&self.buffers()[self.buffer_index(name)?])
+        match self.stored(name)? {
+            Stored::Buffer(index) => Ok(&self.buffers()[index]),
+            Stored::Image(_) => Err(Error::invalid(format_args!("`{name}` is an image, not a buffer"))),
+        }
+    }
+
+    /// Its images, in the file's order.
+    pub fn images(&self) -> &[ImageSpec] {
+        &self.file.images
+    }
+
+    /// The size without padding of the buffer or the image of this name. The error suggests the nearest.
+    pub fn bytes_of(&self, name: &str) -> Result<u64> {
+        Ok(match self.stored(name)? {
+            Stored::Buffer(index) => self.buffers()[index].bytes(),
+            Stored::Image(index) => self.images()[index].bytes(),
+        })
+    }
+
+    /// The index of the 2D image of this name.
+    pub fn flat_image(&self, name: &str) -> Result<usize> {
+        match self.stored(name)? {
+            Stored::Image(index) if self.images()[index].size.len() == 2 => Ok(index),
+            _ => Err(Error::invalid(format_args!("`{name}` is not a 2D image"))),
+        }
+    }
+
+    /// The files that its buffers and images start from.
+    pub fn init_files(&self) -> impl Iterator<Item = &Path> {
+        self.buffers()
+            .iter()
+            .filter_map(BufferSpec::init_file)
+            .chain(self.images().iter().filter_map(ImageSpec::init_file))
     }
 
     /// Whether it has a `[stats]` table.
@@ -89,18 +121,35 @@ impl Outline {
     /// About how large a checkpoint will be.
     pub fn checkpoint_bytes(&self) -> u64 {
         const SMALL_ENTRIES: u64 = 8 << 10;
-        let buffers = self.buffers().iter().zip(&self.strides);
-        let buffers =
-            buffers.map(|(spec, &stride)| spec.count * u64::from(stride) * (1 + u64::from(spec.ping_pong)));
+        let buffers = self
+            .buffers()
+            .iter()
+            .zip(&self.packings)
+            .map(|(spec, packing)| (packing.bytes(spec.count), spec.ping_pong));
+        let halves = buffers.chain(self.images().iter().map(|spec| (spec.bytes(), spec.ping_pong)));
+        let buffers = halves.map(|(bytes, is_ping_pong)| bytes * (1 + u64::from(is_ping_pong)));
         let instruments = self.file.instruments.0.iter().map(|instrument| instrument.checkpoint_bytes());
         buffers.chain(instruments).fold(SMALL_ENTRIES, u64::saturating_add)
     }
 
-    pub(crate) fn buffer_index(&self, name: &str) -> Result<usize> {
-        self.buffers().iter().position(|buffer| buffer.name == name).ok_or_else(|| {
-            let advice = suggest(name, self.buffers().iter().map(BufferSpec::name));
-            Error::invalid(format_args!("there is no buffer `{name}`{advice}"))
+    pub(crate) fn stored(&self, name: &str) -> Result<Stored> {
+        self.file.stored().find(|&(_, known, _)| known == name).map(|(stored, ..)| stored).ok_or_else(|| {
+            let advice = suggest(name, self.file.stored().map(|(_, known, _)| known));
+            let kinds = if self.images().is_empty() { "buffer" } else { "buffer or image" };
+            Error::invalid(format_args!("there is no {kinds} `{name}`{advice}"))
         })
+    }
+
+    /// Reads every `init` through, and returns the warnings.
+    pub(crate) fn check_init_files(&self) -> Result<Vec<Diagnostic>> {
+        let mut warnings = Vec::new();
+        for buffer in self.buffers() {
+            warnings.extend(buffer.read_init(|_| 0, |_| Ok(()))?);
+        }
+        for image in self.images() {
+            warnings.extend(image.read_init(|_| Ok(()))?);
+        }
+        Ok(warnings)
     }
 
     pub(crate) fn stats(&self) -> Option<&StatsSpec> {

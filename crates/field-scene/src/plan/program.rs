@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use field_checkpoint::CheckpointFile;
-use field_core::Diagnostic;
+use field_core::{Diagnostic, Format, Sampler};
 use field_frame::{Compute, Draw, Graphics, Kernel, PreparedProgram, ProgramBuilder};
 use field_push::{Bindings, Type};
 use field_slot::{Compiler, Modules, SlotSource, Source, Stage};
@@ -13,7 +13,9 @@ use parking_lot::Mutex;
 use super::addresses::has_references;
 use super::views::View;
 use super::{Expression, Half, Limits, Values};
-use crate::file::{KeyPlace, ProgramSpec, Role, SceneFile, Size, TomlNode, TomlValue};
+use crate::file::{
+    ImageSpec, KeyPlace, ProgramSpec, Role, SceneFile, Size, Stored, TomlNode, TomlValue, parse_sampler,
+};
 use crate::run::stored_text;
 use crate::{Error, Result};
 
@@ -28,10 +30,11 @@ pub(crate) struct ProgramPlan {
     pub(crate) slot_texts: Vec<(String, Arc<str>)>,
     /// In the order of the `bind` table.
     pub(crate) bindings: Vec<Binding>,
-    halves: Vec<Half>,
+    /// The halves of buffers that it binds, and those of images that it writes.
+    changed: Vec<Half>,
     /// Whether it can get at the bits of a buffer's address.
     pub(crate) exposes_addresses: bool,
-    /// Whether it may write to a buffer that it is given, or that an address in one leads to.
+    /// Whether it may write to a buffer or an image that it is given, or that an address in one leads to.
     pub(crate) writes_buffers: bool,
 }
 
@@ -54,22 +57,24 @@ type SlotSources = Vec<(String, SlotSource)>;
 pub(super) fn compile(
     spec: ProgramSpec,
     compiler: &Compiler,
+    images: &[ImageSpec],
     stored_slots: Option<&Mutex<&mut CheckpointFile>>,
 ) -> Result<(ProgramPlan, Unbuilt, Vec<Diagnostic>)> {
+    let preparer = Preparer::new(&spec, compiler, images);
     let mut slots: SlotSources =
         spec.slots.iter().map(|slot| (slot.name.clone(), slot.to_source())).collect();
     let mut warnings = Vec::new();
-    let (code, modules) = match prepare(&spec, compiler, &slots) {
+    let (code, modules) = match preparer.prepare(&slots) {
         Ok(prepared) => prepared,
         Err(cause) => {
-            let error = blame(&spec, compiler, cause);
+            let error = preparer.blame(cause);
             let Some(checkpoint) = stored_slots else { return Err(error) };
             for (name, source) in &mut slots {
                 if let Some((language, text)) = stored_text(&mut checkpoint.lock(), &spec.label, name)? {
                     *source = source.clone().starting_from(language, text);
                 }
             }
-            let Ok(prepared) = prepare(&spec, compiler, &slots) else { return Err(error) };
+            let Ok(prepared) = preparer.prepare(&slots) else { return Err(error) };
             warnings.extend(
                 error.to_diagnostics().into_iter().map(|it| it.with_severity(field_core::Severity::Warning)),
             );
@@ -94,7 +99,7 @@ pub(super) fn compile(
             .iter()
             .any(|stage| stage.as_written().casts_references()),
         bindings: Vec::new(),
-        halves: Vec::new(),
+        changed: Vec::new(),
         writes_buffers: false,
         modules,
         spec,
@@ -102,68 +107,94 @@ pub(super) fn compile(
     Ok((plan, code, warnings))
 }
 
-fn prepare(
-    spec: &ProgramSpec,
-    compiler: &Compiler,
-    slots: &[(String, SlotSource)],
-) -> field_core::Result<(Unbuilt, Modules)> {
+/// All that a program is compiled with, but for its slots.
+struct Preparer<'a> {
+    spec: &'a ProgramSpec,
+    compiler: Compiler,
+    /// Of the image that a draw goes into.
+    target_format: Option<Format>,
+}
+
+impl<'a> Preparer<'a> {
+    fn new(spec: &'a ProgramSpec, compiler: &Compiler, images: &[ImageSpec]) -> Self {
+        let compiler = spec
+            .entries
+            .iter()
+            .fold(compiler.clone(), |compiler, (stage, name)| compiler.entry(*stage, name));
+        let compiler =
+            spec.constants.iter().fold(compiler, |compiler, (key, value)| compiler.specialize(key, *value));
+        let compiler =
+            spec.defines.iter().fold(compiler, |compiler, (name, text)| compiler.define(name, text));
+        Self { spec, compiler, target_format: spec.target_image().map(|image| images[image].format) }
+    }
+
+    fn prepare(&self, slots: &[(String, SlotSource)]) -> field_core::Result<(Unbuilt, Modules)> {
+        let first = self.spec.shader.clone();
+        match &self.spec.role {
+            Role::Pass { size: Size::Folded(_), .. } => {
+                self.finish(Kernel::source(first).folded(), slots, Unbuilt::Kernel)
+            }
+            Role::Pass { .. } => self.finish(Kernel::source(first), slots, Unbuilt::Kernel),
+            Role::Draw { fragment, is_covering, blend, topology, .. } => {
+                let draw = if *is_covering {
+                    Draw::covering(fragment.clone())
+                } else {
+                    Draw::sources(first, fragment.clone())
+                };
+                let draw = self.target_format.into_iter().fold(draw, ProgramBuilder::into_images);
+                self.finish(draw.blend(*blend).topology(*topology), slots, Unbuilt::Draw)
+            }
+        }
+    }
+
     fn finish<K>(
+        &self,
         builder: ProgramBuilder<K>,
-        compiler: &Compiler,
         slots: &[(String, SlotSource)],
         wrap: fn(PreparedProgram<K>) -> Unbuilt,
     ) -> field_core::Result<(Unbuilt, Modules)> {
         let builder =
             slots.iter().fold(builder, |builder, (name, source)| builder.slot(name, source.clone()));
-        let prepared = builder.compiler(compiler.clone()).watch().prepare()?;
-        let modules =
-            prepared.modules().ok_or_else(|| field_core::Error::shader("it was not made from GLSL"))?;
+        let prepared = builder.compiler(self.compiler.clone()).watch().prepare()?;
+        let modules = prepared
+            .modules()
+            .ok_or_else(|| field_core::Error::shader("it was not made from source files"))?;
         Ok((wrap(prepared), modules))
     }
-    let first = spec.shader.clone();
-    match &spec.role {
-        Role::Pass { size: Size::Folded(_), .. } => {
-            finish(Kernel::glsl(first).folded(), compiler, slots, Unbuilt::Kernel)
-        }
-        Role::Pass { .. } => finish(Kernel::glsl(first), compiler, slots, Unbuilt::Kernel),
-        Role::Draw { fragment, blend, topology, .. } => finish(
-            Draw::glsl(first, fragment.clone()).blend(*blend).topology(*topology),
-            compiler,
-            slots,
-            Unbuilt::Draw,
-        ),
-    }
-}
 
-/// Puts the line of the scene file that leads to a shader's or a slot's error before it.
-fn blame(spec: &ProgramSpec, compiler: &Compiler, cause: field_core::Error) -> Error {
-    let broken: Vec<_> =
-        spec.stages().filter(|(stage, source)| compiler.compile(source, *stage).is_err()).collect();
-    if !broken.is_empty() {
-        let verb = if broken.len() == 1 { "does" } else { "do" };
-        return spec.place.error_with(format_args!("{} {verb} not compile", names(&broken)), &cause);
-    }
-    let works_with_blank_slots = !spec.slots.is_empty() && prepare(spec, compiler, &[]).is_ok();
-    let suspects = if works_with_blank_slots { &spec.slots[..] } else { &[] };
-    for slot in suspects {
-        if let Err(cause) = prepare(spec, compiler, &[(slot.name.clone(), slot.to_source())]) {
-            return slot.place.error_with(format_args!("the slot `{}` cannot be set", slot.name), &cause);
+    /// Puts the line of the scene file that leads to a shader's or a slot's error before it.
+    fn blame(&self, cause: field_core::Error) -> Error {
+        let (spec, compile) = (self.spec, |stage, source| self.compiler.expand(source)?.compile(stage));
+        let broken: Vec<_> =
+            spec.stages().filter(|&(stage, source)| compile(stage, source).is_err()).collect();
+        if !broken.is_empty() {
+            let verb = if broken.len() == 1 { "does" } else { "do" };
+            return spec.place.error_with(format_args!("{} {verb} not compile", names(&broken)), &cause);
         }
+        let works_with_blank_slots = !spec.slots.is_empty() && self.prepare(&[]).is_ok();
+        let suspects = if works_with_blank_slots { &spec.slots[..] } else { &[] };
+        for slot in suspects {
+            if let Err(cause) = self.prepare(&[(slot.name.clone(), slot.to_source())]) {
+                return slot.place.error_with(format_args!("the slot `{}` cannot be set", slot.name), &cause);
+            }
+        }
+        let faults = cause.to_diagnostics("");
+        let (named, others): (Vec<_>, Vec<_>) =
+            spec.stages().partition(|(_, source)| faults.iter().any(|fault| fault.file() == source.name()));
+        let culprits = if named.is_empty() { others } else { named };
+        spec.place.error_with(format_args!("{} cannot be used", names(&culprits)), &cause)
     }
-    let faults = cause.to_diagnostics("");
-    let (named, others): (Vec<_>, Vec<_>) =
-        spec.stages().partition(|(_, source)| faults.iter().any(|fault| fault.file() == source.name()));
-    let culprits = if named.is_empty() { others } else { named };
-    spec.place.error_with(format_args!("{} cannot be used", names(&culprits)), &cause)
 }
 
 fn names(stages: &[(Stage, &Source)]) -> String {
-    stages.iter().map(|(_, source)| source.name()).collect::<Vec<_>>().join(" and ")
+    let mut names: Vec<_> = stages.iter().map(|(_, source)| source.name()).collect();
+    names.dedup();
+    names.join(" and ")
 }
 
 impl ProgramPlan {
-    pub(crate) fn binds(&self, buffer: usize, previous: bool) -> bool {
-        self.halves.contains(&Half { buffer, previous })
+    pub(crate) fn may_change(&self, of: Stored, previous: bool) -> bool {
+        self.changed.contains(&Half { of, previous })
     }
 
     pub(super) fn error(&self, place: &KeyPlace, why: impl Display) -> Error {
@@ -183,7 +214,7 @@ impl ProgramPlan {
         let mut entries = Vec::new();
         self.spec.bind.iter().for_each(|entry| push_members(entry.clone(), &members, &mut entries));
         for entry @ TomlNode { key, place, .. } in &entries {
-            match members.type_of(key) {
+            let ty = match members.type_of(key) {
                 Err(_) if self.modules.slots().iter().any(|slot| **slot == **key) => {
                     return Err(place.error(format_args!(
                         "`{key}` is a slot, not a member: set it in the `slots` table"
@@ -191,18 +222,84 @@ impl ProgramPlan {
                 }
                 known => known.map_err(|error| self.error(place, error))?,
             };
-            let expression = Expression::new(entry, file)?.into();
-            self.bindings.push(Binding { member: key.clone(), place: place.clone(), expression });
+            let expression = match (ty, &entry.value) {
+                (Type::Sampler, TomlValue::Table(_)) => Expression::Sampler(parse_sampler(
+                    &entry.fields(&["filter", "wrap"])?,
+                    Sampler::default_for(Format::Rgba32f),
+                )?),
+                _ => Expression::new(entry, file)?,
+            };
+            self.bindings.push(Binding {
+                member: key.clone(),
+                place: place.clone(),
+                expression: expression.into(),
+            });
         }
-        let views = self.views(index, &prepared, values, limits)?;
-        self.halves = views.iter().map(|view| view.half).collect();
+        self.refuse_parts_of_whole_blocks(&members)?;
+        self.bind_other_samplers(&members, file);
+
+        let views = self.views(index, &prepared, file, values, limits)?;
+        if let [bound @ .., target @ View { ty: None, .. }] = &views[..]
+            && let Some(View { member, place, .. }) = bound.iter().find(|view| view.half == target.half)
+        {
+            let remedy = "give the image `ping-pong = true`, and bind its `.previous`";
+            return Err(
+                self.error(place, format_args!("`{member}` is the image that the draw goes into; {remedy}"))
+            );
+        }
+        let may_write = |view: &View| view.access.is_none_or(|access| access.writes);
+        let is_buffer = |view: &View| matches!(view.half.of, Stored::Buffer(_));
+        self.changed =
+            views.iter().filter(|view| is_buffer(view) || may_write(view)).map(|view| view.half).collect();
         let writes = |binding: &Binding| {
             members.root_of(&binding.member).is_ok_and(|root| prepared.access(root).writes)
         };
         self.writes_buffers = self.bindings.iter().any(writes)
             || views.iter().filter_map(View::layout).any(|block| has_references(block));
-        self.exposes_addresses |= views.iter().any(|view| !matches!(view.ty, Type::Reference { .. }));
+        self.exposes_addresses |=
+            views.iter().any(|view| is_buffer(view) && !matches!(view.ty, Some(Type::Reference { .. })));
         Ok(views)
+    }
+
+    /// One of the two would be ignored.
+    fn refuse_parts_of_whole_blocks(&self, members: &Bindings) -> Result<()> {
+        for whole in self.bindings.iter().filter(|it| members.is_uniform_block(&it.member)) {
+            let is_within = |it: &&Binding| {
+                it.member != whole.member
+                    && members.root_of(&it.member).ok() == members.root_of(&whole.member).ok()
+            };
+            if let Some(Binding { member, place, .. }) = self.bindings.iter().find(is_within) {
+                return Err(self.error(
+                    place,
+                    format_args!("`{member}` is a part of `{}`, which is bound as a whole", whole.member),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// A sampler that the table leaves out samples as the images that it is used with do, if they agree.
+    fn bind_other_samplers(&mut self, members: &Bindings, file: &SceneFile) {
+        let prepared = self.modules.prepared().clone();
+        let samplings: Vec<_> =
+            prepared.stages().iter().flat_map(|stage| stage.reflection().samplings()).collect();
+        for &(_, sampler) in &samplings {
+            let binding_of =
+                |name| self.bindings.iter().find(|it| members.root_of(&it.member).ok() == Some(name));
+            let way_of = |texture| match *binding_of(texture)?.expression {
+                Expression::Name { half: Some(Half { of: Stored::Image(image), .. }), .. } => {
+                    Some(file.images[image].sampler)
+                }
+                _ => None,
+            };
+            let mut ways: Vec<_> =
+                samplings.iter().filter(|it| it.1 == sampler).map(|&(texture, _)| way_of(texture)).collect();
+            ways.dedup();
+            if let (None, &[Some(way)]) = (binding_of(sampler), &ways[..]) {
+                let (place, expression) = (self.spec.place.clone(), Expression::Sampler(way).into());
+                self.bindings.push(Binding { member: sampler.into(), place, expression });
+            }
+        }
     }
 }
 
@@ -222,6 +319,7 @@ fn push_members(entry: TomlNode, bindings: &Bindings, members: &mut Vec<TomlNode
 /// A table for a member of any other type is left whole too, for its error.
 fn is_whole_struct(name: &str, fields: &[TomlNode], bindings: &Bindings) -> bool {
     match bindings.type_of(name) {
+        Ok(Type::Struct(_)) if bindings.is_uniform_block(name) => false,
         Ok(Type::Struct(declared)) => fields.len() >= declared.members().len(),
         other => other.is_ok(),
     }

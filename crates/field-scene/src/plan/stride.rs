@@ -1,21 +1,35 @@
 //! How far apart a buffer's elements are, and whether each shader's view of them is sound.
 //!
-//! Only three-lane elements have a choice: std430 puts them 16 bytes apart and scalar layout 12, so the shaders decide.
+//! The shaders decide: std140 pads a number or a short vector to 16 bytes, std430 pads three lanes to four, and scalar
+//! layout pads nothing.
 
-use field_checkpoint::Scalar as Stored;
 use field_core::Diagnostic;
 use field_push::{Member, Scalar, Type};
 
+use super::Packing;
 use super::views::View;
 use crate::Result;
-use crate::file::{BufferSpec, LANE_SIZE};
+use crate::file::{BufferSpec, Numbers, stored};
 
+/// Of a `vec3`, or of three other numbers of 32 bits.
 const PACKED: u32 = 12;
 const PADDED: u32 = 16;
 
 impl View {
-    /// The stride that it takes three-lane elements to have, if it shows one.
-    fn wish(&self) -> Option<u32> {
+    fn sole_array(&self) -> Option<(&Type, u32)> {
+        sole_array(self.ty.as_ref()?)
+    }
+
+    /// The stride that it takes such elements to have, if it shows one.
+    fn wish(&self, numbers: Numbers) -> Option<u32> {
+        match self.sole_array() {
+            Some((seen, stride)) if Numbers::of(seen) == Some(numbers) => Some(stride),
+            _ if numbers.size() == PACKED as usize => self.wish_for_three_words(),
+            _ => None,
+        }
+    }
+
+    fn wish_for_three_words(&self) -> Option<u32> {
         let layout = self.layout()?;
         let last_array = layout.array().map(|array| (array.element(), array.stride()));
         let member_wish = |member: &Member| match member.ty() {
@@ -40,27 +54,21 @@ pub(crate) fn sole_array(ty: &Type) -> Option<(&Type, u32)> {
     }
 }
 
-/// The buffer's stride in bytes.
-pub(super) fn choose(buffer: &BufferSpec, views: &[&View]) -> Result<u32> {
-    let stride = if buffer.element.lanes == 3 {
-        three_lane_stride(buffer, views)?
-    } else {
-        buffer.element.size() as u32
-    };
-    for view in views {
-        check(buffer, stride, view)?;
-    }
-    Ok(stride)
+/// For a buffer of numbers or vectors.
+pub(super) fn choose(buffer: &BufferSpec, numbers: Numbers, views: &[&View]) -> Result<Packing> {
+    stride_of(buffer, numbers, views).map(|stride| Packing::padded(numbers.size(), stride as usize))
 }
 
-fn three_lane_stride(buffer: &BufferSpec, views: &[&View]) -> Result<u32> {
-    let mut wishes = views.iter().filter_map(|view| Some((view, view.wish()?)));
-    let Some((first, stride)) = wishes.next() else { return Ok(PADDED) };
+fn stride_of(buffer: &BufferSpec, numbers: Numbers, views: &[&View]) -> Result<u32> {
+    let mut wishes = views.iter().filter_map(|view| Some((view, view.wish(numbers)?)));
+    let Some((first, stride)) = wishes.next() else {
+        return Ok((numbers.lanes.next_power_of_two() * numbers.scalar.size()) as u32);
+    };
     match wishes.find(|&(_, other)| other != stride) {
         None => Ok(stride),
         Some((view, other)) => Err(view.place.error(format_args!(
             "`{}` takes the {} elements of `{}` to have a stride of {other} bytes, but `{}` at {} takes it to be \
-             {stride}; declare both blocks with the same type and layout (std430 or scalar)",
+             {stride}; declare both blocks with the same type and layout (std430, std140 or scalar)",
             view.member, buffer.element, buffer.name, first.member, first.place
         ))),
     }
@@ -78,25 +86,26 @@ fn wished_stride((element, stride): (&Type, u32)) -> u32 {
     if is_padded { PADDED } else { PACKED }
 }
 
-fn check(buffer: &BufferSpec, stride: u32, view: &View) -> Result<()> {
+pub(super) fn check(buffer: &BufferSpec, packing: &Packing, view: &View) -> Result<()> {
     let (BufferSpec { name, element, count, .. }, View { place, member, .. }) = (buffer, view);
-    let bytes = count.saturating_mul(stride.into());
+    let (bytes, stride) = (packing.bytes(*count), packing.stride as u32);
     if let Some(layout) = view.layout().filter(|layout| u64::from(layout.fixed_size()) > bytes) {
         let (block, size) = (layout.name(), layout.fixed_size());
         return Err(place.error(format_args!(
             "`{member}`: the block `{block}` needs {size} bytes, but `{name}` has {bytes}"
         )));
     }
-    let Some((seen, seen_stride)) = sole_array(&view.ty).filter(|&(_, stride)| stride > 0) else {
+    let Some((seen, seen_stride)) = view.sole_array().filter(|&(_, stride)| stride > 0) else {
         return Ok(());
     };
-    let nameable = nameable(seen);
-    let spans_elements = nameable.is_none() && seen_stride.is_multiple_of(stride);
+    let words = Numbers::of(seen).filter(|numbers| numbers.scalar.size() == size_of::<u32>());
+    // Anything else can be stored as some number of elements.
+    let spans_elements = words.is_none() && seen_stride.is_multiple_of(stride);
     if !stride.is_multiple_of(seen_stride) && !spans_elements {
-        let remedy = match nameable {
-            Some(_) if seen.size() == element.size() as u32 => "declare the block std430".to_owned(),
-            Some(_) => format!("give the buffer `type = \"{seen}\"`"),
-            None => format!("give the buffer a type whose size divides {seen_stride}"),
+        let remedy = match (Numbers::of(seen), seen) {
+            (Some(numbers), _) => format!("give the buffer `type = \"{numbers}\"`"),
+            (_, Type::Struct(_)) => format!("give the buffer `type = \"{seen}\"`"),
+            _ => format!("give the buffer a type whose size divides {seen_stride}"),
         };
         return Err(place.error(format_args!(
             "`{member}`: the shader's {seen}[] has a stride of {seen_stride} bytes, but the {element} elements of \
@@ -106,34 +115,35 @@ fn check(buffer: &BufferSpec, stride: u32, view: &View) -> Result<()> {
     Ok(())
 }
 
-/// A scene can name these types, so it should. Anything else has to be stored as some number of elements.
-fn nameable(seen: &Type) -> Option<Scalar> {
-    match *seen {
-        Type::Scalar(scalar) | Type::Vector { scalar, .. } => {
-            Some(scalar).filter(|it| it.size() as usize == LANE_SIZE)
-        }
-        _ => None,
-    }
-}
-
 /// What is allowed about a view, but probably not meant.
-pub(super) fn doubts(buffer: &BufferSpec, stride: u32, view: &View) -> impl Iterator<Item = Diagnostic> {
-    reinterpretation(buffer, view).into_iter().chain(lack_of_room(buffer, stride, view))
+pub(super) fn doubts(
+    buffer: &BufferSpec,
+    packing: &Packing,
+    view: &View,
+) -> impl Iterator<Item = Diagnostic> {
+    reinterpretation(buffer, view).into_iter().chain(lack_of_room(buffer, packing.stride as u32, view))
 }
 
 /// Where only a part of a block has another type, only the numbers of an `init` could come out otherwise than meant.
 fn reinterpretation(buffer: &BufferSpec, view: &View) -> Option<Diagnostic> {
-    let (BufferSpec { name, element, .. }, layout, mut numbers) = (buffer, view.layout()?, Vec::new());
+    let (BufferSpec { name, element, .. }, mut numbers) = (buffer, Vec::new());
+    let layout = view.layout().filter(|_| buffer.named_addresses().is_empty())?;
     let last_array = layout.array().map(|array| (array.name(), array.element()));
     for (name, ty) in layout.members().iter().map(|member| (member.name(), member.ty())).chain(last_array) {
         list_numbers(name, ty, &mut numbers);
     }
-    let is_other = |scalar: Scalar| {
-        scalar.size() as usize != LANE_SIZE || (scalar == Scalar::F32) != (element.scalar == Stored::F32)
+    let own = element.numbers()?.scalar;
+    let is_float = |scalar| {
+        matches!(
+            scalar,
+            field_checkpoint::Scalar::F16 | field_checkpoint::Scalar::F32 | field_checkpoint::Scalar::F64
+        )
     };
+    let is_other =
+        |scalar: Scalar| stored(scalar).size() != own.size() || is_float(stored(scalar)) != is_float(own);
     let &(part, scalar) = numbers.iter().find(|(_, scalar)| is_other(*scalar))?;
     let message = if numbers.iter().all(|(_, scalar)| is_other(*scalar)) {
-        let seen = sole_array(&view.ty).map(|(seen, _)| seen).filter(|seen| !matches!(seen, Type::Struct(_)));
+        let seen = view.sole_array().map(|(seen, _)| seen).filter(|seen| !matches!(seen, Type::Struct(_)));
         let seen = seen.map_or(scalar.to_string(), Type::to_string);
         format!(
             "`{}` reads the bits of the {element} buffer `{name}` as {seen}, with no conversion",
@@ -167,7 +177,7 @@ fn list_numbers<'a>(name: &'a str, ty: &'a Type, numbers: &mut Vec<(&'a str, Sca
 
 fn lack_of_room(buffer: &BufferSpec, stride: u32, view: &View) -> Option<Diagnostic> {
     let BufferSpec { name, element, count, .. } = buffer;
-    let (seen, seen_stride) = sole_array(&view.ty)?;
+    let (seen, seen_stride) = view.sole_array()?;
     let room = count.saturating_mul(stride.into()).checked_div(seen_stride.into())?;
     let threads = view.threads.filter(|&threads| threads == *count && room < threads)?;
     let needed = threads.saturating_mul((seen_stride / stride).into());

@@ -1,25 +1,27 @@
-//! Tries a program's bindings without a device, to learn how it sees each buffer.
+//! Tries a program's bindings without a device, to learn how it sees each buffer and image.
 
 use std::cell::RefCell;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use ash::vk;
+use field_frame::Blend;
 use field_program::Prepared;
-use field_push::{Access, BufferLayout, BufferRef, Scalar, Type};
+use field_push::{Access, BufferLayout, BufferRef, ImageRef, Scalar, Type};
 
 use super::values::LiveValue;
-use super::{Binding, Buffers, Evaluated, Half, Limits, ProgramPlan, Values};
+use super::{Binding, Evaluated, Half, Limits, ProgramPlan, Resources, Values};
 use crate::Result;
-use crate::file::KeyPlace;
+use crate::file::{ImageSpec, KeyPlace, Role, SceneFile, Stored};
 
-/// One binding of a buffer.
+/// One binding of a buffer or an image, or a draw into one.
 pub(crate) struct View {
     pub(super) program: usize,
     pub(super) half: Half,
     pub(super) place: KeyPlace,
     pub(super) member: Arc<str>,
-    pub(super) ty: Type,
+    /// `None` for a draw into it.
+    pub(super) ty: Option<Type>,
     /// `None` if the member holds several buffers, which are not told apart.
     pub(super) access: Option<Access>,
     /// Of a pass that states its threads.
@@ -29,7 +31,7 @@ pub(crate) struct View {
 impl View {
     pub(super) fn layout(&self) -> Option<&Arc<BufferLayout>> {
         match &self.ty {
-            Type::Reference { layout, .. } => layout.as_ref(),
+            Some(Type::Reference { layout, .. }) => layout.as_ref(),
             _ => None,
         }
     }
@@ -42,6 +44,7 @@ impl ProgramPlan {
         &self,
         program: usize,
         prepared: &Prepared,
+        file: &SceneFile,
         values: &Values,
         limits: &mut Limits,
     ) -> Result<Vec<View>> {
@@ -50,22 +53,17 @@ impl ProgramPlan {
         for Binding { member, place, expression } in &self.bindings {
             // A reload may have removed the member, whose binding then waits for it to come back.
             let Ok(root) = bindings.root_of(member).map(str::to_owned) else { continue };
-            let noted = Noted::default();
+            let noted = Noted { images: &file.images, ..Noted::default() };
             // The time is zero at step 0, so only the next shows whether it is too small for its member.
-            let value = Evaluated { expression, values, buffers: &noted, step: 1 };
+            let value = Evaluated { expression, values, resources: &noted, step: 1 };
             bindings.bind(member, value).map_err(|error| self.error(place, error))?;
             noted.narrow(limits);
-            for (half, ty) in noted.buffers.into_inner() {
+            for (half, ty) in noted.seen.into_inner() {
+                // What a shader does through an address in a uniform block is not followed.
+                let is_followed = bindings.is_uniform_block(member) || !bindings.is_uniform_block(&root);
                 let (place, member, threads) = (place.clone(), member.clone(), self.spec.threads());
-                views.push(View {
-                    program,
-                    half,
-                    place,
-                    member,
-                    ty,
-                    access: Some(prepared.access(&root)),
-                    threads,
-                });
+                let access = is_followed.then(|| prepared.access(&root));
+                views.push(View { program, half, place, member, ty: Some(ty), access, threads });
                 roots.push(root.clone());
             }
         }
@@ -74,19 +72,37 @@ impl ProgramPlan {
         for (view, root) in views.iter_mut().zip(&roots) {
             view.access = view.access.filter(|_| roots.iter().filter(|other| *other == root).count() == 1);
         }
+        views.extend(self.view_of_target(program));
         Ok(views)
+    }
+
+    fn view_of_target(&self, program: usize) -> Option<View> {
+        let Role::Draw { into: Some((image, place)), blend, .. } = &self.spec.role else { return None };
+        let (mut access, blends) = (Access::default(), *blend != Blend::Opaque);
+        (access.writes, access.reads, access.reads_first) = (true, blends, blends);
+        let half = Half { of: Stored::Image(*image), previous: false };
+        Some(View {
+            program,
+            half,
+            place: place.clone(),
+            member: "into".into(),
+            ty: None,
+            access: Some(access),
+            threads: None,
+        })
     }
 }
 
-/// Stands in for the buffers, and notes what they and the knobs are bound to.
+/// Stands in for the buffers and the images, and notes what they and the knobs are bound to.
 #[derive(Default)]
-struct Noted {
-    buffers: RefCell<Vec<(Half, Type)>>,
+struct Noted<'a> {
+    images: &'a [ImageSpec],
+    seen: RefCell<Vec<(Half, Type)>>,
     integer_knobs: RefCell<Vec<(usize, RangeInclusive<f64>)>>,
     floats: RefCell<Vec<(LiveValue, Scalar)>>,
 }
 
-impl Noted {
+impl Noted<'_> {
     fn narrow(&self, limits: &mut Limits) {
         for (knob, fitting) in self.integer_knobs.take() {
             let limits = &mut limits.whole[knob];
@@ -100,10 +116,18 @@ impl Noted {
     }
 }
 
-impl Buffers for Noted {
-    fn at(&self, half: Half, _step: u64, seen_as: &Type) -> BufferRef {
-        self.buffers.borrow_mut().push((half, seen_as.clone()));
+impl Resources for Noted<'_> {
+    fn buffer(&self, index: usize, previous: bool, _step: u64, seen_as: &Type) -> BufferRef {
+        self.seen.borrow_mut().push((Half { of: Stored::Buffer(index), previous }, seen_as.clone()));
         BufferRef::new("", vk::Handle::from_raw(1), 1, 1 << 32)
+    }
+
+    fn image(&self, index: usize, previous: bool, _step: u64, seen_as: &Type) -> ImageRef {
+        if *seen_as != Type::Sampler {
+            self.seen.borrow_mut().push((Half { of: Stored::Image(index), previous }, seen_as.clone()));
+        }
+        let ImageSpec { name, size, format, sampler, .. } = &self.images[index];
+        ImageRef::new(&**name, vk::ImageView::null(), *format, size.len() as u32).with_sampler(*sampler)
     }
 
     fn note_integer_knob(&self, knob: usize, fitting: RangeInclusive<f64>) {

@@ -3,109 +3,91 @@
 use std::io::Write;
 
 use ash::vk;
-use field_checkpoint::{CheckpointFile, write_npy_header};
+use field_checkpoint::{CheckpointFile, CheckpointWriter, ItemType};
 use field_core::{Diagnostic, Recorder, Work};
 use field_frame::Gpu;
 use field_memory::{Buffer, Policy};
-use field_pingpong::PingPong;
-use field_push::{BufferRef, Type};
 
-use super::transfer::{Amend, PIECE_ELEMENTS, Row, Upload, download};
-use crate::file::{BufferSpec, LANE_SIZE};
-use crate::plan::{Buffers, Half, buffer_fact, size_text, sole_array};
-use crate::{Outline, Result};
+use super::halves::Halves;
+use super::transfer::{Amend, Upload, download};
+use crate::file::{BufferSpec, Element};
+use crate::plan::{Packing, buffer_fact, size_text};
+use crate::{Error, Outline, Result};
 
 pub(super) struct SceneBuffer {
-    /// The same buffer twice, unless it is a ping-pong.
-    halves: PingPong<Buffer<u32>>,
-    /// Words from one element to the next.
-    stride: usize,
+    pub(super) halves: Halves<Buffer<u8>>,
+    packing: Packing,
 }
 
-/// Allocates every buffer, filled with zeros, once all are known to fit.
+/// Allocates every buffer, filled with zeros, once they and the images are known to fit.
 pub(super) fn allocate(outline: &Outline, gpu: &Gpu) -> Result<Vec<SceneBuffer>> {
-    let (specs, strides) = (outline.buffers(), &outline.strides);
-    check_room(specs, strides, gpu)?;
-    let allocate = |(spec, &stride): (&BufferSpec, &u32)| {
-        let stride = stride as usize / LANE_SIZE;
-        let make = || gpu.buffer(&spec.name).zeroed(spec.policy, spec.count as usize * stride);
-        let halves = if spec.ping_pong {
-            PingPong::try_from_fn(make)
-        } else {
-            make().map(|only| PingPong::from_fn(|| only.clone()))
-        };
-        Ok(SceneBuffer { halves: halves.map_err(|error| spec.place.blame(error))?, stride })
+    check_room(outline, gpu)?;
+    let allocate = |(spec, packing): (&BufferSpec, &Packing)| {
+        let make = || gpu.buffer(&spec.name).zeroed(spec.policy, packing.bytes(spec.count) as usize);
+        let halves = Halves::new(spec.ping_pong, make).map_err(|error| spec.place.blame(error))?;
+        Ok(SceneBuffer { halves, packing: packing.clone() })
     };
-    specs.iter().zip(strides).map(allocate).collect()
+    outline.buffers().iter().zip(&outline.packings).map(allocate).collect()
 }
 
-fn check_room(specs: &[BufferSpec], strides: &[u32], gpu: &Gpu) -> Result<()> {
-    let (device, mut total) = (gpu.device(), 0_u64);
-    let room = gpu.memory().state_capacity();
-    let (device, largest) = (&device.properties().name, device.properties().max_buffer_bytes);
-    for (spec, &stride) in specs.iter().zip(strides) {
-        let (name, bytes) = (&spec.name, spec.count.saturating_mul(stride.into()));
+fn check_room(outline: &Outline, gpu: &Gpu) -> Result<()> {
+    let (room, mut total) = (gpu.memory().state_capacity(), 0_u64);
+    let (device, largest) = (&gpu.device().properties().name, gpu.device().properties().max_buffer_bytes);
+    let mut take = |bytes: u64, ping_pong: bool, name: &str, kinds: &str| {
+        total = total.saturating_add(bytes.saturating_mul(1 + u64::from(ping_pong)));
+        let [needed, has] = [total, room].map(size_text);
+        (total > room).then(|| format!("the {kinds} are too large: with `{name}` they need {needed}, and {device} has {has} of memory"))
+    };
+    for (spec, packing) in outline.buffers().iter().zip(&outline.packings) {
+        let (name, bytes) = (&spec.name, packing.bytes(spec.count));
         if bytes > largest {
             return Err(spec.place.error(format_args!(
                 "the buffer `{name}` is too large: it needs {}, and the limit for one buffer on {device} is {}",
                 size_text(bytes),
                 size_text(largest)
             )));
-        } else if spec.policy != Policy::StreamReads {
-            total = total.saturating_add(bytes.saturating_mul(if spec.ping_pong { 2 } else { 1 }));
-        }
-        if total > room {
-            return Err(spec.place.error(format_args!(
-                "the buffers are too large: with `{name}` they need {}, and {device} has {} of memory",
-                size_text(total),
-                size_text(room)
-            )));
+        } else if spec.policy != Policy::StreamReads
+            && let Some(why) = take(bytes, spec.ping_pong, name, "buffers")
+        {
+            return Err(spec.place.error(why));
         }
     }
-    Ok(())
+    let mut images = outline.images().iter();
+    images
+        .find_map(|it| Some(it.place.error(take(it.bytes(), it.ping_pong, &it.name, "buffers and images")?)))
+        .map_or(Ok(()), Err)
 }
 
 impl SceneBuffer {
-    /// Each buffer once.
-    fn distinct(&self) -> &[Buffer<u32>] {
-        let halves = self.halves.halves();
-        &halves[..if halves[0].raw() == halves[1].raw() { 1 } else { 2 }]
+    /// Fills both halves from their first element with what `read` gives, which has no padding.
+    pub(super) fn fill<T>(
+        &self,
+        gpu: &mut Gpu,
+        read: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<T>,
+    ) -> Result<T> {
+        let head = self.head_of(self.halves.newest_after(gpu.steps()), gpu)?;
+        let mut upload = Upload::new(self.halves.distinct(), &self.packing, head, gpu);
+        let outcome = read(&mut |piece| upload.push(piece))?;
+        upload.finish().map(|()| outcome)
     }
 
-    /// Writes `init` over the first elements of both halves. It may return a warning.
-    pub(super) fn write_initial(&self, spec: &BufferSpec, gpu: &mut Gpu) -> Result<Option<Diagnostic>> {
-        let unchanged = &mut |_, _: &mut [u32]| {};
-        let mut upload = Upload::new(self.distinct(), self.row(spec.element.lanes), gpu, unchanged);
-        let warning = spec.read_init(|piece| upload.push(piece))?;
-        upload.finish().map(|()| warning)
-    }
-
-    /// Writes elements without padding over both halves.
-    pub(super) fn fill(&self, spec: &BufferSpec, gpu: &mut Gpu, bytes: &[u8]) -> Result<()> {
-        let unchanged = &mut |_, _: &mut [u32]| {};
-        let mut upload = Upload::new(self.distinct(), self.row(spec.element.lanes), gpu, unchanged);
-        bytes.chunks(PIECE_ELEMENTS * spec.element.size()).try_for_each(|piece| upload.push(piece))?;
-        upload.finish()
-    }
-
-    fn row(&self, in_file: usize) -> Row {
-        Row { on_device: self.stride, in_file }
+    fn head_of(&self, half: &Buffer<u8>, gpu: &mut Gpu) -> Result<Vec<u8>> {
+        Ok(if self.packing.head == 0 { Vec::new() } else { half.read(gpu, ..self.packing.head)? })
     }
 
     pub(super) fn record_clear(&self, recorder: &Recorder) {
-        for half in self.distinct().iter().filter(|half| !half.is_empty()) {
+        for half in self.halves.distinct() {
             recorder.barrier(Work::Transfer);
             // SAFETY: the recorder is recording, and the buffer is freed only after this submission has finished.
             unsafe {
-                recorder.device().raw().cmd_fill_buffer(recorder.commands(), half.raw(), 0, half.bytes(), 0)
+                recorder.device().raw().cmd_fill_buffer(recorder.commands(), half.raw(), 0, vk::WHOLE_SIZE, 0)
             };
         }
     }
 
     /// Copies one half, as step 0 names it, over the other.
     pub(super) fn record_mirror(&self, from_previous: bool, recorder: &Recorder) {
-        let (from, to) = (self.half(from_previous, 0), self.half(!from_previous, 0));
-        if self.distinct().len() == 2 && !from.is_empty() {
+        if let Some((from, to)) = self.halves.to_mirror(from_previous).filter(|(from, _)| !from.is_empty()) {
             let whole = [vk::BufferCopy::default().size(from.bytes())];
             recorder.barrier(Work::Transfer);
             // SAFETY: as in `record_clear`; the halves are distinct and of one size.
@@ -115,85 +97,83 @@ impl SceneBuffer {
         }
     }
 
-    pub(super) fn half(&self, previous: bool, step: u64) -> &Buffer<u32> {
-        if previous { self.halves.read_at(step) } else { self.halves.written_at(step) }
-    }
-
     /// The elements of the newest half, without padding.
-    pub(super) fn write_newest(&self, spec: &BufferSpec, gpu: &mut Gpu, out: &mut dyn Write) -> Result<()> {
-        download(self.halves.newest_after(gpu.steps()), self.row(spec.element.lanes), gpu, out)
+    pub(super) fn write_newest(&self, gpu: &mut Gpu, out: &mut dyn Write) -> Result<()> {
+        download(self.halves.newest_after(gpu.steps()), &self.packing, gpu, out)
     }
 
-    pub(super) fn write_newest_npy(
+    /// How a checkpoint holds it. Numbers keep their padding, which a shader may use through another type.
+    fn in_checkpoint(&self, spec: &BufferSpec) -> (ItemType, Vec<u64>, Packing) {
+        let Some(numbers) = spec.element.numbers() else {
+            return (spec.item_type(), spec.shape(), self.packing.clone());
+        };
+        let (stride, mut packing) =
+            (self.packing.stride, Packing::padded(self.packing.stride, self.packing.stride));
+        packing.head = self.packing.head;
+        let lanes = Some((stride / numbers.scalar.size()) as u64).filter(|&lanes| lanes > 1);
+        (spec.item_type(), [spec.count].into_iter().chain(lanes).collect(), packing)
+    }
+
+    pub(super) fn save_half(
         &self,
         spec: &BufferSpec,
+        (name, half): (&str, &Buffer<u8>),
+        to: &mut CheckpointWriter<'_>,
         gpu: &mut Gpu,
-        out: &mut dyn Write,
     ) -> Result<()> {
-        write_npy_header(out, spec.element.scalar, &shape(spec, spec.element.lanes))?;
-        self.write_newest(spec, gpu, out)
-    }
-
-    /// Each half's name in a checkpoint. A step need not write every element, so the older half matters too.
-    pub(super) fn named_halves(
-        &self,
-        spec: &BufferSpec,
-        steps: u64,
-    ) -> impl Iterator<Item = (String, &Buffer<u32>)> {
-        let older =
-            spec.ping_pong.then(|| (format!("{}.previous", spec.name), self.halves.written_at(steps)));
-        std::iter::once((spec.name.clone(), self.halves.newest_after(steps))).chain(older)
-    }
-
-    /// One half as a checkpoint's entry, with its padding.
-    pub(super) fn write_half(
-        &self,
-        spec: &BufferSpec,
-        half: &Buffer<u32>,
-        gpu: &mut Gpu,
-        out: &mut dyn Write,
-    ) -> Result<()> {
-        write_npy_header(out, spec.element.scalar, &shape(spec, self.stride))?;
-        download(half, self.row(self.stride), gpu, out)
+        let ((ty, shape, packing), out) = (self.in_checkpoint(spec), to.entry(name)?);
+        ty.write_npy_header(out, &shape)?;
+        download(half, &packing, gpu, out)?;
+        if packing.head > 0 {
+            to.bytes(&head_key(name), self.head_of(half, gpu)?)?;
+        }
+        Ok(())
     }
 
     pub(super) fn restore_half(
         &self,
         spec: &BufferSpec,
-        (name, half): (&str, &Buffer<u32>),
+        (name, half): (&str, &Buffer<u8>),
         checkpoint: &mut CheckpointFile,
         gpu: &mut Gpu,
-        amend: &mut Amend<'_>,
+        amend: Option<&mut Amend<'_>>,
     ) -> Result<Option<Diagnostic>> {
-        let ((scalar, stored), wanted) = (checkpoint.layout(name)?, shape(spec, self.stride));
+        let ((ty, wanted, packing), stored) = (self.in_checkpoint(spec), checkpoint.shape(name)?);
+        let stored_type = checkpoint.layout(name).ok().map(|(scalar, _)| ItemType::Number(scalar));
         // In the same buffer, numbers of another type come from an edit with NumPy, and are converted.
         let is_same_buffer = checkpoint.identity().get(&buffer_fact(&spec.name)) == Some(&spec.description());
-        if stored != wanted || (scalar != spec.element.scalar && !is_same_buffer) {
+        if stored != wanted || (stored_type.as_ref().is_some_and(|its| *its != ty) && !is_same_buffer) {
+            let stored_type = stored_type.map_or("records".into(), |its| its.to_string());
             return Err(spec.place.error(format_args!(
-                "`{name}` is {scalar} {stored:?} in the checkpoint, but {} {wanted:?} here",
-                spec.element.scalar
+                "`{name}` is {stored_type} {stored:?} in the checkpoint, but {ty} {wanted:?} here"
             )));
         }
-        let amend = &mut |first, words: &mut [u32]| amend(first, words);
-        let mut upload = Upload::new(std::slice::from_ref(half), self.row(self.stride), gpu, amend);
-        let underflow = checkpoint.read_in_pieces(name, spec.element.scalar, |piece| upload.push(piece))?;
+        let head = if packing.head > 0 { checkpoint.bytes(&head_key(name))? } else { Vec::new() };
+        if head.len() != packing.head {
+            let (then, now) = (head.len(), packing.head);
+            return Err(Error::invalid(format_args!(
+                "`{name}` has {then} bytes before its array in the checkpoint, but {now} here"
+            )));
+        }
+
+        let mut upload = Upload::new(std::slice::from_ref(half), &packing, head, gpu);
+        let mut amend = amend.map(|amend| |first, words: &mut [u32]| amend(first, words));
+        if let Some(amend) = &mut amend {
+            upload = upload.amending(amend);
+        }
+        let underflow = match &spec.element {
+            Element::Struct { fields, .. } => {
+                checkpoint.read_records(name, fields, |piece| upload.push(piece))
+            }
+            _ => checkpoint.read_in_pieces(name, spec.lane(), |piece| upload.push(piece)),
+        }?;
         upload.finish()?;
         Ok(underflow
             .map(|underflow| Diagnostic::warning(format_args!("the checkpoint's `{name}` {underflow}"))))
     }
 }
 
-fn shape(spec: &BufferSpec, lanes: usize) -> Vec<u64> {
-    if lanes == 1 { vec![spec.count] } else { vec![spec.count, lanes as u64] }
-}
-
-impl Buffers for Vec<SceneBuffer> {
-    fn at(&self, half: Half, step: u64, seen_as: &Type) -> BufferRef {
-        let buffer = BufferRef::from(self[half.buffer].half(half.previous, step));
-        // The plan has judged this view. Naming its stride makes a reloaded shader keep to it.
-        match sole_array(seen_as) {
-            Some((_, stride)) => buffer.with_stride(stride),
-            None => buffer,
-        }
-    }
+/// Of the members that a block has before its array of structs.
+fn head_key(half: &str) -> String {
+    format!("heads/{half}")
 }

@@ -8,7 +8,8 @@ use field_core::Diagnostic;
 use field_frame::Gpu;
 use field_slot::Modules;
 
-use super::Simulation;
+use super::{Simulation, images};
+use crate::file::Stored;
 use crate::instruments::SceneStats;
 use crate::plan::SceneClock;
 use crate::plan::addresses::{Moved, Relocation};
@@ -78,11 +79,16 @@ impl Simulation {
         let steps = gpu.steps();
         let mut to = CheckpointWriter::new(out, &self.identity(), steps)?;
         for (buffer, spec) in self.world.buffers.iter().zip(self.outline.buffers()) {
-            for (name, half) in buffer.named_halves(spec, steps) {
-                buffer.write_half(spec, half, gpu, to.entry(&name)?)?;
+            for (name, half) in buffer.halves.named(&spec.name, steps) {
+                buffer.save_half(spec, (&name, half), &mut to, gpu)?;
                 if self.outline.address_use.is_any() {
                     to.numbers(&address_key(&name), Scalar::U64, &[], half.address().to_le_bytes().into())?;
                 }
+            }
+        }
+        for (halves, spec) in self.world.images.iter().zip(self.outline.images()) {
+            for (name, half) in halves.named(&spec.name, steps) {
+                images::write_npy(spec, half, gpu, to.entry(&name)?)?;
             }
         }
         self.save_slots(&mut to)?;
@@ -118,6 +124,13 @@ impl Simulation {
     pub(super) fn resume(&mut self, from: &mut Resumption, gpu: &mut Gpu) -> Result<()> {
         let mut notices = Vec::new();
         self.restore_buffers(from, gpu, &mut notices)?;
+        for (halves, spec) in self.world.images.iter().zip(self.outline.images()) {
+            for (name, half) in halves.named(&spec.name, from.checkpoint.step()) {
+                notices.extend(
+                    images::restore_half(spec, (&name, half), &mut from.checkpoint, gpu)?.map(Notice::from),
+                );
+            }
+        }
         self.restore_slots(from, &mut notices)?;
         // A slot that was set from the checkpoint has a note of its own.
         self.unheard_reports();
@@ -163,7 +176,7 @@ impl Simulation {
         let (outline, checkpoint) = (&*self.outline, &mut from.checkpoint);
         let (steps, buffers) = (checkpoint.step(), || self.world.buffers.iter().zip(outline.buffers()));
         let mut moved = Vec::new();
-        for (name, half) in buffers().flat_map(|(buffer, spec)| buffer.named_halves(spec, steps)) {
+        for (name, half) in buffers().flat_map(|(buffer, spec)| buffer.halves.named(&spec.name, steps)) {
             if checkpoint.contains(&address_key(&name)) {
                 let start = checkpoint.whole_number(&address_key(&name))?;
                 moved.push(Moved {
@@ -175,14 +188,17 @@ impl Simulation {
         }
         for (index, (buffer, spec)) in buffers().enumerate() {
             let setups = outline.script.setup.programs().map(|pass| &outline.programs[pass]);
-            let setups: Vec<_> =
-                setups.filter(|plan| plan.binds(index, true) || plan.binds(index, false)).collect();
-            for (name, half) in buffer.named_halves(spec, steps) {
+            let setups: Vec<_> = setups
+                .filter(|plan| [true, false].into_iter().any(|it| plan.may_change(Stored::Buffer(index), it)))
+                .collect();
+            for (name, half) in buffer.halves.named(&spec.name, steps) {
                 let mut relocation = Relocation::new(&outline.address_use, index, &moved);
-                if spec.element.scalar != Scalar::F32 && setups.iter().any(|plan| plan.exposes_addresses) {
+                if spec.lane() != Scalar::F32 && setups.iter().any(|plan| plan.exposes_addresses) {
                     relocation.suspect_numbers_like(half.address());
                 }
+                let has_work = relocation.has_work();
                 let amend = &mut |first, words: &mut [u32]| relocation.amend(first, words);
+                let amend = has_work.then_some(amend as _);
                 notices.extend(
                     buffer.restore_half(spec, (&name, half), checkpoint, gpu, amend)?.map(Notice::from),
                 );

@@ -1,15 +1,16 @@
-//! Reads and writes a running scene's buffers.
+//! Reads and writes a running scene's buffers and images.
 
 use std::io::Write;
 
 use field_checkpoint::Scalar;
 use field_frame::Gpu;
 
-use super::Simulation;
-use super::buffers::SceneBuffer;
-use crate::{BufferSpec, Error, Result};
+use super::{Simulation, images};
+use crate::file::Stored;
+use crate::texels::write_png;
+use crate::{Error, Result};
 
-/// The type of one lane of a buffer: `f32`, `i32` or `u32`.
+/// The type of one lane of a buffer or an image: `f32`, `f64`, `f16` or an integer.
 pub trait Lane: bytemuck::Pod + sealed::Sealed {}
 
 mod sealed {
@@ -21,50 +22,94 @@ mod sealed {
 macro_rules! lanes {
     ($($type:ty: $scalar:ident),*) => {$(
         impl Lane for $type {}
+
         impl sealed::Sealed for $type {
             const SCALAR: Scalar = Scalar::$scalar;
         }
     )*};
 }
-lanes!(f32: F32, i32: I32, u32: U32);
+
+lanes!(half::f16: F16, f32: F32, f64: F64, i8: I8, i16: I16, i32: I32, i64: I64, u8: U8, u16: U16, u32: U32, u64: U64);
 
 impl Simulation {
-    /// The newest contents of a buffer: each element's lanes in turn, without padding. It waits for the steps so far.
-    pub fn read<T: Lane>(&self, gpu: &mut Gpu, buffer: &str) -> Result<Vec<T>> {
-        let (buffer, spec) = self.typed_buffer::<T>(buffer)?;
-        let mut lanes = vec![T::zeroed(); spec.count as usize * spec.element.lanes];
-        buffer.write_newest(spec, gpu, &mut bytemuck::cast_slice_mut::<T, u8>(&mut lanes))?;
+    /// The newest contents of a buffer or an image: each element's lanes in turn, without padding. A struct's lanes are
+    /// the bytes of its fields, as `u8`. It waits for the steps so far.
+    pub fn read<T: Lane>(&self, gpu: &mut Gpu, name: &str) -> Result<Vec<T>> {
+        let (stored, count) = self.typed::<T>(name)?;
+        let mut lanes = vec![T::zeroed(); count];
+        let out = &mut bytemuck::cast_slice_mut::<T, u8>(&mut lanes);
+        match stored {
+            Stored::Buffer(index) => self.world.buffers[index].write_newest(gpu, out)?,
+            Stored::Image(index) => {
+                self.world.images[index].newest_after(gpu.steps()).read_bytes_into(gpu, 0, out)?
+            }
+        }
         Ok(lanes)
     }
 
-    /// Replaces all the contents of a buffer, as [`read`](Self::read) gives them. A ping-pong gets them in both halves.
-    pub fn write<T: Lane>(&self, gpu: &mut Gpu, buffer: &str, lanes: &[T]) -> Result<()> {
-        let (buffer, spec) = self.typed_buffer::<T>(buffer)?;
-        let (name, given, wanted) = (&spec.name, lanes.len(), spec.count * spec.element.lanes as u64);
-        if given as u64 != wanted {
+    /// Replaces all the contents of a buffer or an image, as [`read`](Self::read) gives them. A ping-pong gets them in
+    /// both halves.
+    pub fn write<T: Lane>(&self, gpu: &mut Gpu, name: &str, lanes: &[T]) -> Result<()> {
+        let ((stored, wanted), given) = (self.typed::<T>(name)?, lanes.len());
+        if given != wanted {
+            let description = self.outline.file.description_of(stored);
             return Err(Error::invalid(format_args!(
-                "`{name}` is {}, so it takes {wanted} numbers, not {given}",
-                spec.description()
+                "`{name}` is {description}, so it takes {wanted} numbers, not {given}"
             )));
         }
-        buffer.fill(spec, gpu, bytemuck::cast_slice(lanes))
+        let bytes = bytemuck::cast_slice(lanes);
+        match stored {
+            Stored::Buffer(index) => self.world.buffers[index].fill(gpu, |take| take(bytes)),
+            Stored::Image(index) => {
+                images::upload(self.world.images[index].distinct(), gpu, |take| take(bytes))
+            }
+        }
     }
 
-    /// Writes the newest contents of a buffer as a `.npy` file, with one row an element. It goes in pieces.
-    pub fn write_npy(&self, gpu: &mut Gpu, buffer: &str, out: &mut dyn Write) -> Result<()> {
-        let index = self.outline.buffer_index(buffer)?;
-        self.world.buffers[index].write_newest_npy(&self.outline.buffers()[index], gpu, out)
+    /// Writes the newest contents of a buffer or an image as a `.npy` file, in the shape that its spec gives. It goes in
+    /// pieces.
+    pub fn write_npy(&self, gpu: &mut Gpu, name: &str, out: &mut dyn Write) -> Result<()> {
+        match self.outline.stored(name)? {
+            Stored::Buffer(index) => {
+                let spec = &self.outline.buffers()[index];
+                spec.item_type().write_npy_header(out, &spec.shape())?;
+                self.world.buffers[index].write_newest(gpu, out)
+            }
+            Stored::Image(index) => {
+                let newest = self.world.images[index].newest_after(gpu.steps());
+                images::write_npy(&self.outline.images()[index], newest, gpu, out)
+            }
+        }
     }
 
-    fn typed_buffer<T: Lane>(&self, name: &str) -> Result<(&SceneBuffer, &BufferSpec)> {
-        let index = self.outline.buffer_index(name)?;
-        let spec = &self.outline.buffers()[index];
-        if spec.element.scalar != T::SCALAR {
-            let (element, given) = (spec.element, std::any::type_name::<T>());
+    /// Writes the newest contents of a 2D image as a PNG file, of 8 bits a sample if its lanes have no more, and else of 16.
+    /// Floats are clamped to between 0 and 1.
+    pub fn write_png(&self, gpu: &mut Gpu, name: &str, out: &mut dyn Write) -> Result<()> {
+        let image = self.world.images[self.outline.flat_image(name)?].newest_after(gpu.steps());
+        write_png(out, [image.size()[0], image.size()[1]], image.format(), |take| {
+            images::download(image, gpu, take)
+        })
+    }
+
+    /// Also gives how many lanes it has in all.
+    fn typed<T: Lane>(&self, name: &str) -> Result<(Stored, usize)> {
+        let stored = self.outline.stored(name)?;
+        let (scalar, holds) = match stored {
+            Stored::Buffer(index) => (
+                self.outline.buffers()[index].lane(),
+                format!("{} elements", self.outline.buffers()[index].element),
+            ),
+            Stored::Image(index) => (
+                self.outline.images()[index].scalar(),
+                format!("{} texels", self.outline.images()[index].format),
+            ),
+        };
+        if scalar != T::SCALAR {
             return Err(Error::invalid(format_args!(
-                "`{name}` holds {element} elements, whose lanes are not {given}"
+                "`{name}` holds {holds}, whose lanes are not {}",
+                std::any::type_name::<T>()
             )));
         }
-        Ok((&self.world.buffers[index], spec))
+        Ok((stored, self.outline.bytes_of(name)? as usize / size_of::<T>()))
     }
 }

@@ -7,7 +7,7 @@ use field_frame::{Folded, Frame, Gpu, Grid, Groups, Living, Target, Threads, Ver
 
 use super::merger::Merger;
 use super::programs::{Runnable, World};
-use crate::file::{DrawSize, Size};
+use crate::file::{DrawSize, Size, Stored};
 use crate::instruments::{Instruments, ScenePool};
 use crate::plan::{Dispatch, Operation};
 use crate::{Error, Outline, Result};
@@ -20,30 +20,42 @@ pub(super) struct Executor<'a> {
     /// What only some operations need.
     pub(super) target: Option<&'a mut Target>,
     pub(super) mergers: Option<&'a mut HashMap<usize, Merger>>,
-    /// Whether any pass has been recorded.
+    /// Whether any part of a step has been recorded.
     pub(super) has_dispatched: bool,
 }
 
 impl Executor<'_> {
     pub(super) fn run(&mut self, operation: &Operation, frame: &mut Frame<'_>) -> Result<()> {
-        let buffers = &self.world.buffers;
+        let World { buffers, images, .. } = self.world;
         match *operation {
             Operation::Sequence(ref parts) => parts.iter().try_for_each(|part| self.run(part, frame))?,
             Operation::Dispatch(ref dispatch) => self.dispatch(dispatch, frame)?,
-            Operation::Draw { program, count } => self.draw(program, count, frame)?,
+            Operation::Draw { program, count, into } => self.draw(program, count, into, frame)?,
             Operation::Background([red, green, blue]) => {
                 frame.clear(self.target.as_mut().ok_or_else(misplaced)?, [red, green, blue, 1.0])?;
             }
-            Operation::Clear { buffer } => buffers[buffer].record_clear(frame.recorder()),
-            Operation::Mirror { buffer, from_previous } => {
-                buffers[buffer].record_mirror(from_previous, frame.recorder())
+            Operation::Clear(Stored::Buffer(index)) => buffers[index].record_clear(frame.recorder()),
+            Operation::Clear(Stored::Image(index)) => images[index]
+                .distinct()
+                .iter()
+                .try_for_each(|half| half.record_clear(frame.recorder(), [0.0; 4]))?,
+            Operation::Mirror { of: Stored::Buffer(index), from_previous } => {
+                buffers[index].record_mirror(from_previous, frame.recorder())
             }
+            Operation::Mirror { of: Stored::Image(index), from_previous } => images[index]
+                .to_mirror(from_previous)
+                .map_or(Ok(()), |(from, to)| to.record_copy_from(frame.recorder(), from))?,
             Operation::MergeHalves { buffer } => {
                 self.mergers
                     .as_mut()
                     .and_then(|mergers| mergers.get_mut(&buffer))
                     .ok_or_else(misplaced)?
                     .record(frame)?;
+            }
+            Operation::EndPasses => {
+                frame.end_step()?;
+                self.has_dispatched = true;
+                self.instruments.0.iter().try_for_each(|it| it.after_step(frame.recorder()))?
             }
             Operation::EndSetupPass => {
                 self.instruments.0.iter().try_for_each(|it| it.after_setup_pass(frame.recorder()))?
@@ -68,12 +80,23 @@ impl Executor<'_> {
         Ok(())
     }
 
-    fn draw(&mut self, program: usize, count: DrawSize, frame: &mut Frame<'_>) -> Result<()> {
+    fn draw(
+        &mut self,
+        program: usize,
+        count: DrawSize,
+        into: Option<usize>,
+        frame: &mut Frame<'_>,
+    ) -> Result<()> {
         let vertices = match count.over {
             Some(pool) => Vertices(count.vertices).for_each(self.pool(pool)?),
             None => Vertices(count.vertices).instances(count.instances),
         };
-        let (Runnable::Draw(draw), Some(target)) = (&mut self.programs[program], &mut self.target) else {
+        // The step that the passes began is the frame's newest.
+        let image = into.map(|index| self.world.images[index].newest_after(frame.step()));
+        let mut image = image.map(Target::of).transpose()?;
+        let (Runnable::Draw(draw), Some(target)) =
+            (&mut self.programs[program], image.as_mut().or(self.target.as_deref_mut()))
+        else {
             return Err(misplaced());
         };
         // SAFETY: as for a dispatch.

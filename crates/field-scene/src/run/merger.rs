@@ -5,6 +5,7 @@
 use field_core::{Error, Result};
 use field_frame::{Folded, Frame, Gpu, Kernel};
 use field_memory::Buffer;
+use field_push::BufferRef;
 
 use super::buffers::SceneBuffer;
 
@@ -17,10 +18,14 @@ pub(super) struct Merger {
 
 impl Merger {
     pub(super) fn new(buffer: &SceneBuffer, gpu: &Gpu) -> Result<Self> {
-        let (previous, current) = (buffer.half(true, 0), buffer.half(false, 0));
-        let count = u32::try_from(current.len())
+        let (previous, current) = (buffer.halves.at(true, 0), buffer.halves.at(false, 0));
+        // A buffer has room up to a whole word.
+        let words = current.len().div_ceil(size_of::<u32>());
+        let [previous, current] =
+            [previous, current].map(|half| BufferRef::from(half).with_stride(size_of::<u32>() as u32));
+        let count = u32::try_from(words)
             .map_err(|_| Error::Invalid("the buffer is too large to merge its halves".into()))?;
-        let agreed = gpu.buffer("merged halves").zero_init::<u32>(current.len())?;
+        let agreed = gpu.buffer("merged halves").zero_init::<u32>(words)?;
         // SAFETY: the module is ours, and was validated when it was generated.
         let mut kernel =
             unsafe { Kernel::spirv("merge halves", &bytemuck::pod_collect_to_vec(SHADER)) }.build(gpu)?;

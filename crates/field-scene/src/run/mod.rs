@@ -6,6 +6,8 @@ mod contents;
 mod editing;
 mod executor;
 mod faults;
+mod halves;
+mod images;
 mod measuring;
 mod merger;
 mod programs;
@@ -77,7 +79,10 @@ impl Scene {
     /// The first half of [`start`](Self::start), which finds out whether the device can run the scene.
     pub fn allocate(self, gpu: &Gpu) -> Result<Allocated> {
         let Self { outline, values, unbuilt, guard: checks, resumption, notices } = self;
-        let world = Arc::new(World { buffers: buffers::allocate(&outline, gpu)?, values });
+        let buffers = buffers::allocate(&outline, gpu)?;
+        let images =
+            outline.images().iter().map(|spec| images::allocate(spec, gpu)).collect::<Result<_>>()?;
+        let world = Arc::new(World { buffers, images, values });
         let instruments = outline.file.instruments.build(gpu)?;
         let guard = checks.unwrap_or_default().quiet().build(gpu);
         let programs = programs::build(&outline, unbuilt, &world, &instruments, checks.map(|_| &guard), gpu)?;
@@ -167,13 +172,13 @@ impl Simulation {
         Ok(target.read(gpu)?)
     }
 
-    /// Goes back to step 0: the buffers get their first contents and the setup passes run. Slots and knobs stay as they
+    /// Goes back to step 0: the buffers and images get their first contents and the setup passes run. Slots and knobs stay as they
     /// are.
     pub fn reset(&mut self, gpu: &mut Gpu) -> Result<()> {
         let (outline, world) = (self.outline.clone(), self.world.clone());
         if self.is_resumed || self.has_stepped {
             // A reset that cannot be done must leave the state as it is.
-            outline.buffers().iter().try_for_each(|spec| spec.read_init(|_| Ok(())).map(drop))?;
+            outline.check_init_files()?;
         }
         (self.is_resumed, self.has_stepped, self.is_torn) = (false, false, true);
         let (memory, mut frame) = (gpu.memory().clone(), gpu.frame()?);
@@ -181,9 +186,7 @@ impl Simulation {
         self.executor().run(&outline.script.reset, &mut frame)?;
         frame.submit()?;
         gpu.wait()?;
-        for (buffer, spec) in world.buffers.iter().zip(outline.buffers()) {
-            self.notices.extend(buffer.write_initial(spec, gpu)?.map(Notice::from));
-        }
+        self.write_initial(gpu)?;
         world.values.restart_clock();
         self.instruments.0.iter().try_for_each(|instrument| instrument.reset())?;
         self.guard.clear();
@@ -204,6 +207,24 @@ impl Simulation {
         Ok(())
     }
 
+    fn write_initial(&mut self, gpu: &mut Gpu) -> Result<()> {
+        let buffers = || self.world.buffers.iter().zip(self.outline.buffers());
+        let address_of = |name: &str| {
+            buffers()
+                .find(|(_, spec)| spec.name == name)
+                .map_or(0, |(it, _)| it.halves.at(false, 0).address())
+        };
+        let mut warnings = Vec::new();
+        for (buffer, spec) in buffers() {
+            warnings.extend(buffer.fill(gpu, |take| spec.read_init(address_of, take))?);
+        }
+        for (halves, spec) in self.world.images.iter().zip(self.outline.images()) {
+            warnings.extend(images::upload(halves.distinct(), gpu, |take| spec.read_init(take))?);
+        }
+        self.notices.extend(warnings.into_iter().map(Notice::from));
+        Ok(())
+    }
+
     /// Records one step into a frame of your own.
     pub fn record_step(&mut self, frame: &mut Frame<'_>) -> Result<()> {
         self.notices.extend(self.world.values.check_step(frame.step())?.map(Notice::from));
@@ -211,10 +232,8 @@ impl Simulation {
         let (recorded, has_dispatched) =
             (executor.run(&executor.outline.script.step, frame), executor.has_dispatched);
         self.is_torn = recorded.is_err() && (self.is_torn || has_dispatched);
-        recorded?;
-        self.has_stepped = true;
-        frame.end_step()?;
-        self.instruments.0.iter().try_for_each(|instrument| instrument.after_step(frame.recorder()))
+        self.has_stepped |= recorded.is_ok();
+        recorded
     }
 
     /// Records the picture of the newest step into a frame of your own. The target can have any size.

@@ -5,18 +5,36 @@ use std::sync::Arc;
 use field_core::{Diagnostic, Instrument};
 use field_frame::{Draw, Gpu, Kernel, PreparedProgram, Program};
 use field_guard::Guard;
-use field_push::Target;
+use field_memory::Image;
+use field_push::{BufferRef, ImageRef, Target, Type};
 use field_slot::Editor;
 
 use super::buffers::SceneBuffer;
+use super::halves::Halves;
 use crate::instruments::Instruments;
-use crate::plan::{Binding, Evaluated, Expression, ProgramPlan, Unbuilt, Values};
+use crate::plan::{Binding, Evaluated, Expression, ProgramPlan, Resources, Unbuilt, Values, sole_array};
 use crate::{Outline, Result, parallel};
 
 /// What bindings read.
 pub(super) struct World {
     pub(super) values: Values,
     pub(super) buffers: Vec<SceneBuffer>,
+    pub(super) images: Vec<Halves<Image>>,
+}
+
+impl Resources for World {
+    fn buffer(&self, index: usize, previous: bool, step: u64, seen_as: &Type) -> BufferRef {
+        let buffer = BufferRef::from(self.buffers[index].halves.at(previous, step));
+        // The plan has judged this view. Naming its stride makes a reloaded shader keep to it.
+        match sole_array(seen_as) {
+            Some((_, stride)) => buffer.with_stride(stride),
+            None => buffer,
+        }
+    }
+
+    fn image(&self, index: usize, previous: bool, step: u64, _: &Type) -> ImageRef {
+        self.images[index].at(previous, step).into()
+    }
 }
 
 pub(super) enum Runnable {
@@ -50,8 +68,8 @@ struct OwnedValue {
 
 impl field_push::Value for OwnedValue {
     fn write(&self, to: Target<'_>) -> field_push::Result<()> {
-        let World { values, buffers } = &*self.world;
-        Evaluated { expression: &self.expression, values, buffers, step: self.step }.write(to)
+        let (values, resources) = (&self.world.values, &*self.world);
+        Evaluated { expression: &self.expression, values, resources, step: self.step }.write(to)
     }
 }
 
@@ -85,14 +103,23 @@ impl Maker<'_> {
         let code = self.instruments.iter().copied().fold(code, PreparedProgram::with);
         let code = self.guard.into_iter().fold(code, PreparedProgram::guard_if_possible);
         let mut program = code.build(self.gpu).map_err(|error| plan.spec.place.blame(error))?;
-        for Binding { member, place, expression } in &plan.bindings {
-            let value = OwnedValue { expression: expression.clone(), world: self.world.clone(), step: 0 };
-            let outcome = if expression.varies(&self.outline.file) {
-                program.bind_with(member, move |step| OwnedValue { step, ..value.clone() })
-            } else {
-                program.bind(member, value)
-            };
-            outcome.map_err(|error| place.blame(error))?;
+        let value_of = |binding: &Binding| OwnedValue {
+            expression: binding.expression.clone(),
+            world: self.world.clone(),
+            step: 0,
+        };
+        // A closure is not asked until its first pass, so each is tried as a value first.
+        for binding in &plan.bindings {
+            program.bind(&binding.member, value_of(binding)).map_err(|error| binding.place.blame(error))?;
+        }
+        program
+            .with_bindings(|bindings| bindings.check_complete())
+            .map_err(|error| plan.spec.place.blame(error))?;
+        for binding in plan.bindings.iter().filter(|binding| binding.expression.varies(&self.outline.file)) {
+            let value = value_of(binding);
+            program
+                .bind_with(&binding.member, move |step| OwnedValue { step, ..value.clone() })
+                .map_err(|error| binding.place.blame(error))?;
         }
         Ok(program)
     }

@@ -138,7 +138,7 @@ impl Simulation {
 
 /// `None` for a pass. These texts are a stored format.
 fn draw_facts(plan: &ProgramPlan) -> Option<Vec<String>> {
-    let Role::Draw { fragment, count, topology, blend } = &plan.spec.role else { return None };
+    let Role::Draw { fragment, count, topology, blend, .. } = &plan.spec.role else { return None };
     let file_name = |source: &Source| source.name().rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
     let stages = [&plan.spec.shader, fragment];
     let mut facts = vec![

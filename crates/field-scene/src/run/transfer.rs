@@ -7,29 +7,30 @@ use field_frame::Gpu;
 use field_memory::Buffer;
 
 use crate::Result;
+use crate::plan::Packing;
 
-pub(super) const PIECE_ELEMENTS: usize = 1 << 19;
+/// About what the host holds at a time.
+pub(super) const PIECE_BYTES: usize = 8 << 20;
 
-/// The words of one element.
-#[derive(Clone, Copy)]
-pub(super) struct Row {
-    pub(super) on_device: usize,
-    /// The same, or without the padding at its end.
-    pub(super) in_file: usize,
-}
-
-pub(super) fn download(buffer: &Buffer<u32>, row: Row, gpu: &mut Gpu, out: &mut dyn Write) -> Result<()> {
-    let mut piece = vec![0; buffer.len().min(PIECE_ELEMENTS * row.on_device)];
-    for first in (0..buffer.len()).step_by(piece.len().max(1)) {
-        let elements = piece.len().min(buffer.len() - first) / row.on_device;
-        buffer.read_into(gpu, first, &mut piece[..elements * row.on_device])?;
-        if row.in_file != row.on_device {
-            for index in 0..elements {
-                let start = index * row.on_device;
-                piece.copy_within(start..start + row.in_file, index * row.in_file);
-            }
+/// Writes the elements as a file holds them.
+pub(super) fn download(
+    buffer: &Buffer<u8>,
+    packing: &Packing,
+    gpu: &mut Gpu,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let most = (PIECE_BYTES / packing.stride).max(1) * packing.stride;
+    let (mut piece, mut packed) = (vec![0; most.min(buffer.len())], Vec::new());
+    for first in (packing.head..buffer.len()).step_by(most) {
+        let piece = &mut piece[..most.min(buffer.len() - first)];
+        buffer.read_into(gpu, first, piece)?;
+        if packing.is_plain() {
+            out.write_all(piece)?;
+        } else {
+            packed.clear();
+            packing.gather(piece, &mut packed);
+            out.write_all(&packed)?;
         }
-        out.write_all(bytemuck::cast_slice(&piece[..elements * row.in_file]))?;
     }
     Ok(())
 }
@@ -39,39 +40,45 @@ pub(super) type Amend<'a> = dyn FnMut(usize, &mut [u32]) + 'a;
 
 /// Fills buffers from their start.
 pub(super) struct Upload<'a> {
-    targets: &'a [Buffer<u32>],
-    row: Row,
+    targets: &'a [Buffer<u8>],
+    packing: &'a Packing,
     gpu: &'a mut Gpu,
-    amend: &'a mut Amend<'a>,
+    amend: Option<&'a mut Amend<'a>>,
     sent: usize,
-    waiting: Vec<u32>,
+    /// The start of an element, as a file holds it.
+    unfinished: Vec<u8>,
+    waiting: Vec<u8>,
 }
 
 impl<'a> Upload<'a> {
+    /// `head` is what lies before the elements.
     pub(super) fn new(
-        targets: &'a [Buffer<u32>],
-        row: Row,
+        targets: &'a [Buffer<u8>],
+        packing: &'a Packing,
+        head: Vec<u8>,
         gpu: &'a mut Gpu,
-        amend: &'a mut Amend<'a>,
     ) -> Self {
-        Self { targets, row, gpu, amend, sent: 0, waiting: Vec::new() }
+        Self { targets, packing, gpu, amend: None, sent: 0, unfinished: Vec::new(), waiting: head }
     }
 
-    /// Takes whole words, which need not be whole elements.
+    pub(super) fn amending(self, amend: &'a mut Amend<'a>) -> Self {
+        Self { amend: Some(amend), ..self }
+    }
+
+    /// Takes a file's bytes, which need not be whole elements.
     pub(super) fn push(&mut self, bytes: &[u8]) -> Result<()> {
-        let (Row { on_device, in_file }, words) = (self.row, bytemuck::pod_collect_to_vec::<u8, u32>(bytes));
-        if on_device == in_file {
-            self.waiting.extend_from_slice(&words);
-        } else {
-            for word in words {
-                self.waiting.push(word);
-                if (self.sent + self.waiting.len()) % on_device == in_file {
-                    self.waiting.resize(self.waiting.len() + on_device - in_file, 0);
-                }
+        for piece in bytes.chunks(PIECE_BYTES) {
+            if self.packing.is_plain() {
+                self.waiting.extend_from_slice(piece);
+            } else {
+                self.unfinished.extend_from_slice(piece);
+                self.packing.spread(&self.unfinished, &mut self.waiting);
+                self.unfinished.drain(..self.unfinished.len() / self.packing.size() * self.packing.size());
             }
+            // An address is amended whole.
+            self.send(self.waiting.len() / size_of::<u64>() * size_of::<u64>())?;
         }
-        // An address is two words, and is amended whole.
-        self.send(self.waiting.len() / 2 * 2)
+        Ok(())
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
@@ -82,14 +89,22 @@ impl<'a> Upload<'a> {
         if count == 0 {
             return Ok(());
         }
-        let words = &mut self.waiting[..count];
-        (self.amend)(self.sent, words);
-        self.targets.iter().try_for_each(|target| target.write(self.sent, words))?;
-        // This frees the staging memory for the next piece.
-        let memory = self.gpu.memory().clone();
-        self.gpu.submit_and_wait(&mut |recorder| memory.record_transfers(recorder))?;
+        let bytes = &mut self.waiting[..count];
+        if let Some(amend) = &mut self.amend {
+            let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(bytes);
+            amend(self.sent / size_of::<u32>(), &mut words);
+            bytes.copy_from_slice(&bytemuck::cast_slice(&words)[..count]);
+        }
+        self.targets.iter().try_for_each(|target| target.write(self.sent, bytes))?;
+        flush(self.gpu)?;
         self.waiting.drain(..count);
         self.sent += count;
         Ok(())
     }
+}
+
+/// Carries out the waiting writes, which frees their staging memory for the next piece.
+pub(super) fn flush(gpu: &mut Gpu) -> Result<()> {
+    let memory = gpu.memory().clone();
+    Ok(gpu.submit_and_wait(&mut |recorder| memory.record_transfers(recorder))?)
 }

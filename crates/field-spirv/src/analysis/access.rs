@@ -47,8 +47,8 @@ pub enum Root {
 /// What a shader may do through each root.
 #[derive(Clone, Debug, Default)]
 pub struct Accesses {
-by_root: HashMap<Root, Access>,
-samplings: BTreeSet<(Id, Id)>,
+    by_root: HashMap<Root, Access>,
+    samplings: BTreeSet<(Id, Id)>,
 }
 
 impl Accesses {
@@ -84,12 +84,12 @@ impl Accesses {
     /// What the shader may do through this root.
     pub fn of(&self, root: Root) -> Access {
         self.by_root.get(&root).copied().unwrap_or_default()
-}
+    }
 
-/// The variables of each texture and sampler that may be joined.
-pub fn samplings(&self) -> impl Iterator<Item = (Id, Id)> {
-self.samplings.iter().copied()
-}
+    /// The variables of each texture and sampler that may be joined.
+    pub fn samplings(&self) -> impl Iterator<Item = (Id, Id)> {
+        self.samplings.iter().copied()
+    }
 }
 
 enum Event {
@@ -109,7 +109,7 @@ struct Tracer<'a> {
     function: Id,
     /// What each function does, in order.
     events: HashMap<Id, Vec<Event>>,
-samplings: BTreeSet<(Id, Id)>,
+    samplings: BTreeSet<(Id, Id)>,
 }
 
 impl<'a> Tracer<'a> {
@@ -130,18 +130,23 @@ impl<'a> Tracer<'a> {
         let (result, operand) = (instruction.result_id, |index| word(instruction, index));
         match instruction.class.opcode {
             Op::Function => self.function = result?,
-            Op::Variable if self.is_buffer(result?) || self.classes.get(&result?) == Some(&StorageClass::UniformConstant) => {
-self.add(result?, [Root::Variable(result?)]);
-}
-Op::SampledImage => {
-let [textures, samplers] = [operand(0)?, operand(1)?].map(|id| self.variables_of(id));
-self.samplings.extend(textures.iter().flat_map(|&texture| samplers.iter().map(move |&it| (texture, it))));
-self.pass_on(operand(0)?, result?);
-}
-Op::Image | Op::ImageTexelPointer => self.pass_on(operand(0)?, result?),
-op if (Op::ImageSampleImplicitLod as u32..=Op::ImageWrite as u32).contains(&(op as u32)) => {
-self.touch(operand(0)?, op != Op::ImageWrite, op == Op::ImageWrite);
-}
+            Op::Variable
+                if self.is_buffer(result?)
+                    || self.classes.get(&result?) == Some(&StorageClass::UniformConstant) =>
+            {
+                self.add(result?, [Root::Variable(result?)]);
+            }
+            Op::SampledImage => {
+                let [textures, samplers] = [operand(0)?, operand(1)?].map(|id| self.variables_of(id));
+                self.samplings.extend(
+                    textures.iter().flat_map(|&texture| samplers.iter().map(move |&it| (texture, it))),
+                );
+                self.pass_on(operand(0)?, result?);
+            }
+            Op::Image | Op::ImageTexelPointer => self.pass_on(operand(0)?, result?),
+            op if (Op::ImageSampleImplicitLod as u32..=Op::ImageWrite as u32).contains(&(op as u32)) => {
+                self.touch(operand(0)?, op != Op::ImageWrite, op == Op::ImageWrite);
+            }
             Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => {
                 let base = operand(0)?;
                 if self.classes.get(&base) == Some(&StorageClass::PushConstant)
@@ -222,17 +227,17 @@ self.touch(operand(0)?, op != Op::ImageWrite, op == Op::ImageWrite);
 
     fn note(&mut self, pointer: Id, reads: bool, writes: bool) {
         if self.is_buffer(pointer) {
-self.touch(pointer, reads, writes);
-}
-}
+            self.touch(pointer, reads, writes);
+        }
+    }
 
-fn variables_of(&self, value: Id) -> Vec<Id> {
-let variable = |root: &Root| if let Root::Variable(id) = *root { Some(id) } else { None };
-self.roots.get(&value).into_iter().flatten().filter_map(variable).collect()
-}
+    fn variables_of(&self, value: Id) -> Vec<Id> {
+        let variable = |root: &Root| if let Root::Variable(id) = *root { Some(id) } else { None };
+        self.roots.get(&value).into_iter().flatten().filter_map(variable).collect()
+    }
 
-fn touch(&mut self, through: Id, reads: bool, writes: bool) {
-for &root in self.roots.get(&through).into_iter().flatten() {
+    fn touch(&mut self, through: Id, reads: bool, writes: bool) {
+        for &root in self.roots.get(&through).into_iter().flatten() {
             self.events.entry(self.function).or_default().push(Event::Touch { root, reads, writes });
         }
     }

@@ -193,5 +193,5 @@ impl Module {
 }
 
 pub(crate) fn is_annotation(op: Op) -> bool {
-matches!(op, Op::Name | Op::MemberName | Op::Decorate | Op::DecorateString | Op::MemberDecorate)
+    matches!(op, Op::Name | Op::MemberName | Op::Decorate | Op::DecorateString | Op::MemberDecorate)
 }

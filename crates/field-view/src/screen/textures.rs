@@ -7,9 +7,9 @@ use egui::{ImageData, TextureId, TexturesDelta};
 use field_core::{Device, Error, Format, Recorder, Result, Work};
 use field_memory::{Image, Memory};
 
+use super::WHOLE;
 use super::pipeline::MeshPipeline;
 use super::stream::Stream;
-use super::WHOLE;
 
 /// A set that samples one image, in the `GENERAL` layout. It has a pool of its own, so that it is freed like a buffer.
 pub(super) struct Sampled {
@@ -81,9 +81,12 @@ impl Textures {
             let ImageData::Color(pixels) = &patch.image;
             let [width, height] = pixels.resolution().map(|side| side as u32);
             if patch.is_whole() {
-                let image = memory.image("window glyphs", [width, height], Format::Rgba8).without_storage().zeroed()?;
-memory.record_transfers(recorder)?;
-self.all.insert(id, (Sampled::new(pipeline, &image)?, image));
+                let image = memory
+                    .image("window glyphs", [width, height], Format::Rgba8)
+                    .without_storage()
+                    .zeroed()?;
+                memory.record_transfers(recorder)?;
+                self.all.insert(id, (Sampled::new(pipeline, &image)?, image));
             }
             if let Some((_, image)) = self.all.get(&id).filter(|_| width > 0 && height > 0) {
                 let [x, y] = patch.pos.unwrap_or_default().map(|at| at as i32);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use field_checkpoint::Output;
-use field_scene::{BufferSpec, Outline};
+use field_scene::Outline;
 
 use super::pipes;
 use super::room::Room;
@@ -21,6 +21,8 @@ const SMALL_FILE_BYTES: u64 = 128;
 enum OutputKind {
     Checkpoint,
     Array,
+    /// An image as a PNG.
+    Image,
     Picture,
     Report,
 }
@@ -31,6 +33,7 @@ impl OutputKind {
         match self {
             Self::Checkpoint => None,
             Self::Array => Some(("--save", &["npy"])),
+            Self::Image => None,
             Self::Picture => Some(("--png", &["png"])),
             Self::Report => Some(("--report", &["html", "htm"])),
         }
@@ -51,24 +54,24 @@ pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<PlannedO
     let mut outputs = Vec::from_iter(
         options.checkpoint.iter().map(|to| (to, OutputKind::Checkpoint, scene.checkpoint_bytes())),
     );
-    for (buffer, path) in &options.save {
-        outputs.push((
-            path,
-            OutputKind::Array,
-            SMALL_FILE_BYTES + scene.buffer(buffer).context("--save")?.bytes(),
-        ));
+    for (name, path) in &options.save {
+        let bytes = scene.bytes_of(name).context("--save")?;
+        outputs.push(match saves_png(scene, name, path) {
+            true => (path, OutputKind::Image, SMALL_FILE_BYTES),
+            false => (path, OutputKind::Array, SMALL_FILE_BYTES + bytes),
+        });
     }
     outputs.extend(options.png.iter().map(|path| (path, OutputKind::Picture, SMALL_FILE_BYTES)));
     outputs.extend(options.report.iter().map(|path| (path, OutputKind::Report, SMALL_FILE_BYTES)));
     ensure!(
         options.png.is_none() || scene.has_draws(),
-        "--png: {} has no [[draws]], so there is no picture",
+        "--png: {} has no [[draws]] into the picture, so there is none",
         scene.name()
     );
 
     let sources = real_paths(scene.source_files().iter());
     // An output may replace an input of its own kind, to carry a state from run to run.
-    let arrays = real_paths(scene.buffers().iter().filter_map(BufferSpec::init_file));
+    let arrays = real_paths(scene.init_files());
     let resumed = real_paths(options.resume.iter());
     let (mut taken, mut planned) = (Vec::new(), Vec::new());
     for (path, kind, bytes) in outputs {
@@ -77,7 +80,8 @@ pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<PlannedO
         // A pipe or a device takes any number of writes.
         if let Some(real) = output.file().map(Path::to_owned) {
             ensure!(
-                !sources.contains(&real) && (kind == OutputKind::Array || !arrays.contains(&real)),
+                !sources.contains(&real)
+                    && (matches!(kind, OutputKind::Array | OutputKind::Image) || !arrays.contains(&real)),
                 "{shown} is part of the scene, and would be overwritten"
             );
             ensure!(
@@ -100,6 +104,12 @@ pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<PlannedO
         });
     }
     Ok(planned)
+}
+
+/// Whether `--save` writes this as a PNG, and not as an array.
+pub(super) fn saves_png(scene: &Outline, name: &str, path: &Path) -> bool {
+    scene.flat_image(name).is_ok()
+        && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png"))
 }
 
 pub(super) fn check_room(outputs: &[PlannedOutput]) -> Result<()> {

@@ -97,9 +97,15 @@ impl<'a> Outputs<'a> {
             let to = Destination { path, usual_name: "checkpoint.npz", keeps_old: !is_continued };
             self.put(&to, &mut |out| simulation.write_checkpoint(gpu, out));
         }
-        for (buffer, path) in &self.options.save {
-            let to = Destination { path, usual_name: "buffer.npy", keeps_old: false };
-            self.put(&to, &mut |out| simulation.write_npy(gpu, buffer, out));
+        for (name, path) in &self.options.save {
+            let (usual_name, write): (_, fn(_, &mut _, _, &mut dyn std::io::Write) -> _) =
+                match files::saves_png(simulation.outline(), name, path) {
+                    true => ("image.png", Simulation::write_png),
+                    false => ("buffer.npy", Simulation::write_npy),
+                };
+            self.put(&Destination { path, usual_name, keeps_old: false }, &mut |out| {
+                write(simulation, gpu, name, out)
+            });
         }
     }
 
@@ -209,6 +215,7 @@ fn report(
     facts.extend(
         scene.buffers().iter().map(|buffer| (format!("buffer {}", buffer.name()), buffer.description())),
     );
+    facts.extend(scene.images().iter().map(|image| (format!("image {}", image.name()), image.description())));
     facts.extend(
         simulation.knobs().iter().map(|knob| (format!("knob {}", knob.name()), knob.get().to_string())),
     );

@@ -40,7 +40,10 @@ pub(super) fn capabilities(capabilities: &[Capability], found: &mut Found) -> Re
 fn is_alternative(used: Need, usual: Need) -> bool {
     match (used, usual) {
         (Need::Feature(used), Need::Feature(usual)) => {
-            used.replace("Shared", "Buffer").replace("Image", "Buffer").replace("DeviceClock", "SubgroupClock") == usual
+            used.replace("Shared", "Buffer")
+                .replace("Image", "Buffer")
+                .replace("DeviceClock", "SubgroupClock")
+                == usual
         }
         (Need::Property(used), Need::Property(usual)) => used.starts_with(usual.trim_end_matches("32")),
         _ => false,
