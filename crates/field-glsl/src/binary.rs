@@ -33,11 +33,14 @@ pub(crate) fn survey(text: &str, stage: Stage) -> Result<Survey, Diagnostic> {
 pub(crate) fn load(text: &str, stage: Stage, entry: Option<&str>) -> Result<Module, Diagnostic> {
     let mut module = module_of(text)?;
     validate(&module)?;
+    module.remove_debug_instructions();
+    keep_entry_point(&mut module, stage, entry).map(|()| module)
+}
+
+pub(crate) fn keep_entry_point(module: &mut Module, stage: Stage, entry: Option<&str>) -> Result<(), Diagnostic> {
     let entries = module.entry_points(model(stage));
     let names: Vec<_> = entries.iter().map(|(_, name)| name.as_str()).collect();
-    module.remove_debug_instructions();
-    module.keep_entry_point(entries[choose_entry_point(&names, entry, stage.name())?].0)?;
-    Ok(module)
+    module.keep_entry_point(entries[choose_entry_point(&names, entry, stage.name())?].0)
 }
 
 fn model(stage: Stage) -> ExecutionModel {

@@ -12,7 +12,7 @@ use naga::{Expression, ScalarKind, ShaderStage, WithSpan};
 
 use crate::error::about_file;
 use crate::limits::{count_operators, too_many_operators};
-use crate::{Compiler, Diagnostic, SpirvVersion, Stage, Survey};
+use crate::{Compiler, Diagnostic, SpirvVersion, Stage, Survey, binary};
 
 /// naga walks an expression by recursion, with larger frames than glslang's.
 const MOST_OPERATORS: usize = 4_000;
@@ -60,7 +60,7 @@ impl Wgsl<'_> {
                 other => about_file(self.name, other),
             })?;
         let words = spv::write_vec(&module, &info, &self.options(compiler), None);
-        let module = Module::new(&words.map_err(|error| about_file(self.name, error))?);
+        let module = with_only_main(&words.map_err(|error| about_file(self.name, error))?, stage);
         Ok((module.map_err(|fault| fault.in_file(self.name))?, declared))
     }
 
@@ -150,14 +150,32 @@ fn keep_entry_point(module: &mut naga::Module, stage: Stage, wanted: Option<&str
     let names: Vec<_> = module.entry_points.iter().map(|entry| entry.name.as_str()).collect();
     let mut entry = module.entry_points.swap_remove(choose_entry_point(&names, wanted, stage.name())?);
     entry.name = "main".into();
-    // naga drops the resources that nothing names, and one list of bindings should fit every entry point.
-    for (handle, variable) in module.global_variables.iter().filter(|(_, it)| it.binding.is_some()) {
-        let mention =
-            entry.function.expressions.append(Expression::GlobalVariable(handle), naga::Span::UNDEFINED);
-        entry.function.named_expressions.insert(mention, variable.name.clone().unwrap_or_default());
-    }
-    module.entry_points = vec![entry];
+    // naga drops the resources that nothing names, and one list of bindings should fit every entry point. So each is named by
+    // an entry point of its own, which is taken out of the SPIR-V again.
+    let resources = module.global_variables.iter().filter(|(_, variable)| variable.binding.is_some());
+    let keepers = resources.map(|(handle, _)| {
+        let (mut function, name) = (naga::Function::default(), format!("keeps{}", handle.index()));
+        let mention = function.expressions.append(Expression::GlobalVariable(handle), naga::Span::UNDEFINED);
+        function.named_expressions.insert(mention, name.clone());
+        naga::EntryPoint {
+            name,
+            function,
+            stage: ShaderStage::Compute,
+            workgroup_size: [1; 3],
+            workgroup_size_overrides: None,
+            early_depth_test: None,
+            mesh_info: None,
+            task_payload: None,
+            incoming_ray_payload: None,
+        }
+    });
+    module.entry_points = std::iter::once(entry).chain(keepers).collect();
     Ok(())
+}
+
+fn with_only_main(words: &[u32], stage: Stage) -> Result<Module, Diagnostic> {
+    let mut module = Module::new(words)?;
+    binary::keep_entry_point(&mut module, stage, None).map(|()| module)
 }
 
 fn overrides(module: &naga::Module) -> Vec<Constant> {

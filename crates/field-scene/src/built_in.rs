@@ -34,6 +34,7 @@ const ALL: &[BuiltIn] = &[
     scene!("orbits": "scene.toml", "setup.comp", "sim.comp", "gravity.stack", "streaks.vert", "streaks.frag"),
     scene!("reaction-diffusion": "scene.toml", "setup.comp", "sim.comp", "reaction.stack", "screen.vert", "relief.frag"),
     scene!("fountain": "scene.toml", "emit.comp", "fall.comp", "wind.stack", "drops.vert", "drops.frag"),
+    scene!("physarum": "scene.toml", "agent.glsl", "setup.comp", "move.comp", "steer.stack", "diffuse.comp", "glow.frag"),
 ];
 
 /// The name of each.

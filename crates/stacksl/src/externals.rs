@@ -125,8 +125,8 @@ impl Externals {
                 "has parts: read one number or vector of it.".into()
             }
             _ => match did_you_mean(path, readable()).replacen('`', "`?", 1) {
-                near if near.is_empty() => "is not a push constant or a uniform.".into(),
-                near => format!("is not a push constant or a uniform{near}"),
+                near if near.is_empty() => "is not in the push block or among the uniforms.".into(),
+                near => format!("is not in the push block or among the uniforms{near}"),
             },
         };
         let members: Vec<String> = self

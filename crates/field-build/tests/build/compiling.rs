@@ -56,10 +56,9 @@ fn bad_inputs_are_named() {
         let error = build.compile().unwrap_err().to_string();
         assert!(error.contains(expected), "{error}");
     }
-    let clash = "#version 450\nlayout(binding = 0) buffer A { uint a; }; layout(binding = 0) buffer B { uint b; };\nvoid main() {}";
-    assert!(
-        wrappers(&[("x.comp", clash)]).unwrap_err().to_string().contains("x.comp: error: storage block `A`")
-    );
+    let huge = "#version 450\nuniform Huge { vec4 v[5000]; };\nvoid main() {}";
+    let error = wrappers(&[("x.comp", huge)]).unwrap_err().to_string();
+    assert!(error.contains("x.comp: error") && error.contains("`Huge`"), "{error}");
 }
 
 #[test]

@@ -1,4 +1,5 @@
 use ash::vk::SubgroupFeatureFlags;
+use field_core::Format;
 use field_frame::__wrappers::glam::{Mat3, Vec2, Vec3, Vec3A, vec3, vec4};
 use field_frame::__wrappers::{Result, f16};
 use field_frame::{Draw, Gpu, Groups, Target, Threads, Vertices};
@@ -162,4 +163,22 @@ fn subgroup_operations_are_refused_exactly_where_the_device_lacks_them() {
             assert!(error.to_string().contains(&format!("{operations:?}")), "{error}");
         }
     }
+}
+
+#[test]
+fn uniforms_images_and_samplers_are_parameters() -> Result<()> {
+    use blend::*;
+    let mut gpu = TestGpu::new();
+    let image =
+        |texels: &[f32]| gpu.image("image", [2, texels.len() as u32 / 2], Format::R32f).filled(texels);
+    let (first, second, result) = (&image(&[4.0, 8.0])?, &image(&[10.0, 30.0])?, &image(&[0.0; 4])?);
+    let mut kernel = Kernel::new(&gpu)?;
+    for (row, gain) in [(0, None), (1, Some(1.0))] {
+        let mixture = Mixture { share: 0.25, tint: Vec3::Z, offsets: [100.0, 200.0] };
+        let params = Params { mixture, row, gain, first, second, how: second.sampler(), result };
+        // SAFETY: the images have these texels.
+        unsafe { kernel.run(&mut gpu, Groups(1), &params)? };
+    }
+    assert_eq!(result.read::<f32>(&mut gpu, ..)?, [117.0, 223.0, 109.0, 212.0]);
+    Ok(())
 }

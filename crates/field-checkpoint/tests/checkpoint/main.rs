@@ -6,3 +6,4 @@ mod files;
 mod identity;
 mod npy;
 mod outputs;
+mod records;

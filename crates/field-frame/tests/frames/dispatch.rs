@@ -90,7 +90,7 @@ fn a_shader_beyond_the_device_is_refused_by_the_limit_or_feature() {
         ),
         ("layout(binding = 0) buffer B { double d; }; void main() { d *= 2.0; }", "shaderFloat64"),
         (
-            "layout(binding = 0) uniform sampler2D albedo; void main() { texelFetch(albedo, ivec2(0), 0); }",
+            "layout(binding = 0) uniform samplerCube albedo; void main() { textureLod(albedo, vec3(1), 0.0); }",
             "albedo",
         ),
     ] {

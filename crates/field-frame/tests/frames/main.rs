@@ -4,12 +4,15 @@ mod dispatch;
 mod draw;
 mod edits;
 mod folding;
+mod images;
+mod languages;
 mod linkage;
 mod modes;
 mod optimised;
 mod passes;
 mod requirements;
 mod state;
+mod uniforms;
 
 use field_core::Result;
 use field_frame::{Gpu, Kernel};

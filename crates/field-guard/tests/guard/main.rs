@@ -3,6 +3,7 @@
 mod bounds;
 mod calls;
 mod edits;
+mod images;
 mod instruments;
 mod loops;
 mod nans;

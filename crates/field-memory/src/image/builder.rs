@@ -98,7 +98,10 @@ impl ImageBuilder<'_> {
             }
             [width, height, depth] => ([width, height, depth], limits.max_image_dimension3_d),
             ref other => {
-                return Err(Error::Invalid(format!("image {name:?} needs 2 or 3 sides, not {}", other.len())));
+                return Err(Error::Invalid(format!(
+                    "image {name:?} needs 2 or 3 sides, not {}",
+                    other.len()
+                )));
             }
         };
         if size.iter().any(|side| !(1..=most).contains(side)) {

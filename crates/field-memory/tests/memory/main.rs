@@ -1,5 +1,6 @@
-//! Buffers on a real driver.
+//! Buffers and images on a real driver.
 
+mod images;
 mod in_flight;
 mod policies;
 

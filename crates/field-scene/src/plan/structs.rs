@@ -85,8 +85,9 @@ pub(super) fn resolve(
 ) -> Result<Packing> {
     let stages = || programs.iter().flat_map(|program| program.stages()).map(|stage| stage.as_written());
     let storage = stages().flat_map(|stage| stage.storage_blocks()).map(|block| block.layout());
-    let blocks: Vec<_> =
-        stages().flat_map(|stage| stage.referenced_blocks()).map(|block| &**block).chain(storage).collect();
+    let uniform = stages().flat_map(|stage| stage.uniform_blocks()).map(|block| block.layout());
+    let referenced = stages().flat_map(|stage| stage.referenced_blocks()).map(|block| &**block);
+    let blocks: Vec<_> = referenced.chain(storage).chain(uniform).collect();
 
     let own = views.iter().find_map(|view| Candidate::named(view.layout()?, name));
     let Some(found) = own.or_else(|| blocks.iter().find_map(|block| Candidate::named(block, name))) else {

@@ -79,9 +79,13 @@ fn scene(folder: &Path) -> Vec<Program> {
     let tables = ["passes", "draws"].into_iter().filter_map(|key| scene.get(key)?.as_array()).flatten();
     let program = |table: &toml::Value| {
         let path = |name: &toml::Value| folder.join(name.as_str().unwrap());
-        let first = path(table.get("shader").unwrap_or_else(|| &table["vertex"]));
-        let mut shader = match table.get("fragment") {
-            Some(fragment) => Shader::graphics(Source::file(&first), Source::file(path(fragment))),
+        let source = |key| table.get(key).map(|name| Source::file(path(name)));
+        let first = path(["shader", "vertex", "fragment"].iter().find_map(|key| table.get(key)).unwrap());
+        let mut shader = match source("fragment") {
+            Some(fragment) => Shader::graphics(
+                source("vertex").unwrap_or_else(field_frame::Draw::covering_vertices),
+                fragment,
+            ),
             None => Shader::compute(Source::file(&first)),
         };
         for (slot, file) in table.get("slots").into_iter().flat_map(|slots| slots.as_table().unwrap()) {

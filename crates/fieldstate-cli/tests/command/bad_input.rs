@@ -143,7 +143,7 @@ fn messages_name_the_true_cause() {
     sandbox.write("a.vert", "#version 450\nvoid main() { gl_Position = vec4(0); }");
     for fault in [
         "void main() { oops; }",
-        "layout(binding = 0) uniform U { float x; }; void main() { x; }",
+        "layout(binding = 0) uniform samplerCube sky; void main() { texture(sky, vec3(1)); }",
         "layout(location = 0) in float y; void main() { y; }",
     ] {
         sandbox.write("b.frag", format!("#version 450\n{fault}"));

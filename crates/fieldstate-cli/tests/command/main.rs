@@ -7,6 +7,9 @@ mod buffers;
 mod built_in;
 mod checkpoints;
 mod guards;
+mod idioms;
+mod image_files;
+mod images;
 mod instruments;
 mod limits;
 mod live;
@@ -20,5 +23,6 @@ mod sandbox;
 mod stack;
 mod statistics;
 mod stored;
+mod structs;
 #[cfg(all(target_os = "linux", feature = "window"))]
 mod window;

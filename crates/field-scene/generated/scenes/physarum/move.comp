@@ -1,0 +1,54 @@
+#version 450
+// Each agent smells the trail at three places ahead of it, turns, takes a step, and leaves its mark.
+#include "agent.glsl"
+{% property "fieldRandom" %}
+{% property "fieldProbe" %}
+
+layout(local_size_x = 64) in;
+
+layout(binding = 1) uniform sampler2D trail;
+layout(binding = 2, r32ui) uniform uimage2D visits;
+
+layout(binding = 3) uniform Senses {
+    float reach;
+    float spread;
+    uint step;
+} senses;
+
+uniform float speed = 1.1; // texels a step
+
+{{ stack.auto.steer }}
+
+vec2 toUv(vec2 position) {
+    return (0.5 * position) + 0.5;
+}
+
+float scentAt(vec2 position) {
+    return textureLod(trail, toUv(position), 0.0).r;
+}
+
+void main() {
+    uint i = gl_GlobalInvocationID.x;
+    if (i >= agents.length()) return;
+    Agent agent = agents[i];
+    vec2 texels = vec2(imageSize(visits));
+    float stride = agent.pace * (2.0 / texels.x);
+
+    // In a thick vein an agent looks only a short way ahead, and in the open it casts about widely.
+    float reach = stride * senses.reach * mix(1.6, 0.45, smoothstep(0.0, 12.0, scentAt(agent.position)));
+    float left = scentAt(agent.position + (reach * direction(agent.heading - senses.spread)));
+    float ahead = scentAt(agent.position + (reach * direction(agent.heading)));
+    float right = scentAt(agent.position + (reach * direction(agent.heading + senses.spread)));
+    fieldProbe(ahead);
+
+    vec4 chance = fieldRandomUniform(2u, i, senses.step);
+    agent.heading = mod(agent.heading + steer(vec4(left, ahead, right, (2.0 * chance.x) - 1.0)).x, TURN);
+    agent.position += stride * speed * direction(agent.heading);
+
+    // An agent that meets the rim starts again somewhere in the dish.
+    if (length(agent.position) > DISH_RADIUS) {
+        agent.position = DISH_RADIUS * sqrt(chance.y) * direction(TURN * chance.z);
+    }
+    agents[i] = agent;
+    imageAtomicAdd(visits, ivec2(toUv(agent.position) * texels), 1u);
+}
