@@ -22,6 +22,7 @@ mod mapped;
 pub mod measure;
 pub mod particles;
 mod plain_ash;
+mod plain_fade;
 pub mod readback;
 pub mod report;
 pub mod sections;

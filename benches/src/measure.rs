@@ -6,6 +6,8 @@ use anyhow::{Result, ensure};
 use ash::vk;
 use field_frame::{Frame, Gpu, Timing};
 
+use crate::allocations;
+
 /// Whether the device is a CPU, which gets smaller sizes.
 pub fn is_cpu(gpu: &Gpu) -> bool {
     gpu.device().properties().kind == vk::PhysicalDeviceType::CPU
@@ -22,6 +24,20 @@ pub fn gpu_time(gpu: &mut Gpu, record: impl FnOnce(&mut Frame<'_>) -> Result<()>
     let timing = gpu.take_timing()?;
     ensure!(timing.frames == 1, "{} has no timestamps", gpu.device().properties().name);
     Ok(timing)
+}
+
+/// The CPU time and the heap allocations of `record`, without beginning or submitting the frame.
+pub fn recording_cost(
+    gpu: &mut Gpu,
+    record: impl FnOnce(&mut Frame<'_>) -> Result<()>,
+) -> Result<(Duration, u64)> {
+    gpu.wait()?;
+    let mut frame = gpu.frame()?;
+    let before = allocations::on_this_thread();
+    let (time, ()) = wall_time(|| record(&mut frame))?;
+    let made = allocations::on_this_thread() - before;
+    frame.submit()?;
+    Ok((time, made))
 }
 
 /// Repeats `work` until a card that has idled is back at its full clock.

@@ -17,9 +17,9 @@ struct Push {
 }
 
 pub(crate) struct PlainPipeline {
-    device: Device,
+    pub(crate) device: Device,
     module: vk::ShaderModule,
-    layout: vk::PipelineLayout,
+    pub(crate) layout: vk::PipelineLayout,
     pipeline: vk::Pipeline,
 }
 
@@ -27,6 +27,18 @@ impl PlainPipeline {
     /// # Safety
     /// `words` is a valid compute shader with no descriptors and at most 128 bytes of push constants.
     pub(crate) unsafe fn new(device: &Device, words: &[u32], constants: &[(u32, u32)]) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::with_sets(device, words, constants, &[]) }
+    }
+
+    /// # Safety
+    /// The same, but the shader has the descriptors of these sets.
+    pub(crate) unsafe fn with_sets(
+        device: &Device,
+        words: &[u32],
+        constants: &[(u32, u32)],
+        sets: &[vk::DescriptorSetLayout],
+    ) -> Result<Self> {
         let (module, layout, pipeline) = Default::default();
         let (mut this, raw) = (Self { device: device.clone(), module, layout, pipeline }, device.raw());
         let range = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE).size(128)];
@@ -36,7 +48,8 @@ impl PlainPipeline {
         unsafe {
             this.module =
                 raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None)?;
-            let layout = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&range);
+            let layout =
+                vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(&range);
             this.layout = raw.create_pipeline_layout(&layout, None)?;
             let stage = vk::PipelineShaderStageCreateInfo::default()
                 .stage(vk::ShaderStageFlags::COMPUTE)
@@ -58,15 +71,10 @@ impl PlainPipeline {
         slabs: &[Slab],
         steps: std::ops::Range<u64>,
     ) {
-        let (raw, compute) = (self.device.raw(), Stage::COMPUTE_SHADER);
-        let barrier = [vk::MemoryBarrier::default()
-            .src_access_mask(Access::SHADER_WRITE)
-            .dst_access_mask(Access::SHADER_READ | Access::SHADER_WRITE)];
+        let raw = self.device.raw();
         // SAFETY: the caller's promise; the shader returns past the count, which the buffers hold.
         unsafe {
-            raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, self.pipeline);
-            for step in steps {
-                raw.cmd_pipeline_barrier(commands, compute, compute, Default::default(), &barrier, &[], &[]);
+            self.for_each_step(commands, steps, |step| {
                 for Slab { state, anchors, heat, first, count } in slabs {
                     let buffers = [state.written_at(step), state.read_at(step), anchors, heat];
                     let push =
@@ -75,6 +83,30 @@ impl PlainPipeline {
                     raw.cmd_push_constants(commands, self.layout, vk::ShaderStageFlags::COMPUTE, 0, push);
                     raw.cmd_dispatch(commands, count.div_ceil(WORKGROUP), 1, 1);
                 }
+            });
+        }
+    }
+
+    /// Binds the pipeline, and puts a barrier before each step.
+    ///
+    /// # Safety
+    /// `commands` is recording.
+    pub(crate) unsafe fn for_each_step(
+        &self,
+        commands: vk::CommandBuffer,
+        steps: std::ops::Range<u64>,
+        mut record: impl FnMut(u64),
+    ) {
+        let (raw, compute) = (self.device.raw(), Stage::COMPUTE_SHADER);
+        let barrier = [vk::MemoryBarrier::default()
+            .src_access_mask(Access::SHADER_WRITE)
+            .dst_access_mask(Access::SHADER_READ | Access::SHADER_WRITE)];
+        // SAFETY: the caller's promise.
+        unsafe {
+            raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, self.pipeline);
+            for step in steps {
+                raw.cmd_pipeline_barrier(commands, compute, compute, Default::default(), &barrier, &[], &[]);
+                record(step);
             }
         }
     }

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use ash::vk::MemoryPropertyFlags as Flags;
+use field_core::Format;
 use field_frame::Gpu;
-use field_memory::{Buffer, Policy};
+use field_memory::{Buffer, Image, Policy};
 
 use crate::mapped::Mapped;
 use crate::measure::is_cpu;
@@ -39,13 +40,22 @@ pub enum Path {
     AsyncVec,
     /// The part of that for which the frame's thread is busy: recording and submitting.
     AsyncRequest,
+    /// `read_into` from an `rgba8` image.
+    BlockingImage,
+    /// `read_async` from one, until `poll_into` has filled the caller's slice.
+    AsyncImage,
 }
 
 impl Path {
     /// Every one, the baseline first.
     pub fn all() -> impl Iterator<Item = Self> {
         let reads = POLICIES.map(Self::Blocking).into_iter().chain(POLICIES.map(Self::Async));
-        [Self::Memcpy, Self::Naive].into_iter().chain(reads).chain([Self::AsyncVec, Self::AsyncRequest])
+        [Self::Memcpy, Self::Naive].into_iter().chain(reads).chain([
+            Self::AsyncVec,
+            Self::AsyncRequest,
+            Self::BlockingImage,
+            Self::AsyncImage,
+        ])
     }
 }
 
@@ -58,6 +68,8 @@ impl fmt::Display for Path {
             Self::Async(policy) => write!(f, "{policy:?}, asynchronous"),
             Self::AsyncVec => write!(f, "asynchronous, into a new Vec"),
             Self::AsyncRequest => write!(f, "asynchronous, the request alone"),
+            Self::BlockingImage => write!(f, "image, blocking"),
+            Self::AsyncImage => write!(f, "image, asynchronous"),
         }
     }
 }
@@ -75,6 +87,7 @@ pub fn pattern(bytes: u32) -> Vec<u32> {
 enum Source {
     Mapped(Mapped),
     Buffer(Buffer<u32>),
+    Image(Image),
 }
 
 /// Data that waits to be read by one path.
@@ -98,6 +111,12 @@ impl<'a> Reader<'a> {
             Path::Naive => Source::Mapped(Mapped::new(gpu.device(), Flags::DEVICE_LOCAL, kept)?),
             Path::Blocking(policy) | Path::Async(policy) => buffer(policy)?,
             Path::AsyncVec | Path::AsyncRequest => buffer(Policy::Hosted)?,
+            Path::BlockingImage | Path::AsyncImage => {
+                // As square as a power of two allows.
+                let texels = data.len() as u32;
+                let width = 1 << texels.trailing_zeros().min(texels.ilog2() / 2);
+                Source::Image(gpu.image("data", [width, texels / width], Format::Rgba8).filled(data)?)
+            }
         };
         Ok(Self { path, source, data, out: vec![0; kept.len()] })
     }
@@ -114,9 +133,17 @@ impl<'a> Reader<'a> {
                 buffer.read_into(gpu, 0, &mut self.out)?;
                 Ok(start.elapsed())
             }
-            (Source::Buffer(buffer), path) => {
+            (Source::Image(image), Path::BlockingImage) => {
+                image.read_into(gpu, 0, &mut self.out)?;
+                Ok(start.elapsed())
+            }
+            (source, path) => {
                 let frame = gpu.frame()?;
-                let read = buffer.read_async(frame.recorder(), ..)?;
+                let read = match source {
+                    Source::Buffer(buffer) => buffer.read_async(frame.recorder(), ..)?,
+                    Source::Image(image) => image.read_async(frame.recorder(), ..)?,
+                    Source::Mapped(_) => unreachable!("it is copied above"),
+                };
                 frame.submit()?;
                 let requested = start.elapsed();
                 gpu.wait()?;

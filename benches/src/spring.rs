@@ -9,8 +9,7 @@ use field_glsl::Stage;
 use field_probe::Probe;
 use field_stats::Stats;
 
-use crate::allocations;
-use crate::measure::{gpu_time, is_cpu, wall_time};
+use crate::measure::{gpu_time, is_cpu, recording_cost};
 use crate::particles::{Particles, compiler};
 use crate::plain_ash::PlainPipeline;
 
@@ -176,15 +175,9 @@ impl<'a> Spring<'a> {
         gpu_time(gpu, |frame| self.record(frame, steps))
     }
 
-    /// The CPU time and the heap allocations of recording steps, without beginning or submitting the frame.
+    /// The CPU time and the heap allocations of recording steps.
     pub fn recording_cost(&mut self, gpu: &mut Gpu, steps: u32) -> Result<(Duration, u64)> {
-        gpu.wait()?;
-        let mut frame = gpu.frame()?;
-        let before = allocations::on_this_thread();
-        let (time, ()) = wall_time(|| self.record(&mut frame, steps))?;
-        let made = allocations::on_this_thread() - before;
-        frame.submit()?;
-        Ok((time, made))
+        recording_cost(gpu, |frame| self.record(frame, steps))
     }
 
     /// Runs a frame of steps, and fails unless the particles moved and the last snapshot fits them.

@@ -5,6 +5,7 @@ mod distribution;
 mod edit_frames;
 mod edits;
 mod guard;
+mod images;
 mod limits;
 mod many_passes;
 mod pool;
@@ -31,6 +32,7 @@ pub type Section = (&'static str, fn(&Options) -> Result<()>);
 pub const ALL: &[Section] = &[
     ("spring", spring::run),
     ("guard", guard::run),
+    ("images", images::run),
     ("readback", readback::run),
     ("distribution", distribution::run),
     ("cpu", cpu::run),

@@ -18,8 +18,10 @@ pub(super) fn run(options: &Options) -> Result<()> {
                 let mut reader = Reader::new(&gpu, path, &data)?;
                 let time = median_micros(|| reader.time(&mut gpu))?;
                 reader.check()?;
-                let has_target = matches!(path, Path::Blocking(_) | Path::Async(_))
-                    && bytes == 64 << 20
+                let has_target = matches!(
+                    path,
+                    Path::Blocking(_) | Path::Async(_) | Path::BlockingImage | Path::AsyncImage
+                ) && bytes == 64 << 20
                     && memcpy.is_some();
                 let figure = Figure::new(TABLE, path, time, "µs").at(bytes).against(memcpy);
                 figure.at_most(if has_target { &[1.3] } else { &[] }).send();

@@ -37,7 +37,11 @@ pub(crate) fn load(text: &str, stage: Stage, entry: Option<&str>) -> Result<Modu
     keep_entry_point(&mut module, stage, entry).map(|()| module)
 }
 
-pub(crate) fn keep_entry_point(module: &mut Module, stage: Stage, entry: Option<&str>) -> Result<(), Diagnostic> {
+pub(crate) fn keep_entry_point(
+    module: &mut Module,
+    stage: Stage,
+    entry: Option<&str>,
+) -> Result<(), Diagnostic> {
     let entries = module.entry_points(model(stage));
     let names: Vec<_> = entries.iter().map(|(_, name)| name.as_str()).collect();
     module.keep_entry_point(entries[choose_entry_point(&names, entry, stage.name())?].0)

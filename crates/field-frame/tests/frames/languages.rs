@@ -85,7 +85,7 @@ fn constants_of_any_type_macros_and_entry_points_choose_the_program() -> Result<
         (plain().specialize("ROUNDS", 1_u64 << 31), "2147483648"),
         (plain().specialize("SMALL", 1e6), "SMALL"),
         (plain().specialize(0, 0), "workgroup size"),
-        (plain().specialize("ROUNDS", 0), "ROUNDS"),
+        (plain().specialize("ROUNDS", 0), "an expression of constants sizes an array"),
         (plain().specialize("ROUNDS", 1 << 20), "maxComputeSharedMemorySize"),
         (plain().entry("othre"), "`other`"),
     ] {

@@ -263,10 +263,11 @@ fn check_specialization(
 ) -> Result<()> {
     let mut lengths = module.all(Op::TypeArray).filter_map(|array| word(array, 1));
     if let Some(id) = lengths.find(|&id| constants.number(id).is_some_and(|len| len.cast_signed() < 1)) {
-        let name = module.name((id, None));
-        return Err(Error::shader(format!(
-            "constant `{name}` sizes an array, so it must be from 1 to 2^31 - 1"
-        )));
+        let length = match module.name((id, None)) {
+            "" => "an expression of constants".to_owned(),
+            name => format!("constant `{name}`"),
+        };
+        return Err(Error::shader(format!("{length} sizes an array, so it must be from 1 to 2^31 - 1")));
     }
     for (id, ty) in module.all(Op::SpecConstant).filter_map(|i| i.result_id.zip(i.result_type)) {
         let constant_id = module.decoration((id, None), Decoration::SpecId);

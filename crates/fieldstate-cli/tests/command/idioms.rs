@@ -115,7 +115,8 @@ fn a_drafted_scene_runs_as_it_is_and_marks_its_guesses() {
         sandbox.line(&format!("new drafted --for {name}")).succeeded();
         let scene = sandbox.text("drafted/scene.toml");
         assert!(scene.lines().any(|line| line.starts_with("threads") && line.contains("# guess")), "{scene}");
-        let outcome = sandbox.line("run drafted --headless --json --steps 2 --races --report out.html").succeeded();
+        let outcome =
+            sandbox.line("run drafted --headless --json --steps 2 --races --report out.html").succeeded();
         assert!(
             outcome.json()["faults"] == json!([]) && !outcome.stderr.contains("warning"),
             "{name}: {}",
