@@ -7,7 +7,7 @@ use std::thread;
 use glslang_sys as sys;
 
 use crate::defaults::keep_initialisers;
-use crate::{SpirvVersion, Stage};
+use crate::{SpirvVersion, Stage, sampler_name};
 
 /// Compilers recurse over expressions. Only the pages that they touch are ever committed.
 const STACK_BYTES: usize = 256 << 20;
@@ -167,9 +167,11 @@ unsafe fn parse(shader: *mut sys::glslang_shader_t, input: &sys::glslang_input_t
         if sys::glslang_shader_preprocess(shader, input) == 0 {
             return false;
         }
-        let rewritten = keep_initialisers(&copied(sys::glslang_shader_get_preprocessed_code(shader)));
-        if let Some(text) = rewritten.and_then(|text| CString::new(text).ok()) {
-            sys::glslang_shader_set_preprocessed_code(shader, text.as_ptr());
+        for rewrite in [keep_initialisers, sampler_name::hide] {
+            let rewritten = rewrite(&copied(sys::glslang_shader_get_preprocessed_code(shader)));
+            if let Some(text) = rewritten.and_then(|text| CString::new(text).ok()) {
+                sys::glslang_shader_set_preprocessed_code(shader, text.as_ptr());
+            }
         }
         sys::glslang_shader_parse(shader, input) != 0
     }

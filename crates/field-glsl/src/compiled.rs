@@ -12,7 +12,7 @@ use crate::expanded::join;
 use crate::inlined::{self, MAX_INSTRUCTIONS};
 use crate::library::{Dialect, Library, place_in};
 use crate::line::{Line, LineKind, code_tokens, tokens};
-use crate::{Compiler, Diagnostic, Error, Expanded, FileRead, ShaderLanguage, Stage};
+use crate::{Compiler, Diagnostic, Error, Expanded, FileRead, ShaderLanguage, Stage, sampler_name};
 
 /// With this extension, GLSL can hold instructions that glslang passes on unchecked.
 const RAW_SPIRV: &str = "GL_EXT_spirv_intrinsics";
@@ -106,6 +106,7 @@ impl Expanded {
         let Some(words) = &outcome.words else { return Err(self.refusal(&outcome.log, &lines)) };
 
         let mut module = Module::new(words).map_err(|fault| self.error(fault.in_file(&*self.name)))?;
+        sampler_name::restore(&mut module);
         dialect.has_vulkan_memory_model = module
             .all(Op::MemoryModel)
             .any(|operands| operands.get(1) == Some(&(MemoryModel::Vulkan as u32)));

@@ -195,6 +195,10 @@ impl Expander<'_> {
                 ("include", _) => self.include(source, &at, argument, conditional)?,
                 ("pragma", "field_epilogue") => self.begin_epilogue(&at, open_ifs.len()),
                 ("pragma", "once") | ("line", _) => {}
+                // SPIR-V has no such profile, and most shaders that name it use nothing of it.
+                ("version", version) if version.is_ascii() && version.ends_with(" compatibility") => {
+                    self.emit(&at, LineKind::Directive, line.text.replace("compatibility", "core"));
+                }
                 // Godot's loader takes these out.
                 ("", "[compute]") | ("VERSION_DEFINES", "") => {}
                 ("", section) if section.starts_with('[') => {

@@ -44,6 +44,8 @@ mod library;
 #[cfg(feature = "glslang")]
 mod log;
 #[cfg(feature = "glslang")]
+mod sampler_name;
+#[cfg(feature = "glslang")]
 mod warm_up;
 #[cfg(feature = "wgsl")]
 mod wgsl;

@@ -126,6 +126,8 @@ impl Wgsl<'_> {
                 binding_array: policy,
             },
             force_loop_bounding: false,
+            // Few devices have it, and naga would ask for it whenever a shader has `f16`.
+            use_storage_input_output_16: false,
             // Older validators do not know WGSL by its number.
             debug_info: Some(spv::DebugInfo {
                 source_code: self.text,

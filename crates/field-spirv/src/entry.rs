@@ -87,12 +87,13 @@ impl Module {
     }
 
     /// Removes the debug information that compilers write as instructions, which refers to every function and needs a
-    /// feature of the device. Plain lines stay.
+    /// feature of the device. Its lines become plain ones.
     pub fn remove_debug_instructions(&mut self) {
         let is_debug =
             |import: &&[u32]| split_string(&import[1..]).0.starts_with("NonSemantic.Shader.DebugInfo");
         let sets: Vec<Id> =
             self.all(Op::ExtInstImport).filter(|it| it.len() > 1).filter(is_debug).map(|it| it[0]).collect();
+        self.make_lines_plain(&sets);
         let forward_references = string_words("SPV_KHR_relaxed_extended_instruction");
         self.instructions.retain(|instruction| match instruction.parts() {
             (Some(Op::ExtInstImport), [set, ..])

@@ -8,6 +8,11 @@ use spirv::Op;
 use crate::instruction::split_string;
 use crate::{Diagnostic, Id, Instruction, Module, string_words};
 
+/// Instructions of `NonSemantic.Shader.DebugInfo`.
+const DEBUG_SOURCE: u32 = 35;
+const DEBUG_LINE: u32 = 103;
+const DEBUG_NO_LINE: u32 = 104;
+
 /// A line of a source file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
@@ -89,6 +94,26 @@ impl Module {
         stripped.words()
     }
 
+    /// Turns the lines of these sets of `NonSemantic.Shader.DebugInfo` instructions into `OpLine`.
+    pub(crate) fn make_lines_plain(&mut self, sets: &[Id]) {
+        let numbers: HashMap<Id, u32> =
+            self.all(Op::Constant).filter_map(|it| Some((*it.get(1)?, *it.get(2)?))).collect();
+        let mut files = HashMap::new();
+        for instruction in self.instructions.iter_mut().filter(|it| it.is(Op::ExtInst)) {
+            match instruction.operands[..] {
+                [_, _, set, ..] if !sets.contains(&set) => {}
+                [_, source, _, DEBUG_SOURCE, file, ..] => _ = files.insert(source, file),
+                [_, _, _, DEBUG_LINE, source, line, ..] => {
+                    if let (Some(&file), Some(&line)) = (files.get(&source), numbers.get(&line)) {
+                        *instruction = Instruction::new(Op::Line, &[file, line, 0]);
+                    }
+                }
+                [_, _, _, DEBUG_NO_LINE] => *instruction = Instruction::new(Op::NoLine, &[]),
+                _ => {}
+            }
+        }
+    }
+
     fn strings(&self) -> HashMap<Id, Arc<str>> {
         let strings = self.all(Op::String).filter_map(<[u32]>::split_first);
         strings.map(|(&id, text)| (id, split_string(text).0.into())).collect()
@@ -123,4 +148,31 @@ fn drop_sources(instructions: &mut Vec<Instruction>) {
         Some(Op::SourceContinued | Op::ModuleProcessed) => false,
         _ => true,
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_that_are_extended_instructions_become_plain() {
+        let (set, file, seven, source, ty) = (1, 2, 3, 4, 5);
+        let named = |op, id, text| Instruction::new(op, &[vec![id], string_words(text)].concat());
+        let mut module = Module::new(&[spirv::MAGIC_NUMBER, 0x0001_0300, 0, 10, 0]).unwrap();
+        module.instructions = vec![
+            named(Op::ExtInstImport, set, "NonSemantic.Shader.DebugInfo.100"),
+            named(Op::String, file, "a.slang"),
+            Instruction::new(Op::Constant, &[ty, seven, 7]),
+            Instruction::new(Op::ExtInst, &[ty, source, set, DEBUG_SOURCE, file]),
+            Instruction::new(Op::ExtInst, &[ty, 6, set, DEBUG_LINE, source, seven, seven, seven, seven]),
+            Instruction::new(Op::Nop, &[]),
+            Instruction::new(Op::ExtInst, &[ty, 7, set, DEBUG_NO_LINE]),
+            Instruction::new(Op::Nop, &[]),
+        ];
+        module.remove_debug_instructions();
+        let (map, all) = (SourceMap::new(&module), module.instructions.iter().enumerate());
+        let places = all.filter(|(_, it)| it.is(Op::Nop)).map(|(index, _)| map.place(index).cloned());
+        assert!(places.eq([Some(Place { file: "a.slang".into(), line: 7 }), None]));
+        assert_eq!(module.all(Op::ExtInst).count(), 0);
+    }
 }

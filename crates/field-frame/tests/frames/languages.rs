@@ -36,6 +36,7 @@ fn each_dialect_of_glsl_runs_with_one_binding_number_for_everything() -> Result<
         [10_f32, 2.0].map(|value| gpu.image("one", [1, 1], Format::R32f).filled(&[value]).unwrap());
     for (name, head) in [
         ("a.cs", "#version 430 core"),
+        ("b.cs", "#version 430 compatibility"),
         ("a.comp", "// A comment first.\n#version 310 es\nprecision highp float;"),
         ("a.glsl", "#[compute]\n\n#version 450\n\n#VERSION_DEFINES"),
         ("a.compute", "#version 460\n#extension GL_ARB_compute_shader : enable"),
@@ -44,6 +45,11 @@ fn each_dialect_of_glsl_runs_with_one_binding_number_for_everything() -> Result<
         kernel.bind("added", &added)?.bind("times", &times)?.bind("less", 1_f32)?;
         assert_eq!(cells_after(&mut gpu, &mut kernel)?, [21.0, 23.0, 25.0, 27.0], "{name}");
     }
+    let free_name = format!("#version 430\n{}", body.replace("times", "sampler"));
+    let mut kernel = Kernel::source(Source::text("a.cs", free_name)).build(&gpu)?;
+    kernel.bind("added", &added)?.bind("sampler", &times)?.bind("less", 2_f32)?;
+    assert_eq!(cells_after(&mut gpu, &mut kernel)?, [20.0, 22.0, 24.0, 26.0]);
+
     let broken =
         Source::text("b.glsl", "#[compute]\n#version 450\nuniform float a =\n1.0;\nvoid main() { oops; }");
     assert!(Kernel::source(broken).build(&gpu).unwrap_err().to_string().contains("b.glsl:5"));

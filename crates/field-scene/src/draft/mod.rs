@@ -1,6 +1,7 @@
 //! Writes a scene for a shader that has none, from its reflection. Whatever the shader does not say is a guess, and has
 //! a comment that says so.
 
+mod names;
 mod resources;
 mod values;
 
@@ -13,8 +14,9 @@ use field_program::Prepared;
 use field_push::Type;
 use field_slot::{Compiler, Constant, ConstantType, ConstantValue, Source, Stage};
 
+use self::names::Meaning;
 use self::resources::Resources;
-use self::values::{Guess, Meaning};
+use self::values::Guess;
 use crate::built_in::SCENE_FILE;
 use crate::file::parse_toml;
 use crate::instruments::Declarations;

@@ -8,6 +8,7 @@ use field_checkpoint::{ItemType, Scalar};
 use field_core::Format;
 use field_push::{Access, BindingKind, BufferLayout, ImageType, Type};
 
+use super::names::stem;
 use super::values::Guess;
 use super::{Entry, SIDES, key, quoted};
 use crate::Result;
@@ -17,6 +18,9 @@ use crate::plan::addresses::has_references;
 
 const SHOW_FILE: &str = "show.frag";
 const SHOW: &str = include_str!("../../generated/show.glsl");
+
+/// A larger block is taken for data, and is not written out member by member.
+const MOST_SETTINGS_BYTES: u32 = 512;
 
 /// Each file's name and contents.
 type Files = Vec<(String, Vec<u8>)>;
@@ -145,10 +149,14 @@ impl Resources {
         Ok((self.tables + &knobs, picture, files))
     }
 
-    /// The only binding of its kind that is just read and the only one that is written, if this is either.
+    /// The binding that is just read and the one that is written, if this is either of two that are alike in type and name.
     fn pair_of(&self, path: &str) -> Option<[String; 2]> {
         let (_, ty, _) = self.accesses.iter().find(|(known, ..)| known == path)?;
-        let alike = || self.accesses.iter().filter(|(_, other, _)| could_be_halves(ty, other));
+        let alike = || {
+            self.accesses
+                .iter()
+                .filter(|(name, other, _)| could_be_halves(ty, other) && stem(name) == stem(path))
+        };
         let only = |writes: bool| {
             let mut found = alike().filter(|(.., access)| access.writes == writes);
             found.next().filter(|_| found.next().is_none()).map(|(path, ..)| path.clone())
@@ -166,6 +174,8 @@ impl Resources {
         let is_array = block.as_deref().is_none_or(is_one_array);
         let is_one_member = block.as_deref().is_some_and(|block| block.members().len() == 1);
         let chosen = if is_array || is_one_member { candidates.first() } else { candidates.last() };
+        let is_settings =
+            !is_array && block.as_deref().is_some_and(|it| it.fixed_size() <= MOST_SETTINGS_BYTES);
         let count = match (block.as_deref(), chosen) {
             (Some(block), Some(chosen)) if block.array().is_none() => {
                 Guess::certain(block.fixed_size().div_ceil(chosen.stride))
@@ -196,7 +206,7 @@ impl Resources {
         let table = head + &Guess::certain(quoted(&type_name)).line("type");
         match chosen {
             // Settings, or addresses, which must lead somewhere.
-            Some(chosen) if (!is_array && is_read) || block.as_deref().is_some_and(has_references) => {
+            Some(chosen) if (is_settings && is_read) || block.as_deref().is_some_and(has_references) => {
                 let first = self.constant(name, &chosen.ty);
                 let listed = if is_array { elements.min(SIDES[0].into()) as usize } else { 1 };
                 table

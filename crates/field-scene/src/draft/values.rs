@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use field_push::{Scalar, Type};
 
+use super::names::Meaning;
 use super::resources::Resources;
 use super::{key, quoted};
 
@@ -12,34 +13,6 @@ pub(super) struct Guess {
     pub(super) value: String,
     pub(super) why: Option<&'static str>,
 }
-
-/// What a name suggests.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Meaning {
-    Timestep,
-    Time,
-    Step,
-    Side(usize),
-    Size,
-    Count,
-    Start,
-    Setup,
-    Unknown,
-}
-
-/// The first of these that has a word of a name decides.
-const WORDS: [(Meaning, &str); 10] = [
-    (Meaning::Timestep, "dt delta deltat deltatime timestep"),
-    (Meaning::Time, "time t itime elapsed seconds"),
-    (Meaning::Side(0), "width w cols columns nx"),
-    (Meaning::Side(1), "height h rows ny"),
-    (Meaning::Side(2), "depth nz"),
-    (Meaning::Step, "frame step tick seed iteration"),
-    (Meaning::Start, "offset first start base index"),
-    (Meaning::Count, "count num number n total len length"),
-    (Meaning::Size, "size resolution res dim dims dimensions grid extent"),
-    (Meaning::Setup, "init initialize initialise setup reset"),
-];
 
 impl Guess {
     pub(super) fn new(value: impl Display, why: &'static str) -> Self {
@@ -61,21 +34,6 @@ impl Guess {
             value: format!("{open}{}{close}", values.join(", ")),
             why: parts.iter().find_map(|part| part.why),
         }
-    }
-}
-
-impl Meaning {
-    /// Of the last part of a path, whose words are parted by `_` or by capitals.
-    pub(super) fn of(path: &str) -> Self {
-        let (name, mut spaced, mut last) = (path.rsplit('.').next().unwrap_or_default(), String::new(), ' ');
-        for c in name.chars() {
-            spaced.extend((c.is_uppercase() && last.is_lowercase()).then_some(' '));
-            spaced.push(if c.is_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
-            last = c;
-        }
-        let whole = spaced.replace(' ', "");
-        let has = |known: &str| known == whole || spaced.split(' ').any(|word| word == known);
-        WORDS.iter().find(|(_, words)| words.split_whitespace().any(has)).map_or(Self::Unknown, |row| row.0)
     }
 }
 

@@ -45,7 +45,7 @@ fn gpu_state_is_the_default_and_follows_its_stated_law() {
 
 #[test]
 fn each_scene_can_be_written_out_run_and_drawn() {
-    for name in ["gpu-state", "swirl", "orbits", "reaction-diffusion"] {
+    for name in ["gpu-state", "swirl", "orbits", "reaction-diffusion", "physarum"] {
         let sandbox = Sandbox::new();
         sandbox.line(&format!("new . --from {name}")).succeeded();
         assert_eq!(sandbox.line("check scene.toml").succeeded().stderr, "", "{name}");
@@ -57,6 +57,30 @@ fn each_scene_can_be_written_out_run_and_drawn() {
         let (_, pixels) = pixels(sandbox.read("out.png"));
         let bright = pixels.iter().filter(|pixel| pixel[0] > 60 || pixel[2] > 60).count();
         assert!((pixels.len() / 50..pixels.len() * 9 / 10).contains(&bright), "{name}: {bright}");
+    }
+}
+
+#[test]
+fn physarum_blurs_its_scent_and_adds_to_it_where_its_agents_land() {
+    const SIDE: usize = 1024;
+    let sandbox = Sandbox::new();
+    sandbox.line("new . --from physarum").succeeded();
+    sandbox.run("--steps 2 --checkpoint run.npz --save trail=before.npy");
+    sandbox.run("--steps 1 --resume run.npz --save trail=after.npy --save agents=agents.npy");
+    let [before, after] = ["before.npy", "after.npy"].map(|name| sandbox.array(name).1);
+
+    let mut arrivals = vec![0.0_f64; SIDE * SIDE];
+    for agent in sandbox.record_floats("agents.npy").chunks(4) {
+        let [x, y] = [agent[0], agent[1]].map(|position| ((0.5 * position + 0.5) * SIDE as f32) as usize);
+        arrivals[y * SIDE + x] += 1.0;
+    }
+    let blur = [0.25, 0.5, 0.25];
+    for (x, y) in (1..SIDE - 1).flat_map(|y| (1..SIDE - 1).map(move |x| (x, y))) {
+        let near =
+            |k: usize| blur[k % 3] * blur[k / 3] * before[2 * ((y + k / 3 - 1) * SIDE + x + k % 3 - 1)];
+        let expected = 0.92 * (0..9).map(near).sum::<f64>() + arrivals[y * SIDE + x].sqrt();
+        // The scent is held in half floats.
+        assert!((after[2 * (y * SIDE + x)] - expected).abs() <= expected / 256.0, "at {x}, {y}");
     }
 }
 

@@ -19,12 +19,6 @@ fn with_shaders(scene: &str) -> Sandbox {
     sandbox
 }
 
-/// The floats of a file of records that has nothing else.
-fn floats(sandbox: &Sandbox, name: &str) -> Vec<f32> {
-    let file = sandbox.read(name);
-    bytemuck::pod_collect_to_vec(&file[file.iter().position(|&byte| byte == b'\n').unwrap() + 1..])
-}
-
 #[test]
 fn a_uniform_block_takes_live_values_or_a_whole_buffer() {
     let sandbox = with_shaders(
@@ -40,7 +34,7 @@ fn a_uniform_block_takes_live_values_or_a_whole_buffer() {
     for whole in ["deltaT = \"dt\", particleCount = 2", "ubo = \"settings\""] {
         sandbox.edit("scene.toml", "deltaT = \"dt\", particleCount = 2", whole);
         assert_eq!(sandbox.run("--steps 2 --races --save particles=out.npy")["faults"], json!([]));
-        assert_eq!(floats(&sandbox, "out.npy")[6..], [2.5, 1.75, 0.0, 2.0, -7.0, 1.5]);
+        assert_eq!(sandbox.record_floats("out.npy")[6..], [2.5, 1.75, 0.0, 2.0, -7.0, 1.5]);
     }
 }
 
@@ -81,7 +75,7 @@ fn wgsl_structs_ping_pong_and_reload() {
         bind = { source = "birds.previous", destination = "birds", deltaT = 1, "rules.cohesion" = 0.25 }"#,
     );
     sandbox.run("--steps 2 --save birds=out.npy");
-    assert_eq!(floats(&sandbox, "out.npy"), [5.0, 1.75, 3.0, 0.75, 3.0, 0.25, -3.0, 0.25]);
+    assert_eq!(sandbox.record_floats("out.npy"), [5.0, 1.75, 3.0, 0.75, 3.0, 0.25, -3.0, 0.25]);
 
     #[cfg(unix)]
     {
@@ -92,7 +86,7 @@ fn wgsl_structs_ping_pong_and_reload() {
         sandbox.edit("flock.wgsl", "vec2(7.0)", "seven");
         running.wait_for("flock.wgsl:20");
         running.interrupt().succeeded();
-        assert_eq!(floats(&sandbox, "out.npy"), [7.0, 7.0, 9.0, 9.0].repeat(2));
+        assert_eq!(sandbox.record_floats("out.npy"), [7.0, 7.0, 9.0, 9.0].repeat(2));
     }
 }
 
@@ -127,4 +121,33 @@ fn a_drafted_scene_runs_as_it_is_and_marks_its_guesses() {
     let sandbox = Sandbox::with("", "#version 450\nvoid main() { oops; }");
     sandbox.line("new drafted --for sim.comp").failed_with(&["sim.comp:2"]);
     assert!(!sandbox.path("drafted").exists());
+}
+
+#[test]
+fn a_draft_makes_a_ping_pong_only_of_bindings_that_are_named_alike() {
+    let blocks = ["PosIn", "PosOut", "vel_prev", "vel_next", "Rest"]
+        .map(|name| format!("buffer {name} {{ vec4 {name}_[]; }};"));
+    let body = "void main() { uint i = gl_GlobalInvocationID.x; PosOut_[i] = PosIn_[i]; vel_next_[i] = vel_prev_[i] + Rest_[i]; }";
+    let sandbox = Sandbox::with("", &format!("#version 430\n{}\n{body}", blocks.join("\n")));
+    sandbox.line("new drafted --for sim.comp").succeeded();
+    let scene = sandbox.text("drafted/scene.toml");
+    for line in [r#"PosIn = "PosOut.previous""#, r#"vel_prev = "vel_next.previous""#, r#"Rest = "Rest""#] {
+        assert!(scene.contains(line), "{scene}");
+    }
+}
+
+#[test]
+fn wgsl_computes_in_halves() {
+    let scene = r#"
+        buffers.cells = { type = "float", init = [3] }
+        passes = [{ shader = "halve.wgsl", threads = 1, bind = { cells = "cells" } }]
+    "#;
+    let sandbox = Sandbox::with(scene, "");
+    sandbox.write(
+        "halve.wgsl",
+        "enable f16;
+        @group(0) @binding(0) var<storage, read_write> cells: array<f32>;
+        @compute @workgroup_size(1) fn main() { cells[0] = f32(f16(cells[0]) * 0.5h); }",
+    );
+    assert_eq!(sandbox.cells("--steps 1"), [1.5]);
 }

@@ -96,6 +96,12 @@ impl Sandbox {
         (array.shape().to_vec(), bytemuck::pod_collect_to_vec(array.bytes()))
     }
 
+    /// The floats of a file of records that has nothing else.
+    pub(crate) fn record_floats(&self, name: &str) -> Vec<f32> {
+        let file = self.read(name);
+        bytemuck::pod_collect_to_vec(&file[file.iter().position(|&byte| byte == b'\n').unwrap() + 1..])
+    }
+
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let binary = std::env::var_os("FIELDSTATE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_fieldstate").into());
         let mut command = Command::new(std::path::absolute(binary).unwrap());

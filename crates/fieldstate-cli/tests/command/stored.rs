@@ -72,3 +72,15 @@ fn the_faults_in_a_checkpoint_resume_whole() {
         ])
     );
 }
+
+#[test]
+fn structs_references_and_images_in_a_checkpoint_resume_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write("scene.toml", include_bytes!("stored/1-resources/scene.toml"));
+    sandbox.write("sim.comp", include_bytes!("stored/1-resources/sim.comp"));
+    sandbox.write("run.npz", include_bytes!("stored/1-resources/run.npz"));
+    // The body's height and mass after each of three steps.
+    let sum = (4.0 + 1.0) + (5.0 + 2.0) + (6.0 + 4.0);
+    assert_eq!(sandbox.cells("--resume run.npz --steps 1 --save heat=heat.npy"), [sum]);
+    assert_eq!(sandbox.array("heat.npy"), (vec![1, 2, 2], vec![0.0, 0.0, 3.0, -0.75]));
+}

@@ -14,3 +14,8 @@ const float DISH_RADIUS = 0.96;
 vec2 direction(float angle) {
     return vec2(cos(angle), sin(angle));
 }
+
+// Two uniform numbers from 0 to 1 give each part of the dish the same chance.
+vec2 placeInDish(vec2 chance) {
+    return DISH_RADIUS * sqrt(chance.x) * direction(TURN * chance.y);
+}

@@ -15,7 +15,8 @@ layout(binding = 3) uniform Senses {
     uint step;
 } senses;
 
-uniform float speed = 1.1; // texels a step
+uniform float speed = 1.1;     // texels a step
+uniform float renewal = 0.004; // the share of the agents that start again in a step
 
 {{ stack.auto.steer }}
 
@@ -45,9 +46,9 @@ void main() {
     agent.heading = mod(agent.heading + steer(vec4(left, ahead, right, (2.0 * chance.x) - 1.0)).x, TURN);
     agent.position += stride * speed * direction(agent.heading);
 
-    // An agent that meets the rim starts again somewhere in the dish.
-    if (length(agent.position) > DISH_RADIUS) {
-        agent.position = DISH_RADIUS * sqrt(chance.y) * direction(TURN * chance.z);
+    // Newcomers keep opening paths, without which the network would shrink to a few thick veins.
+    if ((chance.w < renewal) || (length(agent.position) > DISH_RADIUS)) {
+        agent.position = placeInDish(chance.yz);
     }
     agents[i] = agent;
     imageAtomicAdd(visits, ivec2(toUv(agent.position) * texels), 1u);
