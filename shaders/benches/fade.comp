@@ -7,6 +7,7 @@ layout(binding = 0) uniform Settings {
     ivec2 shift;
     float kept;
     float added;
+    uint step; // unread: it only makes the block differ from one step to the next
 } settings;
 layout(binding = 1) uniform sampler2D last;
 layout(binding = 2, rgba32f) writeonly uniform image2D next;

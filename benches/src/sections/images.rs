@@ -19,7 +19,8 @@ const PASS: &str =
 const RECORDING: &str = "CPU cost of recording a pass with a uniform block and two images";
 
 const WORKGROUP_SIDE: u32 = 16;
-/// With these, each step adds exactly 1 to an image of one colour.
+const CHANNELS: usize = 4;
+/// With these, each step moves a row by one texel and adds exactly 1 to it.
 const SHIFT: [i32; 2] = [1, 0];
 const KEPT: f32 = 1.0;
 const ADDED: f32 = 1.0;
@@ -46,7 +47,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
 }
 
 fn pass(gpu: &mut Gpu, side: u32, options: &Options) -> Result<()> {
-    let (mut all, mut rounds) = (contenders(gpu, side)?, [const { Vec::new() }; 3]);
+    let (mut all, mut rounds) = (contenders(gpu, side)?, [const { Vec::new() }; 4]);
     warm_up(|| gpu_time(gpu, |frame| all[0].record(frame, options.steps)))?;
     for _ in 0..options.rounds {
         for (contender, rounds) in all.iter_mut().zip(&mut rounds) {
@@ -59,7 +60,7 @@ fn pass(gpu: &mut Gpu, side: u32, options: &Options) -> Result<()> {
         let figure = Figure::new(PASS, contender.row, median(&rounds[index]), "µs").at(side * side);
         figure
             .against((index > 0).then(|| median(&rounds[0])))
-            .at_most(if index == 1 { &[1.03] } else { &[] })
+            .at_most(if matches!(index, 1 | 2) { &[1.03] } else { &[] })
             .send();
     }
     Ok(())
@@ -80,13 +81,17 @@ fn recording(gpu: &mut Gpu) -> Result<()> {
 }
 
 /// They share their images. The yardstick comes first.
-fn contenders(gpu: &mut Gpu, side: u32) -> Result<[Contender; 3]> {
+fn contenders(gpu: &mut Gpu, side: u32) -> Result<[Contender; 4]> {
     let (source, sampler) =
         (shader!("benches/fade.comp"), Sampler { filter: Filter::Nearest, wrap: Wrap::Repeat });
+    // A device compresses an image of one colour, which would flatter every row.
+    let noise = Vec::from_iter(
+        (0..CHANNELS as u32 * side * side).map(|index| (index.wrapping_mul(0x9E37_79B9) >> 12) as f32),
+    );
     let images = PingPong::try_from_fn(|| {
-        gpu.image("trail", [side, side], Format::Rgba32f).sampler(sampler).zeroed()
+        gpu.image("trail", [side, side], Format::Rgba32f).sampler(sampler).filled(&noise)
     })?;
-    let settings = [SHIFT[0].cast_unsigned(), SHIFT[1].cast_unsigned(), KEPT.to_bits(), ADDED.to_bits()];
+    let settings = [SHIFT[0].cast_unsigned(), SHIFT[1].cast_unsigned(), KEPT.to_bits(), ADDED.to_bits(), 0];
     let settings = gpu.buffer("settings").write_once(&settings)?;
     // The read also sends the uploads, which the plain loop knows nothing of.
     settings.read(gpu, ..)?;
@@ -94,19 +99,21 @@ fn contenders(gpu: &mut Gpu, side: u32) -> Result<[Contender; 3]> {
     // SAFETY: these are the shader's words and its block.
     let plain = Fade::PlainAsh(unsafe { PlainFade::new(gpu, spirv.words(), settings, &images) }?);
 
-    let library = |guard: Option<Guard>| -> Result<_> {
+    let library = |guard: Option<Guard>, has_changing_block: bool| -> Result<_> {
         let mut kernel = guard
             .iter()
             .fold(Kernel::glsl(source.clone()), |builder, guard| builder.guard(guard))
             .build(gpu)?;
         kernel.bind("shift", SHIFT)?.bind("kept", KEPT)?.bind_with("added", |_| ADDED)?;
+        kernel.bind_with("step", move |step| if has_changing_block { step as u32 } else { 0 })?;
         kernel.bind_with("last", images.previous())?.bind_with("next", images.current())?;
         Ok(Fade::Library(kernel.into()))
     };
     let all = [
         ("plain ash loop", plain),
-        ("bare", library(None)?),
-        ("default guard", library(Some(Guard::new(gpu)))?),
+        ("bare", library(None, false)?),
+        ("bare, with a block that changes at every step", library(None, true)?),
+        ("default guard", library(Some(Guard::new(gpu)), false)?),
     ];
     Ok(all.map(|(row, fade)| Contender { row, fade, side, images: images.clone() }))
 }
@@ -128,12 +135,13 @@ impl Contender {
         Ok(())
     }
 
-    /// Fails unless three steps add 3 to each texel of the last row.
+    /// Fails unless three steps move the last row by three texels and add 3 to it.
     fn check(&mut self, gpu: &mut Gpu) -> Result<()> {
         let last_row = |this: &Self, gpu: &mut Gpu| {
             this.images.newest_after(gpu.steps()).read::<f32>(gpu, this.side as usize - 1..)
         };
-        let before = last_row(self, gpu)?;
+        let mut before = last_row(self, gpu)?;
+        before.rotate_left(3 * CHANNELS);
         gpu_time(gpu, |frame| self.record(frame, 3))?;
         let expected = before.into_iter().map(|value| value + 3.0 * ADDED);
         ensure!(last_row(self, gpu)?.into_iter().eq(expected), "with {}, the image is wrong", self.row);

@@ -6,6 +6,7 @@ use field_memory::{Memory, UniformArena};
 use field_push::BindingKind;
 
 use crate::queue::Queue;
+use crate::recent_sets::RecentSets;
 use crate::timing::Stopwatch;
 
 const SETS_PER_POOL: u32 = 256;
@@ -17,6 +18,7 @@ pub(crate) struct FrameSlot {
     pub(crate) commands: vk::CommandBuffer,
     pub(crate) stopwatch: Stopwatch,
     pub(crate) uniforms: UniformArena,
+    pub(crate) recent_sets: RecentSets,
     pool: vk::CommandPool,
     descriptor_pools: Vec<vk::DescriptorPool>,
     pools_used: usize,
@@ -37,6 +39,7 @@ impl FrameSlot {
             commands: vk::CommandBuffer::null(),
             stopwatch,
             uniforms: UniformArena::new(memory),
+            recent_sets: RecentSets::default(),
             pool,
             descriptor_pools: Vec::new(),
             pools_used: 0,
@@ -55,6 +58,7 @@ impl FrameSlot {
     pub(crate) unsafe fn begin(&mut self) -> Result<()> {
         let raw = self.device.raw();
         let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        self.recent_sets.clear();
         // SAFETY: nothing uses the pools or the uniform blocks any more.
         unsafe {
             self.uniforms.reset();

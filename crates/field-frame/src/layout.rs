@@ -66,10 +66,17 @@ impl PipelineLayout {
         let (raw, commands) = (self.device.raw(), recorder.commands());
         let (memory, frame) = gpu.memory_and_slot();
         for (index, &(layout, count)) in (0..).zip(&self.sets).filter(|(_, (_, count))| *count > 0) {
-            let set = frame.descriptor_set(layout, count)?;
-            let own = resolved.descriptors().filter(|(slot, _)| slot.set() == index);
-            // SAFETY: the set was made for these descriptors, and the caller answers for what they are given.
-            unsafe { descriptors::write(memory, frame, set, own) }?;
+            let own = || resolved.descriptors().filter(|(slot, _)| slot.set() == index);
+            let set = match frame.recent_sets.find(layout, own()) {
+                Some(set) => set,
+                None => {
+                    let set = frame.descriptor_set(layout, count)?;
+                    // SAFETY: the set was made for these descriptors, and the caller answers for what they are given.
+                    unsafe { descriptors::write(memory, frame, set, own()) }?;
+                    frame.recent_sets.remember(set);
+                    set
+                }
+            };
             // SAFETY: the recorder is recording, and the set has this layout.
             unsafe { raw.cmd_bind_descriptor_sets(commands, bind_point, self.raw, index, &[set], &[]) };
         }

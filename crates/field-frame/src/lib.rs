@@ -24,6 +24,7 @@ mod prepared;
 mod program;
 mod program_builder;
 mod queue;
+mod recent_sets;
 mod steps;
 mod support;
 mod target;

@@ -1,4 +1,4 @@
-//! Mapped memory for the uniform blocks of one frame's passes, each of which gets a copy of its own.
+//! Mapped memory for the uniform blocks of one frame's passes. Nothing in it changes until the frame has finished.
 
 use std::fmt;
 

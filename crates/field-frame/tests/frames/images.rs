@@ -121,6 +121,43 @@ fn combined_and_separate_samplers_filter_and_wrap() -> Result<()> {
 }
 
 #[test]
+fn passes_of_one_frame_that_differ_in_one_binding_each_get_their_own() -> Result<()> {
+    let mut gpu = TestGpu::new();
+    let mut kernel = kernel(
+        "uniform sampler2D combined; uniform texture2D plain; uniform sampler how; uniform float number;
+        buffer Added { float added; };
+        buffer Out { uint count; uint seen[]; };
+        void main() {
+            const vec2 PAST_THE_EDGE = vec2(1.25, 0.5);
+            float sampled = texture(combined, PAST_THE_EDGE).r + 4.0 * texture(sampler2D(plain, how), PAST_THE_EDGE).r;
+            seen[count++] = uint(sampled + added + number);
+        }",
+    )
+    .build(&gpu)?;
+    let samplers = [Wrap::Repeat, Wrap::Clamp].map(|wrap| Sampler { filter: Filter::Nearest, wrap });
+    let images =
+        [[0_f32, 1.0], [2.0, 3.0]].map(|row| gpu.image("row", [2, 1], Format::R32f).filled(&row).unwrap());
+    let added = [0_f32, 16.0].map(|value| gpu.buffer("added").hosted(&[value]).unwrap());
+
+    // Each bit of a choice picks one binding. A frame remembers its last 32 sets.
+    for choices in [32, 33, 64] {
+        let seen = gpu.buffer("seen").zero_init::<u32>(1 + 2 * choices)?;
+        let (twice, mut frame) = ((0..choices).chain(0..choices), gpu.frame()?);
+        for choice in twice.clone() {
+            let bit = |index: usize| (choice >> index) & 1;
+            kernel.bind("combined", images[bit(1)].with_sampler(samplers[bit(0)]))?;
+            kernel.bind("how", samplers[bit(2)])?.bind("plain", &images[bit(3)])?;
+            kernel.bind("Added", &added[bit(4)])?.bind("number", 32.0 * bit(5) as f32)?;
+            // SAFETY: each dispatch has a cell.
+            unsafe { frame.dispatch(kernel.bind("Out", &seen)?, Groups(1)) }?;
+        }
+        frame.submit()?;
+        assert_eq!(seen.read(&mut gpu, 1..)?, Vec::from_iter(twice.map(|choice| choice as u32)));
+    }
+    Ok(())
+}
+
+#[test]
 fn atomics_count_every_invocation() -> Result<()> {
     let mut gpu = TestGpu::new();
     let glsl = "layout(local_size_x = 64) in;

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use field_diagnostic::suggest;
-use field_slot::Source;
+use field_slot::{Compiler, Source};
 
 use super::tree::TomlNode;
 use crate::built_in::{self, BuiltIn, SCENE_FILE};
@@ -15,7 +15,7 @@ use crate::{Error, Result};
 const LARGEST_TEXT: u64 = 16 << 20;
 
 #[derive(Debug)]
-pub(super) enum Folder {
+pub(crate) enum Folder {
     Disk(PathBuf),
     BuiltIn(&'static BuiltIn),
 }
@@ -70,6 +70,12 @@ impl Folder {
         let Self::Disk(folder) = self else { return name.into() };
         let path = folder.join(name);
         if path.exists() { path } else { folder.join(name.replace('\\', "/")) }
+    }
+
+    /// Lets the shaders of a built-in scene include its other files.
+    pub(crate) fn add_includes(&self, compiler: Compiler) -> Compiler {
+        let Self::BuiltIn(scene) = self else { return compiler };
+        scene.files.iter().fold(compiler, |compiler, &(name, text)| compiler.include(name, text))
     }
 
     /// As [`source`](Self::source), but a file need not be there.

@@ -46,6 +46,7 @@ pub(crate) struct SceneFile {
     pub(crate) name: String,
     /// `None` for a built-in scene.
     pub(crate) path: Option<PathBuf>,
+    pub(crate) folder: files::Folder,
     pub(crate) clock: Clock,
     pub(crate) buffers: Vec<BufferSpec>,
     pub(crate) images: Vec<ImageSpec>,
@@ -95,6 +96,7 @@ impl SceneFile {
         Ok(Self {
             name: scene.display().to_string(),
             path: matches!(folder, files::Folder::Disk(_)).then(|| name.into()),
+            folder,
             clock: clock.map_or_else(|| Clock::new(DEFAULT_DT), Ok).map_err(field_core::Error::from)?,
             buffers,
             images,

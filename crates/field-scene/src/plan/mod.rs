@@ -58,7 +58,7 @@ pub(crate) fn plan(
     compiler: Compiler,
     stored_slots: &mut Option<&mut CheckpointFile>,
 ) -> Result<Planned> {
-    let compiler = file.instruments.add_properties(compiler)?;
+    let compiler = file.instruments.add_properties(file.folder.add_includes(compiler))?;
     let specs = std::mem::take(&mut file.programs);
     let stored_slots = stored_slots.as_deref_mut().map(parking_lot::Mutex::new);
     let compiled = parallel::map(specs, COMPILES_A_THREAD, |spec| {

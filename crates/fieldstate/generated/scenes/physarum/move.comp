@@ -35,8 +35,8 @@ void main() {
     vec2 texels = vec2(imageSize(visits));
     float stride = agent.pace * (2.0 / texels.x);
 
-    // In a thick vein an agent looks only a short way ahead, and in the open it casts about widely.
-    float reach = stride * senses.reach * mix(1.6, 0.45, smoothstep(0.0, 12.0, scentAt(agent.position)));
+    // In the open an agent looks only a short way ahead, and in a thick vein far, so capillaries feed arteries.
+    float reach = stride * senses.reach * mix(0.4, 1.8, smoothstep(0.0, 12.0, scentAt(agent.position)));
     float left = scentAt(agent.position + (reach * direction(agent.heading - senses.spread)));
     float ahead = scentAt(agent.position + (reach * direction(agent.heading)));
     float right = scentAt(agent.position + (reach * direction(agent.heading + senses.spread)));
