@@ -18,6 +18,8 @@ layout(binding = 3) uniform Senses {
 uniform float speed = 1.1;     // texels a step
 uniform float renewal = 0.004; // the share of the agents that start again in a step
 
+const float THICK_VEIN_SCENT = 12.0;
+
 {{ stack.auto.steer }}
 
 vec2 toUv(vec2 position) {
@@ -36,7 +38,8 @@ void main() {
     float stride = agent.pace * (2.0 / texels.x);
 
     // In the open an agent looks only a short way ahead, and in a thick vein far, so capillaries feed arteries.
-    float reach = stride * senses.reach * mix(0.4, 1.8, smoothstep(0.0, 12.0, scentAt(agent.position)));
+    float inVein = smoothstep(0.0, THICK_VEIN_SCENT, scentAt(agent.position));
+    float reach = stride * senses.reach * mix(0.25, 1.4, inVein);
     float left = scentAt(agent.position + (reach * direction(agent.heading - senses.spread)));
     float ahead = scentAt(agent.position + (reach * direction(agent.heading)));
     float right = scentAt(agent.position + (reach * direction(agent.heading + senses.spread)));
