@@ -101,6 +101,11 @@ impl BufferSpec {
         })
     }
 
+    /// Whether an `init` that waits for its type begins with a buffer's name.
+    pub(crate) fn lists_addresses(&self) -> bool {
+        matches!(&self.init, Some(Init::Unread(items)) if items.first().is_some_and(|first| first.text().is_ok()))
+    }
+
     /// Gives it the element that its `type` has turned out to name, and holds its `init` against that.
     pub(crate) fn resolve(&mut self, element: Element) -> Result<()> {
         match (&self.init, &element) {

@@ -63,8 +63,14 @@ impl Candidate {
         )
     }
 
-    fn named(block: &BufferLayout, name: &str) -> Option<Self> {
-        Self::all_in(block).into_iter().find(|candidate| candidate.name() == Some(name))
+    /// A block and a reference to it share a name, which means the block unless the buffer lists addresses.
+    fn named<'a>(
+        blocks: impl Iterator<Item = &'a BufferLayout>,
+        name: &str,
+        lists_addresses: bool,
+    ) -> Option<Self> {
+        let named = blocks.flat_map(Self::all_in).filter(|candidate| candidate.name() == Some(name));
+        named.min_by_key(|candidate| matches!(candidate.ty, Type::Reference { .. }) != lists_addresses)
     }
 
     fn packing(&self) -> Packing {
@@ -89,14 +95,12 @@ pub(super) fn resolve(
     let referenced = stages().flat_map(|stage| stage.referenced_blocks()).map(|block| &**block);
     let blocks: Vec<_> = referenced.chain(storage).chain(uniform).collect();
 
-    let own = views.iter().find_map(|view| Candidate::named(view.layout()?, name));
-    let Some(found) = own.or_else(|| blocks.iter().find_map(|block| Candidate::named(block, name))) else {
-        let all = views
-            .iter()
-            .filter_map(|view| view.layout())
-            .map(|block| &**block)
-            .chain(blocks)
-            .flat_map(Candidate::all_in);
+    let (own, lists_addresses) =
+        (|| views.iter().filter_map(|view| view.layout()).map(|block| &**block), buffer.lists_addresses());
+    let found = Candidate::named(own(), name, lists_addresses)
+        .or_else(|| Candidate::named(blocks.iter().copied(), name, lists_addresses));
+    let Some(found) = found else {
+        let all = own().chain(blocks).flat_map(Candidate::all_in);
         let mut known: Vec<_> = all.filter_map(|it| it.name().map(str::to_owned)).collect();
         known.dedup();
         known.extend(Numbers::all().map(|numbers| numbers.to_string()));

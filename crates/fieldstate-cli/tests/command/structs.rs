@@ -86,6 +86,26 @@ fn narrow_and_wide_numbers_keep_every_bit() {
 }
 
 #[test]
+fn a_type_that_refers_to_itself_can_name_the_block_or_its_references() {
+    let scene = r#"
+        buffers.cells = { type = "float", count = 1 }
+        buffers.first = { type = "Node", init = [{ value = 1, next = "second" }] }
+        buffers.second = { type = "Node", init = [{ value = 20, next = "first" }] }
+        buffers.heads = { type = "Node", init = ["second"] }
+        buffers.root = { init = ["heads"] }
+        passes = [{ shader = "sim.comp", threads = 1, bind = { Root = "root", cells = "cells" } }]"#;
+    let glsl = "#version 450
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Node;
+        layout(buffer_reference) buffer Node { float value; Node next; };
+        layout(buffer_reference) buffer Heads { Node at[]; };
+        buffer Root { Heads heads; };
+        buffer Cells { float cells[]; };
+        void main() { cells[0] = heads.at[0].value - heads.at[0].next.value; }";
+    assert_eq!(Sandbox::with(scene, glsl).cells("--steps 1"), [19.0]);
+}
+
+#[test]
 fn a_list_of_buffers_becomes_references_that_survive_a_resume() {
     let scene = r#"
         buffers.other = { type = "float", init = [3] }

@@ -82,11 +82,9 @@ impl NullDevice {
             for block in shader.storage_blocks() {
                 descriptors.insert((block.set(), block.binding()), vk::DescriptorType::STORAGE_BUFFER);
             }
-            // Our only other descriptor is the window's texture.
             for other in shader.other_descriptors() {
-                assert_eq!(other.name(), "image", "the type of this descriptor is not known here");
-                descriptors
-                    .insert((other.set(), other.binding()), vk::DescriptorType::COMBINED_IMAGE_SAMPLER);
+                let kind = other.kind().descriptor_type().expect("a descriptor that can be bound");
+                descriptors.insert((other.set(), other.binding()), kind);
             }
         }
         let set_layout = |set| {
