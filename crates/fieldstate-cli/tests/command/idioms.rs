@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+#[cfg(unix)]
 use crate::running::Running;
 use crate::sandbox::Sandbox;
 
