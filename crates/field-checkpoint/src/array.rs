@@ -42,6 +42,11 @@ impl Scalar {
         Self::ALL[self as usize].2
     }
 
+    /// Whether it is a float of any width.
+    pub fn is_float(self) -> bool {
+        self.kind() == 'f'
+    }
+
     pub(crate) fn kind(self) -> char {
         Self::ALL[self as usize].1
     }

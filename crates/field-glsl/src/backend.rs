@@ -167,11 +167,11 @@ unsafe fn parse(shader: *mut sys::glslang_shader_t, input: &sys::glslang_input_t
         if sys::glslang_shader_preprocess(shader, input) == 0 {
             return false;
         }
-        for rewrite in [keep_initialisers, sampler_name::hide] {
-            let rewritten = rewrite(&copied(sys::glslang_shader_get_preprocessed_code(shader)));
-            if let Some(text) = rewritten.and_then(|text| CString::new(text).ok()) {
-                sys::glslang_shader_set_preprocessed_code(shader, text.as_ptr());
-            }
+        let preprocessed = copied(sys::glslang_shader_get_preprocessed_code(shader));
+        let with_defaults = keep_initialisers(&preprocessed);
+        let rewritten = sampler_name::hide(with_defaults.as_ref().unwrap_or(&preprocessed)).or(with_defaults);
+        if let Some(text) = rewritten.and_then(|text| CString::new(text).ok()) {
+            sys::glslang_shader_set_preprocessed_code(shader, text.as_ptr());
         }
         sys::glslang_shader_parse(shader, input) != 0
     }

@@ -91,21 +91,20 @@ impl Expanded {
         if self.language == ShaderLanguage::Glsl {
             return self.compile_glsl(stage);
         }
-        let (module, constants) =
-            self.translate(stage).map_err(|fault| self.error(fault.in_file(&*self.name)))?;
+        let (module, constants) = self.translate(stage).map_err(|fault| self.error_in_file(fault))?;
         self.finish(module, constants, Dialect::new(stage, self.compiler.version, ""))
     }
 
     fn compile_glsl(&self, stage: Stage) -> Result<Compiled, Error> {
         let (compiler, mut lines) = (&self.compiler, self.lines()?);
-        compiler.call_entry(stage, &mut lines).map_err(|fault| self.error(fault.in_file(&*self.name)))?;
+        compiler.call_entry(stage, &mut lines).map_err(|fault| self.error_in_file(fault))?;
         let mut dialect = Dialect::new(stage, compiler.version, &lines[0].text);
         let lines = self.with_headers(lines, dialect)?;
         let job = CompileJob { text: join(&lines), stage, version: compiler.version, is_library: false };
         let outcome = compiler.run(job).map_err(|why| self.error(about_file(&self.name, why)))?;
         let Some(words) = &outcome.words else { return Err(self.refusal(&outcome.log, &lines)) };
 
-        let mut module = Module::new(words).map_err(|fault| self.error(fault.in_file(&*self.name)))?;
+        let mut module = Module::new(words).map_err(|fault| self.error_in_file(fault))?;
         sampler_name::restore(&mut module);
         dialect.has_vulkan_memory_model = module
             .all(Op::MemoryModel)
@@ -121,11 +120,9 @@ impl Expanded {
         module.move_lines(|given| place_in(&lines, given));
         for (name, stubs) in stubs {
             let linked = module.link(&self.library(name, dialect)?.helpers, &stubs);
-            linked.map_err(|fault| self.error(fault.in_file(&*self.name)))?;
+            linked.map_err(|fault| self.error_in_file(fault))?;
         }
-        let constants = compiler
-            .specialize_module(&mut module)
-            .map_err(|fault| self.error(fault.in_file(&*self.name)))?;
+        let constants = compiler.specialize_module(&mut module).map_err(|fault| self.error_in_file(fault))?;
         let warnings = compiler.read_log(&self.name, self.properties(), &outcome.log, &lines);
         Ok(Compiled { warnings, blanks, ..self.finish(module, constants, dialect)? })
     }

@@ -158,7 +158,7 @@ impl Compiler {
     pub fn compile(&self, source: &Source, stage: Stage) -> Result<crate::Compiled, Error> {
         let expanded = self.expand(source)?;
         let compiled = expanded.compile(stage)?;
-        self.check_constants([&compiled]).map_err(|fault| expanded.error(fault.in_file(source.name())))?;
+        self.check_constants([&compiled]).map_err(|fault| expanded.error_in_file(fault))?;
         Ok(compiled)
     }
 }

@@ -154,6 +154,12 @@ impl Expanded {
         Error { diagnostics: diagnostic.into(), files: self.files() }
     }
 
+    /// For a fault that names no file.
+    #[cfg(feature = "glslang")]
+    pub(crate) fn error_in_file(&self, fault: Diagnostic) -> Error {
+        self.error(fault.in_file(&*self.name))
+    }
+
     pub(crate) fn lines(&self) -> Result<Vec<Line>, Error> {
         let body = &self.flat.body;
         let slots = || self.names.iter().zip(&self.slots);

@@ -25,7 +25,7 @@ impl Expanded {
             ShaderLanguage::Wgsl => wgsl::survey(&self.name, &self.foreign_text, stage),
             ShaderLanguage::SpirV => binary::survey(&self.foreign_text, stage),
         };
-        survey.map_err(|fault| self.error(fault.in_file(&*self.name)))
+        survey.map_err(|fault| self.error_in_file(fault))
     }
 
     /// Also gives the constants that could be set.

@@ -46,10 +46,9 @@ impl Wgsl<'_> {
             return Err(about_file(self.name, why));
         }
         let mut module = self.parse()?;
-        keep_entry_point(&mut module, stage, compiler.entry_of(stage))
-            .map_err(|fault| fault.in_file(self.name))?;
+        keep_entry_point(&mut module, stage, compiler.entry_of(stage))?;
         let (info, declared) = (self.validate(&module)?, overrides(&module));
-        let values = override_values(&declared, compiler).map_err(|fault| fault.in_file(self.name))?;
+        let values = override_values(&declared, compiler)?;
         let (module, info) =
             process_overrides(&module, &info, None, &values).map_err(|error| match error {
                 PipelineConstantError::ValidationError(error) => self.invalid(&error),
@@ -60,8 +59,9 @@ impl Wgsl<'_> {
                 other => about_file(self.name, other),
             })?;
         let words = spv::write_vec(&module, &info, &self.options(compiler), None);
-        let module = with_only_main(&words.map_err(|error| about_file(self.name, error))?, stage);
-        Ok((module.map_err(|fault| fault.in_file(self.name))?, declared))
+        let mut module = Module::new(&words.map_err(|error| about_file(self.name, error))?)?;
+        binary::keep_entry_point(&mut module, stage, None)?;
+        Ok((module, declared))
     }
 
     fn parse(&self) -> Result<naga::Module, Diagnostic> {
@@ -173,11 +173,6 @@ fn keep_entry_point(module: &mut naga::Module, stage: Stage, wanted: Option<&str
     });
     module.entry_points = std::iter::once(entry).chain(keepers).collect();
     Ok(())
-}
-
-fn with_only_main(words: &[u32], stage: Stage) -> Result<Module, Diagnostic> {
-    let mut module = Module::new(words)?;
-    binary::keep_entry_point(&mut module, stage, None).map(|()| module)
 }
 
 fn overrides(module: &naga::Module) -> Vec<Constant> {

@@ -62,10 +62,15 @@ pub static SPIRV: [u32; {words}] = unsafe {{ ::core::mem::transmute(*::core::inc
     let binds = |target: &str, from: &str| -> String {
         params
             .iter()
-            .map(|params::Param { path, ident, is_optional, .. }| match is_optional {
-true => format!("        {from}.{ident}.iter().try_for_each(|value| {target}.bind({path:?}, value).map(|_| ()))?;\n"),
-false => format!("        {target}.bind({path:?}, &{from}.{ident})?;\n"),
-})
+            .map(|params::Param { path, ident, is_optional, .. }| {
+                let field = format!("{from}.{ident}");
+                if *is_optional {
+                    let bind = format!("{target}.bind({path:?}, value).map(|_| ())");
+                    format!("        {field}.iter().try_for_each(|value| {bind})?;\n")
+                } else {
+                    format!("        {target}.bind({path:?}, &{field})?;\n")
+                }
+            })
             .collect()
     };
     let params_type = if lifetime.is_empty() { "Params" } else { "Params<'_>" };

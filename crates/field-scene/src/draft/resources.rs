@@ -101,15 +101,10 @@ impl Resources {
             let name = self.claim(owner);
             // It is known before its table is, since a block may refer to itself.
             self.given.insert(owner.to_owned(), name.clone());
-            let access = self.accesses.iter().find(|(known, ..)| known == owner).map(|&(.., access)| access);
+            let known = self.accesses.iter().find(|(known, ..)| known == owner);
+            let (ty, access) = known.map_or((ty, None), |(_, ty, access)| (ty, Some(*access)));
             let is_read = pair.is_some() || access.is_none_or(|access| access.reads_first);
-            let mut table = match self
-                .accesses
-                .iter()
-                .find(|(known, ..)| known == owner)
-                .map_or(ty, |it| &it.1)
-                .clone()
-            {
+            let mut table = match ty.clone() {
                 Type::Image(image) => self.image(&name, image, is_read, access.is_some_and(|it| it.writes)),
                 reference => self.buffer(&name, &reference, is_read),
             };
@@ -292,7 +287,7 @@ fn could_be_halves(one: &Type, other: &Type) -> bool {
 
 fn has_floats(ty: &ItemType) -> bool {
     match ty {
-        ItemType::Number(scalar) => matches!(scalar, Scalar::F16 | Scalar::F32 | Scalar::F64),
+        ItemType::Number(scalar) => scalar.is_float(),
         ItemType::Record(fields) => fields.iter().any(|field| has_floats(&field.ty)),
     }
 }

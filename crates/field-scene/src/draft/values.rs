@@ -110,5 +110,5 @@ impl Resources {
 }
 
 fn is_float(scalar: Scalar) -> bool {
-    matches!(scalar, Scalar::F16 | Scalar::F32 | Scalar::F64)
+    crate::file::stored(scalar).is_float()
 }

@@ -36,14 +36,6 @@ impl Outline {
         &self.file.buffers
     }
 
-    /// The buffer of this name. The error suggests the nearest.
-    pub fn buffer(&self, name: &str) -> Result<&BufferSpec> {
-        match self.stored(name)? {
-            Stored::Buffer(index) => Ok(&self.buffers()[index]),
-            Stored::Image(_) => Err(Error::invalid(format_args!("`{name}` is an image, not a buffer"))),
-        }
-    }
-
     /// Its images, in the file's order.
     pub fn images(&self) -> &[ImageSpec] {
         &self.file.images

@@ -247,10 +247,10 @@ impl ProgramPlan {
                 self.error(place, format_args!("`{member}` is the image that the draw goes into; {remedy}"))
             );
         }
-        let may_write = |view: &View| view.access.is_none_or(|access| access.writes);
+
         let is_buffer = |view: &View| matches!(view.half.of, Stored::Buffer(_));
         self.changed =
-            views.iter().filter(|view| is_buffer(view) || may_write(view)).map(|view| view.half).collect();
+            views.iter().filter(|view| is_buffer(view) || view.may_write()).map(|view| view.half).collect();
         let writes = |binding: &Binding| {
             members.root_of(&binding.member).is_ok_and(|root| prepared.access(root).writes)
         };

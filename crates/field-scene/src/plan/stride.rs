@@ -133,14 +133,9 @@ fn reinterpretation(buffer: &BufferSpec, view: &View) -> Option<Diagnostic> {
         list_numbers(name, ty, &mut numbers);
     }
     let own = element.numbers()?.scalar;
-    let is_float = |scalar| {
-        matches!(
-            scalar,
-            field_checkpoint::Scalar::F16 | field_checkpoint::Scalar::F32 | field_checkpoint::Scalar::F64
-        )
-    };
+
     let is_other =
-        |scalar: Scalar| stored(scalar).size() != own.size() || is_float(stored(scalar)) != is_float(own);
+        |scalar: Scalar| stored(scalar).size() != own.size() || stored(scalar).is_float() != own.is_float();
     let &(part, scalar) = numbers.iter().find(|(_, scalar)| is_other(*scalar))?;
     let message = if numbers.iter().all(|(_, scalar)| is_other(*scalar)) {
         let seen = view.sole_array().map(|(seen, _)| seen).filter(|seen| !matches!(seen, Type::Struct(_)));

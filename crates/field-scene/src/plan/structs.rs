@@ -48,19 +48,8 @@ impl Candidate {
         found
     }
 
-    /// Slang adds the layout to a struct's name.
     pub(crate) fn name(&self) -> Option<&str> {
-        let name = match &self.ty {
-            Type::Struct(fields) => fields.name(),
-            Type::Reference { name, .. } => name,
-            _ => return None,
-        };
-        Some(
-            ["_std430", "_std140", "_natural"]
-                .iter()
-                .find_map(|ending| name.strip_suffix(ending))
-                .unwrap_or(name),
-        )
+        name_of(&self.ty)
     }
 
     /// A block and a reference to it share a name, which means the block unless the buffer lists addresses.
@@ -80,6 +69,21 @@ impl Candidate {
     fn is_laid_out_as(&self, element: &Element, packing: &Packing) -> bool {
         Element::of_struct(&self.ty).item() == element.item() && self.packing() == *packing
     }
+}
+
+/// Slang adds the layout to a struct's name.
+fn name_of(ty: &Type) -> Option<&str> {
+    let name = match ty {
+        Type::Struct(fields) => fields.name(),
+        Type::Reference { name, .. } => name,
+        _ => return None,
+    };
+    Some(
+        ["_std430", "_std140", "_natural"]
+            .iter()
+            .find_map(|ending| name.strip_suffix(ending))
+            .unwrap_or(name),
+    )
 }
 
 /// Gives the buffer its element, from its own bindings or else from any block that the programs know.
@@ -133,10 +137,10 @@ fn misfit(buffer: &BufferSpec, packing: &Packing, view: &View) -> Option<String>
     let (BufferSpec { name, element, .. }, member) = (buffer, &view.member);
     let Element::Struct { ty, .. } = element else { return None };
     let candidates = Candidate::all_in(view.layout()?);
-    let type_name = Candidate { ty: ty.clone(), head: 0, stride: 0 }.name()?.to_owned();
+    let type_name = name_of(ty)?;
     if candidates.iter().any(|candidate| candidate.is_laid_out_as(element, packing)) {
         None
-    } else if let Some(other) = candidates.iter().find(|candidate| candidate.name() == Some(&type_name)) {
+    } else if let Some(other) = candidates.iter().find(|candidate| candidate.name() == Some(type_name)) {
         Some(format!(
             "`{member}` has another `{type_name}` than `{name}` holds: {} at a stride of {}, and not {} at {}; declare it \
              with the same members and layout everywhere",
@@ -147,9 +151,9 @@ fn misfit(buffer: &BufferSpec, packing: &Packing, view: &View) -> Option<String>
         ))
     } else {
         // Checkpoints hold only the fields.
-        let may_write = view.access.is_none_or(|access| access.writes);
+
         let is_alike = candidates.iter().any(|candidate| candidate.packing() == *packing);
-        (may_write && packing.has_padding() && !is_alike).then(|| {
+        (view.may_write() && packing.has_padding() && !is_alike).then(|| {
             format!("`{member}` writes to `{name}` as another type than `{type_name}`, whose padding is not kept; declare it as that")
         })
     }

@@ -29,6 +29,10 @@ pub(crate) struct View {
 }
 
 impl View {
+    pub(super) fn may_write(&self) -> bool {
+        self.access.is_none_or(|access| access.writes)
+    }
+
     pub(super) fn layout(&self) -> Option<&Arc<BufferLayout>> {
         match &self.ty {
             Some(Type::Reference { layout, .. }) => layout.as_ref(),

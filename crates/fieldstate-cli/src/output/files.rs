@@ -31,9 +31,8 @@ impl OutputKind {
     /// Its option, and the endings of its format. A checkpoint goes by any name.
     fn format(self) -> Option<(&'static str, &'static [&'static str])> {
         match self {
-            Self::Checkpoint => None,
+            Self::Checkpoint | Self::Image => None,
             Self::Array => Some(("--save", &["npy"])),
-            Self::Image => None,
             Self::Picture => Some(("--png", &["png"])),
             Self::Report => Some(("--report", &["html", "htm"])),
         }
