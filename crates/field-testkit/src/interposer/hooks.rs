@@ -101,6 +101,11 @@ hooks_with_objects! {
         |real| reuse("Device", &mut *out, |out| real(physical, info, host, out));
     plain: vkDestroyDevice(device: usize, _host: Any) = |real| keep("Device", device, real);
 
+    plain: vkGetPhysicalDeviceFormatProperties(physical: Any, format: i32, out: *mut vk::FormatProperties) = |real| {
+        real(physical, format, out);
+        (*out).optimal_tiling_features &= !STATE.lock().withheld;
+    };
+
     fails: vkCreateComputePipelines(device: Device, cache: u64, count: u32, infos: Any, host: Any, out: Any)
         -> vk::Result = |real| made("Pipeline", count, real(device, cache, count, infos, host, out));
     fails: vkCreateGraphicsPipelines(device: Device, cache: u64, count: u32, infos: Any, host: Any, out: Any)

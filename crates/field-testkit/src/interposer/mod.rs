@@ -80,6 +80,8 @@ struct State {
     /// The highest value that the host has waited for.
     waited: u64,
     memories: Memories,
+    /// What every format is said to lack.
+    withheld: vk::FormatFeatureFlags,
     complaints: Vec<String>,
     /// The device comes before its instance.
     kept: Vec<hooks::Kept>,
@@ -145,6 +147,11 @@ impl Interposer {
     pub fn open(&self) -> Result<Gpu> {
         STATE.lock().waited = 0;
         Gpu::builder().entry(hooks::entry()).timeout(TIMEOUT).validation(&self.log).build()
+    }
+
+    /// From now on, no format has these features.
+    pub fn withhold(&self, features: vk::FormatFeatureFlags) {
+        STATE.lock().withheld = features;
     }
 
     /// The calls that can fail, among those made during `work`, in order.

@@ -1,8 +1,8 @@
-//! Memory types that the device at hand may not have.
+//! Memory types that the device at hand may not have, and formats that it may not lack.
 
 use field_testkit::{Card, Interposer};
-use fieldstate::ash::vk::MemoryPropertyFlags as Flags;
-use fieldstate::{Error, Result};
+use fieldstate::ash::vk::{FormatFeatureFlags as Features, MemoryPropertyFlags as Flags};
+use fieldstate::{Draw, Error, Format, Kernel, Result, Source};
 
 use crate::scenarios::*;
 use crate::sweep::run;
@@ -56,6 +56,41 @@ fn state_on_an_integrated_gpu_goes_on_into_system_memory() -> Result<()> {
         assert_eq!(buffer.read(&mut gpu, 40 * MIB - 2..)?, [0, 8]);
     }
     drop(gpu);
+    interposer.assert_clean();
+    Ok(())
+}
+
+#[test]
+fn what_a_device_cannot_do_with_a_format_is_named_before_any_step() -> Result<()> {
+    let interposer = Interposer::new(Card::Integrated);
+    let gpu = interposer.open()?;
+    let source = |text: &str| Source::text("shader", format!("#version 450\n{text}"));
+    let use_in_every_way = || {
+        let image = gpu.image("heat", [4, 4], Format::R32f).mips().zeroed()?;
+        let storing = source("layout(r32f) uniform image2D it; void main() {}");
+        Kernel::glsl(storing).build(&gpu)?.bind("it", &image)?;
+        let fragment = source("layout(location = 0) out vec4 colour; void main() { colour = vec4(1); }");
+        Draw::covering(fragment).into_images(Format::R32f).build(&gpu).map(drop)
+    };
+    use_in_every_way()?;
+    for (feature, phrases) in [
+        (Features::SAMPLED_IMAGE, ["heat", "lacks"]),
+        (Features::BLIT_DST, ["heat", "cannot make mip levels"]),
+        (Features::STORAGE_IMAGE, ["heat", "cannot use as a storage image"]),
+        (Features::COLOR_ATTACHMENT, ["shader", "cannot draw into"]),
+        (Features::COLOR_ATTACHMENT_BLEND, ["shader", "cannot blend"]),
+    ] {
+        interposer.withhold(feature);
+        let refusal = use_in_every_way().unwrap_err().to_string();
+        assert!(refusal.contains("r32f") && phrases.iter().all(|it| refusal.contains(it)), "{refusal}");
+    }
+
+    interposer.withhold(Features::SAMPLED_IMAGE_FILTER_LINEAR);
+    let image = gpu.image("heat", [4, 4], Format::R32f).zeroed()?;
+    let mut sampling = Kernel::glsl(source("uniform sampler2D it; void main() {}")).build(&gpu)?;
+    let refusal = sampling.bind("it", &image).unwrap_err().to_string();
+    assert!(refusal.contains("`heat` is r32f") && refusal.contains("cannot filter"), "{refusal}");
+    drop((image, sampling, gpu));
     interposer.assert_clean();
     Ok(())
 }
