@@ -1,3 +1,4 @@
+use std::num::NonZero;
 use std::sync::Arc;
 
 use crate::{Device, Error, Recorder, Result};
@@ -101,6 +102,12 @@ impl Pass {
     pub fn with_reads(self, may_read: bool) -> Self {
         Self { may_read, ..self }
     }
+}
+
+/// Whether the steps done, once this one is, are a multiple of the interval.
+#[doc(hidden)]
+pub fn ends_interval(step: u64, interval: Option<NonZero<u64>>) -> bool {
+    interval.is_some_and(|interval| step % interval == interval.get() - 1)
 }
 
 /// Fails unless `name` can be the start of a GLSL identifier. An instrument's name is written into shaders.

@@ -118,6 +118,11 @@ impl Gpu {
         self.steps.set_count(steps);
     }
 
+    /// The tick of the last submission, which has finished once [`Device::poll`] gives as much.
+    pub fn submitted_tick(&self) -> u64 {
+        self.queue.submitted
+    }
+
     /// Starts a frame. It waits only if all the frames in flight are still running, and then for the oldest.
     pub fn frame(&mut self) -> Result<Frame<'_>> {
         let recorder = self.begin()?;
@@ -169,7 +174,7 @@ impl Gpu {
         (self.queue.submitted % self.slots.len() as u64) as usize
     }
 
-    fn begin(&mut self) -> Result<Recorder> {
+    pub(crate) fn begin(&mut self) -> Result<Recorder> {
         let (tick, index) = (self.queue.submitted + 1, self.slot_index());
         let slot = &mut self.slots[index];
         if slot.tick == tick {
@@ -179,7 +184,7 @@ impl Gpu {
         self.queue.wait(slot.tick)?;
         self.guards.finish(slot.tick);
         slot.stopwatch.collect(&mut self.timing)?;
-        // SAFETY: the slot's last tick has finished. Both callers hold `&mut self` until they have ended the
+        // SAFETY: the slot's last tick has finished. Its callers hold `&mut self` until they have ended the
         // recorder and handed the commands to the queue, which fails the device if it cannot submit them.
         let mut recorder = unsafe {
             slot.begin()?;

@@ -5,6 +5,7 @@
 )]
 
 mod builder;
+mod camera;
 mod choice;
 mod descriptors;
 mod features;
@@ -19,6 +20,7 @@ mod layout;
 #[cfg(feature = "glsl")]
 mod live;
 mod loader;
+mod pacing;
 mod pipeline;
 mod prepared;
 mod program;
@@ -35,6 +37,7 @@ mod timing;
 pub mod __wrappers;
 
 pub use builder::GpuBuilder;
+pub use camera::Camera;
 pub use choice::DeviceReport;
 pub use frame::Frame;
 pub use gpu::Gpu;
@@ -42,7 +45,7 @@ pub use grid::{DrawCount, Folded, Grid, Groups, Indirect, Living, Threads, Verti
 pub use instance::ValidationLog;
 pub use pipeline::{Blend, Topology};
 pub use prepared::PreparedProgram;
-pub use program::{Compute, Draw, Graphics, Kernel, Program};
+pub use program::{Compute, Draw, Graphics, Kernel, Program, Run};
 pub use program_builder::ProgramBuilder;
-pub use target::{Picture, Target};
+pub use target::{PendingPicture, Picture, Target};
 pub use timing::{PassTiming, Timing};

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use ash::vk::{self, ShaderStageFlags as Stage};
 use field_core::{Device, Diagnostic, Error, Format, Pass, Result};
 use field_guard::Texts;
+use field_memory::DepthBuffer;
 use field_program::Prepared;
 use field_program::passes::{CompleteColour, Unfold};
 use field_push::Bindings;
 
 use crate::guarding::{GuardChoice, Guarding};
 use crate::layout::PipelineLayout;
+use crate::pacing::RunCost;
 use crate::steps::Joined;
 use crate::{Target, instruments, support};
 
@@ -55,6 +57,7 @@ pub(crate) struct Blueprint {
     pub(crate) guard: Option<GuardChoice>,
     pub(crate) blend: Blend,
     pub(crate) topology: Topology,
+    pub(crate) tests_depth: bool,
     /// Of the images that a draw goes into, unless it is for plain targets.
     pub(crate) target_format: Option<Format>,
     /// Whether the code came as SPIR-V, which an optimiser may have worked on.
@@ -74,6 +77,8 @@ pub(crate) struct Pipeline {
     pub(crate) layout: PipelineLayout,
     pub(crate) group: Workgroup,
     pub(crate) target_format: Format,
+    pub(crate) tests_depth: bool,
+    pub(crate) cost: RunCost,
     /// The instruments that the shaders include, each with how they use it.
     pub(crate) instruments: Vec<(Joined, Pass)>,
     pub(crate) guarding: Guarding,
@@ -97,6 +102,9 @@ impl Blueprint {
         if let [vertex, fragment] = stages {
             support::check_draw(device, &self.name, vertex.reflection().io(), fragment.reflection().io())?;
             support::check_target(device, &self.name, self.format(), self.blend != Blend::Opaque)?;
+            if self.tests_depth {
+                DepthBuffer::check_support(device)?;
+            }
         }
         let mut constants = constants.to_vec();
         let instruments = instruments::join(self, prepared, &mut constants)?;
@@ -123,7 +131,11 @@ impl Blueprint {
         let raw = unsafe { self.create(&layout, prepared, &code, &constants) }?;
         let size = stages[0].reflection().workgroup_size().unwrap_or([1; 3]);
         let group = Workgroup { size, needs_one_row: Unfold::is_needed_by(stages[0].module()) };
-        Ok((Pipeline { raw, layout, group, target_format: self.format(), instruments, guarding }, bindings))
+        let (target_format, tests_depth, cost) = (self.format(), self.tests_depth, RunCost::unknown(0));
+        Ok((
+            Pipeline { raw, layout, group, target_format, tests_depth, cost, instruments, guarding },
+            bindings,
+        ))
     }
 
     fn format(&self) -> Format {
@@ -176,7 +188,17 @@ impl Blueprint {
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
         let formats = [self.format().raw()];
-        let mut rendering = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&formats);
+        let mut rendering = vk::PipelineRenderingCreateInfo::default()
+            .color_attachment_formats(&formats)
+            .depth_attachment_format(if self.tests_depth {
+                DepthBuffer::FORMAT
+            } else {
+                vk::Format::UNDEFINED
+            });
+        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(self.tests_depth)
+            .depth_write_enable(self.tests_depth)
+            .depth_compare_op(vk::CompareOp::LESS_OR_EQUAL);
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&vertex_input)
@@ -184,6 +206,7 @@ impl Blueprint {
             .viewport_state(&viewport)
             .rasterization_state(&raster)
             .multisample_state(&samples)
+            .depth_stencil_state(&depth)
             .color_blend_state(&blend)
             .dynamic_state(&dynamic)
             .layout(layout.raw)

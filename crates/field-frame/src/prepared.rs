@@ -87,6 +87,7 @@ impl<K> PreparedProgram<K> {
         Ok(Program {
             name,
             current,
+            runs: Default::default(),
             #[cfg(feature = "glsl")]
             live,
             kind: PhantomData,

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use field_core::{Diagnostic, Result};
 use field_push::{Bindings, Value};
@@ -8,6 +9,7 @@ use parking_lot::Mutex;
 
 use crate::guarding::Guarding;
 use crate::pipeline::Pipeline;
+use crate::{Grid, descriptors};
 
 /// A compute shader with its bindings, for [`Frame::dispatch`](crate::Frame::dispatch).
 pub type Kernel = Program<Compute>;
@@ -28,9 +30,39 @@ pub enum Graphics {}
 pub struct Program<K> {
     pub(crate) name: Arc<str>,
     pub(crate) current: Arc<Mutex<Current>>,
+    pub(crate) runs: Arc<RunCounter>,
     #[cfg(feature = "glsl")]
     pub(crate) live: Option<crate::live::LivePart>,
     pub(crate) kind: PhantomData<K>,
+}
+
+/// Which of a program's runs is being recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Run {
+    /// The step.
+    pub step: u64,
+    /// Counts from 0 in the nearest [`Frame::repeat`](crate::Frame::repeat).
+    pub iteration: u32,
+    /// Counts all the program's runs from 0. It never comes round, so it is the index for random numbers.
+    pub serial: u64,
+}
+
+/// Shared with the closures that ask for a [`Run`].
+#[derive(Default)]
+pub(crate) struct RunCounter {
+    iteration: AtomicU32,
+    serial: AtomicU64,
+}
+
+impl RunCounter {
+    pub(crate) fn set_iteration(&self, iteration: u32) {
+        self.iteration.store(iteration, Relaxed);
+    }
+
+    pub(crate) fn count_one(&self) {
+        self.serial.fetch_add(1, Relaxed);
+    }
 }
 
 /// What a program runs. A save can change several programs at once, so whichever runs first swaps this in them all.
@@ -72,6 +104,36 @@ impl<K> Program<K> {
     ) -> Result<&mut Self> {
         self.current.lock().bindings.bind_with(name, closure)?;
         Ok(self)
+    }
+
+    /// As [`bind_with`](Self::bind_with), with the iteration and the serial beside the step.
+    pub fn bind_with_run<V: Value>(
+        &mut self,
+        name: &str,
+        mut closure: impl FnMut(Run) -> V + Send + 'static,
+    ) -> Result<&mut Self> {
+        let runs = self.runs.clone();
+        self.bind_with(name, move |step| {
+            closure(Run { step, iteration: runs.iteration.load(Relaxed), serial: runs.serial.load(Relaxed) })
+        })
+    }
+
+    /// How often it has run, which is the [`serial`](Run::serial) of its next run.
+    pub fn serial(&self) -> u64 {
+        self.runs.serial.load(Relaxed)
+    }
+
+    /// Sets that count, to start again or to resume.
+    pub fn set_serial(&mut self, serial: u64) {
+        self.runs.serial.store(serial, Relaxed);
+    }
+
+    /// Fails now if a run at this step would be refused for its bindings or, for a kernel, for this size.
+    pub fn rehearse(&mut self, step: u64, grid: Option<&Grid>) -> Result<()> {
+        let Current { pipeline, bindings, .. } = &mut *self.current.lock();
+        let device = &pipeline.layout.device;
+        grid.map(|grid| grid.launch(&self.name, pipeline.group, device)).transpose()?;
+        descriptors::check(device, &bindings.resolve(step)?)
     }
 
     /// Why the version that it runs has no checks, if [`guard_if_possible`](crate::PreparedProgram::guard_if_possible)

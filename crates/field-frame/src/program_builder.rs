@@ -200,6 +200,12 @@ impl ProgramBuilder<Graphics> {
         self
     }
 
+    /// Whether it is hidden by nearer fragments of the draws that have this too, since the target was cleared.
+    pub fn depth(mut self, tests_depth: bool) -> Self {
+        self.blueprint.tests_depth = tests_depth;
+        self
+    }
+
     /// What its vertices make.
     pub fn topology(mut self, topology: Topology) -> Self {
         self.blueprint.topology = topology;
@@ -225,6 +231,7 @@ impl<K> ProgramBuilder<K> {
                 guard: None,
                 blend,
                 topology,
+                tests_depth: false,
                 target_format: None,
                 may_be_inlined,
             },

@@ -1,11 +1,12 @@
 //! GPU time for frames and passes, from timestamp queries.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ash::vk;
 use field_core::{Device, Error, Recorder, Result};
 
+use crate::pacing::RepeatedRuns;
 use crate::queue::Queue;
 
 /// The frame's start, its timed passes, and its end.
@@ -43,8 +44,10 @@ pub(crate) struct Stopwatch {
     valid_mask: u64,
     times_passes: bool,
     passes: Vec<Arc<str>>,
-    /// The steps of a frame whose times have not been collected yet.
-    pending_steps: Option<u64>,
+    pub(crate) repeated: RepeatedRuns,
+    /// Of a submission whose times have not been collected yet: when it was made, and the frames and the steps that end
+    /// in it, unless it is left untimed.
+    pending: Option<(Instant, Option<(u64, u64)>)>,
     device: Device,
 }
 
@@ -60,7 +63,8 @@ impl Stopwatch {
             valid_mask: u64::MAX.checked_shr(64 - bits.min(64)).unwrap_or(0),
             times_passes: false,
             passes: Vec::new(),
-            pending_steps: None,
+            repeated: RepeatedRuns::default(),
+            pending: None,
             device: queue.device.clone(),
         })
     }
@@ -84,11 +88,11 @@ impl Stopwatch {
         }
     }
 
-    pub(crate) fn stop(&mut self, recorder: &Recorder, steps: u64) {
+    pub(crate) fn stop(&mut self, recorder: &Recorder, frames_and_steps: Option<(u64, u64)>) {
         if self.valid_mask != 0 {
             self.stamp(recorder, self.passes.len() + 1);
-            self.pending_steps = Some(steps);
         }
+        self.pending = Some((Instant::now(), frames_and_steps));
     }
 
     fn stamp(&self, recorder: &Recorder, query: usize) {
@@ -99,7 +103,11 @@ impl Stopwatch {
 
     /// Adds the last frame's times to `timing`. That frame must have finished.
     pub(crate) fn collect(&mut self, timing: &mut Timing) -> Result<()> {
-        let Some(steps) = self.pending_steps.take() else { return Ok(()) };
+        let Some((submitted, frames_and_steps)) = self.pending.take() else { return Ok(()) };
+        if self.valid_mask == 0 {
+            self.repeated.charge(submitted.elapsed());
+            return Ok(());
+        }
         let stamps = &mut [0_u64; QUERIES as usize][..self.passes.len() + 2];
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: all of these queries were written by a frame that has finished.
@@ -109,9 +117,12 @@ impl Stopwatch {
         let between = |from: u64, to: u64| {
             Duration::from_nanos(((to.wrapping_sub(from) & self.valid_mask) as f64 * period) as u64)
         };
-        timing.frames += 1;
+        let total = between(stamps[0], stamps[stamps.len() - 1]);
+        self.repeated.charge(total);
+        let Some((frames, steps)) = frames_and_steps else { return Ok(()) };
+        timing.frames += frames;
         timing.steps += steps;
-        timing.total += between(stamps[0], stamps[stamps.len() - 1]);
+        timing.total += total;
         for (name, pair) in self.passes.iter().zip(stamps.windows(2)) {
             let total = between(pair[0], pair[1]);
             match timing.passes.iter_mut().find(|pass| pass.name == *name) {

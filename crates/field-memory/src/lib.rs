@@ -23,6 +23,8 @@ pub use buffer::Buffer;
 pub use builder::BufferBuilder;
 #[doc(hidden)]
 pub use directory::LiveBuffer;
+#[doc(hidden)]
+pub use image::DepthBuffer;
 pub use image::{Image, ImageBuilder};
 #[doc(hidden)]
 pub use mailbox::Mailbox;

@@ -73,6 +73,16 @@ impl SnapshotRing {
         }
     }
 
+    /// Like [`claim_keeping`](Self::claim_keeping), and the entry then stays until [`release`](Self::release) gives it.
+    pub fn claim_held(&self, recorder: &Recorder, read: u64) -> Result<u64> {
+        self.claim_keeping(recorder, read).inspect(|_| self.state.lock().slots.hold_last())
+    }
+
+    /// The oldest held entry, if it has arrived and is of this step or an earlier one.
+    pub fn release(&self, last_step: u64) -> Result<Option<RingEntry>> {
+        self.entry(self.words, |slots, finished| slots.release(finished, last_step))
+    }
+
     /// The sequence number of the last claim, or 0.
     pub fn last_sequence(&self) -> u64 {
         self.state.lock().slots.last_sequence()
@@ -101,11 +111,11 @@ impl SnapshotRing {
     fn entry(
         &self,
         words: usize,
-        pick: impl FnOnce(&Slots, u64) -> Option<Claim>,
+        pick: impl FnOnce(&mut Slots, u64) -> Option<Claim>,
     ) -> Result<Option<RingEntry>> {
         let finished = self.memory.device().finished_tick();
-        let state = self.state.lock();
-        let Some(claim) = pick(&state.slots, finished) else { return Ok(None) };
+        let mut state = self.state.lock();
+        let Some(claim) = pick(&mut state.slots, finished) else { return Ok(None) };
         let (block, offset) = self.locate(&state, claim.slot);
         let mut words = vec![0; words];
         // SAFETY: the slot was cleared when it was made, its tick has finished, and the lock keeps it from being

@@ -13,6 +13,8 @@ pub(crate) struct Claim {
 #[derive(Default)]
 pub(crate) struct Slots {
     claims: VecDeque<Claim>,
+    /// Those of the claims that are not given up until they are released, oldest first.
+    held: VecDeque<Claim>,
     unused: Vec<usize>,
     count: usize,
     sequence: u64,
@@ -30,8 +32,11 @@ impl Slots {
     pub(crate) fn claim(&mut self, tick: u64, step: u64, finished: u64, keep_after: u64) -> Option<Claim> {
         let slot = self.unused.pop().or_else(|| {
             let next_ticks = self.claims.iter().skip(1).map(|next| next.tick).chain([tick]);
+            let mut held = self.held.iter().peekable();
             let spare = |(old, next): (&Claim, u64)| {
-                old.sequence <= keep_after && (next == old.tick || next <= finished)
+                held.next_if_eq(&old).is_none()
+                    && old.sequence <= keep_after
+                    && (next == old.tick || next <= finished)
             };
             let index = self.claims.iter().zip(next_ticks).position(spare)?;
             self.claims.remove(index).map(|old| old.slot)
@@ -40,6 +45,15 @@ impl Slots {
         let claim = Claim { slot, sequence: self.sequence, tick, step };
         self.claims.push_back(claim);
         Some(claim)
+    }
+
+    pub(crate) fn hold_last(&mut self) {
+        self.held.extend(self.claims.back());
+    }
+
+    /// The oldest held claim, if it has finished and is of this step or an earlier one.
+    pub(crate) fn release(&mut self, finished: u64, last_step: u64) -> Option<Claim> {
+        self.held.pop_front_if(|claim| claim.tick <= finished && claim.step <= last_step)
     }
 
     pub(crate) fn last_sequence(&self) -> u64 {
@@ -83,6 +97,23 @@ mod tests {
         assert_eq!(slots.claim(3, 2, 1, u64::MAX), None);
         assert!(slots.claim(3, 2, 2, u64::MAX).is_some());
         assert_eq!(steps(&slots, 3), [1, 2]);
+    }
+
+    #[test]
+    fn a_held_claim_stays_until_it_is_released() {
+        let mut slots = Slots::default();
+        slots.add(3);
+        for step in 0..9 {
+            assert!(slots.claim(1, step, 0, u64::MAX).is_some());
+            if step == 2 {
+                slots.hold_last();
+            }
+        }
+        assert_eq!(steps(&slots, 1), [2, 7, 8]);
+        assert_eq!(
+            [(0, 2), (1, 1), (1, 2), (1, 9)].map(|(finished, step)| slots.release(finished, step).is_some()),
+            [false, false, true, false]
+        );
     }
 
     #[test]

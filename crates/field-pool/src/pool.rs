@@ -168,6 +168,20 @@ impl Pool {
         Ok(saved::to_bytes(&buffer.read(queue, COUNTERS)?, &buffer.read(queue, layout.generations())?))
     }
 
+    /// Waits for all submitted work, and returns the places of the living in ascending order.
+    ///
+    /// # Errors
+    /// In the middle of a step, or if the device fails.
+    pub fn living_places(&self, queue: &mut (impl Submit + ?Sized)) -> Result<Vec<u32>> {
+        self.read(queue)?;
+        let generations = self.0.passes.buffer.read(queue, self.0.passes.layout.generations())?;
+        Ok((0..)
+            .zip(generations)
+            .filter(|(_, generation)| generation % 2 == 1)
+            .map(|(place, _)| place)
+            .collect())
+    }
+
     /// Takes the state that [`save`](Self::save) returned, on this device or another, and cancels waiting requests.
     ///
     /// # Errors

@@ -1,5 +1,6 @@
 //! How often snapshots are read and shown.
 
+use std::num::NonZero;
 use std::time::Instant;
 
 use crossbeam_channel::Sender;
@@ -10,6 +11,8 @@ pub(crate) struct Pacing {
     pub(crate) has_display: bool,
     /// Someone polls or has a callback, and so wants every step.
     pub(crate) has_reader: bool,
+    /// After every so many steps, the snapshot is held until it is taken.
+    pub(crate) holds_every: Option<NonZero<u64>>,
     /// Taking this away stops the thread.
     pub(crate) wake: Option<Sender<()>>,
     last_read: Option<Instant>,
@@ -22,6 +25,7 @@ impl Default for Pacing {
             max_display_hz: 5.0,
             has_display: false,
             has_reader: false,
+            holds_every: None,
             wake: None,
             last_read: None,
         }

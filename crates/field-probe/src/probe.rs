@@ -1,4 +1,5 @@
 use std::fmt;
+use std::num::NonZero;
 use std::ops::{Bound, RangeBounds, RangeInclusive};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -124,6 +125,19 @@ impl Probe {
             }
         };
         Ok(ProbeSnapshot::decode(self.name(), step, &words, remembering))
+    }
+
+    /// Holds the snapshot that is made after every `interval` steps, so that none is missed. Each takes memory until
+    /// [`take_held`](Self::take_held) has given it, and changing the number of samples drops them.
+    pub fn hold_every(&self, interval: Option<NonZero<u64>>) {
+        self.0.recording.state.lock().pacing.holds_every = interval;
+    }
+
+    /// The oldest held snapshot, if it has arrived and is of this step or an earlier one. It never waits.
+    pub fn take_held(&self, last_step: u64) -> Result<Option<ProbeSnapshot>> {
+        let (Some(last), remembering) = self.last_step() else { return Ok(None) };
+        let entry = last.storage.ring.release(last_step)?;
+        Ok(entry.map(|entry| ProbeSnapshot::decode(self.name(), entry.step, &entry.words, remembering)))
     }
 
     /// Calls `take` on the readback thread with each snapshot from now on, in order. If it is slow it misses

@@ -200,7 +200,12 @@ impl Instrument for ProbeRecording {
         else {
             return Ok(());
         };
-        let slot = state.pacing.is_read_due(Instant::now).then(|| storage.ring.claim(recorder)).flatten();
+        let slot = if field_core::ends_interval(recorder.step(), state.pacing.holds_every) {
+            // A step that cannot be gathered would run on into the next, so a failure here ends the device.
+            Some(storage.ring.claim_held(recorder, u64::MAX).inspect_err(|error| self.device().fail(error))?)
+        } else {
+            state.pacing.is_read_due(Instant::now).then(|| storage.ring.claim(recorder)).flatten()
+        };
         let ended = Gather {
             header: self.address(),
             bank: self.bank(state.turn),

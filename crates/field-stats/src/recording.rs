@@ -1,5 +1,6 @@
 //! The half of the stats that kernels hold: their buffers, and what is done between steps.
 
+use std::num::NonZero;
 use std::sync::{Arc, Weak};
 
 use field_core::{Device, Instrument, Pass, Recorder, Result};
@@ -25,6 +26,7 @@ pub(crate) struct Recording {
 pub(crate) struct StatsState {
     pub(crate) steps: Steps,
     pub(crate) reads_back: bool,
+    pub(crate) holds_every: Option<NonZero<u64>>,
     pub(crate) last_step: u64,
     /// A first NaN or Inf that the device noted in another epoch has been cleared.
     pub(crate) epoch: u32,
@@ -52,6 +54,7 @@ impl Recording {
         let state = Mutex::new(StatsState {
             steps,
             reads_back: true,
+            holds_every: None,
             last_step: 0,
             epoch: FIRST_EPOCH,
             totals,
@@ -121,11 +124,19 @@ impl Instrument for Recording {
         if !state.steps.is_open() {
             return Ok(());
         }
-        let snapshot = if state.totals.is_none() {
+        let is_held = field_core::ends_interval(recorder.step(), state.holds_every);
+        let snapshot = if state.totals.is_none() && !is_held {
             state.reads_back.then(|| self.ring.claim(recorder)).flatten()
         } else {
-            // Totals that miss a step would be wrong from then on, so a failure here ends the device.
-            let slot = self.accumulate(state).and_then(|()| self.ring.claim_keeping(recorder, state.taken));
+            // Totals or a series that miss a step would be wrong from then on, so a failure here ends the device.
+            let slot = self.accumulate(state).and_then(|()| {
+                let read = if state.totals.is_some() { state.taken } else { u64::MAX };
+                if is_held {
+                    self.ring.claim_held(recorder, read)
+                } else {
+                    self.ring.claim_keeping(recorder, read)
+                }
+            });
             Some(slot.inspect_err(|error| self.device().fail(error))?)
         };
         // SAFETY: `record_transfers` has checked the device, and the ring's slots hold a snapshot each.

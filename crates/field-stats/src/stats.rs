@@ -1,4 +1,5 @@
 use std::fmt;
+use std::num::NonZero;
 use std::sync::Arc;
 
 use field_core::{Device, Error, Instrument, Pass, Recorder, Result, Submit};
@@ -106,6 +107,19 @@ impl Stats {
         let last = decoder.one(state.last_step, &words, channel, state.epoch)?;
         let Some(totals) = &state.totals else { return Ok(last) };
         Ok(totals.total(channel)?.unwrap_or_else(|| last.emptied()))
+    }
+
+    /// Holds the results that are made after every `interval` steps, so that none is missed. Each takes memory until
+    /// [`take_held`](Self::take_held) has given it.
+    pub fn hold_every(&self, interval: Option<NonZero<u64>>) {
+        self.recording.state.lock().holds_every = interval;
+    }
+
+    /// Each channel's snapshot of the oldest held step, if that has arrived and is no later than this one. They are of
+    /// that step alone, even when accumulating. It never waits.
+    pub fn take_held(&self, last_step: u64) -> Result<Option<Vec<StatsSnapshot>>> {
+        let (Recording { ring, decoder, .. }, epoch) = (&*self.recording, self.recording.state.lock().epoch);
+        ring.release(last_step)?.map(|entry| decoder.all(entry.step, &entry.words, epoch)).transpose()
     }
 
     /// Turns the readback of each step's results on or off. With it off nothing crosses to the host, and

@@ -34,13 +34,13 @@ pub use {ash, bytemuck};
 
 // What most programs name.
 pub use field_core::{Device, Error, Filter, Format, Instrument, Recorder, Result, Sampler, Submit, Wrap};
-pub use field_frame::{Blend, Draw, Frame, Gpu, Kernel, Picture, Target, Topology};
+pub use field_frame::{Blend, Camera, Draw, Frame, Gpu, Kernel, Picture, Run, Target, Topology};
 pub use field_frame::{Folded, Groups, Indirect, Living, Threads, Vertices};
 #[cfg(feature = "glsl")]
 pub use field_glsl::{Compiler, Source};
 pub use field_guard::Guard;
 pub use field_memory::{Buffer, Image, Memory, Readback};
-pub use field_pingpong::{Clock, PingPong};
+pub use field_pingpong::{Clock, PingPong, SwapPair};
 pub use field_pool::{Births, Pool};
 pub use field_probe::{Probe, ProbeSnapshot};
 #[cfg(feature = "scene")]

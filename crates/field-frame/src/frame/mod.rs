@@ -1,11 +1,15 @@
+mod open_recorder;
 mod passes;
+mod repeat;
 
 use std::fmt;
-use std::mem::ManuallyDrop;
 
 use ash::vk;
-use field_core::{Recorder, Result};
+use bytemuck::Pod;
+use field_core::{Recorder, Result, Work};
+use field_memory::Buffer;
 
+use self::open_recorder::OpenRecorder;
 use self::passes::Surety;
 use crate::queue::Semaphores;
 use crate::steps::Phase;
@@ -18,15 +22,28 @@ use crate::{Draw, DrawCount, Gpu, Grid, Kernel, Target};
 #[must_use = "call `submit`"]
 pub struct Frame<'a> {
     gpu: &'a mut Gpu,
-    recorder: ManuallyDrop<Recorder>,
+    recorder: OpenRecorder,
+    /// The first step that no submission has counted yet.
     first_step: u64,
+    /// Of the nearest repeat.
+    iteration: Option<u32>,
+    /// The nanoseconds that this submission's repeats are thought to take.
+    repeated_time: u64,
+    is_timed: bool,
 }
 
 impl<'a> Frame<'a> {
     pub(crate) fn new(gpu: &'a mut Gpu, recorder: Recorder) -> Self {
         let times_passes = gpu.times_passes;
         gpu.slot().stopwatch.start(&recorder, times_passes);
-        Self { first_step: gpu.steps(), gpu, recorder: ManuallyDrop::new(recorder) }
+        Self {
+            first_step: gpu.steps(),
+            gpu,
+            recorder: recorder.into(),
+            iteration: None,
+            repeated_time: 0,
+            is_timed: true,
+        }
     }
 
     /// The step that the next dispatch belongs to.
@@ -35,6 +52,9 @@ impl<'a> Frame<'a> {
     }
 
     /// The recorder, for asynchronous reads and for commands of your own, which begin with [`Recorder::barrier`].
+    ///
+    /// # Panics
+    /// If a [`repeat`](Self::repeat) of this frame has returned the failure of the device.
     pub fn recorder(&self) -> &Recorder {
         &self.recorder
     }
@@ -92,8 +112,22 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
-    /// Fills a target with a colour.
+    /// Fills a buffer with zeros, such as a sum before the pass that adds to it.
+    pub fn zero<T: Pod>(&mut self, buffer: &Buffer<T>) -> Result<()> {
+        self.recorder.check()?;
+        buffer.memory().record_transfers(&self.recorder)?;
+        self.recorder.barrier(Work::Transfer);
+        let (raw, commands) = (self.recorder.device().raw(), self.recorder.commands());
+        // SAFETY: the recorder is recording, `record_transfers` has checked the device, and the buffer is freed only
+        // after this submission has finished.
+        unsafe { raw.cmd_fill_buffer(commands, buffer.raw(), 0, vk::WHOLE_SIZE, 0) };
+        Ok(())
+    }
+
+    /// Fills a target with a colour, and forgets its depth.
     pub fn clear(&mut self, target: &mut Target, colour: [f32; 4]) -> Result<()> {
+        self.recorder.check()?;
+        target.clear_depth();
         target.image().record_clear(&self.recorder, colour)
     }
 
@@ -113,10 +147,16 @@ impl<'a> Frame<'a> {
 
     /// Ends the current step with its draws, then records commands of your own, which are timed as the pass `name`.
     pub fn own_pass<T>(&mut self, name: &str, record: impl FnOnce(&Recorder) -> Result<T>) -> Result<T> {
+        self.recorder.check()?;
         self.gpu.close_step(&self.recorder)?;
         let recorded = record(&self.recorder);
         self.gpu.slot().stopwatch.lap(&self.recorder, &name.into());
         recorded
+    }
+
+    /// Keeps this frame out of [`Gpu::take_timing`], as suits one that only takes a picture of timed steps.
+    pub fn leave_untimed(&mut self) {
+        self.is_timed = false;
     }
 
     /// Ends the current step, and submits without waiting.
@@ -128,21 +168,21 @@ impl<'a> Frame<'a> {
     /// Submits, waiting for one binary semaphore and signalling another: for presenting. Either may be null.
     ///
     /// # Safety
-    /// They are this device's. `wait` has a signal pending, and `signal` has none.
-    pub unsafe fn submit_between(self, wait: vk::Semaphore, signal: vk::Semaphore) -> Result<()> {
-        // SAFETY: the frame is not dropped or used again, and the caller answers for the semaphores.
-        unsafe { ManuallyDrop::new(self).finish(Semaphores { wait, signal }) }
+    /// They are this device's. `wait` has a signal pending, and `signal` has none. A [`repeat`](Self::repeat) may have
+    /// submitted a part of the frame already, so the commands that need `wait` come after the last of those.
+    pub unsafe fn submit_between(mut self, wait: vk::Semaphore, signal: vk::Semaphore) -> Result<()> {
+        // SAFETY: the caller answers for the semaphores.
+        unsafe { self.finish(Semaphores { wait, signal }) }
     }
 
     /// # Safety
-    /// The frame is not used again, and the semaphores are null or fit for their uses.
+    /// The semaphores are null or fit for their uses.
     unsafe fn finish(&mut self, semaphores: Semaphores) -> Result<()> {
-        // SAFETY: the caller's first promise.
-        let recorder = unsafe { ManuallyDrop::take(&mut self.recorder) };
+        let recorder = self.recorder.take()?;
         let closed = self.gpu.close_step(&recorder).and(self.gpu.memory.record_transfers(&recorder));
         let steps = self.gpu.steps() - self.first_step;
-        self.gpu.slot().stopwatch.stop(&recorder, steps);
-        // SAFETY: the caller's second promise.
+        self.gpu.slot().stopwatch.stop(&recorder, self.is_timed.then_some((1, steps)));
+        // SAFETY: the caller's promise.
         unsafe { self.gpu.end(recorder, semaphores) }.and(closed)
     }
 }
@@ -150,16 +190,13 @@ impl<'a> Frame<'a> {
 impl Drop for Frame<'_> {
     fn drop(&mut self) {
         // Steps have been counted and uploads consumed, so the commands must run. A failure ends the device.
-        // SAFETY: this is the frame's last use, and there are no semaphores.
+        // SAFETY: there are no semaphores.
         let _ = unsafe { self.finish(Semaphores::default()) };
     }
 }
 
 impl fmt::Debug for Frame<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Frame")
-            .field("tick", &self.recorder.tick())
-            .field("step", &self.step())
-            .finish_non_exhaustive()
+        f.debug_struct("Frame").field("step", &self.step()).finish_non_exhaustive()
     }
 }

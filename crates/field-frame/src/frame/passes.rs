@@ -27,11 +27,13 @@ impl Frame<'_> {
         count: DrawCount,
         surety: Surety,
     ) -> Result<()> {
+        self.recorder.check()?;
         #[cfg(feature = "glsl")]
         draw.take_edits(&self.gpu.steps, self.gpu.steps.phase, None)?;
         let Current { pipeline, bindings, .. } = &mut *draw.current.lock();
         let device = &pipeline.layout.device;
         device.require_same(self.gpu.device(), &draw.name)?;
+        draw.runs.set_iteration(self.iteration());
         let resolved = bindings.resolve(self.gpu.steps.newest()).map_err(|error| named(&draw.name, error))?;
         descriptors::check(device, &resolved)?;
         check_target(&draw.name, pipeline, target, &resolved)?;
@@ -42,34 +44,30 @@ impl Frame<'_> {
         let (launch, vertices) = count.launch(&draw.name, &self.recorder)?;
 
         let [width, height] = target.size();
-        self.before_pass(
-            pipeline,
-            vertices.saturating_add(u64::from(width) * u64::from(height)),
-            target.is_state,
-        )?;
+        let invocations = vertices.saturating_add(u64::from(width) * u64::from(height));
+        self.before_pass(pipeline, invocations, target.is_state)?;
         descriptors::prepare_mips(self.gpu, &self.recorder, &resolved)?;
         target.image().mark_written();
         let pass = || count.guarded_pass(resolved.push_bytes()).drawing_into(target.image().shared_name());
         let push = pipeline.guarding.before_pass(&self.recorder, &resolved, pass)?;
 
-        let (raw, commands) = (device.raw(), self.recorder.commands());
+        let (raw, commands) = (self.recorder.device().raw(), self.recorder.commands());
         let area = vk::Rect2D::from(vk::Extent2D { width, height });
         let viewport = vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0);
         let attachment = [vk::RenderingAttachmentInfo::default()
             .image_view(target.image().first_level())
             .image_layout(vk::ImageLayout::GENERAL)];
+        // SAFETY: the bindings are this pipeline's and were checked, and the surety answers for the buffers.
+        unsafe {
+            pipeline.layout.record(&self.recorder, self.gpu, vk::PipelineBindPoint::GRAPHICS, &resolved, push)
+        }?;
+        let depth = pipeline.tests_depth.then(|| target.depth_attachment(&self.recorder)).transpose()?;
         let rendering =
             vk::RenderingInfo::default().render_area(area).layer_count(1).color_attachments(&attachment);
-        // SAFETY: the recorder is recording, the target is ready, the bindings are this pipeline's and were checked,
-        // and the surety answers for what the shaders do.
+        let rendering = depth.iter().fold(rendering, vk::RenderingInfo::depth_attachment);
+        // SAFETY: the recorder is recording, the target is ready, the pipeline's layout has been filled, and the surety
+        // answers for what the shaders do.
         unsafe {
-            pipeline.layout.record(
-                &self.recorder,
-                self.gpu,
-                vk::PipelineBindPoint::GRAPHICS,
-                &resolved,
-                push,
-            )?;
             self.recorder.barrier(Work::Any);
             raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline.raw);
             raw.cmd_begin_rendering(commands, &rendering);
@@ -82,6 +80,8 @@ impl Frame<'_> {
             raw.cmd_end_rendering(commands);
         }
         self.gpu.slot().stopwatch.lap(&self.recorder, &draw.name);
+        draw.runs.count_one();
+        self.pace(pipeline, invocations);
         pipeline.guarding.after_pass(&self.recorder)
     }
 
@@ -94,6 +94,7 @@ impl Frame<'_> {
         phase: Phase,
         surety: Surety,
     ) -> Result<()> {
+        self.recorder.check()?;
         let step = if phase == Phase::Step { self.step() } else { self.gpu.steps() };
         #[cfg(feature = "glsl")]
         kernel.take_edits(&self.gpu.steps, phase, Some(grid))?;
@@ -102,6 +103,7 @@ impl Frame<'_> {
         let device = &pipeline.layout.device;
         device.require_same(self.gpu.device(), &kernel.name)?;
         let (launch, invocations) = grid.launch(&kernel.name, pipeline.group, device)?;
+        kernel.runs.set_iteration(self.iteration());
         let resolved = current.bindings.resolve(step).map_err(|error| named(&kernel.name, error))?;
         descriptors::check(device, &resolved)?;
         if surety == Surety::Guard {
@@ -142,17 +144,26 @@ impl Frame<'_> {
             }
         }
         self.gpu.slot().stopwatch.lap(&self.recorder, &kernel.name);
+        kernel.runs.count_one();
+        self.pace(pipeline, invocations);
         #[cfg(feature = "glsl")]
         current.demand.note(grid);
         pipeline.guarding.after_pass(&self.recorder)
     }
 
     pub(super) fn enter(&mut self, phase: Phase) -> Result<()> {
+        self.recorder.check()?;
         if self.gpu.steps.phase != phase {
             self.gpu.close_step(&self.recorder)?;
             self.gpu.steps.enter(phase, &mut self.recorder);
         }
         Ok(())
+    }
+
+    fn pace(&mut self, pipeline: &mut Pipeline, invocations: u64) {
+        if self.iteration.is_some() {
+            self.repeated_time += self.gpu.slot().stopwatch.repeated.add(&mut pipeline.cost, invocations);
+        }
     }
 
     fn before_pass(&mut self, pipeline: &Pipeline, invocations: u64, simulates: bool) -> Result<()> {

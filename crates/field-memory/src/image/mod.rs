@@ -2,6 +2,7 @@
 
 mod builder;
 mod commands;
+mod depth;
 mod handles;
 mod rows;
 
@@ -14,6 +15,7 @@ use field_core::{Device, Format, Sampler};
 
 pub use builder::ImageBuilder;
 pub(crate) use commands::{ImageChange, ImageTransfer};
+pub use depth::DepthBuffer;
 use handles::ImageHandles;
 
 use crate::Memory;
