@@ -77,6 +77,15 @@ pub(crate) const COMPOSITOR: Need = Need {
     elsewhere: "this is needed only on Linux",
 };
 
+pub(crate) const FFMPEG: Need = Need {
+    what: "ffmpeg, for the tests of videos",
+    is_met: || is_on_path("ffmpeg"),
+    debian: "ffmpeg",
+    fedora: "ffmpeg-free",
+    arch: "ffmpeg",
+    elsewhere: "ffmpeg",
+};
+
 pub(crate) const PYTHON: Need = Need {
     what: "Python with venv",
     is_met: || command("python3", "-c").arg("import ensurepip, venv").works(),

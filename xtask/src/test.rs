@@ -5,7 +5,7 @@ use field_frame::Gpu;
 
 use crate::jobs::{self, Job};
 use crate::suites::{CARGO_TEST, Test, Tests};
-use crate::system::{self, COMPOSITOR, DRIVER, SPIRV_TOOLS, VALIDATION, X_SERVER};
+use crate::system::{self, COMPOSITOR, DRIVER, FFMPEG, SPIRV_TOOLS, VALIDATION, X_SERVER};
 use crate::workspace::Workspace;
 
 /// `subgroups` checks that a width gives the size that we take it to.
@@ -13,7 +13,7 @@ const SUBGROUP_SUITES: [&str; 5] = ["subgroups", "stats", "field_stats", "pool",
 const LAVAPIPE: &str = "llvmpipe";
 
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {
-    system::require(&[DRIVER, VALIDATION, SPIRV_TOOLS, X_SERVER, COMPOSITOR])?;
+    system::require(&[DRIVER, VALIDATION, SPIRV_TOOLS, X_SERVER, COMPOSITOR, FFMPEG])?;
     let default = Gpu::new()?.device().properties().clone();
     let tests = Tests::build(workspace)?;
     eprintln!("Testing on {}, with subgroups of {}.", default.name, default.subgroup_size);

@@ -17,6 +17,7 @@ mod partial;
 mod pieces;
 mod reader;
 mod records;
+mod text;
 mod writer;
 
 pub use array::{Array, Scalar, write_npy_header};
@@ -28,4 +29,6 @@ pub use item::{Field, ItemType};
 pub use npy::NpyFile;
 pub use output::{Output, unused_name, write_atomically};
 pub use reader::CheckpointFile;
+#[doc(hidden)]
+pub use text::rewrite_text;
 pub use writer::CheckpointWriter;

@@ -107,6 +107,7 @@ impl LivePrograms {
         for (planned, pipeline, mut current) in moves {
             current.bindings.finish_move(planned);
             current.pipeline = pipeline;
+            current.pipelines_replaced += 1;
         }
         Ok(())
     }

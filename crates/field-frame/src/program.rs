@@ -71,6 +71,7 @@ pub(crate) struct Current {
     pub(crate) bindings: Bindings,
     #[cfg(feature = "glsl")]
     pub(crate) demand: crate::grid::LargestDispatch,
+    pub(crate) pipelines_replaced: u64,
 }
 
 impl Current {
@@ -80,6 +81,7 @@ impl Current {
             bindings,
             #[cfg(feature = "glsl")]
             demand: Default::default(),
+            pipelines_replaced: 0,
         }))
     }
 }
@@ -144,6 +146,11 @@ impl<K> Program<K> {
         } else {
             None
         }
+    }
+
+    /// How often an edit has given it a new pipeline.
+    pub fn pipelines_replaced(&self) -> u64 {
+        self.current.lock().pipelines_replaced
     }
 
     /// Looks at the bindings, which know each member's type.

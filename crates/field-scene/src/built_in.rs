@@ -35,6 +35,9 @@ const ALL: &[BuiltIn] = &[
     scene!("reaction-diffusion": "scene.toml", "setup.comp", "sim.comp", "reaction.stack", "screen.vert", "relief.frag"),
     scene!("fountain": "scene.toml", "emit.comp", "fall.comp", "wind.stack", "drops.vert", "drops.frag"),
     scene!("physarum": "scene.toml", "agent.glsl", "setup.comp", "move.comp", "steer.stack", "diffuse.comp", "glow.frag"),
+    scene!("cavity": "scene.toml", "dye.comp", "flow.frag", "momentum.comp", "pressure.comp", "pressure.glsl", "project.comp", "velocity.glsl"),
+    scene!("cloth": "scene.toml", "cloth.vert", "fall.comp", "lit.frag", "measure.comp", "props.vert", "relax.comp", "room.glsl", "setup.comp", "sheet.glsl"),
+    scene!("ising": "scene.toml", "flip.comp", "lattice.glsl", "measure.comp", "spins.frag"),
 ];
 
 /// The name of each.

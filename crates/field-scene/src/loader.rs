@@ -5,20 +5,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use field_checkpoint::CheckpointFile;
+use field_diagnostic::suggest;
 use field_guard::{Guard, GuardBuilder};
 use field_slot::{ChildCompiler, Compiler};
 
 use crate::file::SceneFile;
 use crate::plan::{self, Planned, SceneClock, Unbuilt, Values};
 use crate::run::Resumption;
-use crate::{Error, Notice, Outline, Result};
+use crate::{Error, Notice, Outline, Param, Result};
 
 /// How to load a scene. [`Scene::load`] takes the defaults.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Loader {
-    guard: Option<GuardBuilder>,
+    pub(crate) guard: Option<GuardBuilder>,
     child: Option<ChildCompiler>,
+    settings: Vec<(String, String)>,
     checkpoint: Option<PathBuf>,
     allow_changes: bool,
     restart_stats: bool,
@@ -30,7 +32,7 @@ pub struct Scene {
     pub(crate) values: Values,
     /// In the order of the outline's programs.
     pub(crate) unbuilt: Vec<Unbuilt>,
-    pub(crate) guard: Option<GuardBuilder>,
+    pub(crate) loader: Loader,
     pub(crate) resumption: Option<Resumption>,
     pub(crate) notices: Vec<Notice>,
 }
@@ -40,6 +42,7 @@ impl Default for Loader {
         Self {
             guard: Some(Guard::builder()),
             child: None,
+            settings: Vec::new(),
             checkpoint: None,
             allow_changes: false,
             restart_stats: false,
@@ -63,6 +66,13 @@ impl Loader {
         Self { child: Some(child), ..self }
     }
 
+    /// Gives a param, a knob or `dt` another value than the file's. That is a number or an expression, or for a knob also
+    /// `true`, `false` or several with commas between them. A knob's wins over a checkpoint's.
+    pub fn set(mut self, name: impl Into<String>, value: impl fmt::Display) -> Self {
+        self.settings.push((name.into(), value.to_string()));
+        self
+    }
+
     /// Goes on from a checkpoint. Its knobs win over the scene's, and so do its slots unless changes are allowed.
     pub fn resume(self, checkpoint: impl Into<PathBuf>) -> Self {
         Self { checkpoint: Some(checkpoint.into()), ..self }
@@ -80,19 +90,49 @@ impl Loader {
 
     /// Reads, compiles and checks a scene file, a folder that holds `scene.toml`, or the built-in scene of this name.
     pub fn load(&self, scene: impl AsRef<Path>) -> Result<Scene> {
-        let mut resumption = self.checkpoint.as_deref().map(|path| self.open(path)).transpose()?;
-        let file = SceneFile::load(scene.as_ref(), resumption.as_ref().map(|it| &it.checkpoint))?;
+        let resumption = self.checkpoint.as_deref().map(|path| self.open(path)).transpose()?;
+        let file =
+            SceneFile::load(scene.as_ref(), resumption.as_ref().map(|it| &it.checkpoint), &self.settings)?;
+        let knobs = self.knob_settings(&file)?;
+        let mut scene = self.prepare(file, resumption)?;
+        knobs.iter().try_for_each(|(name, lanes)| scene.set_knob_lanes(name, lanes)).map(|()| scene)
+    }
 
+    /// For a scene that is running, and has its own state and knobs.
+    pub(crate) fn load_again(&self, scene: &Path) -> Result<Scene> {
+        self.prepare(SceneFile::load(scene, None, &self.settings)?, None)
+    }
+
+    /// Fails for a setting that names nothing.
+    fn knob_settings(&self, file: &SceneFile) -> Result<Vec<(&str, Vec<f64>)>> {
+        let (params, knobs) =
+            (|| file.params.all().iter().map(Param::name), || file.knobs.iter().map(|knob| &*knob.name));
+        let others = self.settings.iter().filter(|(name, _)| params().all(|param| param != name));
+        others
+            .map(|(name, text)| {
+                if knobs().all(|knob| knob != name) {
+                    let advice = suggest(name, params().chain(knobs()));
+                    return Err(Error::invalid(format_args!(
+                        "there is no param or knob `{name}` to set{advice}"
+                    )));
+                }
+                let refuse = |why| Error::invalid(format_args!("`{name}` cannot be set to {text:?}: {why}"));
+                Ok((&**name, file.params.evaluate_each(text).map_err(refuse)?))
+            })
+            .collect()
+    }
+
+    fn prepare(&self, file: SceneFile, mut resumption: Option<Resumption>) -> Result<Scene> {
         let mut stored_slots =
             resumption.as_mut().filter(|it| !it.allow_changes).map(|it| &mut it.checkpoint);
         let Planned { outline, limits, unbuilt, mut notices } =
             plan::plan(file, self.compiler(), &mut stored_slots)?;
         let clock = match &mut resumption {
             Some(resumption) => resumption.check(&outline, &mut notices).map_err(Error::in_resuming)?,
-            None => SceneClock::new(outline.file.clock.dt()),
+            None => SceneClock::new(outline.file.params.dt()),
         };
         let values = Values::new(&outline.file, clock, &limits);
-        Ok(Scene { outline: outline.into(), values, unbuilt, guard: self.guard, resumption, notices })
+        Ok(Scene { outline: outline.into(), values, unbuilt, loader: self.clone(), resumption, notices })
     }
 
     pub(crate) fn compiler(&self) -> Compiler {
@@ -120,7 +160,12 @@ impl Scene {
 
     /// Sets a knob for the setup passes too. The value wins over a checkpoint's.
     pub fn set_knob(&mut self, name: &str, value: f64) -> Result<()> {
-        self.values.knob(name)?.set(value)?;
+        self.set_knob_lanes(name, &[value])
+    }
+
+    /// The same for a vector.
+    pub fn set_knob_lanes(&mut self, name: &str, lanes: &[f64]) -> Result<()> {
+        self.values.knob(name)?.set_lanes(lanes)?;
         self.resumption.iter_mut().for_each(|resumption| resumption.given_knobs.push(name.to_owned()));
         Ok(())
     }

@@ -108,6 +108,7 @@ impl<E: From<Error>> App<'_, E> {
     fn close(&mut self) {
         let Some(mut session) = self.session.take() else { return };
         let typed = catch_unwind(AssertUnwindSafe(|| session.finish_typing(self.gpu.steps())));
+        session.save_if_asked(self.simulation);
         // Before the wait, which a user may cut short.
         session.unsaved().iter().for_each(|unsaved| self.simulation.keep_unsaved(unsaved));
         // The screen's own wait has no time limit.

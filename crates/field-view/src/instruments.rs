@@ -68,6 +68,17 @@ impl Feeds {
         }
     }
 
+    /// Turns to other instruments. Each takes over the history of the one of its name.
+    pub(crate) fn renew(&mut self, settings: &Window) {
+        let old = std::mem::replace(self, Self::new(settings));
+        (self.faults, self.settled_at) = (old.faults, old.settled_at);
+        for Feed { name, history, alarm, .. } in old.feeds {
+            if let Some(heir) = self.feeds.iter_mut().find(|heir| heir.name == name) {
+                (heir.history, heir.alarm) = (history, alarm);
+            }
+        }
+    }
+
     /// Takes what has arrived, and pauses at a new NaN or fault. It waits only when a pause comes to a new step.
     pub(crate) fn update(&mut self, gpu: &mut Gpu, playback: &mut Playback) -> Result<()> {
         let steps = gpu.steps();

@@ -9,6 +9,7 @@ mod input;
 mod instruments;
 mod knob;
 mod playback;
+mod pointer;
 mod screen;
 mod session;
 mod simulation;
@@ -17,6 +18,7 @@ mod ui;
 mod window;
 
 pub use knob::Knob;
+pub use pointer::Pointer;
 pub use simulation::Simulation;
 pub use typed::Unsaved;
 pub use window::Window;

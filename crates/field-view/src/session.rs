@@ -25,6 +25,8 @@ pub(crate) struct Session {
     /// A panic leaves one of these set, if it came from there.
     is_in_simulation: bool,
     is_in_interface: bool,
+    /// The steps a frame that the simulation last asked for, which the user may have changed since.
+    asked_steps_per_frame: u32,
     title: String,
     window: Arc<winit::window::Window>,
 }
@@ -37,6 +39,7 @@ impl Session {
             screen: Screen::new(gpu, window.clone())?,
             instruments: Feeds::new(&settings),
             playback: Playback::new(settings.steps_per_frame, settings.steps, settings.paused),
+            asked_steps_per_frame: settings.steps_per_frame,
             interface: Panels::new(settings, gpu),
             input: Input::new(context, &window),
             is_in_simulation: false,
@@ -69,6 +72,11 @@ impl Session {
     ) -> Result<ControlFlow<()>, E> {
         let started = Instant::now();
         self.screen.require_own(gpu.device())?;
+        if let Some(settings) = flagged(&mut self.is_in_simulation, || simulation.renew(gpu))? {
+            self.renew(settings, gpu)?;
+        }
+        self.interface.trouble =
+            flagged(&mut self.is_in_simulation, || simulation.trouble()).map(str::to_owned);
         self.instruments.update(gpu, &mut self.playback)?;
         self.instruments.update_own(|| flagged(&mut self.is_in_simulation, || simulation.cards()));
         let is_visible = !self.input.is_occluded && self.screen.fit(gpu, self.input.window_size)?;
@@ -80,8 +88,10 @@ impl Session {
             flagged(&mut self.is_in_simulation, || simulation.reset(gpu))?;
         }
 
+        let most = flagged(&mut self.is_in_simulation, || simulation.most_steps(gpu.steps()));
+        let (steps, pointer) = (self.playback.take_steps(gpu.steps(), most), self.interface.pointer.take());
+        flagged(&mut self.is_in_simulation, || simulation.point(&pointer, steps));
         let mut frame = gpu.frame()?;
-        let steps = self.playback.take_steps();
         for _ in 0..steps {
             let step = frame.step();
             flagged(&mut self.is_in_simulation, || simulation.step(&mut frame))?;
@@ -106,6 +116,13 @@ impl Session {
         }
         self.interface.timings.add(&timing, steps);
         self.retitle(gpu.steps());
+        if std::mem::take(&mut self.interface.wants_screenshot) {
+            let picture = self.screen.read_picture(gpu)?;
+            self.interface.say(flagged(&mut self.is_in_simulation, || {
+                simulation.keep_screenshot(&picture, gpu.steps())
+            }));
+        }
+        self.save_if_asked(simulation);
         let is_over =
             flagged(&mut self.is_in_simulation, || simulation.after_frame(gpu, &timing))?.is_break();
         Ok(if is_over || self.playback.is_finished() || self.interface.wants_close {
@@ -113,6 +130,14 @@ impl Session {
         } else {
             ControlFlow::Continue(())
         })
+    }
+
+    pub(crate) fn save_if_asked<E>(&mut self, simulation: &mut dyn Simulation<E>) {
+        if std::mem::take(&mut self.interface.wants_save)
+            && let Some(remark) = flagged(&mut self.is_in_simulation, || simulation.save())
+        {
+            self.interface.say(remark);
+        }
     }
 
     /// Hands the editors the keys that no frame has taken, and leaves a number that is being typed, which sets it.
@@ -133,6 +158,20 @@ impl Session {
 
     pub(crate) fn unsaved(&self) -> Vec<Unsaved> {
         self.interface.programs.drafts.unsaved()
+    }
+
+    fn renew(&mut self, settings: Window, gpu: &Gpu) -> Result<()> {
+        self.screen.require_own(gpu.device()).and_then(|()| settings.check())?;
+        if std::mem::replace(&mut self.asked_steps_per_frame, settings.steps_per_frame)
+            != settings.steps_per_frame
+        {
+            self.playback.steps_per_frame = settings.steps_per_frame;
+        }
+        // Its steps may take much longer than the old ones.
+        self.playback.measured(1, f64::INFINITY);
+        self.instruments.renew(&settings);
+        self.interface.renew(settings);
+        Ok(())
     }
 
     fn lay_out(&mut self, gpu: &Gpu) -> Result<Painting> {

@@ -1,11 +1,12 @@
 use std::io::Write;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 
 use field_core::Error;
 use field_core::card::Card;
-use field_frame::{Frame, Gpu, Target, Timing};
+use field_frame::{Frame, Gpu, Picture, Target, Timing};
 
-use crate::Unsaved;
+use crate::{Pointer, Unsaved, Window};
 
 /// What a [`Window`](crate::Window) runs. An error, of any type `E`, closes the window and is returned.
 pub trait Simulation<E = Error> {
@@ -22,6 +23,48 @@ pub trait Simulation<E = Error> {
     /// The window has already set the step counter to 0, reset its stats, and cleared its probes' first NaN and its guards'
     /// faults.
     fn reset(&mut self, gpu: &mut Gpu) -> Result<(), E>;
+
+    /// Gets the mouse once a frame, before its steps, of which there are this many.
+    fn point(&mut self, pointer: &Pointer, steps: u64) {
+        let _ = (pointer, steps);
+    }
+
+    /// The most steps that the next frame may have, when this many are done: for a simulation that must act between two.
+    fn most_steps(&mut self, steps: u64) -> u64 {
+        let _ = steps;
+        u64::MAX
+    }
+
+    /// Runs before each frame. If the simulation's instruments, editors or knobs have been replaced, it returns a window
+    /// that lists the new ones, and the open one then shows those.
+    fn renew(&mut self, gpu: &mut Gpu) -> Result<Option<Window>, E> {
+        let _ = gpu;
+        Ok(None)
+    }
+
+    /// An error to show over the picture for as long as it is returned. Its first line is the heading.
+    fn trouble(&self) -> Option<&str> {
+        None
+    }
+
+    /// Runs at Ctrl+S, beside the saving of the slots. What it returns is shown for a moment.
+    fn save(&mut self) -> Option<String> {
+        None
+    }
+
+    /// Gets the picture when the user asks for a screenshot, and returns what to say. By default it becomes a new file such as
+    /// `screenshot-000120.png` in the current folder, and the same is said on standard error.
+    fn keep_screenshot(&mut self, picture: &Picture, steps: u64) -> String {
+        let mut path = PathBuf::from(format!("screenshot-{steps:06}.png"));
+        if path.symlink_metadata().is_ok() {
+            path = field_checkpoint::unused_name(&path, "again");
+        }
+        let outcome = picture
+            .save_png(&path)
+            .map_or_else(|error| format!("error: {error}"), |()| format!("Wrote {}", path.display()));
+        let _ = writeln!(std::io::stderr(), "{outcome}");
+        outcome
+    }
 
     /// Cards of your own, to show below the instruments'. It is asked five times a second, and each title keeps
     /// its own history.

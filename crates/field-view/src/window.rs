@@ -5,6 +5,7 @@ use field_probe::Probe;
 use field_slot::Editor;
 use field_stats::Stats;
 
+use crate::ui::LANE_NAMES;
 use crate::{Knob, Simulation};
 
 /// A window around a [`Simulation`], and what it is to show beside the picture.
@@ -17,6 +18,7 @@ pub struct Window {
     pub(crate) guards: Vec<Guard>,
     pub(crate) editors: Vec<Editor>,
     pub(crate) knobs: Vec<Knob>,
+    pub(crate) shape: Option<[u32; 2]>,
     pub(crate) steps_per_frame: u32,
     pub(crate) steps: Option<u64>,
     pub(crate) paused: bool,
@@ -32,6 +34,7 @@ impl Window {
             guards: Vec::new(),
             editors: Vec::new(),
             knobs: Vec::new(),
+            shape: None,
             steps_per_frame: 1,
             steps: None,
             paused: false,
@@ -63,10 +66,15 @@ impl Window {
         self
     }
 
-    /// Adds a slider.
+    /// Adds the control of a knob.
     pub fn knob(mut self, knob: &Knob) -> Self {
         self.knobs.push(knob.clone());
         self
+    }
+
+    /// Keeps the picture in the proportions of this width and height. By default it fills whatever room there is.
+    pub fn shape(self, size: [u32; 2]) -> Self {
+        Self { shape: Some(size.map(|side| side.max(1))), ..self }
     }
 
     /// How many steps lie between two pictures, until the user changes it; 1 by default.
@@ -103,7 +111,7 @@ impl Window {
         outcome
     }
 
-    fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.steps_per_frame == 0 {
             return Err(Error::Invalid("a window needs at least 1 step a frame, not 0".into()));
         }
@@ -113,6 +121,10 @@ impl Window {
                 return Err(Error::Invalid(format!(
                     "the range of knob {name:?} must be finite, not {range:?}"
                 )));
+            }
+            let lanes = knob.lanes().len();
+            if !(1..=LANE_NAMES.len()).contains(&lanes) {
+                return Err(Error::Invalid(format!("knob {name:?} must have 1 to 4 numbers, not {lanes}")));
             }
         }
         Ok(())

@@ -1,8 +1,10 @@
 //! The command line. Whatever is refused here is wrong usage, and exits with 2.
 
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use field_diagnostic::suggest;
 use field_push::Scalar;
 use field_scene::{built_in, number};
 
@@ -13,7 +15,7 @@ pub(crate) const COMPILE_FOR_PARENT: &str = "compile-for-parent";
 #[command(name = "fieldstate", bin_name = "fieldstate", version, after_help = built_in_scenes())]
 pub(crate) enum Command {
     /// Run a scene, in a window or headless
-    Run(Run),
+    Run(Box<Run>),
     /// Write a scene, ready to edit: a built-in one, or one for a shader of yours
     New {
         /// The folder to write. No file is overwritten
@@ -63,12 +65,25 @@ pub(crate) struct Run {
     /// The quantiles, from 0 to 1, to print for each stats channel
     #[arg(long, value_name = "Q,Q,…", value_delimiter = ',', value_parser = quantile)]
     pub(crate) quantiles: Vec<f64>,
-    /// Write a buffer or an image at the end; can be repeated. A 2D image can be a .png
+    /// Write a buffer, an image or the places of a pool's living at the end, or with {step} in the name as the run goes; can be
+    /// repeated. A 2D image can be a .png
     #[arg(long, value_name = "NAME=FILE.npy", value_parser = save)]
     pub(crate) save: Vec<(String, PathBuf)>,
-    /// Write the last picture
+    /// Write the last picture, or with {step} in the name one after another
     #[arg(long, value_name = "FILE")]
     pub(crate) png: Option<PathBuf>,
+    /// Write the pictures as a video: an animated .png, or through ffmpeg any other
+    #[arg(long, value_name = "FILE")]
+    pub(crate) video: Option<PathBuf>,
+    /// The video's frames a second
+    #[arg(long, value_name = "N", default_value_t = 60, requires = "video", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub(crate) fps: u16,
+    /// Write the figures of the probes, channels and pools, a row for a step
+    #[arg(long, value_name = "FILE.csv")]
+    pub(crate) series: Option<PathBuf>,
+    /// The steps between two numbered files, frames and rows, or only for png, save, video, series or checkpoint [default: 1]
+    #[arg(long, value_name = "[OUTPUT=]N", value_parser = every)]
+    pub(crate) every: Vec<(Option<Periodic>, NonZero<u64>)>,
     /// Write one HTML file with the picture, the cards and their history
     #[arg(long, value_name = "FILE.html")]
     pub(crate) report: Option<PathBuf>,
@@ -84,9 +99,12 @@ pub(crate) struct Run {
     /// Begin accumulating the statistics again, without the checkpoint's totals
     #[arg(long, requires = "resume")]
     pub(crate) restart_stats: bool,
+    /// Set a param, a knob or dt to a number or an expression; can be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
+    pub(crate) set: Vec<(String, String)>,
     /// Set one of the scene's knobs; can be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = knob)]
-    pub(crate) knob: Vec<(String, f64)>,
+    pub(crate) knob: Vec<(String, Vec<f64>)>,
     /// Run the shaders without checks
     #[arg(long, conflicts_with_all = ["origins", "races"])]
     pub(crate) no_guard: bool,
@@ -102,6 +120,25 @@ pub(crate) struct Run {
     /// Use the device whose name contains this
     #[arg(long, value_name = "NAME")]
     pub(crate) device: Option<String>,
+}
+
+/// The outputs that can be written as a run goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Periodic {
+    Png,
+    Save,
+    Video,
+    Series,
+    Checkpoint,
+}
+
+impl Periodic {
+    pub(crate) const ALL: [Self; 5] = [Self::Png, Self::Save, Self::Video, Self::Series, Self::Checkpoint];
+
+    /// That of its option.
+    pub(crate) fn name(self) -> &'static str {
+        ["png", "save", "video", "series", "checkpoint"][self as usize]
+    }
 }
 
 #[derive(Debug, Args)]
@@ -157,7 +194,7 @@ fn float(text: &str) -> Result<f32, String> {
 }
 
 /// Takes `1e6` and `1_000_000` too.
-fn steps(text: &str) -> Result<u64, String> {
+pub(crate) fn steps(text: &str) -> Result<u64, String> {
     let text = text.replace('_', "");
     let whole = |real: &f64| real.fract() == 0.0 && (0.0..=1e15).contains(real);
     let steps = text.trim().parse().ok().or_else(|| real(&text).ok().filter(whole).map(|real| real as u64));
@@ -180,14 +217,40 @@ fn save(text: &str) -> Result<(String, PathBuf), String> {
     }
 }
 
-fn knob(text: &str) -> Result<(String, f64), String> {
+fn every(text: &str) -> Result<(Option<Periodic>, NonZero<u64>), String> {
+    let (name, interval) =
+        text.split_once('=').map_or((None, text), |(name, rest)| (Some(name.trim()), rest));
+    let kind = name.map(|name| {
+        let unknown =
+            || format!("there is no output `{name}`{}", suggest(name, Periodic::ALL.map(Periodic::name)));
+        Periodic::ALL.into_iter().find(|kind| kind.name() == name).ok_or_else(unknown)
+    });
+    let interval = steps(interval).ok().and_then(NonZero::new).ok_or("it needs a whole number, 1 or more")?;
+    Ok((kind.transpose()?, interval))
+}
+
+fn setting(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.rsplit_once('=').ok_or("it needs a name and a value, as in N=4096")?;
+    Ok((name.trim().into(), value.trim().into()))
+}
+
+fn knob(text: &str) -> Result<(String, Vec<f64>), String> {
     let (name, value) = text.rsplit_once('=').ok_or("it needs a name and a number, as in gain=2.5")?;
-    let value = Some(real(value)?).filter(|&value| (value as f32).is_finite());
-    Ok((name.trim().into(), value.ok_or("it needs a finite number")?))
+    let lane = |text: &str| match text.trim().parse::<bool>() {
+        Ok(flag) => Ok(flag.into()),
+        Err(_) => Some(real(text)?)
+            .filter(|&value| (value as f32).is_finite())
+            .ok_or("it needs a finite number".to_owned()),
+    };
+    Ok((name.trim().into(), lane_texts(value).map(lane).collect::<Result<_, _>>()?))
+}
+
+fn lane_texts(text: &str) -> impl Iterator<Item = &str> {
+    text.trim().trim_start_matches('[').trim_end_matches(']').split(',')
 }
 
 fn lanes(text: &str) -> Result<Vec<f32>, String> {
-    text.trim().trim_start_matches('[').trim_end_matches(']').split(',').map(float).collect()
+    lane_texts(text).map(float).collect()
 }
 
 fn input(text: &str) -> Result<[f32; 4], String> {

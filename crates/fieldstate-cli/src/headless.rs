@@ -8,7 +8,7 @@ use field_scene::{Simulation, Stepper};
 
 use crate::args::Run;
 use crate::notices::Reloads;
-use crate::output::Record;
+use crate::output::{Journal, Record};
 use crate::progress::ProgressLine;
 use crate::strict::Lookout;
 use crate::{interrupt, terminal};
@@ -22,6 +22,7 @@ pub(crate) fn run(
     simulation: &mut Simulation,
     gpu: &mut Gpu,
     options: &Run,
+    journal: &mut Journal<'_>,
     record: &mut Record,
 ) -> Result<()> {
     let mut stepper = Stepper::new(simulation, gpu, options.steps.unwrap_or(u64::MAX))?;
@@ -35,12 +36,15 @@ pub(crate) fn run(
     let mut run_steps = || -> Result<()> {
         let history_spacing =
             |done| options.report.as_ref().map(|_| options.steps.unwrap_or(done) / HISTORY_POINTS);
-        while stepper.submit(
-            simulation,
-            gpu,
-            history_spacing(stepper.done()).unwrap_or(u64::MAX),
-            interrupt::requested,
-        )? {
+        while options.steps != Some(stepper.done()) {
+            journal.follow_file(simulation, gpu)?.into_iter().for_each(terminal::say);
+            let most = journal
+                .steps_until_due(simulation.outline(), gpu.steps())
+                .min(history_spacing(stepper.done()).unwrap_or(u64::MAX));
+            if !stepper.submit(simulation, gpu, most, interrupt::requested)? {
+                break;
+            }
+            journal.follow(simulation, gpu)?;
             if options.report.is_some() {
                 record.add_cards(simulation.latest_cards());
             }

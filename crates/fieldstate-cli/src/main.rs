@@ -9,6 +9,8 @@ mod interrupt;
 mod notices;
 mod output;
 mod progress;
+#[cfg(feature = "window")]
+mod sliders;
 mod strict;
 mod terminal;
 #[cfg_attr(not(feature = "window"), path = "windowless.rs")]

@@ -7,20 +7,23 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use field_core::card::Card;
 use field_frame::{Frame, Gpu, Target, Timing};
-use field_scene::Simulation;
-use field_view::{Knob, Unsaved, Window};
+use field_scene::{Mouse, Simulation};
+use field_view::{Pointer, Unsaved, Window};
 
 use crate::args::Run;
-use crate::output::Record;
+use crate::output::{Journal, Record};
+use crate::sliders::Sliders;
 use crate::strict::Lookout;
 use crate::{interrupt, notices, terminal};
 
 const RECORD_CARDS_EVERY: Duration = Duration::from_millis(100);
 
-struct Shown<'a> {
+struct Shown<'a, 'options> {
     simulation: &'a mut Simulation,
-    /// In the order of the simulation's.
-    sliders: Vec<Slider>,
+    journal: &'a mut Journal<'options>,
+    sliders: Sliders,
+    /// Why the last save of the scene file was refused.
+    trouble: Option<String>,
     record: Record,
     has_started: bool,
     /// The steps of the frame being recorded, and when the last one ended.
@@ -32,15 +35,6 @@ struct Shown<'a> {
     lookout: Option<Lookout>,
 }
 
-struct Slider {
-    knob: Knob,
-    first_value: f64,
-    /// Whether the last value was refused. A drag can bring a new one with every frame.
-    is_refused: bool,
-    /// Whether the run has said that the accumulated statistics mix its values.
-    has_mixed_totals: bool,
-}
-
 /// Returns `None`, having said why, if no window can be opened. Nothing has then been run.
 ///
 /// The inner error is whatever ended a window that had started, so that the caller can still write the files.
@@ -48,38 +42,22 @@ pub(crate) fn run(
     simulation: &mut Simulation,
     gpu: &mut Gpu,
     options: &Run,
+    journal: &mut Journal<'_>,
 ) -> Result<Option<(Record, Result<()>)>> {
     if !has_display() {
         terminal::say("There is no display, so this run is headless.");
         return Ok(None);
     }
-    let knobs = simulation.knobs().iter();
-    let sliders: Vec<_> = knobs
-        .map(|knob| {
-            let first_value = knob.get();
-            Slider {
-                knob: Knob::new(knob.name(), first_value, knob.range()),
-                first_value,
-                is_refused: false,
-                has_mixed_totals: false,
-            }
-        })
-        .collect();
-    let scene = simulation.outline();
-    let mut window = Window::new(scene.name())
-        .steps_per_frame(scene.steps_per_frame())
-        .paused(options.paused)
-        .guard(simulation.guard());
-    window = simulation.probes().fold(window, Window::probe);
-    window = simulation.stats().into_iter().fold(window, Window::stats);
-    window = simulation.editors().map(|(_, editor)| editor).fold(window, Window::editor);
-    window = sliders.iter().map(|slider| &slider.knob).fold(window, Window::knob);
-    window = options.steps.into_iter().fold(window, Window::steps);
+    let sliders = Sliders::new(simulation);
+    let window =
+        options.steps.into_iter().fold(window_of(simulation, &sliders).paused(options.paused), Window::steps);
 
     let cards_at = options.report.as_ref().map(|_| Instant::now());
     let mut shown = Shown {
         simulation,
+        journal,
         sliders,
+        trouble: None,
         record: Record::default(),
         has_started: false,
         steps: 0,
@@ -93,8 +71,8 @@ pub(crate) fn run(
         terminal::say(format_args!("There is no display to use, so this run is headless ({error:#})."));
         return Ok(None);
     }
-    shown.take_knobs();
-    shown.say_changed_knobs();
+    shown.prepare();
+    shown.sliders.say_unsaved(shown.simulation);
     Ok(Some((shown.record, outcome)))
 }
 
@@ -103,77 +81,87 @@ fn has_display() -> bool {
     cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-/// The option that gives a knob this value, as it is typed into a shell.
-fn knob_option(name: &str, value: f64) -> String {
-    let setting = format!("{name}={}", format!("{value:?}").trim_end_matches(".0"));
-    let needs_quotes = shlex::try_quote(name).is_ok_and(|quoted| quoted != name);
-    let quoted = shlex::try_quote(&setting).ok().filter(|_| needs_quotes);
-    // After a space, a leading hyphen would begin another option.
-    let joint = if name.starts_with('-') { '=' } else { ' ' };
-    format!("--knob{joint}{}", quoted.as_deref().unwrap_or(&setting))
+fn window_of(simulation: &Simulation, sliders: &Sliders) -> Window {
+    let scene = simulation.outline();
+    let mut window = Window::new(scene.name())
+        .shape(scene.picture_size())
+        .steps_per_frame(scene.steps_per_frame())
+        .guard(simulation.guard());
+    window = simulation.probes().fold(window, Window::probe);
+    window = simulation.stats().into_iter().fold(window, Window::stats);
+    window = simulation.editors().map(|(_, editor)| editor).fold(window, Window::editor);
+    sliders.knobs().fold(window, Window::knob)
 }
 
-impl Shown<'_> {
+impl Shown<'_, '_> {
     fn prepare(&mut self) {
         self.has_started = true;
-        self.take_knobs();
-    }
-
-    /// A typed value can lie outside the slider, and beyond what the knob's members hold.
-    fn take_knobs(&mut self) {
-        for (bound, slider) in self.simulation.knobs().iter().zip(&mut self.sliders) {
-            let value = slider.knob.get();
-            if value.to_bits() == bound.get().to_bits() {
-                continue;
-            }
-            let refusal = bound.set(value).err();
-            if let Some(why) = &refusal {
-                slider.knob.refuse(bound.get(), format_args!("{why:#}"));
-                if !slider.is_refused {
-                    terminal::say(format_args!("The edit was refused: {why:#}"));
-                }
-            }
-            slider.is_refused = refusal.is_some();
-            if refusal.is_none() && !slider.has_mixed_totals && self.simulation.has_totals() {
-                slider.has_mixed_totals = true;
-                terminal::say(format_args!(
-                    "note: the accumulated statistics include steps at other values of `{}`; Reset begins them again",
-                    bound.name()
-                ));
-            }
-        }
-    }
-
-    fn say_changed_knobs(&self) {
-        let options: Vec<_> = (self.simulation.knobs().iter().zip(&self.sliders))
-            .filter(|(bound, slider)| bound.get() != slider.first_value)
-            .map(|(bound, _)| knob_option(bound.name(), bound.get()))
-            .collect();
-        if !options.is_empty() {
-            terminal::say(format_args!(
-                "Knobs were changed. To run with their values: {}",
-                options.join(" ")
-            ));
-        }
+        self.sliders.give_to(self.simulation);
     }
 }
 
-impl field_view::Simulation<anyhow::Error> for Shown<'_> {
+impl field_view::Simulation<anyhow::Error> for Shown<'_, '_> {
     fn step(&mut self, frame: &mut Frame<'_>) -> Result<()> {
-        self.prepare();
         self.steps += 1;
         Ok(self.simulation.record_step(frame)?)
     }
 
     fn draw(&mut self, frame: &mut Frame<'_>, target: &mut Target) -> Result<()> {
-        self.prepare();
         Ok(self.simulation.record_draws(frame, target)?)
     }
 
     fn reset(&mut self, gpu: &mut Gpu) -> Result<()> {
         self.prepare();
         self.record = Record::default();
+        self.journal.start_again();
         Ok(self.simulation.reset(gpu)?)
+    }
+
+    fn point(&mut self, pointer: &Pointer, steps: u64) {
+        self.prepare();
+        let (scene, [left, right, middle]) = (self.simulation.outline(), pointer.buttons);
+        let mut is_steering = false;
+        if let Some(home) = scene.camera() {
+            // A scene that takes the mouse has the left and the right button for itself, unless Shift is down.
+            is_steering = pointer.shift || middle;
+            let mut camera = if pointer.goes_home { home } else { self.simulation.camera() };
+            if is_steering || !scene.takes_the_mouse() || !(left || right) {
+                pointer.steer(&mut camera);
+            }
+            self.simulation.set_camera(camera);
+        }
+        let motion = pointer.motion.map(|length| length / steps.max(1) as f32);
+        let buttons = [left, right].map(|is_down| is_down && !is_steering);
+        self.simulation.set_mouse(Mouse { position: pointer.position, buttons, motion });
+    }
+
+    fn most_steps(&mut self, steps: u64) -> u64 {
+        self.journal.steps_until_due(self.simulation.outline(), steps)
+    }
+
+    fn renew(&mut self, gpu: &mut Gpu) -> Result<Option<Window>> {
+        self.prepare();
+        let Some(reload) = self.journal.follow_file(self.simulation, gpu)? else { return Ok(None) };
+        terminal::say(&reload);
+        self.trouble = reload.errors.is_some().then(|| reload.to_string());
+        Ok(reload.errors.is_none().then(|| {
+            self.sliders.renew(self.simulation);
+            window_of(self.simulation, &self.sliders)
+        }))
+    }
+
+    fn trouble(&self) -> Option<&str> {
+        self.trouble.as_deref()
+    }
+
+    fn save(&mut self) -> Option<String> {
+        self.prepare();
+        let outcome = match self.simulation.save_knobs() {
+            Ok(file) => format!("Wrote the knobs into {}", file?.display()),
+            Err(why) => format!("The knobs were not saved: {why}"),
+        };
+        terminal::say(&outcome);
+        Some(outcome)
     }
 
     fn cards(&mut self) -> Vec<Card> {
@@ -187,6 +175,7 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_> {
 
     fn after_frame(&mut self, gpu: &mut Gpu, timing: &Timing) -> Result<ControlFlow<()>> {
         notices::show_remarks(self.simulation.take_notices());
+        self.journal.follow(self.simulation, gpu)?;
         // Time spent paused is no step's, and the first frame is part of start-up.
         let steps = std::mem::take(&mut self.steps);
         if let Some(last_frame) = self.last_frame.replace(Instant::now()) {

@@ -5,10 +5,15 @@ use field_frame::Gpu;
 use field_scene::Simulation;
 
 use crate::args::Run;
-use crate::output::Record;
+use crate::output::{Journal, Record};
 use crate::terminal;
 
-pub(crate) fn run(_: &mut Simulation, _: &mut Gpu, _: &Run) -> Result<Option<(Record, Result<()>)>> {
+pub(crate) fn run(
+    _: &mut Simulation,
+    _: &mut Gpu,
+    _: &Run,
+    _: &mut Journal<'_>,
+) -> Result<Option<(Record, Result<()>)>> {
     terminal::say("This command was built without its `window` feature, so this run is headless.");
     Ok(None)
 }

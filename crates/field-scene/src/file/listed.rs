@@ -75,7 +75,7 @@ impl Listed {
 }
 
 fn bits_of(node: &TomlNode, scalar: Scalar) -> Result<u64> {
-    let (span, value) = (1_i128 << (8 * scalar.size()), &node.value);
+    let (span, value) = (1_i128 << (8 * scalar.size()), &*node.worked_out()?);
     let real = || {
         let real = value.real().ok_or_else(|| node.expected("a number that fits a float"))?;
         number::fit(real, in_shader(scalar))

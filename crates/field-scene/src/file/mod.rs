@@ -1,25 +1,36 @@
 //! A scene as its file states it. Nothing here compiles a shader or needs a device.
 
 mod buffer;
+mod camera;
 mod element;
 mod files;
+mod formula;
 mod image;
+mod knob;
 mod listed;
+mod loops;
+mod params;
 mod picture;
 mod place;
 mod program;
 mod tree;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use field_checkpoint::CheckpointFile;
-use field_pingpong::Clock;
+use field_frame::Camera;
 
 pub use buffer::BufferSpec;
 pub(crate) use element::{Element, Numbers, stored};
 pub use files::read_text;
 pub use image::ImageSpec;
 pub(crate) use image::{parse_sampler, sampler_text, scalar_of, sides_text};
+pub use knob::KnobKind;
+pub(crate) use knob::{KnobSpec, lane_text, with_knobs};
+pub(crate) use loops::{Count, Entry, Loop};
+pub use params::Param;
+pub(crate) use params::Params;
 pub(crate) use picture::PictureSpec;
 pub(crate) use place::KeyPlace;
 pub(crate) use program::{DrawSize, ProgramSpec, Role, Size};
@@ -28,7 +39,7 @@ pub(crate) use tree::{Fields, TomlNode, TomlValue, parse as parse_toml};
 use crate::Result;
 use crate::instruments::{Declarations, KINDS};
 
-/// The names that a binding can use besides those of buffers, images and knobs.
+/// The live values that no knob or buffer hides.
 pub(crate) const LIVE_VALUES: [&str; 6] = ["step", "time", "dt", "aspect", "width", "height"];
 
 pub(crate) const DEFAULT_DT: f64 = 1.0 / 60.0;
@@ -40,6 +51,20 @@ pub(crate) enum Stored {
     Image(usize),
 }
 
+impl Stored {
+    /// The key of its kind's tables.
+    fn table(self) -> &'static str {
+        if matches!(self, Self::Image(_)) { "images" } else { "buffers" }
+    }
+}
+
+/// A buffer or an image as a binding names it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Half {
+    pub(crate) of: Stored,
+    pub(crate) previous: bool,
+}
+
 #[derive(Debug)]
 pub(crate) struct SceneFile {
     /// As the user gave it.
@@ -47,25 +72,33 @@ pub(crate) struct SceneFile {
     /// `None` for a built-in scene.
     pub(crate) path: Option<PathBuf>,
     pub(crate) folder: files::Folder,
-    pub(crate) clock: Clock,
+    pub(crate) text: Arc<str>,
+    pub(crate) params: Params,
+    pub(crate) camera: Camera,
     pub(crate) buffers: Vec<BufferSpec>,
     pub(crate) images: Vec<ImageSpec>,
     pub(crate) instruments: Declarations,
     pub(crate) knobs: Vec<KnobSpec>,
     /// The passes and then the draws, until their plans take them over.
     pub(crate) programs: Vec<ProgramSpec>,
+    /// How the passes are grouped and repeated.
+    pub(crate) entries: Vec<Entry>,
     pub(crate) picture: PictureSpec,
 }
 
 impl SceneFile {
-    /// A run that is `resumed` does not need the `init` files.
-    pub(crate) fn load(scene: &Path, resumed: Option<&CheckpointFile>) -> Result<Self> {
+    /// A run that is `resumed` does not need the `init` files. `settings` replace the values of params.
+    pub(crate) fn load(
+        scene: &Path,
+        resumed: Option<&CheckpointFile>,
+        settings: &[(String, String)],
+    ) -> Result<Self> {
         let files::FoundScene { name, text, folder } = files::find(scene)?;
         let root = tree::parse(&name, &text)?;
         let keys = [
-            &["dt", "buffers", "images"][..],
+            &["dt", "params", "buffers", "images"][..],
             &KINDS.map(|(key, _)| key),
-            &["knobs", "passes", "picture", "draws"],
+            &["knobs", "passes", "picture", "camera", "draws"],
         ];
         let fields = root.fields(&keys.concat())?;
         if ["buffers", "images", "passes", "draws"].iter().all(|key| fields.get(key).is_none()) {
@@ -73,9 +106,8 @@ impl SceneFile {
                 "the scene has no buffers, passes or draws; `fieldstate new DIR` writes one that has",
             ));
         }
-        let clock = fields.optional("dt", |node| {
-            Clock::new(node.real()?).map_err(|_| node.expected("a number above zero"))
-        })?;
+        let params = Params::parse(&fields, settings)?;
+        root.set_params(params.clone());
         let instruments = Declarations::parse(&fields)?;
         let buffers = fields.each_entry("buffers", |node| BufferSpec::parse(node, &folder, resumed))?;
         let images = fields.each_entry("images", |node| ImageSpec::parse(node, &folder, resumed))?;
@@ -86,25 +118,45 @@ impl SceneFile {
                 .place
                 .error(format_args!("`{}` is a buffer too: give the image another name", image.name)));
         }
-        let knobs = fields.each_entry("knobs", KnobSpec::parse)?;
-        let mut programs = fields
-            .each_repeated("passes", |number, node| ProgramSpec::pass(number, node, &folder, &instruments))?;
-        let picture = fields.optional("picture", PictureSpec::parse)?.unwrap_or_default();
-        programs.extend(fields.each_repeated("draws", |number, node| {
-            ProgramSpec::draw(number, node, &folder, &instruments, &images)
-        })?);
-        Ok(Self {
+        let mut file = Self {
             name: scene.display().to_string(),
             path: matches!(folder, files::Folder::Disk(_)).then(|| name.into()),
             folder,
-            clock: clock.map_or_else(|| Clock::new(DEFAULT_DT), Ok).map_err(field_core::Error::from)?,
+            text: root.place.text.clone(),
+            params,
+            camera: fields.optional("camera", camera::parse)?.unwrap_or_default(),
             buffers,
             images,
             instruments,
-            knobs,
-            programs,
-            picture,
-        })
+            knobs: fields.each_entry("knobs", KnobSpec::parse)?,
+            programs: Vec::new(),
+            entries: Vec::new(),
+            picture: fields.optional("picture", PictureSpec::parse)?.unwrap_or_default(),
+        };
+        let mut programs = Vec::new();
+        let entries = fields.optional("passes", |list| loops::parse(list, &[], &file, &mut programs))?;
+        programs
+            .extend(fields.each_repeated("draws", |number, node| ProgramSpec::draw(number, node, &file))?);
+        (file.programs, file.entries) = (programs, entries.unwrap_or_default());
+        Ok(file)
+    }
+
+    /// The half that a name such as `state` or `state.previous` gives, if it is a buffer's or an image's.
+    pub(crate) fn half_named(&self, text: &str) -> Result<Option<Half>, String> {
+        let stem = text.strip_suffix(".previous");
+        match self.stored().find(|&(_, name, _)| name == stem.unwrap_or(text)) {
+            Some((of, stem, false)) if stem != text => {
+                Err(format!("`{text}` needs `ping-pong = true` in [{}.{stem}]", of.table()))
+            }
+            found => Ok(found.map(|(of, ..)| Half { of, previous: stem.is_some() })),
+        }
+    }
+
+    pub(crate) fn name_of(&self, stored: Stored) -> &str {
+        match stored {
+            Stored::Buffer(index) => &self.buffers[index].name,
+            Stored::Image(index) => &self.images[index].name,
+        }
     }
 
     /// The buffers and then the images, each with its name and whether it is a ping-pong.
@@ -155,40 +207,4 @@ fn stored_name(node: &TomlNode, kind: &str) -> Result<String> {
 pub(crate) fn shape_text(shape: &[u64]) -> String {
     let axes: Vec<_> = shape.iter().map(u64::to_string).collect();
     format!("({}{})", axes.join(", "), if axes.len() == 1 { "," } else { "" })
-}
-
-/// `[knobs.NAME]`: a number that bindings name, and that can change while the scene runs.
-#[derive(Clone, Debug)]
-pub(crate) struct KnobSpec {
-    pub(crate) name: String,
-    pub(crate) value: f64,
-    /// The ends of its slider.
-    pub(crate) range: [f64; 2],
-}
-
-impl KnobSpec {
-    fn parse(node: &TomlNode) -> Result<Self> {
-        let name = node.key.to_string();
-        if LIVE_VALUES.contains(&&*name) {
-            return Err(node
-                .place
-                .error(format_args!("`{name}` is a live value: give the knob another name")));
-        }
-        let (value, range) = match node.value {
-            TomlValue::Table(_) => {
-                let fields = node.fields(&["value", "range"])?;
-                (fields.required("value")?.real()?, fields.get("range"))
-            }
-            _ => (node.real()?, None),
-        };
-        let range = match range {
-            Some(node) => match node.tuple("[low, high]")? {
-                [low, high] if low.real()? < high.real()? => [low.real()?, high.real()?],
-                _ => return Err(node.place.error("`range` needs its low end first")),
-            },
-            None if value == 0.0 => [-1.0, 1.0],
-            None => [(2.0 * value).min(0.0), (2.0 * value).max(0.0)],
-        };
-        Ok(Self { name, value, range })
-    }
 }

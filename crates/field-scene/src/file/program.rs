@@ -7,9 +7,9 @@ use field_frame::{Blend, Draw, Topology};
 use field_slot::{ConstantValue, Language, SlotSource, Source, Stage};
 
 use super::files::Folder;
-use super::{Fields, ImageSpec, KeyPlace, TomlNode, TomlValue};
+use super::{Fields, ImageSpec, KeyPlace, Params, SceneFile, TomlNode, TomlValue};
 use crate::Result;
-use crate::instruments::{Declarations, pool_index};
+use crate::instruments::pool_index;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Size {
@@ -76,6 +76,7 @@ pub(crate) enum Role {
         count: DrawSize,
         topology: Topology,
         blend: Blend,
+        tests_depth: bool,
         /// The index of the image that it goes into, in place of the picture.
         into: Option<(usize, KeyPlace)>,
     },
@@ -96,14 +97,19 @@ const BLENDS: [(&str, Blend); 4] =
     [("alpha", Blend::Alpha), ("add", Blend::Add), ("amplify", Blend::Amplify), ("opaque", Blend::Opaque)];
 
 impl ProgramSpec {
+    /// But for those that a group has too.
+    pub(super) fn pass_keys() -> Vec<&'static str> {
+        [&["shader", "threads", "groups", "over", "fold"][..], &SHADER_KEYS].concat()
+    }
+
     pub(super) fn pass(
         number: usize,
         node: &TomlNode,
-        folder: &Folder,
-        instruments: &Declarations,
+        fields: &Fields<'_>,
+        once: bool,
+        file: &SceneFile,
     ) -> Result<Self> {
-        let fields = node
-            .fields(&[&["shader", "threads", "groups", "over", "fold", "once"][..], &SHADER_KEYS].concat())?;
+        let SceneFile { folder, instruments, .. } = file;
         let shader = folder.source(fields.required("shader")?)?;
         let (size, stated) = match (fields.get("threads"), fields.get("groups"), fields.get("over")) {
             (Some(threads), None, None) => (Size::Threads(axes(threads)?), threads),
@@ -129,21 +135,16 @@ impl ProgramSpec {
             (_, Some(true)) => return Err(stated.place.error("`fold` needs `threads` to be one number")),
             _ => size,
         };
-        let once = fields.optional("once", TomlNode::flag)?.unwrap_or(false);
+
         let role = Role::Pass { size, size_place: stated.place.clone(), once };
-        Self::new(format!("pass{number}"), shader, role, node, &fields, folder)
+        Self::new(format!("pass{number}"), shader, role, node, fields, file)
     }
 
-    pub(super) fn draw(
-        number: usize,
-        node: &TomlNode,
-        folder: &Folder,
-        instruments: &Declarations,
-        images: &[ImageSpec],
-    ) -> Result<Self> {
+    pub(super) fn draw(number: usize, node: &TomlNode, file: &SceneFile) -> Result<Self> {
+        let SceneFile { folder, instruments, images, .. } = file;
         const GEOMETRY_KEYS: [&str; 5] = ["vertex", "vertices", "instances", "over", "topology"];
-        let fields =
-            node.fields(&[&GEOMETRY_KEYS[..], &["fragment", "blend", "into"], &SHADER_KEYS].concat())?;
+        let fields = node
+            .fields(&[&GEOMETRY_KEYS[..], &["fragment", "blend", "depth", "into"], &SHADER_KEYS].concat())?;
         if let (Some(_), Some(instances)) = (fields.get("over"), fields.get("instances")) {
             return Err(instances.place.error("a draw with `over` takes no `instances`"));
         }
@@ -168,8 +169,9 @@ impl ProgramSpec {
             },
             topology: fields.optional("topology", |node| node.choice(&TOPOLOGIES))?.unwrap_or_default(),
             blend: fields.optional("blend", |node| node.choice(&BLENDS))?.unwrap_or_default(),
+            tests_depth: fields.optional("depth", TomlNode::flag)?.unwrap_or(false),
         };
-        Self::new(format!("draw{number}"), vertex, role, node, &fields, folder)
+        Self::new(format!("draw{number}"), vertex, role, node, &fields, file)
     }
 
     fn new(
@@ -178,13 +180,16 @@ impl ProgramSpec {
         role: Role,
         node: &TomlNode,
         fields: &Fields<'_>,
-        folder: &Folder,
+        file: &SceneFile,
     ) -> Result<Self> {
         let bind = fields.each_entry("bind", |node| Ok(node.clone()))?;
-        let slots = fields.each_entry("slots", |node| SlotSpec::parse(node, folder))?;
+        let slots = fields.each_entry("slots", |node| SlotSpec::parse(node, &file.folder))?;
         let constants =
             fields.each_entry("constants", |node| Ok((node.key.to_string(), constant_value(node)?)))?;
-        let defines = fields.each_entry("defines", |node| Ok((node.key.to_string(), macro_text(node)?)))?;
+        let macros = fields.each_entry("defines", |node| Ok(&*node.key))?;
+        let defines = fields.each_entry("defines", |node| {
+            Ok((node.key.to_string(), macro_text(node, &macros, &file.params)?))
+        })?;
         let place = node.place.clone();
         let mut spec =
             Self { label, place, shader, role, bind, slots, entries: Vec::new(), constants, defines };
@@ -259,7 +264,7 @@ fn entries(node: &TomlNode, stages: &[Stage]) -> Result<Vec<(Stage, String)>> {
 }
 
 fn constant_value(node: &TomlNode) -> Result<ConstantValue> {
-    match node.value {
+    match *node.worked_out()? {
         TomlValue::Bool(flag) => Ok(flag.into()),
         TomlValue::Whole(whole) => Ok(ConstantValue::Whole(whole)),
         TomlValue::Real(real) => Ok(real.into()),
@@ -268,9 +273,17 @@ fn constant_value(node: &TomlNode) -> Result<ConstantValue> {
 }
 
 /// The preprocessor would take `true` for 0, so it becomes 1.
-fn macro_text(node: &TomlNode) -> Result<String> {
+///
+/// A text is GLSL, and stays as it is, unless it names a param. If that is one of the `macros` too, it may still be GLSL.
+fn macro_text(node: &TomlNode, macros: &[&str], params: &Params) -> Result<String> {
     match node.value {
-        TomlValue::Text(ref text) => Ok(text.clone()),
+        TomlValue::Text(ref text) => match (params.named_in(text), node.worked_out()) {
+            (named, _) if named.is_empty() => Ok(text.clone()),
+            (named, Err(_)) if named.iter().all(|name| macros.contains(&&**name) && **name != *node.key) => {
+                Ok(text.clone())
+            }
+            (_, number) => Ok(number?.to_string()),
+        },
         TomlValue::Bool(flag) => Ok(u8::from(flag).to_string()),
         TomlValue::Whole(_) | TomlValue::Real(_) => Ok(node.value.to_string()),
         _ => Err(node.expected("a number or a text")),

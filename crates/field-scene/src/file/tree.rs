@@ -1,14 +1,15 @@
 //! TOML as a tree in which every key and value knows its line.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use field_diagnostic::{Span, suggest};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::KeyPlace;
+use super::{KeyPlace, Params};
 use crate::{Error, Result, number};
 
 #[derive(Clone, Debug)]
@@ -28,18 +29,28 @@ pub(crate) struct TomlNode {
     pub(crate) key: Arc<str>,
     pub(crate) place: KeyPlace,
     pub(crate) value: TomlValue,
+    /// Where in the file the value is written.
+    pub(super) value_bytes: Range<usize>,
+    /// The file's, once they have been worked out.
+    params: Arc<OnceLock<Params>>,
 }
 
 /// Reads a whole file.
 pub(crate) fn parse(file: &str, text: &str) -> Result<TomlNode> {
     let ends = text.match_indices('\n').map(|(at, _)| at).collect();
-    let lines = Lines { file: file.into(), text: text.into(), ends };
+    let lines = Lines { file: file.into(), text: text.into(), ends, params: Arc::default() };
     let table = DeTable::parse(text).map_err(|error| {
         let place = lines.place(error.span().unwrap_or(0..0));
         let line = &text[Span::of_line(text, place.span.line()).range()];
         place.error(format_args!("{}{}", error.message(), syntax_advice(line)))
     })?;
-    Ok(TomlNode { key: "the scene".into(), place: lines.place(0..0), value: lines.table(table.get_ref())? })
+    Ok(TomlNode {
+        key: "the scene".into(),
+        place: lines.place(0..0),
+        value: lines.table(table.get_ref())?,
+        value_bytes: 0..text.len(),
+        params: lines.params,
+    })
 }
 
 fn syntax_advice(line: &str) -> &'static str {
@@ -60,6 +71,7 @@ struct Lines {
     file: Arc<str>,
     text: Arc<str>,
     ends: Vec<usize>,
+    params: Arc<OnceLock<Params>>,
 }
 
 impl Lines {
@@ -77,7 +89,7 @@ impl Lines {
     }
 
     fn node(&self, key: &Arc<str>, range: Range<usize>, value: &Spanned<DeValue<'_>>) -> Result<TomlNode> {
-        let place = self.place(range);
+        let (place, value_bytes) = (self.place(range), value.span());
         let too_large = |number: &dyn Display| place.error(format_args!("{number} is too large"));
         let value = match value.get_ref() {
             DeValue::String(text) => TomlValue::Text(text.to_string()),
@@ -96,13 +108,40 @@ impl Lines {
             ),
             DeValue::Table(table) => self.table(table)?,
         };
-        Ok(TomlNode { key: key.clone(), place, value })
+        Ok(TomlNode { key: key.clone(), place, value, value_bytes, params: self.params.clone() })
     }
 }
 
 impl TomlNode {
     pub(crate) fn expected(&self, wanted: impl Display) -> Error {
-        self.place.error(format_args!("`{}` needs {wanted}, not {}", self.key, self.value))
+        let given = match (&self.value, self.worked_out()) {
+            (TomlValue::Text(text), Ok(number)) => format!("{text:?}, which is {number}"),
+            (value, _) => value.to_string(),
+        };
+        self.place.error(format_args!("`{}` needs {wanted}, not {given}", self.key))
+    }
+
+    pub(super) fn cannot_be(&self, why: impl Display) -> Error {
+        self.place.error(format_args!("`{}` cannot be {}: {why}", self.key, self.value))
+    }
+
+    /// Lets the expressions in the whole file name these.
+    pub(super) fn set_params(&self, params: Params) {
+        self.params.get_or_init(|| params);
+    }
+
+    /// The same value under another key.
+    pub(crate) fn renamed(&self, key: Arc<str>) -> Self {
+        Self { key, ..self.clone() }
+    }
+
+    /// Its value where a number is wanted, and a text is an expression.
+    pub(crate) fn worked_out(&self) -> Result<Cow<'_, TomlValue>> {
+        let (TomlValue::Text(text), Some(params)) = (&self.value, self.params.get()) else {
+            return Ok(Cow::Borrowed(&self.value));
+        };
+        let number = params.evaluate(text).map_err(|why| self.cannot_be(why))?;
+        Ok(Cow::Owned(number.whole().map_or(TomlValue::Real(number.real()), TomlValue::Whole)))
     }
 
     pub(crate) fn text(&self) -> Result<&str> {
@@ -121,7 +160,7 @@ impl TomlNode {
 
     /// A number that is finite even as a 32-bit float.
     pub(crate) fn real(&self) -> Result<f64> {
-        self.value
+        self.worked_out()?
             .real()
             .filter(|&real| (real as f32).is_finite())
             .ok_or_else(|| self.expected("a finite number"))
@@ -131,7 +170,7 @@ impl TomlNode {
     where
         T: TryFrom<i128> + PartialOrd + Display,
     {
-        let whole = self.value.whole().and_then(|whole| T::try_from(whole).ok());
+        let whole = self.worked_out()?.whole().and_then(|whole| T::try_from(whole).ok());
         whole.filter(|whole| range.contains(whole)).ok_or_else(|| {
             self.expected(format_args!("a whole number from {} to {}", range.start(), range.end()))
         })

@@ -4,10 +4,12 @@
 mod pool;
 mod probe;
 mod readings;
+mod row;
 mod stats;
 
 use std::any::Any;
 use std::fmt::Debug;
+use std::num::NonZero;
 
 use field_checkpoint::{CheckpointWriter, Identity};
 use field_core::card::Card;
@@ -19,6 +21,7 @@ pub use pool::PoolSnapshot;
 pub(crate) use pool::{PoolSpec, ScenePool, pool_index};
 pub(crate) use probe::SceneProbe;
 pub use readings::{Readings, Snapshots};
+pub use row::{Cell, Row};
 pub use stats::{STATS, stats_in};
 pub(crate) use stats::{SceneStats, StatsSpec};
 
@@ -80,6 +83,13 @@ pub(crate) trait Running: Any + Send {
     fn save(&self, to: &mut CheckpointWriter<'_>, gpu: &mut Gpu) -> Result<()>;
     fn restore(&self, from: &mut Resumption, notices: &mut Vec<Notice>) -> Result<()>;
 
+    /// Gives its state to the instrument of the same name in a reloaded scene. It says whether nothing was lost.
+    fn pass_on(&self, heir: Option<&dyn Running>, gpu: &mut Gpu) -> Result<bool>;
+    /// Holds a snapshot whenever the steps done are a multiple of this.
+    fn hold_every(&self, interval: Option<NonZero<u64>>);
+    /// Adds its held snapshots of this step if they have arrived, and drops those of earlier ones.
+    fn take_held(&self, step: u64, into: &mut Snapshots) -> Result<()>;
+
     /// If its snapshots describe one step: which, and whether they are still those of the setup.
     fn last_part(&self, _newest: &Snapshots, _setup: &Snapshots) -> Option<(u64, bool)> {
         None
@@ -134,7 +144,7 @@ pub(crate) struct Instruments(pub(crate) Vec<Box<dyn Running>>);
 
 impl Instruments {
     pub(crate) fn get<T: Running>(&self, index: usize) -> Option<&T> {
-        (&**self.0.get(index)? as &dyn Any).downcast_ref()
+        as_kind(&**self.0.get(index)?)
     }
 
     pub(crate) fn of<T: Running>(&self) -> impl Iterator<Item = &T> {
@@ -144,6 +154,18 @@ impl Instruments {
     pub(crate) fn read(&self, gpu: &mut Gpu) -> Result<Snapshots> {
         let mut snapshots = Snapshots::default();
         self.0.iter().try_for_each(|it| it.read(gpu, &mut snapshots)).map(|()| snapshots)
+    }
+}
+
+fn as_kind<T: Running>(running: &dyn Running) -> Option<&T> {
+    (running as &dyn Any).downcast_ref()
+}
+
+/// Whether saved state was taken. It is refused by an instrument with other settings.
+fn was_taken(restored: field_core::Result<()>) -> Result<bool> {
+    match restored {
+        Err(field_core::Error::Invalid(_)) => Ok(false),
+        other => Ok(other.map(|()| true)?),
     }
 }
 

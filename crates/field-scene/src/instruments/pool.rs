@@ -1,6 +1,8 @@
 //! `[pools.NAME]`, and the key `over` by which a pass or a draw names one.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::num::NonZero;
 
 use field_checkpoint::{CheckpointWriter, Identity};
 use field_core::card::Card;
@@ -9,7 +11,7 @@ use field_diagnostic::suggest;
 use field_frame::Gpu;
 use field_pool::{Births, Counters, CountersReadback, Pool};
 
-use super::{Declarations, Declared, Running, Snapshots, each_table, own_name};
+use super::{Declarations, Declared, Running, Snapshots, as_kind, each_table, own_name, was_taken};
 use crate::file::{KeyPlace, Size, TomlNode};
 use crate::plan::Review;
 use crate::run::Resumption;
@@ -19,7 +21,7 @@ use crate::{Notice, Result};
 pub(crate) struct PoolSpec {
     name: String,
     place: KeyPlace,
-    capacity: u32,
+    pub(crate) capacity: u32,
     /// How many of the first places are alive before the setup passes.
     alive: u32,
 }
@@ -56,9 +58,9 @@ impl Declared for PoolSpec {
     }
 
     fn build(&self, gpu: &Gpu) -> field_core::Result<Box<dyn Running>> {
-        let (pool, (pending, latest)) =
+        let (pool, (pending, latest, holds_every, held)) =
             (Pool::builder(self.capacity).name(&self.name).build(gpu)?, Default::default());
-        Ok(Box::new(ScenePool { pool, alive_at_start: self.alive, pending, latest }))
+        Ok(Box::new(ScenePool { pool, alive_at_start: self.alive, pending, latest, holds_every, held }))
     }
 
     fn identify(&self, identity: Identity) -> Identity {
@@ -91,6 +93,8 @@ pub(crate) struct ScenePool {
     /// One at a time, so the counters are copied only as often as they are shown.
     pending: RefCell<Option<CountersReadback>>,
     latest: RefCell<Option<PoolSnapshot>>,
+    holds_every: Cell<Option<NonZero<u64>>>,
+    held: RefCell<VecDeque<CountersReadback>>,
 }
 
 /// A pool after one step.
@@ -167,6 +171,24 @@ impl Running for ScenePool {
         Ok(self.pool.restore(&from.checkpoint.bytes(&self.key())?)?)
     }
 
+    fn pass_on(&self, heir: Option<&dyn Running>, gpu: &mut Gpu) -> Result<bool> {
+        let Some(Self { pool: heir, .. }) = heir.and_then(as_kind) else { return Ok(false) };
+        was_taken(heir.restore(&self.pool.save(gpu)?))
+    }
+
+    fn hold_every(&self, interval: Option<NonZero<u64>>) {
+        self.holds_every.set(interval);
+    }
+
+    fn take_held(&self, step: u64, into: &mut Snapshots) -> Result<()> {
+        while let Some(read) = self.held.borrow_mut().pop_front_if(|read| read.step() <= step) {
+            into.pools.extend(
+                read.poll()?.filter(|_| read.step() == step).map(|counters| self.snapshot(step, counters)),
+            );
+        }
+        Ok(())
+    }
+
     /// The next setup pass is to see this one's births.
     fn after_setup_pass(&self, recorder: &Recorder) -> Result<()> {
         Ok(self.pool.end_step(recorder)?)
@@ -176,6 +198,9 @@ impl Running for ScenePool {
         let mut pending = self.pending.borrow_mut();
         if pending.is_none() {
             *pending = Some(self.pool.read_async(recorder)?);
+        }
+        if field_core::ends_interval(recorder.step(), self.holds_every.get()) {
+            self.held.borrow_mut().push_back(self.pool.read_async(recorder)?);
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! `[probes.NAME]`. What is left out keeps the probe's own default.
 
+use std::num::NonZero;
 use std::ops::Bound;
 
 use field_checkpoint::{CheckpointWriter, Scalar};
@@ -8,14 +9,14 @@ use field_core::{Diagnostic, Instrument};
 use field_frame::Gpu;
 use field_probe::{Probe, ProbeBuilder};
 
-use super::{Declared, Running, Snapshots, each_table, own_name};
+use super::{Declared, Running, Snapshots, as_kind, each_table, own_name};
 use crate::file::{KeyPlace, TomlNode};
 use crate::plan::Review;
 use crate::run::Resumption;
 use crate::{Error, Notice, Result};
 
 #[derive(Debug)]
-struct ProbeSpec {
+pub(super) struct ProbeSpec {
     name: String,
     place: KeyPlace,
     builder: ProbeBuilder,
@@ -95,6 +96,28 @@ impl Running for SceneProbe {
 
     fn read(&self, gpu: &mut Gpu, into: &mut Snapshots) -> Result<()> {
         into.probes.push(self.0.read(gpu)?);
+        Ok(())
+    }
+
+    fn pass_on(&self, heir: Option<&dyn Running>, gpu: &mut Gpu) -> Result<bool> {
+        if let Some(Self(heir)) = heir.and_then(as_kind)
+            && let Some(first) = self.0.read(gpu)?.first_non_finite()
+        {
+            heir.restore_first_non_finite(first.step, first.invocation);
+        }
+        Ok(true)
+    }
+
+    fn hold_every(&self, interval: Option<NonZero<u64>>) {
+        self.0.hold_every(interval);
+    }
+
+    fn take_held(&self, step: u64, into: &mut Snapshots) -> Result<()> {
+        while let Some(snapshot) = self.0.take_held(step)? {
+            if snapshot.step() == step && into.probe(self.0.name()).is_none() {
+                into.probes.push(snapshot);
+            }
+        }
         Ok(())
     }
 

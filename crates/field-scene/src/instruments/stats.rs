@@ -1,12 +1,14 @@
 //! `[stats]`. What is left out keeps the statistics' own default.
 
+use std::num::NonZero;
+
 use field_checkpoint::{CheckpointFile, CheckpointWriter, Identity};
 use field_core::Instrument;
 use field_core::card::Card;
 use field_frame::Gpu;
 use field_stats::{Stats, StatsBuilder, StatsSnapshot};
 
-use super::{Declared, Running, Snapshots};
+use super::{Declared, Running, Snapshots, as_kind, was_taken};
 use crate::file::{Fields, KeyPlace, TomlNode};
 use crate::run::Resumption;
 use crate::{Error, Notice, Remedy, Result, Setting};
@@ -23,6 +25,8 @@ pub(super) fn parse(node: &TomlNode) -> Result<Vec<Box<dyn Declared>>> {
 pub(crate) struct StatsSpec {
     place: KeyPlace,
     channels: u32,
+    /// Each channel's own, or else one such as `fieldStats[0]`.
+    pub(super) channel_names: Vec<String>,
     /// The first step that counts, if they accumulate.
     pub(crate) from_step: Option<u64>,
     builder: StatsBuilder,
@@ -53,7 +57,15 @@ impl StatsSpec {
         let builder = keep.into_iter().fold(builder, StatsBuilder::keep);
         let builder = max_partials.into_iter().fold(builder, StatsBuilder::max_partials);
         let builder = from_step.into_iter().fold(builder, StatsBuilder::accumulate_from);
-        Ok(Self { place: node.place.clone(), channels, from_step, builder })
+        let listed = fields.get("channels").and_then(|node| node.list().ok()).unwrap_or_default();
+        let name = |channel: usize| {
+            listed
+                .get(channel)
+                .and_then(|node| node.text().ok())
+                .map_or_else(|| format!("{STATS}[{channel}]"), str::to_owned)
+        };
+        let channel_names = (0..channels as usize).map(name).collect();
+        Ok(Self { place: node.place.clone(), channels, channel_names, from_step, builder })
     }
 }
 
@@ -151,6 +163,26 @@ impl Running for SceneStats {
     fn read(&self, gpu: &mut Gpu, into: &mut Snapshots) -> Result<()> {
         let channels = (0..self.stats.channels()).map(|channel| self.stats.read(gpu, channel));
         into.stats = channels.collect::<Result<_, _>>()?;
+        Ok(())
+    }
+
+    fn pass_on(&self, heir: Option<&dyn Running>, gpu: &mut Gpu) -> Result<bool> {
+        let Some(Self { stats: heir, .. }) = heir.and_then(as_kind) else { return Ok(false) };
+        let saved = self.stats.save(gpu)?;
+        Ok(was_taken(heir.restore(&saved))?
+            || (was_taken(heir.restore_without_totals(&saved))? && !self.accumulates))
+    }
+
+    fn hold_every(&self, interval: Option<NonZero<u64>>) {
+        self.stats.hold_every(interval);
+    }
+
+    fn take_held(&self, step: u64, into: &mut Snapshots) -> Result<()> {
+        while let Some(channels) = self.stats.take_held(step)? {
+            if into.stats.is_empty() && channels.iter().all(|channel| channel.step() == step) {
+                into.stats = channels;
+            }
+        }
         Ok(())
     }
 

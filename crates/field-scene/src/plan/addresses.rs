@@ -83,7 +83,7 @@ impl Holder {
         Ok(Self { blocks, element, listed })
     }
 
-    fn has_any(&self) -> bool {
+    pub(crate) fn has_any(&self) -> bool {
         !self.blocks.is_empty() || self.element.is_some() || !self.listed.is_empty()
     }
 

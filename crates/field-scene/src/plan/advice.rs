@@ -7,7 +7,7 @@ use field_program::Prepared;
 use field_slot::Modules;
 
 use super::views::View;
-use super::{Limits, Outline, Values, stride, structs};
+use super::{Outline, Values, Writes, loop_advice, stride, structs};
 use crate::file::Stored;
 
 /// A scene with the code that its programs have now.
@@ -18,15 +18,13 @@ pub(crate) struct Review<'a> {
 
 pub(crate) fn advise(outline: &Outline, programs: &[Modules], values: &Values) -> Vec<Diagnostic> {
     let review = Review { outline, programs: programs.iter().map(Modules::prepared).collect() };
-    let mut views = Vec::new();
+    let (mut views, mut writes) = (Vec::new(), Vec::new());
     for (index, (plan, prepared)) in outline.programs.iter().zip(&review.programs).enumerate() {
-        // Code that the bindings do not fit is refused before it runs.
-        views.extend(
-            plan.views(index, prepared, &outline.file, values, &mut Limits::none(&outline.file))
-                .unwrap_or_default(),
-        );
+        let own = plan.views_of_edited(index, prepared, &outline.file, values);
+        writes.push(Writes::of(&own));
+        views.extend(own);
     }
-    let mut advice = Vec::new();
+    let mut advice = loop_advice::advise(&review, &writes);
     for (stored, name, is_ping_pong) in outline.file.stored() {
         let views: Vec<_> = views.iter().filter(|view| view.half.of == stored).collect();
         if let Stored::Buffer(index) = stored {
@@ -35,7 +33,7 @@ pub(crate) fn advise(outline: &Outline, programs: &[Modules], values: &Values) -
             advice.extend(views.iter().filter_map(|view| structs::doubt(buffer, packing, view)));
         }
         if is_ping_pong {
-            advice.extend(Halves { outline, name, views: &views }.mistakes());
+            advice.extend(Halves { outline, stored, name, views: &views }.mistakes());
         }
     }
     advice.extend(outline.file.instruments.0.iter().flat_map(|instrument| instrument.advise(&review)));
@@ -45,6 +43,7 @@ pub(crate) fn advise(outline: &Outline, programs: &[Modules], values: &Values) -
 /// How the programs use the halves of one ping-pong.
 struct Halves<'a> {
     outline: &'a Outline,
+    stored: Stored,
     name: &'a str,
     views: &'a [&'a View],
 }
@@ -65,6 +64,11 @@ impl Halves<'_> {
         // Where a member holds several buffers, what happens to each is not known.
         if !aliased.is_empty() || self.views.iter().any(|view| view.access.is_none()) {
             return aliased;
+        }
+        let mut loops = self.outline.script.loops().into_iter();
+        let is_cleared = loops.any(|(looping, _)| looping.clear.iter().any(|half| half.of == self.stored));
+        if is_cleared || self.outline.script.swapped.contains(&self.stored) {
+            return Vec::new();
         }
         let step: Vec<_> = self
             .outline
@@ -144,7 +148,7 @@ impl Halves<'_> {
                     self.title(earlier)
                 ));
                 warnings.push(warning.with_note(
-                    "the halves swap once a step; give the first pass's result a buffer of its own",
+                    format_args!("the halves swap once a step; give both passes `swap = [\"{name}\"]`, or the first one's result a buffer of its own"),
                 ));
             }
             earlier = advance.or(earlier);
@@ -153,7 +157,6 @@ impl Halves<'_> {
     }
 
     fn title(&self, view: &View) -> String {
-        let program = &self.outline.programs[view.program];
-        format!("{} ({})", program.spec.label, program.name)
+        self.outline.programs[view.program].title()
     }
 }

@@ -5,29 +5,23 @@ use std::sync::Arc;
 
 use field_core::Sampler;
 use field_diagnostic::suggest;
+use field_frame::Run;
 use field_push::{BufferRef, ImageRef, Result, Scalar, Target, Type};
 use half::f16;
 
-use super::values::{LiveValue, Number, Values};
-use crate::file::{LIVE_VALUES, SceneFile, Stored, TomlNode, TomlValue, sampler_text};
-use crate::number;
+use super::values::{LiveValue, Number, Reading, Values};
+use crate::file::{Half, SceneFile, Stored, TomlNode, TomlValue, sampler_text};
+use crate::{Param, number};
 
 /// A knob is an `f64`, which holds every whole number up to this.
 const LARGEST_WHOLE_KNOB: f64 = ((1_u64 << 53) - 1) as f64;
 
-/// A buffer or an image as a binding names it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Half {
-    pub(crate) of: Stored,
-    pub(crate) previous: bool,
-}
-
 /// Where bindings find their buffers and images: on a device, or nowhere while a scene is only being checked.
 pub(crate) trait Resources {
     /// `seen_as` is the type of the member that it goes to.
-    fn buffer(&self, index: usize, previous: bool, step: u64, seen_as: &Type) -> BufferRef;
+    fn buffer(&self, index: usize, previous: bool, seen_as: &Type) -> BufferRef;
 
-    fn image(&self, index: usize, previous: bool, step: u64, seen_as: &Type) -> ImageRef;
+    fn image(&self, index: usize, previous: bool, seen_as: &Type) -> ImageRef;
 
     /// Hears of a knob that goes to an integer member, which holds only these values.
     fn note_integer_knob(&self, _knob: usize, _fitting: RangeInclusive<f64>) {}
@@ -60,7 +54,7 @@ impl Expression {
             &TomlValue::Whole(whole) => Self::Number(Number::Whole(whole)),
             &TomlValue::Real(real) => Self::Number(Number::Real(real)),
             &TomlValue::Bool(flag) => Self::Bool(flag),
-            TomlValue::Text(text) => Self::named(text, scene).map_err(|message| node.place.error(message))?,
+            TomlValue::Text(text) => Self::of_text(text, node, scene)?,
             TomlValue::List(items) => Self::List(each(items)?),
             TomlValue::Table(fields) => {
                 Self::Struct(fields.iter().map(|field| field.key.clone()).zip(each(fields)?).collect())
@@ -68,25 +62,39 @@ impl Expression {
         })
     }
 
-    fn named(text: &str, scene: &SceneFile) -> std::result::Result<Self, String> {
-        let stem = text.strip_suffix(".previous");
-        let found = scene.stored().find(|&(_, name, _)| name == stem.unwrap_or(text));
-        if let Some((stored, stem, false)) = found.filter(|_| stem.is_some()) {
-            let table = if matches!(stored, Stored::Image(_)) { "images" } else { "buffers" };
-            return Err(format!("`{text}` needs `ping-pong = true` in [{table}.{stem}]"));
-        }
-        let half = found.map(|(of, ..)| Half { of, previous: stem.is_some() });
+    fn of_text(text: &str, node: &TomlNode, scene: &SceneFile) -> crate::Result<Self> {
+        let half = scene.half_named(text).map_err(|why| node.place.error(why))?;
         let source = LiveValue::named(text, scene);
         if half.is_some() || source.is_some() {
             return Ok(Self::Name { text: text.to_owned(), half, source });
-        } else if text.parse::<f64>().is_ok() {
-            return Err(format!("write the number {text} without quotes"));
         }
-        let ping_pongs = scene.stored().filter(|&(.., is_ping_pong)| is_ping_pong);
-        let halves: Vec<_> = ping_pongs.map(|(_, name, _)| format!("{name}.previous")).collect();
-        let others = halves.iter().chain(scene.knobs.iter().map(|knob| &knob.name)).map(String::as_str);
-        let known = scene.stored().map(|(_, name, _)| name).chain(others).chain(LIVE_VALUES);
-        Err(format!("there is no buffer, image, knob or live value `{text}`{}", suggest(text, known)))
+        let is_like_a_name =
+            text.starts_with(char::is_alphabetic) && !text.contains(|c| " +*/%^(".contains(c));
+        match node.worked_out() {
+            Ok(number) => {
+                let whole = number.whole().filter(|_| {
+                    matches!(*number, TomlValue::Whole(_))
+                        || number.real().is_some_and(|real| real.abs() <= LARGEST_WHOLE_KNOB)
+                });
+                Ok(Self::Number(whole.map_or(Number::Real(number.real().unwrap_or_default()), Number::Whole)))
+            }
+            Err(error) if !is_like_a_name => Err(error),
+            Err(_) => {
+                let ping_pongs = scene.stored().filter(|&(.., is_ping_pong)| is_ping_pong);
+                let halves: Vec<_> = ping_pongs.map(|(_, name, _)| format!("{name}.previous")).collect();
+                let others =
+                    halves.iter().chain(scene.knobs.iter().map(|knob| &knob.name)).map(String::as_str);
+                let known = scene
+                    .stored()
+                    .map(|(_, name, _)| name)
+                    .chain(others)
+                    .chain(scene.params.declared().map(Param::name));
+                let advice = suggest(text, known.chain(LiveValue::NAMES.map(|(name, _)| name)));
+                Err(node.place.error(format_args!(
+                    "there is no param, buffer, image, knob or live value `{text}`{advice}"
+                )))
+            }
+        }
     }
 
     /// Whether it can differ from one dispatch to the next.
@@ -97,10 +105,8 @@ impl Expression {
         })
     }
 
-    pub(crate) fn names_the_picture(&self) -> bool {
-        self.has_name(&|_, source| {
-            matches!(source, Some(LiveValue::Aspect | LiveValue::Width | LiveValue::Height))
-        })
+    pub(crate) fn names_any(&self, wanted: &[LiveValue]) -> bool {
+        self.has_name(&|_, source| source.is_some_and(|source| wanted.contains(&source)))
     }
 
     fn has_name(&self, is_wanted: &dyn Fn(Option<Half>, Option<LiveValue>) -> bool) -> bool {
@@ -135,13 +141,13 @@ impl std::fmt::Display for Expression {
     }
 }
 
-/// An expression at one step, ready to be written to a member.
+/// An expression at one run, ready to be written to a member.
 #[derive(Clone, Copy)]
 pub(crate) struct Evaluated<'a> {
     pub(crate) expression: &'a Expression,
     pub(crate) values: &'a Values,
     pub(crate) resources: &'a dyn Resources,
-    pub(crate) step: u64,
+    pub(crate) run: Run,
 }
 
 impl field_push::Value for Evaluated<'_> {
@@ -155,7 +161,7 @@ impl field_push::Value for Evaluated<'_> {
                 (&Some(Half { of: Stored::Image(index), previous }), _)
                     if source.is_none() || matches!(to.ty(), Type::Image(_) | Type::Sampler) =>
                 {
-                    let image = self.resources.image(index, previous, self.step, to.ty());
+                    let image = self.resources.image(index, previous, to.ty());
                     to.image(image)
                 }
                 (&Some(Half { of: Stored::Buffer(index), previous }), _)
@@ -170,15 +176,28 @@ impl field_push::Value for Evaluated<'_> {
                     if !takes_address {
                         return Err(to.mismatch(format_args!("the buffer `{text}`")));
                     }
-                    let buffer = self.resources.buffer(index, previous, self.step, to.buffer_type());
+                    let buffer = self.resources.buffer(index, previous, to.buffer_type());
                     to.buffer(buffer)
                 }
-                (_, &Some(source)) => write_number(
-                    self.values.read(source, self.step),
-                    Some((text, source)),
-                    self.resources,
-                    to,
-                ),
+                (_, &Some(source)) => {
+                    let lane =
+                        |number| NamedNumber { number, name: (text, source), resources: self.resources };
+                    match (self.values.read(source, self.run), to.ty()) {
+                        (Reading::Number(number), _) => lane(number).write(to),
+                        (Reading::VectorKnob(knob), Type::Vector { .. } | Type::Array { .. }) => to.elements(
+                            (0..knob.lane_count()).map(|index| lane(Number::Knob(knob.lane(index)))),
+                        ),
+                        (Reading::Vector(lanes), &Type::Vector { scalar: Scalar::F32, len, .. }) => {
+                            to.elements(lanes.to_array().into_iter().take(len as usize))
+                        }
+                        (
+                            Reading::Matrix(matrix),
+                            Type::Matrix { scalar: Scalar::F32, columns: 4, rows: 4, .. },
+                        ) => matrix.write(to),
+                        (Reading::Matrix(_), _) => Err(to.mismatch(format_args!("\"{text}\", a mat4"))),
+                        _ => Err(to.mismatch(format_args!("\"{text}\", a vector"))),
+                    }
+                }
                 _ => Err(to.mismatch(text)),
             },
             Expression::List(items) => to.elements(items.iter().map(part)),
@@ -187,6 +206,19 @@ impl field_push::Value for Evaluated<'_> {
                 to.fields(&values.iter().map(|(name, value)| (*name, value as _)).collect::<Vec<_>>())
             }
         }
+    }
+}
+
+/// A live value, or one lane of a knob.
+struct NamedNumber<'a> {
+    number: Number,
+    name: (&'a String, LiveValue),
+    resources: &'a dyn Resources,
+}
+
+impl field_push::Value for NamedNumber<'_> {
+    fn write(&self, to: Target<'_>) -> Result<()> {
+        write_number(self.number, Some(self.name), self.resources, to)
     }
 }
 
@@ -216,9 +248,8 @@ fn write_number(
     macro_rules! integer {
         ($type:ty) => {
             match number {
-                // A long run must not end because a counter is narrow.
-                Number::Whole(step) if matches!(name, Some((_, LiveValue::Step))) => {
-                    (step as $type).write(to)
+                Number::Whole(count) if name.is_some_and(|(_, source)| source.wraps()) => {
+                    (count as $type).write(to)
                 }
                 Number::Whole(whole) => match <$type>::try_from(whole) {
                     Ok(whole) => whole.write(to),

@@ -27,6 +27,11 @@ impl SceneClock {
         origin_time + (i128::from(step) - i128::from(origin_step)) as f64 * self.dt
     }
 
+    /// The clock that has this `dt` from this step on.
+    pub(crate) fn going_on(self, step: u64, dt: f64) -> Self {
+        if dt == self.dt { self } else { Self { dt, origin: (step, self.time(step)) } }
+    }
+
     pub(crate) fn save(&self, to: &mut CheckpointWriter<'_>) -> Result<()> {
         to.numbers(DT, Scalar::F64, &[], self.dt.to_le_bytes().into())?;
         to.numbers(ORIGIN_STEP, Scalar::U64, &[], self.origin.0.to_le_bytes().into())?;
@@ -44,7 +49,7 @@ impl SceneClock {
         if stored.dt == dt {
             Ok(stored)
         } else if allow_changes {
-            Ok(Self { dt, origin: (checkpoint.step(), stored.time(checkpoint.step())) })
+            Ok(stored.going_on(checkpoint.step(), dt))
         } else {
             // The identity holds `dt` as a float, so it lets through a difference that would still move the time.
             notices

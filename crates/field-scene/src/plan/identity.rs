@@ -4,8 +4,8 @@
 use field_checkpoint::Identity;
 use field_slot::{FileRead, Modules, Source};
 
-use super::{Binding, Dispatch, Outline, ProgramPlan};
-use crate::file::{Element, Role, Size, sampler_text};
+use super::{Binding, Dispatch, LiveValue, Outline, ProgramPlan};
+use crate::file::{Count, Element, Half, Loop, Role, Size, sampler_text};
 
 impl Outline {
     /// Of the scene as it was loaded.
@@ -17,7 +17,7 @@ impl Outline {
     pub(crate) fn identity_with(&self, code_of: impl Fn(usize) -> Modules) -> Identity {
         let (file, passes) = (&self.file, self.script.dispatches());
         // As a shader sees it, so that 0.016666668 is the default.
-        let mut identity = Identity::new().with("dt", file.clock.dt() as f32);
+        let mut identity = Identity::new().with("dt", file.params.dt() as f32);
         for buffer in &file.buffers {
             identity = identity.with(&buffer_fact(&buffer.name), buffer.description());
             if let Element::Struct { .. } = buffer.element {
@@ -33,9 +33,27 @@ impl Outline {
         }
         identity =
             file.instruments.0.iter().fold(identity, |identity, instrument| instrument.identify(identity));
-        let mut bindings =
-            self.programs.iter().filter(|plan| plan.spec.simulates()).flat_map(|plan| &plan.bindings);
-        if bindings.any(|binding| binding.expression.names_the_picture()) {
+        identity = file
+            .params
+            .declared()
+            .fold(identity, |identity, param| identity.with(&format!("[params] {}", param.name()), param));
+        let is_simulated_with =
+            |wanted| self.programs.iter().any(|plan| plan.spec.simulates() && plan.binds_any(wanted));
+        if is_simulated_with(&LiveValue::OF_CAMERA) {
+            let (eye, target) = (file.camera.eye.to_array(), file.camera.target.to_array());
+            identity = identity.with(
+                "[camera]",
+                format_args!("at {eye:?}, towards {target:?}, {} degrees", file.camera.fov),
+            );
+        }
+        for (number, (looping, body)) in (1..).zip(self.script.loops()) {
+            let passes: Vec<_> = body.programs().map(|program| program + 1).collect();
+            identity = identity.with(
+                &format!("loop {number}"),
+                format_args!("passes {passes:?}{}", self.manner_of(looping)),
+            );
+        }
+        if is_simulated_with(&LiveValue::OF_PICTURE) {
             let [width, height] = file.picture.size;
             identity = identity.with("the picture's size", format_args!("{width} × {height}"));
         }
@@ -51,7 +69,9 @@ impl Outline {
 
         let draws = self.programs.iter().enumerate().filter(|(_, plan)| plan.spec.target_image().is_some());
         for (number, (program, plan)) in (1..).zip(draws) {
-            let Role::Draw { count, topology, blend, into: Some((image, _)), .. } = plan.spec.role else {
+            let Role::Draw { count, topology, blend, tests_depth, into: Some((image, _)), .. } =
+                plan.spec.role
+            else {
                 continue;
             };
             let each = count
@@ -59,12 +79,30 @@ impl Outline {
                 .map_or(count.instances.to_string(), |pool| file.instruments.0[pool].name().to_owned());
             let (name, image) = (format!("draw {number} into an image"), &file.images[image].name);
             let manner = format_args!(
-                "{} × {each} vertices into `{image}`, as {topology:?}, {blend:?}",
-                count.vertices
+                "{} × {each} vertices into `{image}`, as {topology:?}, {blend:?}{}",
+                count.vertices,
+                if tests_depth { ", with depth" } else { "" }
             );
             identity = plan.identify(identity, &name, &code_of(program)).with(&name, manner);
         }
         identity
+    }
+
+    fn manner_of(&self, looping: &Loop) -> String {
+        let count = |(key, count): (&str, Option<Count>)| {
+            Some(match count? {
+                Count::Fixed(count) => format!(", {key} {count}"),
+                Count::Knob(knob) => format!(", {key} {:?}", self.file.knobs[knob].name),
+            })
+        };
+        let half = |key, Half { of, previous }| {
+            format!(", {key} `{}{}`", self.file.name_of(of), if previous { ".previous" } else { "" })
+        };
+        let swaps = looping.swap.iter().map(|&of| half("swap", Half { of, previous: false }));
+        let mut names: Vec<_> = swaps.chain(looping.clear.iter().map(|&it| half("clear", it))).collect();
+        names.sort();
+        let counts = [("repeat", looping.repeat), ("every", looping.every)];
+        counts.into_iter().filter_map(count).chain(names).collect()
     }
 }
 

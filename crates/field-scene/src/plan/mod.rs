@@ -6,12 +6,15 @@ mod advice;
 mod binding;
 mod clock;
 mod identity;
+mod knob;
+mod loop_advice;
 mod operation;
 mod outline;
 mod packing;
 mod program;
 mod stride;
 mod structs;
+mod turns;
 mod values;
 mod views;
 
@@ -23,17 +26,19 @@ use field_program::Prepared;
 use field_slot::Compiler;
 
 pub(crate) use advice::{Review, advise};
-pub(crate) use binding::{Evaluated, Expression, Half, Resources};
+pub(crate) use binding::{Evaluated, Expression, Resources};
 pub(crate) use clock::SceneClock;
 pub(crate) use identity::{buffer_fact, image_fact, texts_of};
+pub use knob::Knob;
 pub(crate) use operation::{Dispatch, Operation, Script};
 pub use outline::Outline;
 pub(crate) use packing::Packing;
 pub(crate) use program::{Binding, ProgramPlan, Unbuilt};
 pub(crate) use stride::sole_array;
 pub(crate) use structs::Candidate;
-pub use values::Knob;
-pub(crate) use values::{Limits, Values};
+pub(crate) use turns::{Schedule, Writes};
+pub use values::Mouse;
+pub(crate) use values::{Limits, LiveValue, Values};
 
 use self::addresses::{AddressUse, Holder};
 use self::views::View;
@@ -66,7 +71,7 @@ pub(crate) fn plan(
     });
 
     let mut limits = Limits::none(&file);
-    let values = Values::new(&file, SceneClock::new(file.clock.dt()), &limits);
+    let values = Values::new(&file, SceneClock::new(file.params.dt()), &limits);
     let (mut programs, mut unbuilt, mut views, mut remarks) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::<Diagnostic>::new());
     for (index, compiled) in compiled.into_iter().enumerate() {
@@ -93,6 +98,9 @@ pub(crate) fn plan(
     };
     let loaded: Vec<_> = programs.iter().map(|it| it.modules.clone()).collect();
     let script = Script::lower(&file, &programs);
+    for (knob, fitting) in script.loops().into_iter().flat_map(|(looping, _)| looping.knobs()) {
+        limits.narrow(knob, (*fitting.start()).into()..=(*fitting.end()).into());
+    }
     let mut outline = Outline { script, file, programs, packings, address_use, first_advice: Vec::new() };
     outline.first_advice = advise(&outline, &loaded, &values);
     remarks.extend_from_slice(&outline.first_advice);

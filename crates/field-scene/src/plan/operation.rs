@@ -1,11 +1,13 @@
 //! What a scene does, as data. `run/executor.rs` records it, and warnings and checkpoints read it.
 
 use super::ProgramPlan;
-use crate::file::{DrawSize, KeyPlace, Role, SceneFile, Size, Stored};
+use crate::file::{DrawSize, Entry, Half, KeyPlace, Loop, Role, SceneFile, Size, Stored};
 
 #[derive(Debug)]
 pub(crate) enum Operation {
     Sequence(Vec<Operation>),
+    /// Its body as often as the loop says, with the loop's swaps before each iteration.
+    Repeat(Loop, Box<Operation>),
     Dispatch(Dispatch),
     Draw {
         program: usize,
@@ -15,9 +17,9 @@ pub(crate) enum Operation {
     },
     /// Fills the picture with a colour.
     Background([f32; 3]),
-    /// Zeroes a buffer or an image, with both of its halves.
-    Clear(Stored),
-    /// Copies one half of a ping-pong, as step 0 names it, over the other.
+    /// Fills a buffer or an image, or one of its halves, with zeros.
+    Zero(Half),
+    /// Copies one half of a ping-pong over the other.
     Mirror {
         of: Stored,
         from_previous: bool,
@@ -50,94 +52,176 @@ pub(crate) struct Script {
     pub(crate) setup: Operation,
     pub(crate) step: Operation,
     pub(crate) picture: Operation,
+    pub(crate) step_has_loops: bool,
+    /// The ping-pongs that a step's loops swap.
+    pub(crate) swapped: Vec<Stored>,
 }
 
 impl Script {
     pub(super) fn lower(file: &SceneFile, programs: &[ProgramPlan]) -> Self {
-        let (mut setup, mut step, mut into_images) = (Vec::new(), Vec::new(), Vec::new());
+        let is_setup = |entry: &&Entry| match **entry {
+            Entry::Pass(program) => matches!(programs[program].spec.role, Role::Pass { once: true, .. }),
+            Entry::Loop(ref looping, _) => looping.is_setup,
+        };
+        let lowering = Lowering { file, programs };
+        let setup = file.entries.iter().filter(is_setup).map(|entry| lowering.entry(entry, &[])).collect();
+        let passes =
+            file.entries.iter().filter(|entry| !is_setup(entry)).map(|entry| lowering.entry(entry, &[]));
+        let mut step: Vec<_> = passes.chain([Operation::EndPasses]).collect();
         let mut picture = vec![Operation::Background(file.picture.background)];
         for (program, plan) in programs.iter().enumerate() {
-            match plan.spec.role {
-                Role::Pass { size, ref size_place, once } => {
-                    let dispatch = Operation::Dispatch(Dispatch {
-                        program,
-                        size,
-                        place: size_place.clone(),
-                        is_setup: once,
-                    });
-                    if once { setup.push(setup_pass(dispatch, plan, file)) } else { step.push(dispatch) }
-                }
-                Role::Draw { count, .. } => {
-                    let into = plan.spec.target_image();
-                    if into.is_some() { &mut into_images } else { &mut picture }.push(Operation::Draw {
-                        program,
-                        count,
-                        into,
-                    });
-                }
+            if let Role::Draw { count, .. } = plan.spec.role {
+                let into = plan.spec.target_image();
+                if into.is_some() { &mut step } else { &mut picture }.push(Operation::Draw {
+                    program,
+                    count,
+                    into,
+                });
             }
         }
-        step.push(Operation::EndPasses);
-        step.extend(into_images);
-        let reset = file.stored().map(|(stored, ..)| Operation::Clear(stored)).collect();
-        let [reset, setup, step, picture] = [reset, setup, step, picture].map(Operation::Sequence);
-        Self { reset, setup, step, picture }
+        let reset = file.stored().flat_map(|(of, _, is_ping_pong)| {
+            [false, true]
+                .into_iter()
+                .take(1 + usize::from(is_ping_pong))
+                .map(move |previous| Operation::Zero(Half { of, previous }))
+        });
+        let [reset, setup, step, picture] = [reset.collect(), setup, step, picture].map(Operation::Sequence);
+        let loops = step.loops();
+        let (step_has_loops, swapped) =
+            (!loops.is_empty(), loops.iter().flat_map(|it| it.0.swap.clone()).collect());
+        Self { reset, setup, step, picture, step_has_loops, swapped }
     }
 
     /// Those of the setup and of a step, in the order of the scene file.
     pub(crate) fn dispatches(&self) -> Vec<&Dispatch> {
-        let mut all: Vec<_> = self.setup.dispatches().chain(self.step.dispatches()).collect();
-        all.sort_by_key(|dispatch| dispatch.program);
+        self.dispatches_in_loops().into_iter().map(|(dispatch, _)| dispatch).collect()
+    }
+
+    /// The same, each with the loops around it, from the outermost.
+    pub(crate) fn dispatches_in_loops(&self) -> Vec<(&Dispatch, Vec<&Loop>)> {
+        let mut all = Vec::new();
+        for operations in [&self.setup, &self.step] {
+            operations.visit(&mut Vec::new(), &mut |operation, around| match operation {
+                Operation::Dispatch(dispatch) => all.push((dispatch, around.to_vec())),
+                // A checkpoint's identity and the warnings must learn of any other operation that a scene file can ask
+                // for, so this names them all. They take draws from their programs, and the rest follow from the
+                // buffers, the loops and the dispatches.
+                Operation::Draw { .. }
+                | Operation::Background(_)
+                | Operation::Sequence(_)
+                | Operation::Repeat(..)
+                | Operation::Zero(_)
+                | Operation::Mirror { .. }
+                | Operation::MergeHalves { .. }
+                | Operation::EndSetupPass
+                | Operation::EndPasses => {}
+            });
+        }
+        all.sort_by_key(|(dispatch, _)| dispatch.program);
         all
+    }
+
+    /// Those of the setup and then of a step, each with its body.
+    pub(crate) fn loops(&self) -> Vec<(&Loop, &Operation)> {
+        [self.setup.loops(), self.step.loops()].concat()
     }
 }
 
-/// What a setup pass writes to a ping-pong ends up in both halves, unless it writes both halves of an image itself.
-fn setup_pass(dispatch: Operation, plan: &ProgramPlan, file: &SceneFile) -> Operation {
-    let merges = || {
-        let both = (0..file.buffers.len()).filter(|&it| {
-            plan.may_change(Stored::Buffer(it), true) && plan.may_change(Stored::Buffer(it), false)
-        });
-        both.map(|buffer| Operation::MergeHalves { buffer })
-    };
-    let one = file.stored().filter(|&(of, ..)| plan.may_change(of, true) != plan.may_change(of, false));
-    let mirrors = one.map(|(of, ..)| Operation::Mirror { of, from_previous: plan.may_change(of, true) });
-    Operation::Sequence(
-        merges().chain([dispatch]).chain(merges()).chain([Operation::EndSetupPass]).chain(mirrors).collect(),
-    )
+struct Lowering<'a> {
+    file: &'a SceneFile,
+    programs: &'a [ProgramPlan],
 }
 
-impl Operation {
-    /// The operations within it that hold no others, in order.
-    pub(crate) fn leaves(&self) -> Vec<&Self> {
-        match self {
-            Self::Sequence(parts) => parts.iter().flat_map(Self::leaves).collect(),
-            leaf => vec![leaf],
+impl Lowering<'_> {
+    /// `swapped` are the ping-pongs that the loops around it swap.
+    fn entry(&self, entry: &Entry, swapped: &[Stored]) -> Operation {
+        match *entry {
+            Entry::Pass(program) => self.pass(program, swapped),
+            Entry::Loop(ref looping, ref entries) => {
+                let swapped = [swapped, &looping.swap].concat();
+                let zeros = looping.clear.iter().copied().map(Operation::Zero);
+                let body = zeros.chain(entries.iter().map(|entry| self.entry(entry, &swapped))).collect();
+                let repeat = Operation::Repeat(looping.clone(), Operation::Sequence(body).into());
+                let mirrors = looping.swap.iter().filter(|_| looping.is_setup);
+                let mirrors = mirrors.map(|&of| Operation::Mirror { of, from_previous: false });
+                Operation::Sequence([repeat].into_iter().chain(mirrors).collect())
+            }
         }
     }
 
-    /// What a checkpoint's identity and the warnings know of it. They must learn of any other operation that a scene
-    /// file can ask for, so this match names them all.
-    pub(crate) fn dispatches(&self) -> impl Iterator<Item = &Dispatch> {
-        self.leaves().into_iter().filter_map(|leaf| match leaf {
-            Self::Dispatch(dispatch) => Some(dispatch),
-            // The identity takes those that go into images from their programs.
-            Self::Draw { .. } | Self::Background(_) => None,
-            // These follow from the buffers and the dispatches.
-            Self::Sequence(_)
-            | Self::Clear(_)
-            | Self::Mirror { .. }
-            | Self::MergeHalves { .. }
-            | Self::EndSetupPass
-            | Self::EndPasses => None,
-        })
+    /// What a setup pass writes to a ping-pong ends up in both halves, unless it writes both halves of an image itself.
+    /// For one that is being swapped, that waits for the end of the loop.
+    fn pass(&self, program: usize, swapped: &[Stored]) -> Operation {
+        let plan = &self.programs[program];
+        let Role::Pass { size, ref size_place, once } = plan.spec.role else {
+            return Operation::Sequence(Vec::new());
+        };
+        let dispatch =
+            Operation::Dispatch(Dispatch { program, size, place: size_place.clone(), is_setup: once });
+        if !once {
+            return dispatch;
+        }
+        let unswapped = || self.file.stored().map(|(of, ..)| of).filter(|of| !swapped.contains(of));
+        let merges = || {
+            unswapped().filter_map(|of| match of {
+                Stored::Buffer(buffer) if plan.may_change(of, true) && plan.may_change(of, false) => {
+                    Some(Operation::MergeHalves { buffer })
+                }
+                _ => None,
+            })
+        };
+        let one = unswapped().filter(|&of| plan.may_change(of, true) != plan.may_change(of, false));
+        let mirrors = one.map(|of| Operation::Mirror { of, from_previous: plan.may_change(of, true) });
+        Operation::Sequence(
+            merges()
+                .chain([dispatch])
+                .chain(merges())
+                .chain([Operation::EndSetupPass])
+                .chain(mirrors)
+                .collect(),
+        )
+    }
+}
+
+impl Operation {
+    /// Itself and all the operations within it, in order.
+    pub(crate) fn all(&self) -> Vec<&Self> {
+        let mut all = Vec::new();
+        self.visit(&mut Vec::new(), &mut |operation, _| all.push(operation));
+        all
     }
 
-    /// The index of each program that it runs.
+    /// The index of each program that it can run.
     pub(crate) fn programs(&self) -> impl Iterator<Item = usize> {
-        self.leaves().into_iter().filter_map(|leaf| match *leaf {
+        self.all().into_iter().filter_map(Self::program)
+    }
+
+    /// That of a dispatch or a draw.
+    pub(crate) fn program(&self) -> Option<usize> {
+        match *self {
             Self::Dispatch(Dispatch { program, .. }) | Self::Draw { program, .. } => Some(program),
             _ => None,
-        })
+        }
+    }
+
+    fn loops(&self) -> Vec<(&Loop, &Self)> {
+        let all = self.all().into_iter();
+        all.filter_map(
+            |it| if let Self::Repeat(looping, body) = it { Some((looping, &**body)) } else { None },
+        )
+        .collect()
+    }
+
+    fn visit<'a>(&'a self, around: &mut Vec<&'a Loop>, look: &mut dyn FnMut(&'a Self, &[&'a Loop])) {
+        look(self, around);
+        match self {
+            Self::Sequence(parts) => parts.iter().for_each(|part| part.visit(around, look)),
+            Self::Repeat(looping, body) => {
+                around.push(looping);
+                body.visit(around, look);
+                around.pop();
+            }
+            _ => {}
+        }
     }
 }

@@ -8,10 +8,10 @@ use field_frame::{Gpu, Target};
 use super::addresses::AddressUse;
 use super::{Operation, Packing, ProgramPlan, Script};
 use crate::file::{SceneFile, Stored};
-use crate::instruments::StatsSpec;
-use crate::{BufferSpec, Error, ImageSpec, Result};
+use crate::instruments::{Declared, PoolSpec, StatsSpec};
+use crate::{BufferSpec, Error, ImageSpec, Param, Result};
 
-/// What a scene consists of. It stays the same while the scene runs.
+/// What a scene consists of. It stays the same until the scene file is reloaded.
 #[derive(Debug)]
 pub struct Outline {
     pub(crate) file: SceneFile,
@@ -31,6 +31,16 @@ impl Outline {
         &self.file.name
     }
 
+    /// Its params in the file's order, and then `dt`.
+    pub fn params(&self) -> &[Param] {
+        self.file.params.all()
+    }
+
+    /// The width and the height of its picture.
+    pub fn picture_size(&self) -> [u32; 2] {
+        self.file.picture.size
+    }
+
     /// Its buffers, in the file's order.
     pub fn buffers(&self) -> &[BufferSpec] {
         &self.file.buffers
@@ -41,8 +51,11 @@ impl Outline {
         &self.file.images
     }
 
-    /// The size without padding of the buffer or the image of this name. The error suggests the nearest.
+    /// The size without padding of the buffer or the image of this name, or the most that a pool's places take. The error suggests the nearest.
     pub fn bytes_of(&self, name: &str) -> Result<u64> {
+        if let Some((_, pool)) = self.pool(name) {
+            return Ok(u64::from(pool.capacity) * size_of::<u32>() as u64);
+        }
         Ok(match self.stored(name)? {
             Stored::Buffer(index) => self.buffers()[index].bytes(),
             Stored::Image(index) => self.images()[index].bytes(),
@@ -130,6 +143,14 @@ impl Outline {
             let kinds = if self.images().is_empty() { "buffer" } else { "buffer or image" };
             Error::invalid(format_args!("there is no {kinds} `{name}`{advice}"))
         })
+    }
+
+    /// A buffer or an image of the same name hides it.
+    pub(crate) fn pool(&self, name: &str) -> Option<(usize, &PoolSpec)> {
+        self.file
+            .instruments
+            .of::<PoolSpec>()
+            .find(|(_, pool)| pool.name() == name && self.stored(name).is_err())
     }
 
     /// Reads every `init` through, and returns the warnings.

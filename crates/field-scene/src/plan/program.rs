@@ -6,15 +6,16 @@ use std::sync::Arc;
 use field_checkpoint::CheckpointFile;
 use field_core::{Diagnostic, Format, Sampler};
 use field_frame::{Compute, Draw, Graphics, Kernel, PreparedProgram, ProgramBuilder};
+use field_program::Prepared;
 use field_push::{Bindings, Type};
 use field_slot::{Compiler, Modules, SlotSource, Source, Stage};
 use parking_lot::Mutex;
 
 use super::addresses::has_references;
 use super::views::View;
-use super::{Expression, Half, Limits, Values};
+use super::{Expression, Limits, LiveValue, Values, Writes};
 use crate::file::{
-    ImageSpec, KeyPlace, ProgramSpec, Role, SceneFile, Size, Stored, TomlNode, TomlValue, parse_sampler,
+    Half, ImageSpec, KeyPlace, ProgramSpec, Role, SceneFile, Size, Stored, TomlNode, TomlValue, parse_sampler,
 };
 use crate::run::stored_text;
 use crate::{Error, Result};
@@ -32,6 +33,8 @@ pub(crate) struct ProgramPlan {
     pub(crate) bindings: Vec<Binding>,
     /// The halves of buffers that it binds, and those of images that it writes.
     changed: Vec<Half>,
+    /// As it was loaded.
+    pub(crate) writes: Writes,
     /// Whether it can get at the bits of a buffer's address.
     pub(crate) exposes_addresses: bool,
     /// Whether it may write to a buffer or an image that it is given, or that an address in one leads to.
@@ -100,6 +103,7 @@ pub(super) fn compile(
             .any(|stage| stage.as_written().casts_references()),
         bindings: Vec::new(),
         changed: Vec::new(),
+        writes: Writes::default(),
         writes_buffers: false,
         modules,
         spec,
@@ -135,14 +139,14 @@ impl<'a> Preparer<'a> {
                 self.finish(Kernel::source(first).folded(), slots, Unbuilt::Kernel)
             }
             Role::Pass { .. } => self.finish(Kernel::source(first), slots, Unbuilt::Kernel),
-            Role::Draw { fragment, is_covering, blend, topology, .. } => {
+            Role::Draw { fragment, is_covering, blend, topology, tests_depth, .. } => {
                 let draw = if *is_covering {
                     Draw::covering(fragment.clone())
                 } else {
                     Draw::sources(first, fragment.clone())
                 };
                 let draw = self.target_format.into_iter().fold(draw, ProgramBuilder::into_images);
-                self.finish(draw.blend(*blend).topology(*topology), slots, Unbuilt::Draw)
+                self.finish(draw.blend(*blend).topology(*topology).depth(*tests_depth), slots, Unbuilt::Draw)
             }
         }
     }
@@ -197,6 +201,26 @@ impl ProgramPlan {
         self.changed.contains(&Half { of, previous })
     }
 
+    pub(crate) fn binds_any(&self, wanted: &[LiveValue]) -> bool {
+        self.bindings.iter().any(|binding| binding.expression.names_any(wanted))
+    }
+
+    /// What it writes with this code. `index` is its own.
+    pub(crate) fn writes_with(
+        &self,
+        index: usize,
+        code: &Prepared,
+        file: &SceneFile,
+        values: &Values,
+    ) -> Writes {
+        Writes::of(&self.views_of_edited(index, code, file, values))
+    }
+
+    /// Such as `pass2 (sim.comp)`.
+    pub(super) fn title(&self) -> String {
+        format!("{} ({})", self.spec.label, self.name)
+    }
+
     pub(super) fn error(&self, place: &KeyPlace, why: impl Display) -> Error {
         place.error(format_args!("{}: {why}", self.name))
     }
@@ -248,6 +272,7 @@ impl ProgramPlan {
             );
         }
 
+        self.writes = Writes::of(&views);
         let is_buffer = |view: &View| matches!(view.half.of, Stored::Buffer(_));
         self.changed =
             views.iter().filter(|view| is_buffer(view) || view.may_write()).map(|view| view.half).collect();
@@ -256,8 +281,7 @@ impl ProgramPlan {
         };
         self.writes_buffers = self.bindings.iter().any(writes)
             || views.iter().filter_map(View::layout).any(|block| has_references(block));
-        self.exposes_addresses |=
-            views.iter().any(|view| is_buffer(view) && !matches!(view.ty, Some(Type::Reference { .. })));
+        self.exposes_addresses |= views.iter().any(View::is_bare_address);
         Ok(views)
     }
 
@@ -309,7 +333,7 @@ fn push_members(entry: TomlNode, bindings: &Bindings, members: &mut Vec<TomlNode
         TomlValue::Table(fields) if !fields.is_empty() && !is_whole_struct(&entry.key, fields, bindings) => {
             for field in fields {
                 let key = format!("{}.{}", entry.key, field.key).into();
-                push_members(TomlNode { key, ..field.clone() }, bindings, members);
+                push_members(field.renamed(key), bindings, members);
             }
         }
         _ => members.push(entry),

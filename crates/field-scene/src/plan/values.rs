@@ -1,15 +1,18 @@
 //! The numbers that bindings name and that change while a scene runs.
 
 use std::ops::RangeInclusive;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use field_core::Diagnostic;
 use field_diagnostic::suggest;
+use field_frame::{Camera, Run};
 use field_push::Scalar;
+use field_push::glam::{Mat4, Vec4};
 use parking_lot::Mutex;
 
 use super::SceneClock;
-use crate::file::{KnobSpec, SceneFile};
+use super::knob::{ANY_NUMBER, Knob};
+use crate::file::{KnobSpec, LIVE_VALUES, SceneFile};
 use crate::{Error, Result, number};
 
 #[derive(Clone, Copy, Debug)]
@@ -28,20 +31,50 @@ pub(crate) enum LiveValue {
     Aspect,
     Width,
     Height,
+    Iteration,
+    Serial,
+    Mouse,
+    MouseMotion,
+    View,
+    Projection,
+    ViewProjection,
+    Eye,
     Knob(usize),
 }
 
 impl LiveValue {
+    pub(crate) const NAMES: [(&str, Self); 14] = [
+        ("step", Self::Step),
+        ("time", Self::Time),
+        ("dt", Self::Dt),
+        ("aspect", Self::Aspect),
+        ("width", Self::Width),
+        ("height", Self::Height),
+        ("iteration", Self::Iteration),
+        ("serial", Self::Serial),
+        ("mouse", Self::Mouse),
+        ("mouse-motion", Self::MouseMotion),
+        ("view", Self::View),
+        ("projection", Self::Projection),
+        ("view-projection", Self::ViewProjection),
+        ("eye", Self::Eye),
+    ];
+    pub(crate) const OF_PICTURE: [Self; 5] =
+        [Self::Aspect, Self::Width, Self::Height, Self::Projection, Self::ViewProjection];
+    pub(crate) const OF_CAMERA: [Self; 4] = [Self::View, Self::Projection, Self::ViewProjection, Self::Eye];
+    pub(crate) const OF_MOUSE: [Self; 2] = [Self::Mouse, Self::MouseMotion];
+
+    /// The user's own names hide ours.
     pub(crate) fn named(name: &str, scene: &SceneFile) -> Option<Self> {
-        Some(match name {
-            "step" => Self::Step,
-            "time" => Self::Time,
-            "dt" => Self::Dt,
-            "aspect" => Self::Aspect,
-            "width" => Self::Width,
-            "height" => Self::Height,
-            _ => Self::Knob(scene.knobs.iter().position(|knob| knob.name == name)?),
-        })
+        let is_stored = !LIVE_VALUES.contains(&name) && scene.stored().any(|(_, stored, _)| stored == name);
+        let ours =
+            Self::NAMES.iter().find(|ours| ours.0 == name && !is_stored && !scene.params.declares(name));
+        scene.knobs.iter().position(|knob| knob.name == name).map(Self::Knob).or(ours.map(|ours| ours.1))
+    }
+
+    /// Whether it comes round in an integer that is too narrow, since a long run must not end for that.
+    pub(crate) fn wraps(self) -> bool {
+        matches!(self, Self::Step | Self::Serial)
     }
 }
 
@@ -56,7 +89,12 @@ pub(crate) struct Limits {
 
 impl Limits {
     pub(crate) fn none(scene: &SceneFile) -> Self {
-        Self { whole: vec![f64::MIN..=f64::MAX; scene.knobs.len()], floats: Vec::new() }
+        Self { whole: vec![ANY_NUMBER; scene.knobs.len()], floats: Vec::new() }
+    }
+
+    pub(super) fn narrow(&mut self, knob: usize, fitting: RangeInclusive<f64>) {
+        let limits = &mut self.whole[knob];
+        *limits = limits.start().max(*fitting.start())..=limits.end().min(*fitting.end());
     }
 
     fn floats_of(&self, wanted: LiveValue) -> impl Iterator<Item = Scalar> {
@@ -64,52 +102,24 @@ impl Limits {
     }
 }
 
-/// One of the scene's knobs. A new value counts from the next recorded pass.
-#[derive(Debug)]
-pub struct Knob {
-    spec: KnobSpec,
-    /// What the integer members that it goes to can hold, and the types of the others.
-    limits: RangeInclusive<f64>,
-    floats: Vec<Scalar>,
-    bits: AtomicU64,
+/// The mouse over a scene's picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Mouse {
+    /// From 0 to 1 across the picture, with y down.
+    pub position: [f32; 2],
+    /// Whether the left and the right button are down.
+    pub buttons: [bool; 2],
+    /// How far it moves in one step, in the same units.
+    pub motion: [f32; 2],
 }
 
-impl Knob {
-    /// The NAME of `[knobs.NAME]`.
-    pub fn name(&self) -> &str {
-        &self.spec.name
-    }
-
-    /// Its value.
-    pub fn get(&self) -> f64 {
-        f64::from_bits(self.bits.load(Relaxed))
-    }
-
-    /// Gives it a value, unless one of the members that it goes to cannot hold that.
-    pub fn set(&self, value: f64) -> Result<()> {
-        let (name, low, high) = (self.name(), self.limits.start(), self.limits.end());
-        let refuse =
-            |why: &str| Error::invalid(format_args!("the knob `{name}` cannot be {value:?}, which is {why}"));
-        if !(value as f32).is_finite() {
-            return Err(refuse("out of the range of a float"));
-        }
-        self.floats
-            .iter()
-            .try_for_each(|&scalar| number::fit(value, scalar).map(drop).map_err(|why| refuse(&why)))?;
-        if !self.limits.contains(&value.round()) {
-            return Err(Error::invalid(format_args!(
-                "the knob `{name}` goes to an integer member, so it runs from {low} to {high}, and cannot be {value}"
-            )));
-        }
-        self.bits.store(value.to_bits(), Relaxed);
-        Ok(())
-    }
-
-    /// The ends of its slider, as far as its members can hold them. It can be set beyond them.
-    pub fn range(&self) -> RangeInclusive<f64> {
-        let [low, high] = self.spec.range.map(|end| end.max(*self.limits.start()).min(*self.limits.end()));
-        low..=high
-    }
+/// What a live value is at one moment.
+pub(crate) enum Reading<'a> {
+    Number(Number),
+    VectorKnob(&'a Knob),
+    /// A member takes as many of its lanes as it has.
+    Vector(Vec4),
+    Matrix(Mat4),
 }
 
 /// Shared with the closures that are bound to members.
@@ -118,17 +128,16 @@ pub(crate) struct Values {
     clock: Mutex<SceneClock>,
     pub(crate) knobs: Vec<Knob>,
     picture_size: [AtomicU32; 2],
+    pub(crate) mouse: Mutex<Mouse>,
+    pub(crate) camera: Mutex<Camera>,
     /// The floats that the step and the time go to, and whether each has been seen to stall.
     counters: Vec<(&'static str, LiveValue, Scalar, AtomicBool)>,
 }
 
 impl Values {
     pub(crate) fn new(scene: &SceneFile, clock: SceneClock, limits: &Limits) -> Self {
-        let knob = |(index, spec): (usize, &KnobSpec)| Knob {
-            spec: spec.clone(),
-            limits: limits.whole[index].clone(),
-            floats: limits.floats_of(LiveValue::Knob(index)).collect(),
-            bits: spec.value.to_bits().into(),
+        let knob = |(index, spec): (usize, &KnobSpec)| {
+            Knob::new(spec, limits.whole[index].clone(), limits.floats_of(LiveValue::Knob(index)).collect())
         };
         let counters =
             [("step", LiveValue::Step), ("time", LiveValue::Time)].into_iter().flat_map(|(name, source)| {
@@ -138,6 +147,8 @@ impl Values {
             clock: clock.into(),
             knobs: scene.knobs.iter().enumerate().map(knob).collect(),
             picture_size: scene.picture.size.map(AtomicU32::new),
+            mouse: Mutex::default(),
+            camera: scene.camera.into(),
             counters: counters.collect(),
         }
     }
@@ -153,6 +164,10 @@ impl Values {
 
     pub(crate) fn clock(&self) -> SceneClock {
         *self.clock.lock()
+    }
+
+    pub(crate) fn set_clock(&self, clock: SceneClock) {
+        *self.clock.lock() = clock;
     }
 
     pub(crate) fn restart_clock(&self) {
@@ -190,16 +205,34 @@ impl Values {
         self.picture_size.iter().zip(size).for_each(|(side, length)| side.store(length, Relaxed));
     }
 
-    pub(crate) fn read(&self, source: LiveValue, step: u64) -> Number {
+    pub(crate) fn read(&self, source: LiveValue, run: Run) -> Reading<'_> {
         let side = |axis: usize| self.picture_size[axis].load(Relaxed);
-        match source {
-            LiveValue::Step => Number::Whole(step.into()),
-            LiveValue::Time => Number::Real(self.clock().time(step)),
+        let aspect = || f64::from(side(0)) / f64::from(side(1));
+        let (camera, mouse) = (|| *self.camera.lock(), || *self.mouse.lock());
+        let lanes = |first: [f32; 2], second: [f32; 2]| {
+            Reading::Vector(Vec4::new(first[0], first[1], second[0], second[1]))
+        };
+        Reading::Number(match source {
+            LiveValue::Step => Number::Whole(run.step.into()),
+            LiveValue::Iteration => Number::Whole(run.iteration.into()),
+            LiveValue::Serial => Number::Whole(run.serial.into()),
+            LiveValue::Time => Number::Real(self.clock().time(run.step)),
             LiveValue::Dt => Number::Real(self.clock().dt),
-            LiveValue::Aspect => Number::Real(f64::from(side(0)) / f64::from(side(1))),
+            LiveValue::Aspect => Number::Real(aspect()),
             LiveValue::Width => Number::Whole(side(0).into()),
             LiveValue::Height => Number::Whole(side(1).into()),
-            LiveValue::Knob(index) => Number::Knob(self.knobs[index].get()),
-        }
+            LiveValue::Knob(index) if self.knobs[index].lane_count() == 1 => {
+                Number::Knob(self.knobs[index].get())
+            }
+            LiveValue::Knob(index) => return Reading::VectorKnob(&self.knobs[index]),
+            LiveValue::Mouse => return lanes(mouse().position, mouse().buttons.map(f32::from)),
+            LiveValue::MouseMotion => return lanes(mouse().motion, [0.0; 2]),
+            LiveValue::Eye => return Reading::Vector(camera().eye.extend(1.0)),
+            LiveValue::View => return Reading::Matrix(camera().view()),
+            LiveValue::Projection => return Reading::Matrix(camera().projection(aspect() as f32)),
+            LiveValue::ViewProjection => {
+                return Reading::Matrix(camera().projection(aspect() as f32) * camera().view());
+            }
+        })
     }
 }

@@ -5,14 +5,14 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use ash::vk;
-use field_frame::Blend;
+use field_frame::{Blend, Run};
 use field_program::Prepared;
 use field_push::{Access, BufferLayout, BufferRef, ImageRef, Scalar, Type};
 
 use super::values::LiveValue;
-use super::{Binding, Evaluated, Half, Limits, ProgramPlan, Resources, Values};
+use super::{Binding, Evaluated, Limits, ProgramPlan, Resources, Values};
 use crate::Result;
-use crate::file::{ImageSpec, KeyPlace, Role, SceneFile, Stored};
+use crate::file::{Half, ImageSpec, KeyPlace, Role, SceneFile, Stored};
 
 /// One binding of a buffer or an image, or a draw into one.
 pub(crate) struct View {
@@ -31,6 +31,11 @@ pub(crate) struct View {
 impl View {
     pub(super) fn may_write(&self) -> bool {
         self.access.is_none_or(|access| access.writes)
+    }
+
+    /// Whether the member is a number, through which a shader can do anything to the buffer.
+    pub(super) fn is_bare_address(&self) -> bool {
+        matches!(self.half.of, Stored::Buffer(_)) && !matches!(self.ty, Some(Type::Reference { .. }))
     }
 
     pub(super) fn layout(&self) -> Option<&Arc<BufferLayout>> {
@@ -54,12 +59,15 @@ impl ProgramPlan {
     ) -> Result<Vec<View>> {
         let mut bindings = prepared.bindings().map_err(|error| self.error(&self.spec.place, error))?;
         let (mut views, mut roots) = (Vec::new(), Vec::new());
+        // The time is zero at step 0, so only the next shows whether it is too small for its member.
+        let mut run = Run::default();
+        run.step = 1;
         for Binding { member, place, expression } in &self.bindings {
             // A reload may have removed the member, whose binding then waits for it to come back.
             let Ok(root) = bindings.root_of(member).map(str::to_owned) else { continue };
             let noted = Noted { images: &file.images, ..Noted::default() };
-            // The time is zero at step 0, so only the next shows whether it is too small for its member.
-            let value = Evaluated { expression, values, resources: &noted, step: 1 };
+
+            let value = Evaluated { expression, values, resources: &noted, run };
             bindings.bind(member, value).map_err(|error| self.error(place, error))?;
             noted.narrow(limits);
             for (half, ty) in noted.seen.into_inner() {
@@ -78,6 +86,17 @@ impl ProgramPlan {
         }
         views.extend(self.view_of_target(program));
         Ok(views)
+    }
+
+    /// The same for code that is running, and so fits the bindings.
+    pub(super) fn views_of_edited(
+        &self,
+        program: usize,
+        prepared: &Prepared,
+        file: &SceneFile,
+        values: &Values,
+    ) -> Vec<View> {
+        self.views(program, prepared, file, values, &mut Limits::none(file)).unwrap_or_default()
     }
 
     fn view_of_target(&self, program: usize) -> Option<View> {
@@ -109,8 +128,7 @@ struct Noted<'a> {
 impl Noted<'_> {
     fn narrow(&self, limits: &mut Limits) {
         for (knob, fitting) in self.integer_knobs.take() {
-            let limits = &mut limits.whole[knob];
-            *limits = limits.start().max(*fitting.start())..=limits.end().min(*fitting.end());
+            limits.narrow(knob, fitting);
         }
         for float in self.floats.take() {
             if !limits.floats.contains(&float) {
@@ -121,12 +139,12 @@ impl Noted<'_> {
 }
 
 impl Resources for Noted<'_> {
-    fn buffer(&self, index: usize, previous: bool, _step: u64, seen_as: &Type) -> BufferRef {
+    fn buffer(&self, index: usize, previous: bool, seen_as: &Type) -> BufferRef {
         self.seen.borrow_mut().push((Half { of: Stored::Buffer(index), previous }, seen_as.clone()));
         BufferRef::new("", vk::Handle::from_raw(1), 1, 1 << 32)
     }
 
-    fn image(&self, index: usize, previous: bool, _step: u64, seen_as: &Type) -> ImageRef {
+    fn image(&self, index: usize, previous: bool, seen_as: &Type) -> ImageRef {
         if *seen_as != Type::Sampler {
             self.seen.borrow_mut().push((Half { of: Stored::Image(index), previous }, seen_as.clone()));
         }

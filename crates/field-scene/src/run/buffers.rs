@@ -11,6 +11,7 @@ use field_memory::{Buffer, Policy};
 use super::halves::Halves;
 use super::transfer::{Amend, Upload, download};
 use crate::file::{BufferSpec, Element};
+use crate::plan::addresses::Relocation;
 use crate::plan::{Packing, buffer_fact, size_text};
 use crate::{Error, Outline, Result};
 
@@ -19,15 +20,22 @@ pub(super) struct SceneBuffer {
     packing: Packing,
 }
 
-/// Allocates every buffer, filled with zeros, once they and the images are known to fit.
-pub(super) fn allocate(outline: &Outline, gpu: &Gpu) -> Result<Vec<SceneBuffer>> {
+/// Allocates every buffer, filled with zeros, once they and the images are known to fit. `shared` may give one to use in its place.
+pub(super) fn allocate<'a>(
+    outline: &Outline,
+    gpu: &Gpu,
+    shared: impl Fn(usize) -> Option<&'a SceneBuffer>,
+) -> Result<Vec<SceneBuffer>> {
     check_room(outline, gpu)?;
-    let allocate = |(spec, packing): (&BufferSpec, &Packing)| {
+    let allocate = |(index, (spec, packing)): (usize, (&BufferSpec, &Packing))| {
         let make = || gpu.buffer(&spec.name).zeroed(spec.policy, packing.bytes(spec.count) as usize);
-        let halves = Halves::new(spec.ping_pong, make).map_err(|error| spec.place.blame(error))?;
+        let halves = match shared(index) {
+            Some(old) => old.halves.share(),
+            None => Halves::new(spec.ping_pong, make).map_err(|error| spec.place.blame(error))?,
+        };
         Ok(SceneBuffer { halves, packing: packing.clone() })
     };
-    outline.buffers().iter().zip(&outline.packings).map(allocate).collect()
+    outline.buffers().iter().zip(&outline.packings).enumerate().map(allocate).collect()
 }
 
 fn check_room(outline: &Outline, gpu: &Gpu) -> Result<()> {
@@ -65,7 +73,7 @@ impl SceneBuffer {
         gpu: &mut Gpu,
         read: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<T>,
     ) -> Result<T> {
-        let head = self.head_of(self.halves.newest_after(gpu.steps()), gpu)?;
+        let head = self.head_of(self.halves.newest(), gpu)?;
         let mut upload = Upload::new(self.halves.distinct(), &self.packing, head, gpu);
         let outcome = read(&mut |piece| upload.push(piece))?;
         upload.finish().map(|()| outcome)
@@ -75,22 +83,40 @@ impl SceneBuffer {
         Ok(if self.packing.head == 0 { Vec::new() } else { half.read(gpu, ..self.packing.head)? })
     }
 
-    pub(super) fn record_clear(&self, recorder: &Recorder) {
-        for half in self.halves.distinct() {
-            recorder.barrier(Work::Transfer);
-            // SAFETY: the recorder is recording, and the buffer is freed only after this submission has finished.
-            unsafe {
-                recorder.device().raw().cmd_fill_buffer(recorder.commands(), half.raw(), 0, vk::WHOLE_SIZE, 0)
-            };
+    /// Takes the contents of a buffer of the same type and count, by way of the host, which moves the addresses in them.
+    pub(super) fn copy_from<'a>(
+        &self,
+        old: &Self,
+        gpu: &mut Gpu,
+        relocation: impl Fn() -> Relocation<'a>,
+    ) -> Result<()> {
+        for (half, old_half) in self.halves.continuing(&old.halves) {
+            let (mut bytes, mut relocation) = (Vec::new(), relocation());
+            // A shader may use the padding through another type, so it is kept where it can be.
+            let plain = Packing::padded(1, 1);
+            let [from, to] =
+                if old.packing == self.packing { [&plain; 2] } else { [&old.packing, &self.packing] };
+            download(old_half, from, gpu, &mut bytes)?;
+            let mut head = if from.head > 0 { old.head_of(old_half, gpu)? } else { Vec::new() };
+            head.resize(to.head, 0);
+            let has_work = relocation.has_work();
+            let mut amend = |first, words: &mut [u32]| relocation.amend(first, words);
+            let mut upload = Upload::new(std::slice::from_ref(half), to, head, gpu);
+            if has_work {
+                upload = upload.amending(&mut amend);
+            }
+            upload.push(&bytes)?;
+            upload.finish()?;
         }
+        Ok(())
     }
 
-    /// Copies one half, as step 0 names it, over the other.
+    /// Copies one half over the other.
     pub(super) fn record_mirror(&self, from_previous: bool, recorder: &Recorder) {
         if let Some((from, to)) = self.halves.to_mirror(from_previous).filter(|(from, _)| !from.is_empty()) {
             let whole = [vk::BufferCopy::default().size(from.bytes())];
             recorder.barrier(Work::Transfer);
-            // SAFETY: as in `record_clear`; the halves are distinct and of one size.
+            // SAFETY: the recorder is recording, and the buffers are freed only after this submission has finished. The halves are distinct and of one size.
             unsafe {
                 recorder.device().raw().cmd_copy_buffer(recorder.commands(), from.raw(), to.raw(), &whole)
             };
@@ -99,7 +125,7 @@ impl SceneBuffer {
 
     /// The elements of the newest half, without padding.
     pub(super) fn write_newest(&self, gpu: &mut Gpu, out: &mut dyn Write) -> Result<()> {
-        download(self.halves.newest_after(gpu.steps()), &self.packing, gpu, out)
+        download(self.halves.newest(), &self.packing, gpu, out)
     }
 
     /// How a checkpoint holds it. Numbers keep their padding, which a shader may use through another type.

@@ -24,6 +24,11 @@ fn knob_key(name: &str) -> String {
     format!("knobs/{}", name.escape_debug())
 }
 
+/// It is there only for a pass that has not run once a step.
+fn serial_key(pass: &str) -> String {
+    format!("serials/{pass}")
+}
+
 fn address_key(half: &str) -> String {
     format!("addresses/{half}")
 }
@@ -58,7 +63,7 @@ impl Resumption {
             let remedy = Setting::AllowChanges.when("to go on all the same");
             return Err(Error::unresumable("an error stopped the checkpoint's last step part-way", remedy));
         }
-        SceneClock::resumed(&mut self.checkpoint, outline.file.clock.dt(), self.allow_changes, notices)
+        SceneClock::resumed(&mut self.checkpoint, outline.file.params.dt(), self.allow_changes, notices)
     }
 }
 
@@ -79,7 +84,7 @@ impl Simulation {
         let steps = gpu.steps();
         let mut to = CheckpointWriter::new(out, &self.identity(), steps)?;
         for (buffer, spec) in self.world.buffers.iter().zip(self.outline.buffers()) {
-            for (name, half) in buffer.halves.named(&spec.name, steps) {
+            for (name, half) in buffer.halves.named(&spec.name) {
                 buffer.save_half(spec, (&name, half), &mut to, gpu)?;
                 if self.outline.address_use.is_any() {
                     to.numbers(&address_key(&name), Scalar::U64, &[], half.address().to_le_bytes().into())?;
@@ -87,13 +92,26 @@ impl Simulation {
             }
         }
         for (halves, spec) in self.world.images.iter().zip(self.outline.images()) {
-            for (name, half) in halves.named(&spec.name, steps) {
+            for (name, half) in halves.named(&spec.name) {
                 images::write_npy(spec, half, gpu, to.entry(&name)?)?;
             }
         }
         self.save_slots(&mut to)?;
         for knob in self.knobs() {
-            to.numbers(&knob_key(knob.name()), Scalar::F64, &[], knob.get().to_le_bytes().into())?;
+            let shape = Vec::from_iter(Some(knob.lane_count() as u64).filter(|&lanes| lanes > 1));
+            to.numbers(
+                &knob_key(knob.name()),
+                Scalar::F64,
+                &shape,
+                bytemuck::cast_slice(&knob.lanes()).to_vec(),
+            )?;
+        }
+        for program in self.outline.script.step.programs() {
+            let (key, serial) =
+                (serial_key(&self.outline.programs[program].spec.label), self.programs[program].serial());
+            if serial != steps {
+                to.numbers(&key, Scalar::U64, &[], serial.to_le_bytes().into())?;
+            }
         }
         self.world.values.clock().save(&mut to)?;
         self.instruments.0.iter().try_for_each(|instrument| instrument.save(&mut to, gpu))?;
@@ -117,7 +135,7 @@ impl Simulation {
             .unwrap_or_else(|| self.outline.programs[program].modules.clone())
     }
 
-    fn identity(&self) -> Identity {
+    pub(super) fn identity(&self) -> Identity {
         self.outline.identity_with(|program| self.code_run_by(program))
     }
 
@@ -125,7 +143,7 @@ impl Simulation {
         let mut notices = Vec::new();
         self.restore_buffers(from, gpu, &mut notices)?;
         for (halves, spec) in self.world.images.iter().zip(self.outline.images()) {
-            for (name, half) in halves.named(&spec.name, from.checkpoint.step()) {
+            for (name, half) in halves.named(&spec.name) {
                 notices.extend(
                     images::restore_half(spec, (&name, half), &mut from.checkpoint, gpu)?.map(Notice::from),
                 );
@@ -136,6 +154,12 @@ impl Simulation {
         self.unheard_reports();
         let mut differences = self.restore_knobs(from, &mut notices)?;
         gpu.set_steps(from.checkpoint.step());
+        for program in self.outline.script.step.programs() {
+            let key = serial_key(&self.outline.programs[program].spec.label);
+            let stored =
+                from.checkpoint.contains(&key).then(|| from.checkpoint.whole_number(&key)).transpose()?;
+            self.programs[program].set_serial(stored.unwrap_or(gpu.steps()));
+        }
         self.instruments.0.iter().try_for_each(|instrument| instrument.restore(from, &mut notices))?;
         self.restore_faults(&mut from.checkpoint, from.allow_changes)?;
         if from.checkpoint.identity().check(&self.identity()).is_err() {
@@ -154,15 +178,21 @@ impl Simulation {
     fn restore_knobs(&self, from: &mut Resumption, notices: &mut Vec<Notice>) -> Result<Vec<String>> {
         let mut differences = Vec::new();
         for knob in self.knobs() {
-            let (name, key, own) = (knob.name(), knob_key(knob.name()), knob.get());
+            let (name, key, own) = (knob.name(), knob_key(knob.name()), knob.to_string());
+            let is_stored = from.checkpoint.contains(&key);
+            let mut stored = || {
+                Ok::<Vec<f64>, Error>(bytemuck::pod_collect_to_vec(
+                    from.checkpoint.array(&key, Scalar::F64)?.bytes(),
+                ))
+            };
             if from.given_knobs.iter().any(|given| given == name) {
-                let old = from.checkpoint.number(&key).ok().filter(|&old| old != own);
-                differences.extend(old.map(|old| format!("at {name} = {old}")));
-            } else if from.checkpoint.contains(&key) {
-                let value = from.checkpoint.number(&key)?;
-                knob.set(value).map_err(|why| {
+                let old = stored().ok().filter(|old| *old != knob.lanes());
+                differences.extend(old.map(|old| format!("at {name} = {}", knob.text_of(&old))));
+            } else if is_stored {
+                knob.set_lanes(&stored()?).map_err(|why| {
                     Error::invalid(format_args!("the checkpoint's `{key}` does not fit: {why}"))
                 })?;
+                let value = knob.to_string();
                 let note = format_args!("the knob `{name}` is {value} as in the checkpoint, not {own}");
                 notices.extend(
                     (value != own).then(|| Notice::note(note, Setting::Knob.when("for another value"))),
@@ -174,9 +204,9 @@ impl Simulation {
 
     fn restore_buffers(&self, from: &mut Resumption, gpu: &mut Gpu, notices: &mut Vec<Notice>) -> Result<()> {
         let (outline, checkpoint) = (&*self.outline, &mut from.checkpoint);
-        let (steps, buffers) = (checkpoint.step(), || self.world.buffers.iter().zip(outline.buffers()));
+        let buffers = || self.world.buffers.iter().zip(outline.buffers());
         let mut moved = Vec::new();
-        for (name, half) in buffers().flat_map(|(buffer, spec)| buffer.halves.named(&spec.name, steps)) {
+        for (name, half) in buffers().flat_map(|(buffer, spec)| buffer.halves.named(&spec.name)) {
             if checkpoint.contains(&address_key(&name)) {
                 let start = checkpoint.whole_number(&address_key(&name))?;
                 moved.push(Moved {
@@ -191,7 +221,7 @@ impl Simulation {
             let setups: Vec<_> = setups
                 .filter(|plan| [true, false].into_iter().any(|it| plan.may_change(Stored::Buffer(index), it)))
                 .collect();
-            for (name, half) in buffer.halves.named(&spec.name, steps) {
+            for (name, half) in buffer.halves.named(&spec.name) {
                 let mut relocation = Relocation::new(&outline.address_use, index, &moved);
                 if spec.lane() != Scalar::F32 && setups.iter().any(|plan| plan.exposes_addresses) {
                     relocation.suspect_numbers_like(half.address());

@@ -2,11 +2,12 @@
 
 use std::io::Write;
 
-use field_checkpoint::Scalar;
+use field_checkpoint::{Scalar, write_npy_header};
 use field_frame::Gpu;
 
 use super::{Simulation, images};
 use crate::file::Stored;
+use crate::instruments::ScenePool;
 use crate::texels::write_png;
 use crate::{Error, Result};
 
@@ -40,9 +41,7 @@ impl Simulation {
         let out = &mut bytemuck::cast_slice_mut::<T, u8>(&mut lanes);
         match stored {
             Stored::Buffer(index) => self.world.buffers[index].write_newest(gpu, out)?,
-            Stored::Image(index) => {
-                self.world.images[index].newest_after(gpu.steps()).read_bytes_into(gpu, 0, out)?
-            }
+            Stored::Image(index) => self.world.images[index].newest().read_bytes_into(gpu, 0, out)?,
         }
         Ok(lanes)
     }
@@ -67,8 +66,15 @@ impl Simulation {
     }
 
     /// Writes the newest contents of a buffer or an image as a `.npy` file, in the shape that its spec gives. It goes in
-    /// pieces.
+    /// pieces. For a pool, it writes the places of the living.
     pub fn write_npy(&self, gpu: &mut Gpu, name: &str, out: &mut dyn Write) -> Result<()> {
+        if let Some(ScenePool { pool, .. }) =
+            self.outline.pool(name).and_then(|(index, _)| self.instruments.get(index))
+        {
+            let places = pool.living_places(gpu)?;
+            write_npy_header(out, Scalar::U32, &[places.len() as u64])?;
+            return Ok(out.write_all(bytemuck::cast_slice(&places))?);
+        }
         match self.outline.stored(name)? {
             Stored::Buffer(index) => {
                 let spec = &self.outline.buffers()[index];
@@ -76,7 +82,7 @@ impl Simulation {
                 self.world.buffers[index].write_newest(gpu, out)
             }
             Stored::Image(index) => {
-                let newest = self.world.images[index].newest_after(gpu.steps());
+                let newest = self.world.images[index].newest();
                 images::write_npy(&self.outline.images()[index], newest, gpu, out)
             }
         }
@@ -85,7 +91,7 @@ impl Simulation {
     /// Writes the newest contents of a 2D image as a PNG file, of 8 bits a sample if its lanes have no more, and else of 16.
     /// Floats are clamped to between 0 and 1.
     pub fn write_png(&self, gpu: &mut Gpu, name: &str, out: &mut dyn Write) -> Result<()> {
-        let image = self.world.images[self.outline.flat_image(name)?].newest_after(gpu.steps());
+        let image = self.world.images[self.outline.flat_image(name)?].newest();
         write_png(out, [image.size()[0], image.size()[1]], image.format(), |take| {
             images::download(image, gpu, take)
         })

@@ -14,7 +14,7 @@ use crate::{Error, Knob, Notice, Outline, Result};
 pub(super) struct Heard {
     /// Of the last report of each shader and slot. One that is not here has had only its first.
     revisions: HashMap<String, u64>,
-    advice: Vec<Diagnostic>,
+    pub(super) advice: Vec<Diagnostic>,
     /// Why the shaders that now run without the guard do.
     pub(super) unguarded: Vec<Diagnostic>,
 }

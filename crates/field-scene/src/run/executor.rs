@@ -7,9 +7,9 @@ use field_frame::{Folded, Frame, Gpu, Grid, Groups, Living, Target, Threads, Ver
 
 use super::merger::Merger;
 use super::programs::{Runnable, World};
-use crate::file::{DrawSize, Size, Stored};
+use crate::file::{DrawSize, Half, Loop, Size, Stored};
 use crate::instruments::{Instruments, ScenePool};
-use crate::plan::{Dispatch, Operation};
+use crate::plan::{Dispatch, Operation, Schedule};
 use crate::{Error, Outline, Result};
 
 pub(super) struct Executor<'a> {
@@ -17,6 +17,9 @@ pub(super) struct Executor<'a> {
     pub(super) world: &'a World,
     pub(super) instruments: &'a Instruments,
     pub(super) programs: &'a mut [Runnable],
+    pub(super) schedule: Schedule<'a>,
+    /// By image. Each keeps the depth of a step's draws into it.
+    pub(super) image_targets: &'a mut HashMap<usize, Target>,
     /// What only some operations need.
     pub(super) target: Option<&'a mut Target>,
     pub(super) mergers: Option<&'a mut HashMap<usize, Merger>>,
@@ -34,11 +37,8 @@ impl Executor<'_> {
             Operation::Background([red, green, blue]) => {
                 frame.clear(self.target.as_mut().ok_or_else(misplaced)?, [red, green, blue, 1.0])?;
             }
-            Operation::Clear(Stored::Buffer(index)) => buffers[index].record_clear(frame.recorder()),
-            Operation::Clear(Stored::Image(index)) => images[index]
-                .distinct()
-                .iter()
-                .try_for_each(|half| half.record_clear(frame.recorder(), [0.0; 4]))?,
+            Operation::Repeat(ref looping, ref body) => self.repeat(looping, body, frame)?,
+            Operation::Zero(half) => self.zero(half, frame)?,
             Operation::Mirror { of: Stored::Buffer(index), from_previous } => {
                 buffers[index].record_mirror(from_previous, frame.recorder())
             }
@@ -54,6 +54,7 @@ impl Executor<'_> {
             }
             Operation::EndPasses => {
                 frame.end_step()?;
+                self.image_targets.values_mut().for_each(Target::clear_depth);
                 self.has_dispatched = true;
                 self.instruments.0.iter().try_for_each(|it| it.after_step(frame.recorder()))?
             }
@@ -64,13 +65,97 @@ impl Executor<'_> {
         Ok(())
     }
 
-    fn dispatch(&mut self, dispatch: &Dispatch, frame: &mut Frame<'_>) -> Result<()> {
-        let grid: Grid = match dispatch.size {
+    /// Records the passes of one step, with the turns of its ping-pongs.
+    pub(super) fn step(&mut self, frame: &mut Frame<'_>) -> Result<()> {
+        let (outline, world) = (self.outline, self.world);
+        let ping_pongs =
+            || outline.file.stored().filter(|&(.., is_ping_pong)| is_ping_pong).map(|(stored, ..)| stored);
+        for stored in ping_pongs() {
+            world.turns(stored).begin_step();
+            if self.schedule.turns_at_start(&outline.script, stored) {
+                world.turns(stored).turn();
+            }
+        }
+        let recorded = self.run(&outline.script.step, frame);
+        ping_pongs().for_each(|stored| world.turns(stored).end_step(self.has_dispatched));
+        recorded
+    }
+
+    /// The setup writes by the plain name, as a step does, but step 0 is to go on from `.previous`.
+    pub(super) fn set_up(&mut self, frame: &mut Frame<'_>) -> Result<()> {
+        let (outline, world) = (self.outline, self.world);
+        let turn_all = || outline.file.stored().for_each(|(stored, ..)| world.turns(stored).turn());
+        turn_all();
+        let recorded = self.run(&outline.script.setup, frame);
+        turn_all();
+        recorded
+    }
+
+    /// Fails now for what the device would refuse only once a pass or a draw is due.
+    pub(super) fn rehearse(&mut self) -> Result<()> {
+        for dispatch in self.outline.script.dispatches() {
+            let grid = self.grid(dispatch.size)?;
+            self.programs[dispatch.program]
+                .rehearse(0, Some(&grid))
+                .map_err(|error| dispatch.place.blame(error))?;
+        }
+        let mut programs = self.programs.iter_mut().zip(&self.outline.programs);
+        programs.try_for_each(|(program, plan)| {
+            program.rehearse(0, None).map_err(|error| plan.spec.place.blame(error))
+        })
+    }
+
+    fn repeat(&mut self, looping: &Loop, body: &Operation, frame: &mut Frame<'_>) -> Result<()> {
+        let iterations = self.schedule.iterations(looping);
+        if iterations == 0 {
+            return Ok(());
+        }
+        let is_renewed = |stored: &&Stored| self.schedule.renews(body, **stored) == Some(true);
+        let swapped: Vec<_> =
+            looping.swap.iter().filter(is_renewed).map(|&stored| self.world.turns(stored)).collect();
+        let mut iterate = |frame: &mut Frame<'_>| {
+            swapped.iter().for_each(|halves| halves.turn());
+            self.run(body, frame)
+        };
+        if looping.repeat.is_some() {
+            frame.repeat(iterations, |frame| iterate(frame))
+        } else {
+            iterate(frame)
+        }
+    }
+
+    fn zero(&mut self, Half { of, previous }: Half, frame: &mut Frame<'_>) -> Result<()> {
+        if !previous {
+            self.world.turns(of).turn_if_held();
+        }
+        match of {
+            Stored::Buffer(index) => frame.zero(self.world.buffers[index].halves.at(previous))?,
+            Stored::Image(index) => {
+                self.world.images[index].at(previous).record_clear(frame.recorder(), [0.0; 4])?
+            }
+        }
+        self.has_dispatched = true;
+        Ok(())
+    }
+
+    fn part_halves_for(&self, program: usize) {
+        self.schedule.writes[program]
+            .needing_two_halves()
+            .for_each(|stored| self.world.turns(stored).turn_if_held());
+    }
+
+    fn grid(&self, size: Size) -> Result<Grid> {
+        Ok(match size {
             Size::Threads(axes) => Threads(axes).into(),
             Size::Groups(axes) => Groups(axes).into(),
             Size::Folded(threads) => Folded(threads).into(),
             Size::Living { pool, .. } => Living(self.pool(pool)?).into(),
-        };
+        })
+    }
+
+    fn dispatch(&mut self, dispatch: &Dispatch, frame: &mut Frame<'_>) -> Result<()> {
+        let grid = self.grid(dispatch.size)?;
+        self.part_halves_for(dispatch.program);
         let Runnable::Kernel(kernel) = &mut self.programs[dispatch.program] else { return Err(misplaced()) };
         // SAFETY: every bound buffer is alive and has a stride that fits. The guard keeps a shader within them, or
         // else whoever started the scene has promised it.
@@ -91,14 +176,22 @@ impl Executor<'_> {
             Some(pool) => Vertices(count.vertices).for_each(self.pool(pool)?),
             None => Vertices(count.vertices).instances(count.instances),
         };
-        // The step that the passes began is the frame's newest.
-        let image = into.map(|index| self.world.images[index].newest_after(frame.step()));
-        let mut image = image.map(Target::of).transpose()?;
-        let (Runnable::Draw(draw), Some(target)) =
-            (&mut self.programs[program], image.as_mut().or(self.target.as_deref_mut()))
-        else {
+        self.part_halves_for(program);
+        let target =
+            match into.map(|index| (self.image_targets.entry(index), self.world.images[index].newest())) {
+                Some((Entry::Vacant(entry), image)) => Some(entry.insert(Target::of(image)?)),
+                Some((Entry::Occupied(entry), image)) => {
+                    let target = entry.into_mut();
+                    target.switch_to(image)?;
+                    Some(target)
+                }
+                None => self.target.as_deref_mut(),
+            };
+        let (Runnable::Draw(draw), Some(target)) = (&mut self.programs[program], target) else {
             return Err(misplaced());
         };
+        // A picture must not depend on how many have been drawn.
+        draw.set_serial(frame.recorder().step());
         // SAFETY: as for a dispatch.
         unsafe { frame.draw(draw, target, vertices) }
             .map_err(|error| self.outline.programs[program].spec.place.blame(error))
@@ -117,7 +210,7 @@ pub(super) fn mergers_for(
     gpu: &Gpu,
 ) -> Result<HashMap<usize, Merger>> {
     let mut mergers = HashMap::new();
-    for leaf in operations.leaves() {
+    for leaf in operations.all() {
         if let Operation::MergeHalves { buffer } = *leaf
             && let Entry::Vacant(entry) = mergers.entry(buffer)
         {

@@ -10,9 +10,21 @@ use field_memory::Image;
 use super::halves::Halves;
 use super::transfer::{PIECE_BYTES, flush};
 use crate::plan::image_fact;
-use crate::{ImageSpec, Result};
+use crate::{ImageSpec, Outline, Result};
 
-pub(super) fn allocate(spec: &ImageSpec, gpu: &Gpu) -> Result<Halves<Image>> {
+/// Allocates every image, filled with zeros. `shared` may give one to use in its place.
+pub(super) fn allocate<'a>(
+    outline: &Outline,
+    gpu: &Gpu,
+    shared: impl Fn(usize) -> Option<&'a Halves<Image>>,
+) -> Result<Vec<Halves<Image>>> {
+    let specs = outline.images().iter().enumerate();
+    specs
+        .map(|(index, spec)| shared(index).map_or_else(|| allocate_one(spec, gpu), |old| Ok(old.share())))
+        .collect()
+}
+
+fn allocate_one(spec: &ImageSpec, gpu: &Gpu) -> Result<Halves<Image>> {
     let make = || {
         let image = gpu.image(&spec.name, &spec.size, spec.format).sampler(spec.sampler);
         if spec.has_mips { image.mips() } else { image }.zeroed()

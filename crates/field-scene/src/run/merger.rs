@@ -18,7 +18,7 @@ pub(super) struct Merger {
 
 impl Merger {
     pub(super) fn new(buffer: &SceneBuffer, gpu: &Gpu) -> Result<Self> {
-        let (previous, current) = (buffer.halves.at(true, 0), buffer.halves.at(false, 0));
+        let (previous, current) = (buffer.halves.at(true), buffer.halves.at(false));
         // A buffer has room up to a whole word.
         let words = current.len().div_ceil(size_of::<u32>());
         let [previous, current] =

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use field_core::{Diagnostic, Instrument};
-use field_frame::{Draw, Gpu, Kernel, PreparedProgram, Program};
+use field_frame::{Draw, Gpu, Grid, Kernel, PreparedProgram, Program, Run};
 use field_guard::Guard;
 use field_memory::Image;
 use field_push::{BufferRef, ImageRef, Target, Type};
 use field_slot::Editor;
 
 use super::buffers::SceneBuffer;
-use super::halves::Halves;
+use super::halves::{Halves, Turns};
+use crate::file::Stored;
 use crate::instruments::Instruments;
 use crate::plan::{Binding, Evaluated, Expression, ProgramPlan, Resources, Unbuilt, Values, sole_array};
 use crate::{Outline, Result, parallel};
@@ -22,9 +23,18 @@ pub(super) struct World {
     pub(super) images: Vec<Halves<Image>>,
 }
 
+impl World {
+    pub(super) fn turns(&self, stored: Stored) -> &dyn Turns {
+        match stored {
+            Stored::Buffer(index) => &self.buffers[index].halves,
+            Stored::Image(index) => &self.images[index],
+        }
+    }
+}
+
 impl Resources for World {
-    fn buffer(&self, index: usize, previous: bool, step: u64, seen_as: &Type) -> BufferRef {
-        let buffer = BufferRef::from(self.buffers[index].halves.at(previous, step));
+    fn buffer(&self, index: usize, previous: bool, seen_as: &Type) -> BufferRef {
+        let buffer = BufferRef::from(self.buffers[index].halves.at(previous));
         // The plan has judged this view. Naming its stride makes a reloaded shader keep to it.
         match sole_array(seen_as) {
             Some((_, stride)) => buffer.with_stride(stride),
@@ -32,8 +42,8 @@ impl Resources for World {
         }
     }
 
-    fn image(&self, index: usize, previous: bool, step: u64, _: &Type) -> ImageRef {
-        self.images[index].at(previous, step).into()
+    fn image(&self, index: usize, previous: bool, _: &Type) -> ImageRef {
+        self.images[index].at(previous).into()
     }
 }
 
@@ -42,20 +52,27 @@ pub(super) enum Runnable {
     Draw(Draw),
 }
 
-impl Runnable {
-    pub(super) fn editor(&self) -> Option<&Editor> {
-        match self {
-            Self::Kernel(kernel) => kernel.editor(),
-            Self::Draw(draw) => draw.editor(),
-        }
-    }
+/// Gives `Runnable` these methods of either kind of program.
+macro_rules! forward {
+    ($(fn $method:ident($this:ident: $receiver:ty $(, $argument:ident: $kind:ty)*) -> $result:ty;)*) => {
+        impl Runnable {$(
+            pub(super) fn $method($this: $receiver $(, $argument: $kind)*) -> $result {
+                match $this {
+                    Self::Kernel(kernel) => kernel.$method($($argument),*),
+                    Self::Draw(draw) => draw.$method($($argument),*),
+                }
+            }
+        )*}
+    };
+}
 
-    pub(super) fn why_unguarded(&self) -> Option<Diagnostic> {
-        match self {
-            Self::Kernel(kernel) => kernel.why_unguarded(),
-            Self::Draw(draw) => draw.why_unguarded(),
-        }
-    }
+forward! {
+    fn editor(self: &Self) -> Option<&Editor>;
+    fn why_unguarded(self: &Self) -> Option<Diagnostic>;
+    fn pipelines_replaced(self: &Self) -> u64;
+    fn serial(self: &Self) -> u64;
+    fn set_serial(self: &mut Self, serial: u64) -> ();
+    fn rehearse(self: &mut Self, step: u64, grid: Option<&Grid>) -> field_core::Result<()>;
 }
 
 /// An expression with all that it needs, for a closure to own.
@@ -63,13 +80,13 @@ impl Runnable {
 struct OwnedValue {
     expression: Arc<Expression>,
     world: Arc<World>,
-    step: u64,
+    run: Run,
 }
 
 impl field_push::Value for OwnedValue {
     fn write(&self, to: Target<'_>) -> field_push::Result<()> {
         let (values, resources) = (&self.world.values, &*self.world);
-        Evaluated { expression: &self.expression, values, resources, step: self.step }.write(to)
+        Evaluated { expression: &self.expression, values, resources, run: self.run }.write(to)
     }
 }
 
@@ -106,7 +123,7 @@ impl Maker<'_> {
         let value_of = |binding: &Binding| OwnedValue {
             expression: binding.expression.clone(),
             world: self.world.clone(),
-            step: 0,
+            run: Run::default(),
         };
         // A closure is not asked until its first pass, so each is tried as a value first.
         for binding in &plan.bindings {
@@ -118,7 +135,7 @@ impl Maker<'_> {
         for binding in plan.bindings.iter().filter(|binding| binding.expression.varies(&self.outline.file)) {
             let value = value_of(binding);
             program
-                .bind_with(&binding.member, move |step| OwnedValue { step, ..value.clone() })
+                .bind_with_run(&binding.member, move |run| OwnedValue { run, ..value.clone() })
                 .map_err(|error| binding.place.blame(error))?;
         }
         Ok(program)

@@ -1,12 +1,13 @@
 //! The loop without a window: many steps a submission, and no submission long enough to trip a driver's watchdog.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use field_frame::{Gpu, Timing};
 
 use super::Simulation;
 use super::unseen_draws::UnseenDraws;
-use crate::Result;
+use crate::{Outline, Result};
 
 /// Long enough to hide the cost of submitting, short enough for a stop and for edits to feel immediate.
 const SUBMISSION: Duration = Duration::from_millis(10);
@@ -50,6 +51,8 @@ fn a_step((steps, time): (u64, Duration)) -> Option<f64> {
 /// draws that a scene's statistics depend on, which are left out of its [`speed`](Self::speed).
 #[derive(Debug)]
 pub struct Stepper {
+    /// The scene that it has been running, which a reload replaces.
+    outline: Arc<Outline>,
     unseen_draws: Option<UnseenDraws>,
     wanted: u64,
     done: u64,
@@ -64,6 +67,7 @@ impl Stepper {
         let unseen_draws = UnseenDraws::new(simulation, gpu)?;
         gpu.take_timing()?;
         Ok(Self {
+            outline: simulation.outline.clone(),
             unseen_draws,
             wanted: steps,
             done: 0,
@@ -95,13 +99,23 @@ impl Stepper {
         if self.done == self.wanted {
             return Ok(false);
         }
+        if !Arc::ptr_eq(&self.outline, &simulation.outline) {
+            (self.outline, self.unseen_draws, self.batch) =
+                (simulation.outline.clone(), UnseenDraws::new(simulation, gpu)?, 1);
+            self.leave_untimed(gpu)?;
+        }
         let until_next_draw = self.draw_if_due(simulation, gpu)?;
         self.batch = self.batch.min(most).min(until_next_draw).clamp(1, self.wanted - self.done);
         let mut frame = gpu.frame()?;
         if should_stop() {
             return Ok(false);
         }
-        (0..self.batch).try_for_each(|_| simulation.record_step(&mut frame))?;
+        let (tick, planned) = (frame.recorder().tick(), std::mem::take(&mut self.batch));
+        // A step that needed several submissions was long, and whoever wants to stop has waited for it.
+        while self.batch < planned && frame.recorder().tick() == tick {
+            simulation.record_step(&mut frame)?;
+            self.batch += 1;
+        }
         frame.submit()?;
         self.done += self.batch;
 

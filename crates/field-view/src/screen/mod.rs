@@ -12,7 +12,7 @@ use ash::vk;
 use egui::epaint::{Mesh, Primitive};
 use egui::{ClippedPrimitive, Color32, Rect, TextureId, TexturesDelta};
 use field_core::{Device, Recorder, Result, Work};
-use field_frame::{Frame, Gpu, Target};
+use field_frame::{Frame, Gpu, Picture, Target};
 use field_memory::Memory;
 
 use pipeline::MeshPipeline;
@@ -104,6 +104,10 @@ impl Screen {
             (*picture, *is_picture_new) = ((Sampled::new(pipeline, target.image())?, target), true);
         }
         Ok(())
+    }
+
+    pub(crate) fn read_picture(&mut self, gpu: &mut Gpu) -> Result<Picture> {
+        self.painter.picture.1.read(gpu)
     }
 
     /// Lends the picture to be drawn into.

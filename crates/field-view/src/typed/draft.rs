@@ -17,6 +17,8 @@ pub(crate) struct Draft {
     pub(crate) save_failure: Option<String>,
     editor: usize,
     slot: Slot,
+    /// Whether its editor has been replaced by one that has no such slot.
+    pub(super) is_orphan: bool,
     /// What the slot was last seen or made to hold, with its own line endings.
     bound: (Language, String),
     stack: Tab,
@@ -56,6 +58,7 @@ impl Draft {
             glsl: Tab::new(&format!("return {}_in;", slot.name())),
             replaced: Vec::new(),
             own_save: None,
+            is_orphan: false,
             slot,
         };
         // The slot may have been set to the other language than its file's.
@@ -64,6 +67,11 @@ impl Draft {
         }
         *draft.tab_mut(language) = Tab::new(&text);
         draft
+    }
+
+    /// Goes on with a slot that has replaced its own.
+    pub(super) fn move_to(&mut self, editor: usize, slot: Slot) {
+        (self.editor, self.slot, self.is_orphan) = (editor, slot, false);
     }
 
     pub(crate) fn slot(&self) -> &Slot {
@@ -141,7 +149,7 @@ impl Draft {
         };
         let language = file::language_of(&path);
         let text = self.tab(language).text.clone();
-        self.save_failure = file::save(&path, &text).err();
+        self.save_failure = field_checkpoint::rewrite_text(&path, &text).err().map(|error| error.to_string());
         if self.save_failure.is_some() {
             return false;
         }

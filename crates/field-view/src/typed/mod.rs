@@ -7,7 +7,7 @@ mod tests;
 
 use std::fmt;
 
-use field_slot::{Editor, Language};
+use field_slot::{Editor, Language, Slot};
 
 pub(crate) use draft::Draft;
 pub(crate) use file::language_of;
@@ -59,12 +59,33 @@ impl Drafts {
         &self.editors
     }
 
+    /// Turns to other editors. A draft goes on with a slot of its name, and first with one that has its text.
+    pub(crate) fn renew(&mut self, editors: Vec<Editor>) {
+        self.all.iter_mut().for_each(|draft| draft.is_orphan = true);
+        let slots = editors
+            .iter()
+            .enumerate()
+            .flat_map(|(number, editor)| editor.slots().into_iter().map(move |slot| (number, slot)));
+        let mut slots: Vec<_> = slots.collect();
+        for needs_same_text in [true, false] {
+            slots.retain(|(number, slot)| {
+                let fits =
+                    |old: &Slot| old.name() == slot.name() && (!needs_same_text || old.text() == slot.text());
+                let draft = self.all.iter_mut().find(|draft| draft.is_orphan && fits(draft.slot()));
+                draft.map(|draft| draft.move_to(*number, slot.clone())).is_none()
+            });
+        }
+        self.editors = editors;
+    }
+
     /// Follows reloads, saves of the slots' files, and what the program sets.
     pub(crate) fn refresh(&mut self) {
         self.present.clear();
         for (number, editor) in self.editors.iter().enumerate() {
             for slot in editor.slots() {
-                let is_it = |draft: &Draft| draft.editor() == number && draft.slot().name() == slot.name();
+                let is_it = |draft: &Draft| {
+                    !draft.is_orphan && draft.editor() == number && draft.slot().name() == slot.name()
+                };
                 let place = self.all.iter().position(is_it).unwrap_or(self.all.len());
                 if place == self.all.len() {
                     self.all.push(Draft::new(number, slot));

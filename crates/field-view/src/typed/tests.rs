@@ -171,7 +171,7 @@ fn a_save_keeps_a_byte_order_mark_and_comments_that_are_not_utf8() {
         (b"\xfe\xff\x002", b"\xfe\xff\x003"),
     ] {
         fs::write(&path, old).unwrap();
-        file::save(&path, &file::read(&path).unwrap().replace('2', "3")).unwrap();
+        field_checkpoint::rewrite_text(&path, &file::read(&path).unwrap().replace('2', "3")).unwrap();
         assert_eq!(fs::read(&path).unwrap(), new);
     }
 }

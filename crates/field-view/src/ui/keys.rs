@@ -11,7 +11,10 @@ pub(crate) fn take_batch(waiting: &mut Vec<Event>) -> Vec<Event> {
         waiting.iter().enumerate().filter_map(|(place, event)| Some((place, moves_focus(event)?)));
     let first = kinds.next().map(|(_, kind)| kind);
     let end = kinds.find(|&(_, kind)| Some(kind) != first).map_or(waiting.len(), |(place, _)| place);
-    waiting.drain(..end).collect()
+    // Outside an editor, G moves the focus to the step to run to, which must get the digits that follow.
+    let is_g = |event: &Event| matches!(event, Event::Text(text) if text == "g");
+    let after_g = waiting.iter().position(is_g).map_or(end, |place| place + 1);
+    waiting.drain(..end.min(after_g)).collect()
 }
 
 /// `None` if the event neither types nor moves the focus.

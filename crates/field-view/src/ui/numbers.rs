@@ -42,7 +42,7 @@ impl NumberSliders {
                 *range = range_around(value);
             }
             let (moved, is_pointed_at) =
-                slider(ui, label(&self.text, knob.span().range()).into(), value, range.clone());
+                slider(ui, label(&self.text, knob.span().range()).into(), value, range.clone(), false);
             if let Some(value) = moved {
                 self.refusal = draft.set_number(index, value).err();
             }
@@ -66,6 +66,7 @@ pub(super) fn slider(
     label: WidgetText,
     value: f64,
     range: RangeInclusive<f64>,
+    is_whole: bool,
 ) -> (Option<f64>, bool) {
     let (width, height, mut moved) = (ui.available_width(), ui.spacing().interact_size.y, value);
     if !ui.is_rect_visible(egui::Rect::from_min_size(ui.cursor().min, vec2(width, height))) {
@@ -73,18 +74,19 @@ pub(super) fn slider(
         return (None, false);
     }
     let row = ui.horizontal(|ui| {
-        let label_width = (0.32 * width).min(118.0);
-        ui.allocate_ui_with_layout(vec2(label_width, height), Layout::left_to_right(Align::Center), |ui| {
-            ui.set_min_width(label_width);
-            ui.add(Label::new(label).truncate());
-        });
+        row_label(ui, label);
         ui.spacing_mut().slider_width =
             (ui.available_width() - VALUE_WIDTH - ui.spacing().item_spacing.x).max(8.0);
         let speed = (range.end() - range.start()).abs() / 500.0;
         // Thinner, so that a column of handles does not touch.
         ui.spacing_mut().interact_size.y = 14.0;
-        let slid = ui.add(Slider::new(&mut moved, range).clamping(SliderClamping::Never).show_value(false));
-        let number = DragValue::new(&mut moved).speed(speed).custom_formatter(|value, _| short(value));
+        let slider = Slider::new(&mut moved, range).clamping(SliderClamping::Never).show_value(false);
+        let slid = ui.add(if is_whole { slider.max_decimals(0) } else { slider });
+        let short =
+            |value| if is_whole { short(value).trim_end_matches(".0").to_owned() } else { short(value) };
+        let number = DragValue::new(&mut moved)
+            .speed(if is_whole { speed.max(1.0) } else { speed })
+            .custom_formatter(|value, _| short(value));
         // The digits on show may be fewer than the value's, so a click that types nothing must not set them.
         let number = number.custom_parser(|text| parse(text).filter(|_| text != short(value)));
         let typed = ui.add_sized([VALUE_WIDTH, height], number.update_while_editing(false));
@@ -92,6 +94,15 @@ pub(super) fn slider(
     });
     let (changed, is_dragged) = row.inner;
     (changed.then_some(moved), is_dragged || ui.rect_contains_pointer(row.response.rect))
+}
+
+/// The start of a row, as wide in each.
+pub(super) fn row_label(ui: &mut Ui, label: WidgetText) {
+    let size = vec2((0.32 * ui.available_width()).min(118.0), ui.spacing().interact_size.y);
+    ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
+        ui.set_min_width(size.x);
+        ui.add(Label::new(label).truncate());
+    });
 }
 
 /// Every digit of a number as long as a 32-bit integer, and seven of a longer one.

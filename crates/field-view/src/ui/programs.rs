@@ -6,7 +6,7 @@ use egui::{Id, RichText, Ui};
 use field_slot::{Editor, Severity};
 
 use super::slot::SlotView;
-use super::{numbers, theme};
+use super::{knobs, theme};
 use crate::Knob;
 use crate::typed::Drafts;
 
@@ -23,6 +23,11 @@ pub(crate) struct Programs {
 impl Programs {
     pub(super) fn new(knobs: Vec<Knob>, editors: Vec<Editor>) -> Self {
         Self { drafts: Drafts::new(editors), views: Vec::new(), knobs }
+    }
+
+    pub(super) fn renew(&mut self, knobs: Vec<Knob>, editors: Vec<Editor>) {
+        self.knobs = knobs;
+        self.drafts.renew(editors);
     }
 
     pub(super) fn refresh(&mut self) {
@@ -49,17 +54,7 @@ impl Programs {
 
     pub(super) fn show(&mut self, ui: &mut Ui) {
         if !self.knobs.is_empty() {
-            theme::boxed(ui, theme::LINE, |ui| {
-                theme::heading(ui, "Knobs", |_| {});
-                for knob in &self.knobs {
-                    let label = RichText::new(knob.name()).monospace();
-                    if let (Some(value), _) = numbers::slider(ui, label.into(), knob.get(), knob.range()) {
-                        knob.enter(value);
-                    }
-                }
-                // Below all the sliders, which would get new ids if a line came or went above them.
-                self.knobs.iter().filter_map(Knob::refusal).for_each(|why| numbers::show_refusal(ui, &why));
-            });
+            knobs::show(ui, &self.knobs);
         }
         for &index in &self.drafts.present {
             self.views[index].show(ui, &mut self.drafts.all[index]);
@@ -68,12 +63,7 @@ impl Programs {
 
     pub(super) fn show_failed_reloads(&self, ui: &mut Ui) {
         for errors in failed_reloads(self.drafts.editors()) {
-            theme::boxed(ui, theme::ALARM, |ui| {
-                theme::heading(ui, "The saved shader was refused; the last good one is running", |_| {});
-                for line in errors.lines().take(MOST_RELOAD_LINES) {
-                    ui.label(RichText::new(line).monospace().color(theme::PINK));
-                }
-            });
+            show_refused_save(ui, "The saved shader was refused; the last good one is running", &errors);
         }
     }
 
@@ -84,6 +74,15 @@ impl Programs {
             .copied()
             .find(|&index| self.views[index].has_focus(ui, &self.drafts.all[index]))
     }
+}
+
+pub(super) fn show_refused_save(ui: &mut Ui, heading: &str, errors: &str) {
+    theme::boxed(ui, theme::ALARM, |ui| {
+        theme::heading(ui, heading, |_| {});
+        for line in errors.lines().take(MOST_RELOAD_LINES) {
+            ui.label(RichText::new(line).monospace().color(theme::PINK));
+        }
+    });
 }
 
 /// What each refused shader has to say, without what one that shares a file with it has said already.

@@ -1,14 +1,17 @@
 //! Pause, step, reset and the rates.
 
-use egui::{Align, Button, Color32, DragValue, Layout, RichText, Ui, vec2};
+use egui::{Align, Button, Color32, DragValue, Id, Key, Layout, RichText, TextEdit, Ui, vec2};
 use field_core::card::Value;
 
 use super::{Panels, theme};
-use crate::playback::Playback;
+use crate::playback::{MOST_STEPS_PER_FRAME, Playback};
 
-const MOST_STEPS_PER_FRAME: u32 = 10_000;
+/// Of the box that takes the step to run to.
+pub(super) fn goal_id() -> Id {
+    Id::unique("step to run to")
+}
 
-pub(super) fn show(ui: &mut Ui, interface: &Panels, playback: &mut Playback, steps: u64) {
+pub(super) fn show(ui: &mut Ui, interface: &mut Panels, playback: &mut Playback, steps: u64) {
     ui.horizontal(|ui| {
         ui.set_min_height(26.0);
         let button = |text| Button::new(text).min_size(vec2(76.0, 26.0));
@@ -25,6 +28,8 @@ pub(super) fn show(ui: &mut Ui, interface: &Panels, playback: &mut Playback, ste
         ui.add_space(8.0);
         ui.checkbox(&mut playback.pauses_on_fault, "Pause on fault");
         ui.add_space(8.0);
+        show_goal(ui, &mut interface.goal, playback, steps);
+        ui.add_space(8.0);
         ui.separator();
         ui.add_space(8.0);
         ui.label(RichText::new(&interface.title).size(15.5).color(Color32::WHITE));
@@ -40,4 +45,20 @@ pub(super) fn show(ui: &mut Ui, interface: &Panels, playback: &mut Playback, ste
             });
         }
     });
+}
+
+fn show_goal(ui: &mut Ui, text: &mut String, playback: &mut Playback, steps: u64) {
+    let goal = |text: &str| text.replace([' ', ',', '_'], "").parse::<u64>().ok();
+    let colour = if goal(text).is_some() { theme::TEXT } else { theme::PINK };
+    let field = TextEdit::singleline(text)
+        .id(goal_id())
+        .hint_text("Run to step")
+        .text_color(colour)
+        .desired_width(84.0);
+    let is_entered = ui.add(field).on_hover_text("G, the step, and Enter").lost_focus()
+        && ui.input(|input| input.key_pressed(Key::Enter));
+    if let Some(goal) = goal(text).filter(|_| is_entered) {
+        playback.run_to(goal, steps);
+        text.clear();
+    }
 }

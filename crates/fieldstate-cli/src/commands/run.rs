@@ -7,7 +7,7 @@ use field_frame::Gpu;
 use field_scene::{Guard, Loader, Scene, Simulation};
 
 use crate::args::Run;
-use crate::output::{Outputs, Record};
+use crate::output::{Journal, Outputs, Record};
 use crate::{crash, headless, interrupt, notices, strict, windowed};
 
 /// As much as a main thread has.
@@ -35,13 +35,15 @@ pub(crate) fn run(options: &Run) -> Result<()> {
     let mut simulation = unsafe { allocated.start(&mut gpu) }?;
     notices::show_remarks(simulation.take_notices());
 
-    let mut record = Record::default();
-    let simulated =
-        catch_unwind(AssertUnwindSafe(|| simulate(&mut simulation, &mut gpu, options, &mut record)));
+    let (mut journal, mut record) = (outputs.open_journal(&mut simulation, &gpu)?, Record::default());
+    let simulated = catch_unwind(AssertUnwindSafe(|| {
+        simulate(&mut simulation, &mut gpu, options, &mut journal, &mut record)
+    }));
     let ending = simulated.unwrap_or_else(|_| Err(anyhow!("a fault in Fieldstate itself ended the run")));
+    let journal = journal.close(&mut simulation, &mut gpu);
     let outcome = match gpu.device().check() {
         Err(lost) => ending.and(Err(lost.into())),
-        Ok(()) => match (ending, outputs.write(&mut simulation, &mut gpu, record)) {
+        Ok(()) => match (ending, outputs.write(&mut simulation, &mut gpu, record, journal)) {
             (Err(ending), Err(files)) => {
                 crate::conclude(Err(ending));
                 Err(files)
@@ -61,22 +63,29 @@ pub(crate) fn run(options: &Run) -> Result<()> {
 fn load(options: &Run) -> Result<(Scene, Outputs<'_>)> {
     let loader = options.resume.iter().fold(super::loader()?, Loader::resume);
     let loader = loader.allow_changes(options.allow_changes).restart_stats(options.restart_stats);
+    let loader = options.set.iter().fold(loader, |loader, (name, value)| loader.set(name, value));
     let guard = (!options.no_guard).then(|| Guard::builder().origins(options.origins).races(options.races));
     let mut scene = loader.guard(guard).load(&options.scene)?;
     let outputs = Outputs::check(options, scene.outline())?;
     notices::show_remarks(scene.take_notices());
     for (name, value) in &options.knob {
-        scene.set_knob(name, *value).context("--knob")?;
+        scene.set_knob_lanes(name, value).context("--knob")?;
     }
     Ok((scene, outputs))
 }
 
-fn simulate(simulation: &mut Simulation, gpu: &mut Gpu, options: &Run, record: &mut Record) -> Result<()> {
-    match if options.headless { None } else { windowed::run(simulation, gpu, options)? } {
+fn simulate(
+    simulation: &mut Simulation,
+    gpu: &mut Gpu,
+    options: &Run,
+    journal: &mut Journal<'_>,
+    record: &mut Record,
+) -> Result<()> {
+    match if options.headless { None } else { windowed::run(simulation, gpu, options, journal)? } {
         Some((shown, ending)) => {
             *record = shown;
             ending
         }
-        None => headless::run(simulation, gpu, options, record),
+        None => headless::run(simulation, gpu, options, journal, record),
     }
 }

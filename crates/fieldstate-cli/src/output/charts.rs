@@ -101,19 +101,31 @@ fn line(label: &str, moments: &[Moment<'_>]) -> Option<String> {
             }
         })
         .collect();
-    let &(_, low, lowest) = points.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
-    let &(_, high, highest) = points.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let corners: Vec<_> = points.iter().map(|&(along, value, _)| (along, value)).collect();
+    line_chart(label, &corners, |index| points[index].2.text().to_string())
+}
+
+/// A line through points that lie from 0 to 1 along the run, with the texts of the lowest and the highest. It is `None`
+/// if they are level.
+pub(super) fn line_chart(
+    label: &str,
+    points: &[(f64, f64)],
+    text_of: impl Fn(usize) -> String,
+) -> Option<String> {
+    let order = |&a: &usize, &b: &usize| points[a].1.total_cmp(&points[b].1);
+    let (lowest, highest) = ((0..points.len()).min_by(order)?, (0..points.len()).max_by(order)?);
+    let (low, high) = (points[lowest].1, points[highest].1);
     (high > low).then(|| {
         let corners: String = points
             .iter()
-            .map(|&(along, value, _)| format!("{:.1},{:.1} ", along * WIDTH, height_of(value, low, high)))
+            .map(|&(along, value)| format!("{:.1},{:.1} ", along * WIDTH, height_of(value, low, high)))
             .collect();
         let chart = svg("line", &format!("<polyline points=\"{corners}\"/>"));
         format!(
             "<div><b>{}</b> <small>{} to {}</small>{chart}</div>\n",
             escaped(label),
-            lowest.text(),
-            highest.text()
+            text_of(lowest),
+            text_of(highest)
         )
     })
 }

@@ -1,6 +1,7 @@
 //! The one way in which a run writes a file. What cannot go where it was meant to is kept somewhere else.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -26,20 +27,10 @@ impl Destination<'_> {
             pipes::await_reader(self.path).map_err(|error| rescue(self.usual_name.as_ref(), error, fill))?;
         let output = Output::new(self.path);
         let is_file = output.as_ref().map_or(true, |output| output.file().is_some());
-        let written = output.and_then(|output| {
-            if self.keeps_old {
-                output.write_keeping_old(|out| as_io(fill(out)))
-            } else {
-                output.write(|out| as_io(fill(out))).map(|()| None)
-            }
-        });
+        let written = output.and_then(|output| replace(&output, self.keeps_old, |out| as_io(fill(out))));
         match written {
-            Ok(None) => Ok(()),
-            Ok(Some(old)) => {
-                let (path, old) = (self.path.display(), old.display());
-                terminal::say(format_args!(
-                    "note: this run does not continue the old {path}, which is now {old}"
-                ));
+            Ok(old) => {
+                tell_of_old(self.path, old);
                 Ok(())
             }
             Err(kept @ Error::KeptElsewhere { .. }) => Err(anyhow!("cannot write {kept}")),
@@ -48,6 +39,33 @@ impl Destination<'_> {
                 Err(rescue(name.as_ref(), format_args!("cannot write {error}"), fill))
             }
         }
+    }
+}
+
+/// For contents that can be made only once, and so cannot be rescued.
+pub(super) fn write_once(
+    path: &Path,
+    keeps_old: bool,
+    fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> Result<()> {
+    let _held_open = pipes::await_reader(path)?;
+    let written = Output::new(path).and_then(|output| replace(&output, keeps_old, fill));
+    written.map(|old| tell_of_old(path, old)).map_err(|error| anyhow!("cannot write {error}"))
+}
+
+/// Returns the new name of the old file, if one was set aside.
+fn replace(
+    output: &Output,
+    keeps_old: bool,
+    fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> Result<Option<PathBuf>, Error> {
+    if keeps_old { output.write_keeping_old(fill) } else { output.write(fill).map(|()| None) }
+}
+
+pub(super) fn tell_of_old(path: &Path, set_aside: Option<PathBuf>) {
+    if let Some(old) = set_aside {
+        let (path, old) = (path.display(), old.display());
+        terminal::say(format_args!("note: this run does not continue the old {path}, which is now {old}"));
     }
 }
 

@@ -1,11 +1,14 @@
 //! Finds out before a run, not after it, that a file cannot be written.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use field_checkpoint::Output;
-use field_scene::Outline;
+use field_frame::Gpu;
+use field_scene::{Outline, Simulation};
 
+use super::intervals::numbered;
 use super::pipes;
 use super::room::Room;
 use crate::args::Run;
@@ -25,15 +28,18 @@ enum OutputKind {
     Image,
     Picture,
     Report,
+    Series,
+    Video,
 }
 
 impl OutputKind {
-    /// Its option, and the endings of its format. A checkpoint goes by any name.
+    /// Its option, and the endings of its format. A checkpoint goes by any name, and ffmpeg judges a video's.
     fn format(self) -> Option<(&'static str, &'static [&'static str])> {
         match self {
-            Self::Checkpoint | Self::Image => None,
+            Self::Checkpoint | Self::Image | Self::Video => None,
             Self::Array => Some(("--save", &["npy"])),
             Self::Picture => Some(("--png", &["png"])),
+            Self::Series => Some(("--series", &["csv", "txt"])),
             Self::Report => Some(("--report", &["html", "htm"])),
         }
     }
@@ -62,11 +68,15 @@ pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<PlannedO
     }
     outputs.extend(options.png.iter().map(|path| (path, OutputKind::Picture, SMALL_FILE_BYTES)));
     outputs.extend(options.report.iter().map(|path| (path, OutputKind::Report, SMALL_FILE_BYTES)));
-    ensure!(
-        options.png.is_none() || scene.has_draws(),
-        "--png: {} has no [[draws]] into the picture, so there is none",
-        scene.name()
-    );
+    outputs.extend(options.series.iter().map(|path| (path, OutputKind::Series, SMALL_FILE_BYTES)));
+    outputs.extend(options.video.iter().map(|path| (path, OutputKind::Video, SMALL_FILE_BYTES)));
+    for (option, path) in [("--png", &options.png), ("--video", &options.video)] {
+        ensure!(
+            path.is_none() || scene.has_draws(),
+            "{option}: {} has no [[draws]] into the picture, so there is none",
+            scene.name()
+        );
+    }
 
     let sources = real_paths(scene.source_files().iter());
     // An output may replace an input of its own kind, to carry a state from run to run.
@@ -74,7 +84,8 @@ pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<PlannedO
     let resumed = real_paths(options.resume.iter());
     let (mut taken, mut planned) = (Vec::new(), Vec::new());
     for (path, kind, bytes) in outputs {
-        let shown = path.display();
+        // One file stands for all that are numbered.
+        let (shown, path) = (path.display(), &numbered(path, 0));
         let output = Output::new(path).map_err(refused)?;
         // A pipe or a device takes any number of writes.
         if let Some(real) = output.file().map(Path::to_owned) {
@@ -109,6 +120,21 @@ pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<PlannedO
 pub(super) fn saves_png(scene: &Outline, name: &str, path: &Path) -> bool {
     scene.flat_image(name).is_ok()
         && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png"))
+}
+
+/// The contents of the file of a `--save`.
+pub(super) fn save(
+    simulation: &Simulation,
+    gpu: &mut Gpu,
+    name: &str,
+    path: &Path,
+    out: &mut dyn Write,
+) -> field_scene::Result<()> {
+    if saves_png(simulation.outline(), name, path) {
+        simulation.write_png(gpu, name, out)
+    } else {
+        simulation.write_npy(gpu, name, out)
+    }
 }
 
 pub(super) fn check_room(outputs: &[PlannedOutput]) -> Result<()> {

@@ -35,6 +35,10 @@ impl CardSeries {
         }
     }
 
+    pub(crate) fn title(&self) -> Option<&str> {
+        self.cards.last().map(Card::title)
+    }
+
     /// Oldest first.
     pub(crate) fn cards(&self) -> &[Card] {
         &self.cards

@@ -7,7 +7,7 @@ use field_core::NonFinite;
 use field_frame::Gpu;
 use field_pool::Counters;
 use field_probe::ProbeSnapshot;
-use field_scene::{Fault, Readings, STATS, Snapshots};
+use field_scene::{Fault, Knob, KnobKind, Param, Readings, STATS, Simulation, Snapshots};
 use serde::{Serialize, Serializer};
 
 use super::Record;
@@ -18,12 +18,29 @@ use super::faults::FaultJson;
 struct RunJson<'a> {
     device: &'a str,
     steps: u64,
+    params: BTreeMap<&'a str, ParamJson>,
+    knobs: BTreeMap<&'a str, KnobJson>,
     timing: TimingJson,
     #[serde(flatten)]
     last_step: Figures<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     setup: Option<Figures<'a>>,
     faults: Vec<FaultJson<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ParamJson {
+    Whole(i128),
+    Real(JsonNumber),
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum KnobJson {
+    Boolean(bool),
+    Number(JsonNumber),
+    Vector(Vec<JsonNumber>),
 }
 
 #[derive(Serialize)]
@@ -80,6 +97,7 @@ impl Serialize for JsonNumber {
 }
 
 pub(super) fn describe(
+    simulation: &Simulation,
     gpu: &Gpu,
     record: &Record,
     readings: &Readings,
@@ -90,6 +108,8 @@ pub(super) fn describe(
     let run = RunJson {
         device: &gpu.device().properties().name,
         steps: gpu.steps(),
+        params: simulation.outline().params().iter().map(|it| (it.name(), param(it))).collect(),
+        knobs: simulation.knobs().iter().map(|it| (it.name(), knob(it))).collect(),
         timing: TimingJson {
             gpu_us_per_step: microseconds(record.speed.gpu_seconds_a_step()),
             wall_us_per_step: microseconds(record.speed.wall_seconds_a_step()),
@@ -123,6 +143,18 @@ fn figures<'a>(
         (&*pool.name, PoolJson { capacity: pool.capacity, alive, births, deaths, refused })
     });
     Figures { pools: pools.collect(), probes: probes.collect(), stats: stats.collect() }
+}
+
+fn param(param: &Param) -> ParamJson {
+    param.whole().map_or(ParamJson::Real(JsonNumber(param.value())), ParamJson::Whole)
+}
+
+fn knob(knob: &Knob) -> KnobJson {
+    match (knob.kind(), &knob.lanes()[..]) {
+        (KnobKind::Boolean, _) => KnobJson::Boolean(knob.get() != 0.0),
+        (_, &[only]) => KnobJson::Number(JsonNumber(only)),
+        (_, lanes) => KnobJson::Vector(lanes.iter().copied().map(JsonNumber).collect()),
+    }
 }
 
 fn probe(snapshot: &ProbeSnapshot) -> ProbeJson {

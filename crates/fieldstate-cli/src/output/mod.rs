@@ -6,22 +6,30 @@ mod destination;
 mod faults;
 mod files;
 mod history;
+mod intervals;
 mod json;
+mod lineage;
+mod periodic;
 mod pipes;
+mod plots;
 mod record;
 mod report;
 mod room;
 
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use field_frame::{Gpu, Target};
 use field_scene::{Fault, Outline, Simulation};
 
+pub(crate) use periodic::Journal;
 pub(crate) use record::Record;
 
 use self::destination::{Destination, Fill};
+use self::intervals::{is_numbered, numbered};
+use self::lineage::Lineage;
+use self::periodic::Closed;
+use self::plots::Plots;
 use self::report::HtmlReport;
 use crate::args::Run;
 use crate::{notices, terminal};
@@ -31,24 +39,18 @@ pub(crate) struct Outputs<'a> {
     planned: Vec<files::PlannedOutput>,
     /// What the last picture is drawn into, if there is to be one.
     target: Option<Target>,
-    /// The checkpoint that the run starts from, as it was then.
-    resumed: Option<Stamp>,
+    lineage: Lineage,
+    plots: Option<Plots>,
     written: Vec<String>,
     failures: Vec<String>,
-}
-
-type Stamp = (PathBuf, u64, SystemTime);
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    let found = path.metadata().ok()?;
-    Some((path.canonicalize().ok()?, found.len(), found.modified().ok()?))
 }
 
 impl<'a> Outputs<'a> {
     /// Fails if an output has a name that cannot be written.
     pub(crate) fn check(options: &'a Run, scene: &Outline) -> Result<Self> {
+        options.check_intervals()?;
         let planned = files::check_names(options, scene)?;
-        if !options.quantiles.is_empty() && !scene.has_stats() {
+        if !options.quantiles.is_empty() && !scene.has_stats() && options.series.is_none() {
             terminal::say(format_args!(
                 "warning: --quantiles: {} has no [stats], so there are none",
                 scene.name()
@@ -60,24 +62,50 @@ impl<'a> Outputs<'a> {
                 "warning: --restart-stats: {scene} accumulates no statistics, so none restart"
             ));
         }
-        let resumed = options.resume.as_deref().and_then(stamp);
-        Ok(Self { options, planned, target: None, resumed, written: Vec::new(), failures: Vec::new() })
+        let lineage = Lineage::new(options.resume.as_deref());
+        Ok(Self {
+            options,
+            planned,
+            target: None,
+            lineage,
+            plots: None,
+            written: Vec::new(),
+            failures: Vec::new(),
+        })
     }
 
     /// Fails if there is no room for an output. The device's own limits have been met by now.
     pub(crate) fn prepare(&mut self, scene: &Outline, gpu: &Gpu) -> Result<()> {
         files::check_room(&self.planned)?;
+        self.prepare_target(scene, gpu)
+    }
+
+    /// Starts what is written as the run goes.
+    pub(crate) fn open_journal(&self, simulation: &mut Simulation, gpu: &Gpu) -> Result<Journal<'a>> {
+        Journal::open(self.options, self.lineage.clone(), simulation, gpu)
+    }
+
+    fn prepare_target(&mut self, scene: &Outline, gpu: &Gpu) -> Result<()> {
         // An instrument that only draws feed must have the same figures with and without `--png`.
         // A strict run must not pass without having tried its draws.
         let is_asked_for = self.options.png.is_some() || self.options.report.is_some() || self.options.strict;
-        if scene.has_draws() && (is_asked_for || scene.measures_the_picture()) {
-            self.target = Some(scene.new_target(gpu)?);
-        }
+        let is_wanted = scene.has_draws() && (is_asked_for || scene.measures_the_picture());
+        // A reload may have changed the picture.
+        let old = self.target.take().filter(|target| target.size() == scene.picture_size());
+        self.target = is_wanted.then(|| old.map_or_else(|| scene.new_target(gpu), Ok)).transpose()?;
         Ok(())
     }
 
     /// Writes all that was asked for. One output that fails does not cost the others.
-    pub(crate) fn write(mut self, simulation: &mut Simulation, gpu: &mut Gpu, record: Record) -> Result<()> {
+    pub(crate) fn write(
+        mut self,
+        simulation: &mut Simulation,
+        gpu: &mut Gpu,
+        record: Record,
+        journal: Closed,
+    ) -> Result<()> {
+        Closed { lineage: self.lineage, plots: self.plots, written: self.written, failures: self.failures } =
+            journal;
         // The state comes before the picture, so that asking for one cannot change it.
         self.write_state(simulation, gpu);
         let described = self.describe(simulation, gpu, record);
@@ -92,19 +120,17 @@ impl<'a> Outputs<'a> {
 
     fn write_state(&mut self, simulation: &Simulation, gpu: &mut Gpu) {
         if let Some(path) = &self.options.checkpoint {
-            let is_continued =
-                simulation.continues_checkpoint() && self.resumed.is_some() && self.resumed == stamp(path);
-            let to = Destination { path, usual_name: "checkpoint.npz", keeps_old: !is_continued };
-            self.put(&to, &mut |out| simulation.write_checkpoint(gpu, out));
+            let path = &numbered(path, gpu.steps());
+            let keeps_old = simulation.is_torn() || !self.lineage.includes(path);
+            self.put(&Destination { path, usual_name: "checkpoint.npz", keeps_old }, &mut |out| {
+                simulation.write_checkpoint(gpu, out)
+            });
         }
-        for (name, path) in &self.options.save {
-            let (usual_name, write): (_, fn(_, &mut _, _, &mut dyn std::io::Write) -> _) =
-                match files::saves_png(simulation.outline(), name, path) {
-                    true => ("image.png", Simulation::write_png),
-                    false => ("buffer.npy", Simulation::write_npy),
-                };
+        for (name, path) in self.options.save.iter().filter(|(_, path)| !is_numbered(path)) {
+            let usual_name =
+                if files::saves_png(simulation.outline(), name, path) { "image.png" } else { "buffer.npy" };
             self.put(&Destination { path, usual_name, keeps_old: false }, &mut |out| {
-                write(simulation, gpu, name, out)
+                files::save(simulation, gpu, name, path, out)
             });
         }
     }
@@ -114,9 +140,11 @@ impl<'a> Outputs<'a> {
         let options = self.options;
         // A draw can spawn and kill too, and that belongs to no step.
         let pools = simulation.pool_snapshots(gpu)?;
-        let png = self.target.take().map(|target| last_picture(simulation, gpu, target)).transpose();
+        let png = self.prepare_target(simulation.outline(), gpu).and_then(|()| {
+            self.target.take().map(|target| last_picture(simulation, gpu, target)).transpose()
+        });
         let png = self.note(png).flatten();
-        if let Some((path, png)) = options.png.as_ref().zip(png.as_ref()) {
+        if let Some((path, png)) = options.png.as_ref().filter(|path| !is_numbered(path)).zip(png.as_ref()) {
             self.put_bytes(path, "picture.png", png);
         }
 
@@ -129,7 +157,7 @@ impl<'a> Outputs<'a> {
             self.put_bytes(
                 path,
                 "report.html",
-                report(simulation, gpu, png.as_deref(), &record, &faults).as_bytes(),
+                report(simulation, gpu, png.as_deref(), &record, self.plots.as_ref(), &faults).as_bytes(),
             );
         }
         terminal::say_cards(&record.newest_cards());
@@ -141,7 +169,10 @@ impl<'a> Outputs<'a> {
         }
         terminal::say(summary(gpu.steps(), &record, faults.len()));
         let (text, name) = if options.json {
-            (json::describe(gpu, &record, &readings, &faults, &options.quantiles)?, "figures.json")
+            (
+                json::describe(simulation, gpu, &record, &readings, &faults, &options.quantiles)?,
+                "figures.json",
+            )
         } else {
             (json::quantile_lines(&readings, &options.quantiles)?, "quantiles.txt")
         };
@@ -203,6 +234,7 @@ fn report(
     gpu: &Gpu,
     png: Option<&[u8]>,
     record: &Record,
+    plots: Option<&Plots>,
     faults: &[Fault],
 ) -> String {
     let scene = simulation.outline();
@@ -216,10 +248,10 @@ fn report(
         scene.buffers().iter().map(|buffer| (format!("buffer {}", buffer.name()), buffer.description())),
     );
     facts.extend(scene.images().iter().map(|image| (format!("image {}", image.name()), image.description())));
-    facts.extend(
-        simulation.knobs().iter().map(|knob| (format!("knob {}", knob.name()), knob.get().to_string())),
-    );
+    facts.extend(scene.params().iter().map(|param| (format!("param {}", param.name()), param.to_string())));
+    facts.extend(simulation.knobs().iter().map(|knob| (format!("knob {}", knob.name()), knob.to_string())));
     let slots = simulation.editors().flat_map(|(_, editor)| editor.slots());
     let slots = slots.map(|slot| (slot.name().to_owned(), slot.running().1)).collect();
-    HtmlReport { title: scene.name(), png, faults, facts, slots, histories: &record.histories }.to_html()
+    HtmlReport { title: scene.name(), png, faults, facts, slots, histories: &record.histories, plots }
+        .to_html()
 }

@@ -5,6 +5,7 @@ use field_scene::Fault;
 
 use super::charts;
 use super::history::CardSeries;
+use super::plots::Plots;
 
 const STYLE: &str = include_str!("report.css");
 
@@ -17,6 +18,7 @@ pub(super) struct HtmlReport<'a> {
     /// Names and texts.
     pub(super) slots: Vec<(String, String)>,
     pub(super) histories: &'a [CardSeries],
+    pub(super) plots: Option<&'a Plots>,
 }
 
 impl HtmlReport<'_> {
@@ -52,6 +54,7 @@ impl HtmlReport<'_> {
                 format!("<div class=\"panel\"><h2>{name} <small>slot</small></h2><pre>{text}</pre></div>\n")
             })
             .collect();
+        let plots = self.plots.map(Plots::to_html).unwrap_or_default();
         let instruments: String = self
             .histories
             .iter()
@@ -65,7 +68,7 @@ impl HtmlReport<'_> {
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
              <title>{title} · Fieldstate</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n<h1>{title}</h1>\n\
              {faults}<section>\n{picture}<div><div class=\"panel\"><dl>\n{facts}</dl></div>\n{slots}</div>\n</section>\n\
-             {instruments}</body>\n</html>\n"
+             {plots}{instruments}</body>\n</html>\n"
         )
     }
 }

@@ -1,0 +1,151 @@
+//! The shape of `[[passes]]`: groups, and the keys that say how often a pass or a group runs.
+
+use std::ops::RangeInclusive;
+
+use field_diagnostic::suggest;
+
+use super::{Fields, Half, KeyPlace, ProgramSpec, SceneFile, Stored, TomlNode, TomlValue};
+use crate::Result;
+
+/// The keys that a pass and a group have in common.
+pub(super) const LOOP_KEYS: [&str; 5] = ["repeat", "every", "swap", "clear", "once"];
+
+const REPEATS: RangeInclusive<u32> = 0..=u32::MAX;
+const INTERVALS: RangeInclusive<u32> = 1..=u32::MAX;
+
+/// One entry of `[[passes]]`.
+#[derive(Debug)]
+pub(crate) enum Entry {
+    /// An index into the scene's programs.
+    Pass(usize),
+    Loop(Loop, Vec<Entry>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Loop {
+    pub(crate) place: KeyPlace,
+    /// Without it, `"iteration"` is that of the loop around this one.
+    pub(crate) repeat: Option<Count>,
+    pub(crate) every: Option<Count>,
+    pub(crate) swap: Vec<Stored>,
+    pub(crate) clear: Vec<Half>,
+    pub(crate) is_setup: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Count {
+    Fixed(u32),
+    Knob(usize),
+}
+
+impl Loop {
+    pub(crate) fn may_repeat(&self) -> bool {
+        !matches!(self.repeat, None | Some(Count::Fixed(..=1)))
+    }
+
+    /// The knobs that it counts with, and the values that each may have.
+    pub(crate) fn knobs(&self) -> impl Iterator<Item = (usize, RangeInclusive<u32>)> {
+        [(self.repeat, REPEATS), (self.every, INTERVALS)].into_iter().filter_map(|(count, fitting)| {
+            match count? {
+                Count::Knob(knob) => Some((knob, fitting)),
+                Count::Fixed(_) => None,
+            }
+        })
+    }
+}
+
+/// Reads a list of passes and groups, and adds each pass to `programs`. `around` are the groups that hold the list.
+pub(super) fn parse(
+    list: &TomlNode,
+    around: &[&Loop],
+    file: &SceneFile,
+    programs: &mut Vec<ProgramSpec>,
+) -> Result<Vec<Entry>> {
+    let entry = |node: &TomlNode| {
+        let is_group = node.entries()?.iter().any(|entry| &*entry.key == "passes");
+        let own_keys = if is_group { vec!["passes"] } else { ProgramSpec::pass_keys() };
+        let fields = node.fields(&[&own_keys[..], &LOOP_KEYS].concat())?;
+        let looping = parse_loop(node, &fields, around, file)?;
+        if let Some(inner) = fields.get("passes") {
+            let inner = parse(inner, &[around, &[&looping]].concat(), file, programs)?;
+            if inner.is_empty() {
+                return Err(node.place.error("a group needs at least one pass in its `passes`"));
+            }
+            return Ok(Entry::Loop(looping, inner));
+        }
+        programs.push(ProgramSpec::pass(programs.len() + 1, node, &fields, looping.is_setup, file)?);
+        let pass = Entry::Pass(programs.len() - 1);
+        let is_plain =
+            looping.repeat.or(looping.every).is_none() && looping.swap.is_empty() && looping.clear.is_empty();
+        Ok(if is_plain { pass } else { Entry::Loop(looping, vec![pass]) })
+    };
+    list.repeated()?.iter().map(entry).collect()
+}
+
+fn parse_loop(node: &TomlNode, fields: &Fields<'_>, around: &[&Loop], file: &SceneFile) -> Result<Loop> {
+    let of_group = around.last().map(|group| group.is_setup);
+    let once = fields.optional("once", |node| match node.flag()? {
+        once if of_group.is_some_and(|of_group| of_group != once) => Err(node
+            .place
+            .error("a group runs as a whole, so `once` belongs to the group and not to its passes")),
+        once => Ok(once),
+    })?;
+    let is_setup = once.or(of_group).unwrap_or(false);
+    let every = fields.optional("every", |node| match is_setup {
+        true => Err(node.place.error("`once` runs before step 0 and never again, so it takes no `every`")),
+        false => count(node, INTERVALS, file),
+    })?;
+
+    let mut swap = Vec::new();
+    for name in fields.get("swap").map(one_or_many).unwrap_or_default() {
+        let (half, text) = (half_named(name, file)?, name.text()?);
+        let why = if half.previous {
+            "takes the name of a ping-pong, without `.previous`".into()
+        } else if !file.is_ping_pong(half.of) {
+            format!("needs `ping-pong = true` in [{}.{text}]", half.of.table())
+        } else if swap.contains(&half.of) || around.iter().any(|group| group.swap.contains(&half.of)) {
+            format!("would swap `{text}` a second time, since this pass or its group swaps it already")
+        } else {
+            swap.push(half.of);
+            continue;
+        };
+        return Err(name.place.error(format_args!("`swap` {why}")));
+    }
+    let clear = fields.get("clear").map(one_or_many).unwrap_or_default();
+    Ok(Loop {
+        place: node.place.clone(),
+        repeat: fields.optional("repeat", |node| count(node, REPEATS, file))?,
+        every,
+        swap,
+        clear: clear.iter().map(|name| half_named(name, file)).collect::<Result<_>>()?,
+        is_setup,
+    })
+}
+
+fn one_or_many(node: &TomlNode) -> &[TomlNode] {
+    node.list().unwrap_or(std::slice::from_ref(node))
+}
+
+fn half_named(node: &TomlNode, file: &SceneFile) -> Result<Half> {
+    let name = node.text()?;
+    file.half_named(name).map_err(|why| node.place.error(why))?.ok_or_else(|| {
+        let advice = suggest(name, file.stored().map(|(_, known, _)| known));
+        node.place.error(format_args!("there is no buffer or image `{name}`{advice}"))
+    })
+}
+
+fn count(node: &TomlNode, fitting: RangeInclusive<u32>, file: &SceneFile) -> Result<Count> {
+    let TomlValue::Text(name) = &node.value else { return node.whole(fitting).map(Count::Fixed) };
+    let Some(index) = file.knobs.iter().position(|knob| knob.name == *name) else {
+        return node.whole(fitting).map(Count::Fixed);
+    };
+    let (low, high) = fitting.into_inner();
+    match file.knobs[index].lanes[..] {
+        [only] if only.fract() == 0.0 && (low.into()..=high.into()).contains(&only) => Ok(Count::Knob(index)),
+        ref lanes => Err(node.place.error(format_args!(
+            "`{}` needs a whole number from {low} to {high}, and the knob `{name}` is {}",
+            node.key,
+            lanes.iter().map(f64::to_string).collect::<Vec<_>>().join(", ")
+        ))),
+    }
+}

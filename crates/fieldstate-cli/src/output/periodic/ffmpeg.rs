@@ -1,0 +1,95 @@
+//! A video through the `ffmpeg` program.
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, anyhow, bail};
+use field_checkpoint::unused_name;
+
+use super::video::Film;
+use crate::output::destination::tell_of_old;
+
+/// Players need even sides.
+const EVEN_SIDES: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2";
+/// The matrix by which ffmpeg converts the colours. Unless it is named, players guess another for a large picture.
+const COLOUR_SPACE: &str = "smpte170m";
+
+/// Encodes one black frame, to find out now whether ffmpeg is there and can write such a file.
+pub(super) fn rehearse(film: &Film) -> Result<()> {
+    let (partial, [width, height]) = (partial_name(film), film.size);
+    let tried = encode(film, &partial, std::iter::once(vec![[0; 4]; width as usize * height as usize]));
+    // It is not there if ffmpeg did not get that far.
+    let _ = std::fs::remove_file(partial);
+    tried
+}
+
+pub(super) fn write(film: &Film, frames: impl Iterator<Item = Vec<[u8; 4]>>) -> Result<()> {
+    let partial = partial_name(film);
+    let old = (film.keeps_old && film.file.exists()).then(|| unused_name(&film.file, "old"));
+    let written = encode(film, &partial, frames).and_then(|()| {
+        old.iter().try_for_each(|old| std::fs::rename(&film.file, old))?;
+        Ok(std::fs::rename(&partial, &film.file)?)
+    });
+    match written {
+        Err(error) if partial.exists() => {
+            bail!("{error:#}; what was written is kept as {}", partial.display())
+        }
+        written => written.map(|()| tell_of_old(&film.name, old)),
+    }
+}
+
+/// It keeps the ending, by which ffmpeg chooses the format.
+fn partial_name(film: &Film) -> PathBuf {
+    unused_name(&film.file.with_extension(film.name.extension().unwrap_or_default()), "partial")
+}
+
+fn encode(film: &Film, to: &Path, mut frames: impl Iterator<Item = Vec<[u8; 4]>>) -> Result<()> {
+    let ([width, height], mut command) = (film.size, Command::new("ffmpeg"));
+    command.args(["-loglevel", "error", "-n", "-f", "rawvideo", "-pixel_format", "rgb0"]);
+    command.args([
+        "-video_size",
+        &format!("{width}x{height}"),
+        "-framerate",
+        &film.fps.to_string(),
+        "-i",
+        "-",
+    ]);
+    if !film.has_ending("gif") {
+        command.args(["-vf", EVEN_SIDES, "-pix_fmt", "yuv420p", "-colorspace", COLOUR_SPACE]);
+    }
+    // With the prefix, no name is taken for an option or an address.
+    command.arg(OsString::from_iter(["file:".as_ref(), to.as_os_str()]));
+    keep_from_ctrl_c(&mut command);
+    let started = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
+    let mut child = started.map_err(|error| match error.kind() {
+        ErrorKind::NotFound => anyhow!(
+            "it needs the program `ffmpeg`, which is not on the PATH; install it, or end the name in .png for an animated PNG"
+        ),
+        _ => anyhow!("`ffmpeg` does not start: {error}"),
+    })?;
+    let mut input = child.stdin.take().context("`ffmpeg` has no input")?;
+    let (fed, ended) = std::thread::scope(|scope| {
+        let ending = scope.spawn(|| child.wait_with_output());
+        let fed = frames.try_for_each(|frame| input.write_all(frame.as_flattened()));
+        drop(input);
+        (fed, ending.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let ended = ended?;
+    if !ended.status.success() {
+        bail!("`ffmpeg` failed ({}): {}", ended.status, String::from_utf8_lossy(&ended.stderr).trim());
+    }
+    fed.context("`ffmpeg` stopped reading")
+}
+
+/// The terminal sends Ctrl-C to a whole group of processes, and ffmpeg must outlast it to take the last frames.
+fn keep_from_ctrl_c(command: &mut Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP);
+    }
+}
