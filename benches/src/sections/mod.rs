@@ -6,8 +6,10 @@ mod edit_frames;
 mod edits;
 mod guard;
 mod images;
+mod iteration;
 mod limits;
 mod many_passes;
+mod over_time;
 mod pool;
 mod readback;
 mod scaling;
@@ -38,6 +40,8 @@ pub const ALL: &[Section] = &[
     ("cpu", cpu::run),
     ("edits", edits::run),
     ("scene", scene::run),
+    ("iteration", iteration::run),
+    ("over-time", over_time::run),
     ("startup", startup::run),
     ("scene-startup", startup::run_scene),
     ("passes", many_passes::run),
@@ -64,7 +68,7 @@ pub struct Options {
     /// Steps in a timed frame
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=400))]
     pub steps: u32,
-    /// A built `fieldstate` command, to time as well in the sections `scene` and `passes`
+    /// A built `fieldstate` command, to time as well in the sections `scene`, `over-time` and `passes`
     #[arg(long)]
     pub command: Option<std::path::PathBuf>,
 }

@@ -17,12 +17,12 @@ layout(location = 2) flat out vec4 flatPaint;
 layout(location = 3) out vec4 tint;
 
 const int SQUARES_A_CHECK = 7;
-const float RIBBON_WIDTH = 0.03;
+const vec3 ACROSS_RIBBON = vec3(0.0, -0.03, 0.01);
 
 // A single row is drawn as a ribbon.
 vec3 pointAt(ivec2 knot) {
     ivec2 nearest = clamp(knot, ivec2(0), ivec2(COLUMNS - 1, ROWS - 1));
-    return points.a[indexOf(nearest)].xyz + vec3(0.0, 0.0, ROWS == 1 ? RIBBON_WIDTH * float(knot.y) : 0.0);
+    return points.a[indexOf(nearest)].xyz + (ROWS == 1 ? float(knot.y) * ACROSS_RIBBON : vec3(0.0));
 }
 
 void main() {

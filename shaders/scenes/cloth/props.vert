@@ -35,7 +35,7 @@ void main() {
         point = (FLOOR_RADIUS * onMesh.y * outward) + vec3(0.0, FLOOR_HEIGHT, 0.0);
         flatPaint = vec4(0.3, 0.32, 0.38, 1.0);
         // The ball shades the floor, which fades into the background.
-        float shade = smoothstep(0.0, (2.2 * pc.radius) + 1e-3, distance(point.xz, pc.ball.xz));
+        float shade = pc.radius > 0.0 ? smoothstep(0.0, 2.2 * pc.radius, distance(point.xz, pc.ball.xz)) : 1.0;
         tint = vec4(vec3(mix(0.25, 1.0, shade)), 1.0 - smoothstep(0.3, 1.0, onMesh.y));
     }
     toEye = pc.eye - point;

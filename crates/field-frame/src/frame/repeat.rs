@@ -15,7 +15,12 @@ impl Frame<'_> {
     ///
     /// # Errors
     /// The first of `iterate`'s, or that of a submission, which ends the device.
-    pub fn repeat<E: From<Error>>(
+    pub fn repeat(&mut self, count: u32, iterate: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.try_repeat(count, iterate)
+    }
+
+    /// As [`repeat`](Self::repeat), with errors of your own type.
+    pub fn try_repeat<E: From<Error>>(
         &mut self,
         count: u32,
         mut iterate: impl FnMut(&mut Self) -> Result<(), E>,
@@ -34,11 +39,7 @@ impl Frame<'_> {
     }
 
     /// Calls `record` only in the steps 0, `interval`, 2 × `interval` and so on.
-    pub fn every<E>(
-        &mut self,
-        interval: u64,
-        record: impl FnOnce(&mut Self) -> Result<(), E>,
-    ) -> Result<(), E> {
+    pub fn every(&mut self, interval: u64, record: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         if self.step().is_multiple_of(interval) { record(self) } else { Ok(()) }
     }
 

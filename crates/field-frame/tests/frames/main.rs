@@ -10,6 +10,7 @@ mod linkage;
 mod modes;
 mod optimised;
 mod passes;
+mod repeats;
 mod requirements;
 mod state;
 mod uniforms;

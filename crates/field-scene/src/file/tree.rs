@@ -9,6 +9,7 @@ use field_diagnostic::{Span, suggest};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::formula::Quantity;
 use super::{KeyPlace, Params};
 use crate::{Error, Result, number};
 
@@ -137,11 +138,32 @@ impl TomlNode {
 
     /// Its value where a number is wanted, and a text is an expression.
     pub(crate) fn worked_out(&self) -> Result<Cow<'_, TomlValue>> {
-        let (TomlValue::Text(text), Some(params)) = (&self.value, self.params.get()) else {
-            return Ok(Cow::Borrowed(&self.value));
-        };
-        let number = params.evaluate(text).map_err(|why| self.cannot_be(why))?;
-        Ok(Cow::Owned(number.whole().map_or(TomlValue::Real(number.real()), TomlValue::Whole)))
+        Ok(match self.quantity()? {
+            Some(number) => {
+                Cow::Owned(number.whole().map_or(TomlValue::Real(number.real()), TomlValue::Whole))
+            }
+            None => Cow::Borrowed(&self.value),
+        })
+    }
+
+    /// `1e6` counts as whole. A fraction never does, nor a float so large that it may have been rounded from one.
+    pub(crate) fn as_whole(&self) -> Result<Option<i128>> {
+        let of_real = |real: f64| (real.fract() == 0.0).then_some(real as i128);
+        Ok(match (self.quantity()?, &self.value) {
+            (Some(Quantity::Real(real)), _) => {
+                of_real(real).filter(|whole| whole.unsigned_abs() < 1 << (f64::MANTISSA_DIGITS - 1))
+            }
+            (Some(exact), _) => exact.whole(),
+            (None, &TomlValue::Whole(whole)) => Some(whole),
+            (None, &TomlValue::Real(real)) => of_real(real),
+            (None, _) => None,
+        })
+    }
+
+    /// Of an expression.
+    fn quantity(&self) -> Result<Option<Quantity>> {
+        let (TomlValue::Text(text), Some(params)) = (&self.value, self.params.get()) else { return Ok(None) };
+        params.evaluate(text).map(Some).map_err(|why| self.cannot_be(why))
     }
 
     pub(crate) fn text(&self) -> Result<&str> {
@@ -170,7 +192,7 @@ impl TomlNode {
     where
         T: TryFrom<i128> + PartialOrd + Display,
     {
-        let whole = self.worked_out()?.whole().and_then(|whole| T::try_from(whole).ok());
+        let whole = self.as_whole()?.and_then(|whole| T::try_from(whole).ok());
         whole.filter(|whole| range.contains(whole)).ok_or_else(|| {
             self.expected(format_args!("a whole number from {} to {}", range.start(), range.end()))
         })
@@ -272,15 +294,6 @@ impl TomlValue {
         match *self {
             Self::Whole(whole) => Some(whole as f64),
             Self::Real(real) => Some(real),
-            _ => None,
-        }
-    }
-
-    /// `1e6` counts as whole.
-    pub(crate) fn whole(&self) -> Option<i128> {
-        match *self {
-            Self::Whole(whole) => Some(whole),
-            Self::Real(real) if real.fract() == 0.0 => Some(real as i128),
             _ => None,
         }
     }

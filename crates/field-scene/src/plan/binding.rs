@@ -71,13 +71,9 @@ impl Expression {
         let is_like_a_name =
             text.starts_with(char::is_alphabetic) && !text.contains(|c| " +*/%^(".contains(c));
         match node.worked_out() {
-            Ok(number) => {
-                let whole = number.whole().filter(|_| {
-                    matches!(*number, TomlValue::Whole(_))
-                        || number.real().is_some_and(|real| real.abs() <= LARGEST_WHOLE_KNOB)
-                });
-                Ok(Self::Number(whole.map_or(Number::Real(number.real().unwrap_or_default()), Number::Whole)))
-            }
+            Ok(number) => Ok(Self::Number(
+                node.as_whole()?.map_or(Number::Real(number.real().unwrap_or_default()), Number::Whole),
+            )),
             Err(error) if !is_like_a_name => Err(error),
             Err(_) => {
                 let ping_pongs = scene.stored().filter(|&(.., is_ping_pong)| is_ping_pong);

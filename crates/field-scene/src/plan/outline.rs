@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use field_diagnostic::{Diagnostic, suggest};
 use field_frame::{Gpu, Target};
+use field_slot::Modules;
 
 use super::addresses::AddressUse;
 use super::{Operation, Packing, ProgramPlan, Script};
@@ -121,6 +122,11 @@ impl Outline {
             files.extend(spec.slots.iter().filter_map(|slot| slot.source.path()).map(Path::to_owned));
         }
         files
+    }
+
+    /// The code of each pass and draw as it was loaded, with its shaders' names.
+    pub fn modules(&self) -> impl Iterator<Item = (&str, &Modules)> {
+        self.programs.iter().map(|plan| (&*plan.name, &plan.modules))
     }
 
     /// About how large a checkpoint will be.

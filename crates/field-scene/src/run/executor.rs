@@ -118,7 +118,7 @@ impl Executor<'_> {
             self.run(body, frame)
         };
         if looping.repeat.is_some() {
-            frame.repeat(iterations, |frame| iterate(frame))
+            frame.try_repeat(iterations, |frame| iterate(frame))
         } else {
             iterate(frame)
         }

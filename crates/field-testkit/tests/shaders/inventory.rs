@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use field_guard::Guard;
 use field_pool::Pool;
 use field_probe::Probe;
-use field_slot::{Compiler, Modules, Shader, SlotSource, Source};
+use field_scene::Scene;
+use field_slot::{Compiler, Modules, Shader, Source};
 use field_stats::Stats;
 
 /// The macros with which the benchmarks choose other code than the default.
@@ -73,27 +74,11 @@ fn precompiled() -> Vec<Program> {
 }
 
 fn scene(folder: &Path) -> Vec<Program> {
-    let scene: toml::Table = fs::read_to_string(folder.join("scene.toml")).unwrap().parse().unwrap();
-    let names = |key| scene.get(key).into_iter().flat_map(|table| table.as_table().unwrap().keys());
-    let compiler = with_instruments(names("probes").map(String::as_str), names("pools").map(String::as_str));
-    let tables = ["passes", "draws"].into_iter().filter_map(|key| scene.get(key)?.as_array()).flatten();
-    let program = |table: &toml::Value| {
-        let path = |name: &toml::Value| folder.join(name.as_str().unwrap());
-        let source = |key| table.get(key).map(|name| Source::file(path(name)));
-        let first = path(["shader", "vertex", "fragment"].iter().find_map(|key| table.get(key)).unwrap());
-        let mut shader = match source("fragment") {
-            Some(fragment) => Shader::graphics(
-                source("vertex").unwrap_or_else(field_frame::Draw::covering_vertices),
-                fragment,
-            ),
-            None => Shader::compute(Source::file(&first)),
-        };
-        for (slot, file) in table.get("slots").into_iter().flat_map(|slots| slots.as_table().unwrap()) {
-            shader = shader.slot(slot, SlotSource::file(path(file)));
-        }
-        compile(shown(&first), shader.compiler(compiler.clone()))
+    let scene = Scene::load(folder).unwrap();
+    let program = |(name, modules): (&str, &Modules)| {
+        program_of(name.replace(&format!("{}/", root().display()), ""), modules.clone())
     };
-    tables.map(program).collect()
+    scene.outline().modules().map(program).collect()
 }
 
 fn examples_and_benches() -> Vec<Program> {
@@ -170,27 +155,19 @@ fn stacksl_library() -> Vec<Program> {
 }
 
 pub(crate) fn with_default_instruments() -> Compiler {
-    with_instruments(["fieldProbe"], ["fieldPool"])
-}
-
-fn with_instruments<'a>(
-    probes: impl IntoIterator<Item = &'a str>,
-    pools: impl IntoIterator<Item = &'a str>,
-) -> Compiler {
-    let mut ids = (FIRST_CONSTANT_ID..).step_by(2);
-    let mut id = || ids.next().unwrap();
-    let mut compiler = Compiler::new().property("fieldStats", Stats::glsl_for("fieldStats", id()).unwrap());
-    for name in probes {
-        compiler = compiler.property(name, Probe::glsl_for(name, id()).unwrap());
-    }
-    for name in pools {
-        compiler = compiler.property(name, Pool::glsl_for(name, id()).unwrap());
-    }
-    compiler
+    let id = |instrument: u32| FIRST_CONSTANT_ID + 2 * instrument;
+    Compiler::new()
+        .property("fieldStats", Stats::glsl_for("fieldStats", id(0)).unwrap())
+        .property("fieldProbe", Probe::glsl_for("fieldProbe", id(1)).unwrap())
+        .property("fieldPool", Pool::glsl_for("fieldPool", id(2)).unwrap())
 }
 
 fn compile(name: String, shader: Shader) -> Program {
     let modules = shader.check().unwrap_or_else(|error| panic!("{name}: {error}"));
+    program_of(name, modules)
+}
+
+fn program_of(name: String, modules: Modules) -> Program {
     Program {
         name,
         stages: modules.stages().map(|(_, words)| words.to_vec()).collect(),

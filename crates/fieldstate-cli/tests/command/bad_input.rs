@@ -127,9 +127,9 @@ fn wrong_usage_exits_with_2() {
 #[test]
 fn messages_name_the_true_cause() {
     let sandbox = sandbox();
-    sandbox.edit("scene.toml", "threads = 4", "threads = 4\nrepeat = 2");
+    sandbox.edit("scene.toml", "threads = 4", "threads = 4\nloops = 2");
     let unlike = sandbox.line("check scene.toml");
-    unlike.failed_with(&["unknown key `repeat`", "threads"]);
+    unlike.failed_with(&["unknown key `loops`", "threads"]);
     assert!(!unlike.stderr.contains("did you mean"), "{}", unlike.stderr);
 
     sandbox.write("scene.toml", SCENE.replace("{ stack = \"input\" }", "\"force.stack\""));

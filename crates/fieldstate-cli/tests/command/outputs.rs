@@ -110,8 +110,10 @@ fn an_error_in_a_step_still_writes_the_outputs() {
 fn half_a_step_is_written_and_named_and_replaces_nothing() {
     let sandbox = Sandbox::counter("");
     sandbox.run("--steps 2 --checkpoint run.npz");
-    let too_wide = r#", { shader = "sim.comp", threads = [1, 4294967295], bind.cells = "cells" }]"#;
-    sandbox.edit("scene.toml", " }]", &format!(" }}{too_wide}"));
+    // The counter outgrows its member within the step.
+    sandbox.edit("scene.toml", "bind.cells", "repeat = 300, bind.round = 'iteration', bind.cells");
+    sandbox.edit("sim.comp", "cells; }", "cells; uint8_t round; }");
+    sandbox.edit("sim.comp", "450\n", "450\n#extension GL_EXT_shader_8bit_storage : require\n");
     let resume = "run . --headless --steps 1 --resume run.npz";
     sandbox.line(&format!("{resume} --allow-changes --checkpoint run.npz")).failed_with(&["did not finish"]);
     assert_eq!(step_of(&sandbox, "run.old-1.npz"), 2);

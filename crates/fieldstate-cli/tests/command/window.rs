@@ -128,7 +128,7 @@ fn what_is_done_in_the_window_reaches_the_files() {
         wait_until(&title, || desktop.act(&format!("getwindowname {window}")).contains(&title));
     };
     wait_until("the picture is the right way up", || {
-        [desktop.pixel([450, 70]), desktop.pixel([450, 550])] == [[255; 3], [51, 102, 204]]
+        [desktop.pixel([450, 230]), desktop.pixel([450, 390])] == [[255; 3], [51, 102, 204]]
     });
     press("period period period", 3);
     press("ctrl+r", 0);
@@ -191,7 +191,8 @@ fn the_state_and_all_that_was_typed_outlast_the_x_server() {
     drop(desktop);
 
     let outcome = running.end();
-    outcome.failed_with(&["lost its display", "GLSL text:\noops\n", "--knob 'my gain=1.75'"]);
+    outcome.failed_with(&["lost its display", "GLSL text:\noops\n", "Wrote the knobs"]);
+    assert!(sandbox.text("scene.toml").contains("{ value = 1.75,") && !outcome.stderr.contains("--knob"));
     assert!(!outcome.stderr.contains("Xlib"), "{}", outcome.stderr);
     assert_eq!(outcome.stderr.matches("refused").count(), 1, "{}", outcome.stderr);
     assert_eq!(outcome.stderr.matches("not saved").count(), 1, "{}", outcome.stderr);

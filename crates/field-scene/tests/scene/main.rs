@@ -1,5 +1,7 @@
 //! A scene as a library. The command's tests cover the scene file and checkpoints in depth.
 
+mod reloading;
+
 use std::fs;
 
 use field_core::Severity;
