@@ -11,10 +11,15 @@ pub(crate) fn take_batch(waiting: &mut Vec<Event>) -> Vec<Event> {
         waiting.iter().enumerate().filter_map(|(place, event)| Some((place, moves_focus(event)?)));
     let first = kinds.next().map(|(_, kind)| kind);
     let end = kinds.find(|&(_, kind)| Some(kind) != first).map_or(waiting.len(), |(place, _)| place);
-    // Outside an editor, G moves the focus to the step to run to, which must get the digits that follow.
-    let is_g = |event: &Event| matches!(event, Event::Text(text) if text == "g");
-    let after_g = waiting.iter().position(is_g).map_or(end, |place| place + 1);
-    waiting.drain(..end.min(after_g)).collect()
+    let last = waiting.iter().position(ends_a_frame).map_or(end, |place| place + 1);
+    waiting.drain(..end.min(last)).collect()
+}
+
+/// egui takes one click a frame. And outside an editor, G moves the focus to the step to run to, which must get the
+/// digits that follow.
+fn ends_a_frame(event: &Event) -> bool {
+    matches!(event, Event::PointerButton { pressed: false, .. })
+        || matches!(event, Event::Text(text) if text == "g")
 }
 
 /// `None` if the event neither types nor moves the focus.

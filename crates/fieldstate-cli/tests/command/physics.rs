@@ -50,7 +50,7 @@ fn a_row_of_the_cloth_hangs_as_a_catenary() {
     for (index, point) in points.chunks(4).enumerate() {
         let along = (index as f64 - 12.0) / 12.0;
         let (x, y) = (scale * (along / scale).asinh(), 0.9 + scale.hypot(along) - scale.hypot(1.0));
-        // The nearest parabola of that length is twice as far off.
+        // A parabola of that length is 0.008 off.
         assert!((point[0] - x).hypot(point[1] - y) < 0.005, "{point:?}, and not {x}, {y}");
     }
 }
@@ -77,7 +77,7 @@ fn the_ising_model_has_onsagers_magnetisation_and_energy() {
     let sandbox = written_out("ising");
     let json = sandbox.run("--set N=64 --set BURN_IN=100 --steps 1100 --series rows.csv");
     let mean = |channel: usize| json["stats"][channel]["mean"].as_f64().unwrap();
-    // Runs of this length scatter by about 0.001.
+    // Runs of this length scatter by about 0.0005 and 0.001.
     assert!((mean(0) - 0.9113).abs() < 0.004 && (mean(1) + 1.7456).abs() < 0.008, "{}, {}", mean(0), mean(1));
     let after_burn_in: f64 = sandbox.column("magnetisation.mean")[100..].iter().flatten().sum();
     assert!((after_burn_in / 1000.0 - mean(0)).abs() < 1e-9);

@@ -1,5 +1,7 @@
 //! `fieldstate run` with a window, on an X server or a Wayland compositor of its own.
 
+mod steering;
+
 use std::ffi::OsStr;
 use std::process::{Child, Command, Stdio};
 
