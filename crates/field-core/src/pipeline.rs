@@ -100,6 +100,7 @@ impl ComputePipeline {
     /// # Safety
     /// The recorder is this device's, and `push` is at most 128 bytes.
     unsafe fn bind(&self, recorder: &Recorder, push: &[u8]) {
+        recorder.forget_pipeline();
         let (raw, commands) = (self.device.raw(), recorder.commands());
         // SAFETY: the recorder is recording, and the caller answers for the rest.
         unsafe {

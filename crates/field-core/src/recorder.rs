@@ -61,11 +61,21 @@ pub struct Recorder {
     step: u64,
     last: Cell<Work>,
     is_aside: Cell<bool>,
+    /// The compute pipeline of the last pass, until a barrier announces another.
+    pipeline: Cell<vk::Pipeline>,
 }
 
 impl Recorder {
     pub(crate) fn new(device: Device, commands: vk::CommandBuffer, tick: u64) -> Self {
-        Self { device, commands, tick, step: 0, last: Cell::new(Work::Any), is_aside: Cell::new(false) }
+        Self {
+            device,
+            commands,
+            tick,
+            step: 0,
+            last: Cell::new(Work::Any),
+            is_aside: Cell::new(false),
+            pipeline: Cell::default(),
+        }
     }
 
     /// The device.
@@ -97,6 +107,7 @@ impl Recorder {
     ///
     /// Each barrier waits for the kind of work that the one before it announced, so they form one chain.
     pub fn barrier(&self, next: Work) {
+        self.forget_pipeline();
         if !(self.is_aside.take() && next == Work::Compute) {
             self.unconditional_barrier(next);
         }
@@ -116,6 +127,25 @@ impl Recorder {
     #[doc(hidden)]
     pub fn await_aside(&self) {
         self.is_aside.set(false);
+    }
+
+    /// Notes the compute pipeline that the pass just recorded has left bound. A device runs the next pass of the same
+    /// pipeline sooner if it is not bound again.
+    #[doc(hidden)]
+    pub fn note_pipeline(&self, pipeline: vk::Pipeline) {
+        self.pipeline.set(pipeline);
+    }
+
+    /// Whether no other pass has come since one of this pipeline. Ask before the barrier.
+    #[doc(hidden)]
+    pub fn keeps_pipeline(&self, pipeline: vk::Pipeline) -> bool {
+        self.pipeline.get() == pipeline
+    }
+
+    /// For commands that may bind a pipeline without a barrier.
+    #[doc(hidden)]
+    pub fn forget_pipeline(&self) {
+        self.pipeline.take();
     }
 
     /// Records the last barrier, which shows everything to the host and to later commands.

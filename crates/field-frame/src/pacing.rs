@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 /// In nanoseconds. Desktops give up after two seconds, which leaves room for passes that suddenly slow down.
-pub(crate) const LONGEST_SUBMISSION: u64 = 50_000_000;
+const LONGEST_SUBMISSION: u64 = 50_000_000;
 /// Each iteration counts as this much more, which bounds the commands of one submission.
-pub(crate) const AN_ITERATION: u64 = LONGEST_SUBMISSION / 4096;
+const AN_ITERATION: u64 = LONGEST_SUBMISSION / 16_384;
+/// Fewer iterations than this are not worth a submission of their own, unless there is no other way.
+const FEW_ITERATIONS: u32 = 256;
 
 /// The most that one run of a pipeline was last seen to take. Until then, one run fills a submission.
 pub(crate) struct RunCost {
@@ -23,26 +25,47 @@ impl RunCost {
     }
 }
 
-/// How often each pipeline runs within the repeats of one submission.
+/// What the repeats of one submission hold.
 #[derive(Default)]
-pub(crate) struct RepeatedRuns(Vec<(Arc<AtomicU64>, u64)>);
+pub(crate) struct RepeatedRuns {
+    /// Each pipeline's cost, and how often it runs.
+    runs: Vec<(Arc<AtomicU64>, u64)>,
+    /// The time of all the runs of the pipeline that takes longest. Its cost covers those that ran beside it.
+    longest: u64,
+    iterations: u64,
+}
 
 impl RepeatedRuns {
-    /// Counts a run, and returns its estimate in nanoseconds.
-    pub(crate) fn add(&mut self, cost: &mut RunCost, invocations: u64) -> u64 {
+    pub(crate) fn add_iteration(&mut self) {
+        self.iterations += 1;
+    }
+
+    pub(crate) fn add_run(&mut self, cost: &mut RunCost, invocations: u64) {
         if invocations / 2 > cost.invocations {
             *cost = RunCost::unknown(invocations);
         }
-        match self.0.iter_mut().find(|(known, _)| Arc::ptr_eq(known, &cost.nanoseconds)) {
-            Some((_, runs)) => *runs += 1,
-            None => self.0.push((cost.nanoseconds.clone(), 1)),
-        }
-        cost.nanoseconds.load(Relaxed)
+        let place = self.runs.iter().position(|(known, _)| Arc::ptr_eq(known, &cost.nanoseconds));
+        let place = place.unwrap_or_else(|| {
+            self.runs.push((cost.nanoseconds.clone(), 0));
+            self.runs.len() - 1
+        });
+        self.runs[place].1 += 1;
+        self.longest = self.longest.max(self.runs[place].1.saturating_mul(cost.nanoseconds.load(Relaxed)));
+    }
+
+    /// Whether to submit now, when a repeat has put `held` iterations into this submission and has `left` to go.
+    ///
+    /// The last two submissions are made alike, since the device would idle after a short one while a long one is recorded.
+    pub(crate) fn is_full(&self, held: u32, left: u32) -> bool {
+        let time = self.longest.saturating_add(self.iterations * AN_ITERATION);
+        let is_half_way = left >= FEW_ITERATIONS && held.abs_diff(left) <= 1;
+        time >= if is_half_way { LONGEST_SUBMISSION / 2 } else { LONGEST_SUBMISSION }
     }
 
     /// There is no telling which pass took the time, so each is charged with all of it.
     pub(crate) fn charge(&mut self, took: Duration) {
-        self.0.drain(..).for_each(|(cost, runs)| cost.store(took.as_nanos() as u64 / runs, Relaxed));
+        self.runs.drain(..).for_each(|(cost, runs)| cost.store(took.as_nanos() as u64 / runs, Relaxed));
+        (self.longest, self.iterations) = (0, 0);
     }
 }
 
@@ -50,11 +73,27 @@ impl RepeatedRuns {
 mod tests {
     use super::*;
 
+    /// The iterations of each submission, on a device that takes this long for one.
+    fn submissions(cost: &mut RunCost, count: u32, invocations: u64, each: Duration) -> Vec<u32> {
+        let (mut runs, mut parts, mut held) = (RepeatedRuns::default(), Vec::new(), 0);
+        for done in 0..=count {
+            if done == count || runs.is_full(held, count - done) {
+                runs.charge(each * held);
+                parts.push(std::mem::take(&mut held));
+            }
+            runs.add_iteration();
+            runs.add_run(cost, invocations);
+            held += 1;
+        }
+        parts
+    }
+
     #[test]
-    fn a_cost_is_learnt_and_a_much_larger_dispatch_forgets_it() {
-        let (mut runs, mut cost) = (RepeatedRuns::default(), RunCost::unknown(0));
-        assert_eq!([(); 4].map(|()| runs.add(&mut cost, 100)), [LONGEST_SUBMISSION; 4]);
-        runs.charge(Duration::from_micros(8));
-        assert_eq!([100, 201, 202].map(|size| runs.add(&mut cost, size)), [2000, 2000, LONGEST_SUBMISSION]);
+    fn submissions_are_short_once_a_cost_is_known_and_single_until_then() {
+        let (cost, [quick, slow]) = (&mut RunCost::unknown(0), [2, 20_000].map(Duration::from_micros));
+        assert_eq!(submissions(cost, 9000, 100, quick), [1, 8999]);
+        assert_eq!(submissions(cost, 12_000, 201, quick), [6000, 6000]);
+        assert_eq!(submissions(cost, 22_000, 100, quick), [9900, 6050, 6050]);
+        assert_eq!(submissions(cost, 8, 202, slow), [1, 3, 3, 1]);
     }
 }

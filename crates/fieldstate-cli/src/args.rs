@@ -31,6 +31,9 @@ pub(crate) enum Command {
     Check {
         /// A scene file, its folder, or a built-in scene's name
         scene: PathBuf,
+        /// Set a param, a knob or dt, as for a run
+        #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
+        set: Vec<(String, String)>,
     },
     /// Combine the statistics in the checkpoints of several runs, with no device
     Merge(Merge),

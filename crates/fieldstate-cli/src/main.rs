@@ -37,7 +37,7 @@ fn main() -> ExitCode {
         Command::Run(options) => commands::run::run(&options),
         Command::New { dir, shader: Some(shader), .. } => commands::new::for_shader(&dir, &shader),
         Command::New { dir, from, .. } => commands::new::from_built_in(&dir, &from),
-        Command::Check { scene } => commands::check::run(&scene),
+        Command::Check { scene, set } => commands::check::run(&scene, &set),
         Command::Merge(options) => commands::merge::run(&options),
         Command::Stack(command) => commands::stack::run(&command),
         Command::Devices => commands::devices::run(),

@@ -27,8 +27,7 @@ pub struct Frame<'a> {
     first_step: u64,
     /// Of the nearest repeat.
     iteration: Option<u32>,
-    /// The nanoseconds that this submission's repeats are thought to take.
-    repeated_time: u64,
+
     is_timed: bool,
 }
 
@@ -36,14 +35,7 @@ impl<'a> Frame<'a> {
     pub(crate) fn new(gpu: &'a mut Gpu, recorder: Recorder) -> Self {
         let times_passes = gpu.times_passes;
         gpu.slot().stopwatch.start(&recorder, times_passes);
-        Self {
-            first_step: gpu.steps(),
-            gpu,
-            recorder: recorder.into(),
-            iteration: None,
-            repeated_time: 0,
-            is_timed: true,
-        }
+        Self { first_step: gpu.steps(), gpu, recorder: recorder.into(), iteration: None, is_timed: true }
     }
 
     /// The step that the next dispatch belongs to.
@@ -56,6 +48,7 @@ impl<'a> Frame<'a> {
     /// # Panics
     /// If a [`repeat`](Self::repeat) of this frame has returned the failure of the device.
     pub fn recorder(&self) -> &Recorder {
+        self.recorder.forget_pipeline();
         &self.recorder
     }
 

@@ -129,6 +129,7 @@ impl Frame<'_> {
         let launch = prepared?;
 
         let (raw, commands) = (pipeline.layout.device.raw(), self.recorder.commands());
+        let is_bound = self.recorder.keeps_pipeline(pipeline.raw);
         self.recorder.barrier(match launch {
             _ if descriptors::has_uniform_buffer(&resolved) => Work::UniformCompute,
             Launch::Direct(_) => Work::Compute,
@@ -137,12 +138,15 @@ impl Frame<'_> {
         // SAFETY: the recorder is recording, the bindings are this pipeline's, they and the grid were checked, and
         // the surety answers for what the shader does.
         unsafe {
-            raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline.raw);
+            if !is_bound {
+                raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline.raw);
+            }
             match launch {
                 Launch::Direct([x, y, z]) => raw.cmd_dispatch(commands, x, y, z),
                 Launch::Indirect(buffer, offset) => raw.cmd_dispatch_indirect(commands, buffer, offset),
             }
         }
+        self.recorder.note_pipeline(pipeline.raw);
         self.gpu.slot().stopwatch.lap(&self.recorder, &kernel.name);
         kernel.runs.count_one();
         self.pace(pipeline, invocations);
@@ -162,7 +166,7 @@ impl Frame<'_> {
 
     fn pace(&mut self, pipeline: &mut Pipeline, invocations: u64) {
         if self.iteration.is_some() {
-            self.repeated_time += self.gpu.slot().stopwatch.repeated.add(&mut pipeline.cost, invocations);
+            self.gpu.slot().stopwatch.repeated.add_run(&mut pipeline.cost, invocations);
         }
     }
 

@@ -3,7 +3,7 @@
 use field_core::{Error, Result};
 
 use super::Frame;
-use crate::pacing::{AN_ITERATION, LONGEST_SUBMISSION};
+
 use crate::queue::Semaphores;
 use crate::steps::Phase;
 
@@ -25,12 +25,13 @@ impl Frame<'_> {
         count: u32,
         mut iterate: impl FnMut(&mut Self) -> Result<(), E>,
     ) -> Result<(), E> {
-        let outer = self.iteration;
+        let (outer, mut submitted) = (self.iteration, 0);
         let outcome = (0..count).try_for_each(|iteration| {
-            if self.repeated_time >= LONGEST_SUBMISSION {
+            if self.gpu.slot().stopwatch.repeated.is_full(iteration - submitted, count - iteration) {
                 self.submit_so_far()?;
+                submitted = iteration;
             }
-            self.repeated_time += AN_ITERATION;
+            self.gpu.slot().stopwatch.repeated.add_iteration();
             self.iteration = Some(iteration);
             iterate(self)
         });
@@ -62,7 +63,7 @@ impl Frame<'_> {
         next.set_step(step);
         let times_passes = self.gpu.times_passes;
         self.gpu.slot().stopwatch.start(&next, times_passes);
-        (self.recorder, self.first_step, self.repeated_time) = (next.into(), ended, 0);
+        (self.recorder, self.first_step) = (next.into(), ended);
         Ok(())
     }
 }

@@ -53,7 +53,7 @@ fn each_iteration_reads_the_last_and_knows_its_numbers() -> Result<()> {
 
 #[test]
 fn a_long_repeat_is_many_submissions_and_one_step() -> Result<()> {
-    const COUNT: u32 = 13_001;
+    const COUNT: u32 = 20_001;
     for frames_in_flight in [1, 2] {
         let mut gpu = TestGpu::with(Gpu::builder().frames_in_flight(frames_in_flight));
         let (stats, state) = (
@@ -82,11 +82,11 @@ fn a_long_repeat_is_many_submissions_and_one_step() -> Result<()> {
 
         let runs: Vec<_> = ticks.chunk_by(|a, b| a == b).map(<[u64]>::len).collect();
         assert!(
-            runs[0] == 1 && runs.iter().all(|&run| run <= 4097),
+            runs[0] == 1 && runs.iter().all(|&run| run <= 16_384),
             "nothing is known of a new pass: {runs:?}"
         );
         let seen = stats.read(&mut gpu, 0)?;
-        assert_eq!((state.newest().read(&mut gpu, ..)?[0], seen.step(), seen.finite_count()), (COUNT, 1, 14));
+        assert_eq!((state.newest().read(&mut gpu, ..)?[0], seen.step(), seen.finite_count()), (COUNT, 1, 21));
         let timing = gpu.take_timing()?;
         assert_eq!((gpu.steps(), timing.steps, timing.frames), (2, 2, 1));
     }

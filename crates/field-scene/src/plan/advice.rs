@@ -67,7 +67,7 @@ impl Halves<'_> {
         }
         let mut loops = self.outline.script.loops().into_iter();
         let is_cleared = loops.any(|(looping, _)| looping.clear.iter().any(|half| half.of == self.stored));
-        if is_cleared || self.outline.script.swapped.contains(&self.stored) {
+        if is_cleared || self.outline.script.is_swapped(self.stored) {
             return Vec::new();
         }
         let step: Vec<_> = self

@@ -23,14 +23,12 @@ pub(super) fn advise(review: &Review<'_>, writes: &[Writes]) -> Vec<Diagnostic> 
         let ping_pongs =
             outline.file.stored().filter(|&(.., is_ping_pong)| is_ping_pong && !dispatch.is_setup);
         let advanced = ping_pongs.filter(|&(it, ..)| writes[program].to(it) == Some(Writing::FromPrevious));
-        for (stored, name, _) in
+        for (_, name, _) in
             advanced.filter(|&(it, ..)| !around.iter().any(|looping| looping.swap.contains(&it)))
         {
             let Some(looping) = around.iter().rfind(|looping| looping.may_repeat()) else { continue };
-            let is_swapped_beside = outline.script.swapped.contains(&stored) && around.len() > 1;
-            let what = if is_swapped_beside { "not the newest state" } else { "the same state" };
             let warning = looping.place.warning(format_args!(
-                "{} is repeated and writes `{name}` from `{name}.previous`, which is {what} in each iteration",
+                "{} is repeated and writes `{name}` from `{name}.previous`, which does not move on from one iteration to the next",
                 plan.title()
             ));
             advice.push(warning.with_note(format_args!("add `swap = [\"{name}\"]`")));

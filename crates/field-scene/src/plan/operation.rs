@@ -53,8 +53,8 @@ pub(crate) struct Script {
     pub(crate) step: Operation,
     pub(crate) picture: Operation,
     pub(crate) step_has_loops: bool,
-    /// The ping-pongs that a step's loops swap.
-    pub(crate) swapped: Vec<Stored>,
+    /// Each ping-pong that a loop of a step swaps, with that loop's first program.
+    pub(super) swaps: Vec<(Stored, usize)>,
 }
 
 impl Script {
@@ -87,9 +87,15 @@ impl Script {
         });
         let [reset, setup, step, picture] = [reset.collect(), setup, step, picture].map(Operation::Sequence);
         let loops = step.loops();
-        let (step_has_loops, swapped) =
-            (!loops.is_empty(), loops.iter().flat_map(|it| it.0.swap.clone()).collect());
-        Self { reset, setup, step, picture, step_has_loops, swapped }
+        let swaps = loops.iter().flat_map(|(looping, body)| {
+            looping.swap.iter().filter_map(|&stored| Some((stored, body.programs().next()?)))
+        });
+        let (step_has_loops, swaps) = (!loops.is_empty(), swaps.collect());
+        Self { reset, setup, step, picture, step_has_loops, swaps }
+    }
+
+    pub(super) fn is_swapped(&self, stored: Stored) -> bool {
+        self.swaps.iter().any(|&(swapped, _)| swapped == stored)
     }
 
     /// Those of the setup and of a step, in the order of the scene file.

@@ -42,11 +42,6 @@ impl Writes {
     pub(crate) fn to(&self, stored: Stored) -> Option<Writing> {
         self.0.iter().find(|(written, _)| *written == stored).map(|&(_, writing)| writing)
     }
-
-    /// The ping-pongs that must not be held while it runs.
-    pub(crate) fn needing_two_halves(&self) -> impl Iterator<Item = Stored> {
-        self.0.iter().filter(|(_, writing)| *writing == Writing::FromPrevious).map(|&(stored, _)| stored)
-    }
 }
 
 /// What runs in one step, or in the setup.
@@ -71,7 +66,19 @@ impl Schedule<'_> {
 
     pub(crate) fn turns_at_start(&self, script: &Script, stored: Stored) -> bool {
         !script.step_has_loops
-            || (!script.swapped.contains(&stored) && self.renews(&script.step, stored).unwrap_or(true))
+            || (!script.is_swapped(stored) && self.renews(&script.step, stored).unwrap_or(true))
+    }
+
+    /// The ping-pongs that must not be held while a program runs. One that reads both halves gets two, as it would without
+    /// any swap, unless it comes after a swap whose result it is to find under the plain name.
+    pub(crate) fn needing_two_halves(&self, script: &Script, program: usize) -> impl Iterator<Item = Stored> {
+        let follows_a_swap =
+            move |stored| script.swaps.iter().any(|&(swapped, first)| swapped == stored && first <= program);
+        self.writes[program].0.iter().filter_map(move |&(stored, writing)| match writing {
+            Writing::FromPrevious => Some(stored),
+            Writing::FromBoth if !follows_a_swap(stored) => Some(stored),
+            _ => None,
+        })
     }
 
     /// Whether these operations will make a next state. A pass that only amends the state does not count beside one

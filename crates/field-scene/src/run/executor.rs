@@ -139,8 +139,8 @@ impl Executor<'_> {
     }
 
     fn part_halves_for(&self, program: usize) {
-        self.schedule.writes[program]
-            .needing_two_halves()
+        self.schedule
+            .needing_two_halves(&self.outline.script, program)
             .for_each(|stored| self.world.turns(stored).turn_if_held());
     }
 

@@ -76,17 +76,16 @@ forward! {
 }
 
 /// An expression with all that it needs, for a closure to own.
-#[derive(Clone)]
 struct OwnedValue {
-    expression: Arc<Expression>,
-    world: Arc<World>,
+    /// One count to keep, since a closure makes a value for every pass.
+    owned: Arc<(Arc<Expression>, Arc<World>)>,
     run: Run,
 }
 
 impl field_push::Value for OwnedValue {
     fn write(&self, to: Target<'_>) -> field_push::Result<()> {
-        let (values, resources) = (&self.world.values, &*self.world);
-        Evaluated { expression: &self.expression, values, resources, run: self.run }.write(to)
+        let (expression, world) = &*self.owned;
+        Evaluated { expression, values: &world.values, resources: &**world, run: self.run }.write(to)
     }
 }
 
@@ -121,8 +120,7 @@ impl Maker<'_> {
         let code = self.guard.into_iter().fold(code, PreparedProgram::guard_if_possible);
         let mut program = code.build(self.gpu).map_err(|error| plan.spec.place.blame(error))?;
         let value_of = |binding: &Binding| OwnedValue {
-            expression: binding.expression.clone(),
-            world: self.world.clone(),
+            owned: (binding.expression.clone(), self.world.clone()).into(),
             run: Run::default(),
         };
         // A closure is not asked until its first pass, so each is tried as a value first.
@@ -135,7 +133,7 @@ impl Maker<'_> {
         for binding in plan.bindings.iter().filter(|binding| binding.expression.varies(&self.outline.file)) {
             let value = value_of(binding);
             program
-                .bind_with_run(&binding.member, move |run| OwnedValue { run, ..value.clone() })
+                .bind_with_run(&binding.member, move |run| OwnedValue { run, owned: value.owned.clone() })
                 .map_err(|error| binding.place.blame(error))?;
         }
         Ok(program)

@@ -26,6 +26,17 @@ fn functions(instrument: &str, endings: &[&str]) -> Vec<String> {
 }
 
 impl Outline {
+    /// Whether drawing the picture can change what later steps compute.
+    pub fn pictures_change_the_state(&self) -> bool {
+        self.draws_change_the_state() || self.passes_read_what_draws_record()
+    }
+
+    fn passes_read_what_draws_record(&self) -> bool {
+        let mut passes = [&self.script.setup, &self.script.step].into_iter();
+        self.describes_the_picture(STATS)
+            && passes.any(|passes| self.calls(passes, &functions(STATS, &READING)))
+    }
+
     pub(super) fn draws_ask_for_smoothing(&self) -> bool {
         self.calls(&self.script.picture, &functions(STATS, &SMOOTHING))
     }
@@ -42,9 +53,7 @@ impl UnseenDraws {
     pub(super) fn new(simulation: &Simulation, gpu: &Gpu) -> Result<Option<Self>> {
         let outline = simulation.outline();
         let feed_the_stats = outline.describes_the_picture(STATS);
-        let mut passes = [&outline.script.setup, &outline.script.step].into_iter();
-        let are_read = passes.any(|passes| outline.calls(passes, &functions(STATS, &READING)));
-        if !(outline.draws_ask_for_smoothing() || (feed_the_stats && are_read)) {
+        if !(outline.draws_ask_for_smoothing() || outline.passes_read_what_draws_record()) {
             return Ok(None);
         }
         let every =

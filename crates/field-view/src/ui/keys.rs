@@ -15,11 +15,10 @@ pub(crate) fn take_batch(waiting: &mut Vec<Event>) -> Vec<Event> {
     waiting.drain(..end.min(last)).collect()
 }
 
-/// egui takes one click a frame. And outside an editor, G moves the focus to the step to run to, which must get the
-/// digits that follow.
+/// A slider misses a click that begins and ends in one frame. And outside an editor, G moves the focus to the step to
+/// run to, which must get the digits that follow.
 fn ends_a_frame(event: &Event) -> bool {
-    matches!(event, Event::PointerButton { pressed: false, .. })
-        || matches!(event, Event::Text(text) if text == "g")
+    matches!(event, Event::PointerButton { .. }) || matches!(event, Event::Text(text) if text == "g")
 }
 
 /// `None` if the event neither types nor moves the focus.

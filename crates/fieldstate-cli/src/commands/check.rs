@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use crate::{notices, terminal};
 
-pub(crate) fn run(scene: &Path) -> Result<()> {
-    let mut scene = super::loader()?.load(scene)?;
+pub(crate) fn run(scene: &Path, settings: &[(String, String)]) -> Result<()> {
+    let mut scene = super::loader(settings)?.load(scene)?;
     scene.check_init_files()?;
     notices::show_remarks(scene.take_notices());
     terminal::result("ok")

@@ -13,7 +13,7 @@ pub(crate) fn from_built_in(dir: &Path, name: &str) -> Result<()> {
 }
 
 pub(crate) fn for_shader(dir: &Path, shader: &Path) -> Result<()> {
-    let files = super::loader()?.draft(shader, dir)?;
+    let files = super::loader(&[])?.draft(shader, dir)?;
     write(dir, &files, &format!("a scene for {}, with a comment on each guess", shader.display()))
 }
 

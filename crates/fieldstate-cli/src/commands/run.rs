@@ -61,9 +61,9 @@ pub(crate) fn run(options: &Run) -> Result<()> {
 }
 
 fn load(options: &Run) -> Result<(Scene, Outputs<'_>)> {
-    let loader = options.resume.iter().fold(super::loader()?, Loader::resume);
+    let loader = options.resume.iter().fold(super::loader(&options.set)?, Loader::resume);
     let loader = loader.allow_changes(options.allow_changes).restart_stats(options.restart_stats);
-    let loader = options.set.iter().fold(loader, |loader, (name, value)| loader.set(name, value));
+
     let guard = (!options.no_guard).then(|| Guard::builder().origins(options.origins).races(options.races));
     let mut scene = loader.guard(guard).load(&options.scene)?;
     let outputs = Outputs::check(options, scene.outline())?;

@@ -125,6 +125,7 @@ fn what_cannot_be_written_is_refused_before_the_first_step() {
         .failed_with(&["`ffmpeg`", "animated PNG"]);
     for (options, cause) in [
         ("--video film.nonsense", "`ffmpeg` failed"),
+        ("--video film.jpg", "`ffmpeg` failed"),
         ("--video film{step}.mp4", "takes no {step}"),
         ("--png none/{step}.png", "there is no folder"),
         ("--png last.png --every png=2", "with {step}"),

@@ -202,6 +202,25 @@ fn a_count_can_be_a_knob_or_an_expression_and_clear_comes_before_each_run() {
 }
 
 #[test]
+fn a_pass_that_reads_both_halves_gets_two_before_a_swap_and_the_result_after_it() {
+    for (count, expected) in [(0, 10.0 * 24.0 + 2.0 + 2.0), (1, 10.0 * 25.0 + 24.0 + 2.0)] {
+        let sandbox = counting(&format!("repeat = {count}\nswap = ['cells']"));
+        sandbox.write(
+            "both.comp",
+            sandbox.text("sim.comp").replace(
+                "pc.to.a[0] = pc.from.a[0] + 1.0;",
+                "pc.to.a[0] = 10.0 * pc.to.a[0] + pc.from.a[0] + 2.0;",
+            ),
+        );
+        let both = "[[passes]]\nshader = 'both.comp'\nthreads = 1\nbind = { to = 'cells', from = 'cells.previous', sum = 'sum' }\n";
+        sandbox.edit("scene.toml", "[[passes]]", &format!("{both}[[passes]]"));
+        sandbox.edit("scene.toml", "count = 1, ping-pong = true", "init = [2], ping-pong = true");
+        sandbox.write("scene.toml", format!("{}\n{both}", sandbox.text("scene.toml")));
+        assert_eq!(sandbox.cells("--steps 1"), [expected]);
+    }
+}
+
+#[test]
 fn a_setup_pass_can_iterate_and_leaves_its_result_in_both_halves() {
     for count in [0, 1, 2, 5] {
         let sandbox = counting(&format!("once = true\nrepeat = {count}\nswap = ['cells']"));

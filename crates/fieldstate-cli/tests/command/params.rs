@@ -76,7 +76,7 @@ fn a_wrong_expression_is_an_error_with_its_line() {
         ("N=13/2", "scene.toml:9"),
         ("dt=0", "above zero"),
     ] {
-        sandbox.line(&format!("run . --headless --steps 0 --set {setting}")).failed_with(&[cause]);
+        sandbox.line(&format!("check . --set {setting}")).failed_with(&[cause]);
     }
 }
 

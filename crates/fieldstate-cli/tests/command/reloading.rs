@@ -81,3 +81,9 @@ fn a_checkpoint_whose_buffer_a_reload_has_dropped_is_not_replaced() {
     running.wait_for("without the old state of `cells`");
     running.interrupt().said_once("run.old-1.npz");
 }
+
+#[test]
+fn a_scene_from_a_pipe_is_read_once() {
+    let script = "\"$0\" run <(echo 'buffers.x = { type = \"int\", count = 1 }') --headless & sleep 2; kill $!; wait $!";
+    assert!(!Sandbox::new().script(script).succeeded().stderr.contains("reload"));
+}

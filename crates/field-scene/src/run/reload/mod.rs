@@ -55,6 +55,8 @@ impl Simulation {
         let Some(path) = &self.outline.file.path else { return Ok(None) };
         let watcher = match &mut self.watcher {
             Some(watcher) => watcher,
+            // A pipe cannot be read again.
+            None if !path.is_file() => return Ok(None),
             none => {
                 let (loader, name) = (self.loader.clone(), self.outline.name().into());
                 none.insert(Watcher::start(loader, name, path.clone(), &self.outline.file.text)?)

@@ -16,10 +16,11 @@ const EVEN_SIDES: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2";
 /// The matrix by which ffmpeg converts the colours. Unless it is named, players guess another for a large picture.
 const COLOUR_SPACE: &str = "smpte170m";
 
-/// Encodes one black frame, to find out now whether ffmpeg is there and can write such a file.
+/// Encodes two black frames, which a format for stills refuses, to find out now whether ffmpeg is there and can write such a file.
 pub(super) fn rehearse(film: &Film) -> Result<()> {
     let (partial, [width, height]) = (partial_name(film), film.size);
-    let tried = encode(film, &partial, std::iter::once(vec![[0; 4]; width as usize * height as usize]));
+    let tried =
+        encode(film, &partial, std::iter::repeat_n(vec![[0; 4]; width as usize * height as usize], 2));
     // It is not there if ffmpeg did not get that far.
     let _ = std::fs::remove_file(partial);
     tried

@@ -75,6 +75,12 @@ impl<'a> Journal<'a> {
             })
         });
         let series = series.transpose()?;
+        let draws = [Periodic::Png, Periodic::Video].into_iter().any(|kind| options.interval(kind).is_some());
+        if draws && scene.pictures_change_the_state() {
+            crate::terminal::say(
+                "note: this scene's draws change its state, so each picture counts, as it does in a window",
+            );
+        }
         simulation.keep_rows(options.interval(Periodic::Series));
         Ok(Self {
             options,

@@ -47,7 +47,7 @@ impl SeriesFile {
             columns: Vec::new(),
             places: HashMap::new(),
             out: None,
-            last_steps: 0,
+            last_steps: resumed.unwrap_or(0),
             plots: Plots::default(),
         };
         let has_rows = series.is_file && path.metadata().is_ok_and(|found| found.len() > 0);
