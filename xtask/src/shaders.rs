@@ -22,9 +22,12 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use field_build::{Build, Shaders, SpirvVersion};
 
-/// Folders of `shaders/` that are copied whole, and the crates that get them.
-const TREES: [(&str, &[&str]); 3] =
-    [("scenes", &["field-scene", "fieldstate"]), ("examples", &["fieldstate"]), ("benches", &[])];
+/// Folders of `shaders/` that are copied whole, and the crate that gets each.
+const TREES: [(&str, Option<&str>); 3] =
+    [("scenes", Some("field-scene")), ("examples", Some("fieldstate")), ("benches", None)];
+
+/// The scenes whose shaders the facade's examples use too.
+const EXAMPLE_SCENES: [&str; 3] = ["gpu-state", "orbits", "swirl"];
 
 /// Crates whose shaders also get typed wrappers, and the crate that those call. A build script would do the same,
 /// but as a build dependency glslang is compiled a second time.
@@ -93,11 +96,13 @@ fn generate(root: &Path) -> Result<Files> {
     for folder in entries(&root.join("shaders"))?.into_iter().filter(|path| path.is_dir() && *path != include)
     {
         let name = file_name(&folder)?;
-        if let Some((_, crates)) = TREES.iter().find(|(tree, _)| *tree == name) {
+        if let Some(&(_, owner)) = TREES.iter().find(|(tree, _)| *tree == name) {
             for path in files_under(&folder)? {
                 let (bytes, relative) = (fs::read(&path)?, path.strip_prefix(&folder)?);
-                files
-                    .extend(crates.iter().map(|to| (generated(to).join(name).join(relative), bytes.clone())));
+                let is_example =
+                    name == "scenes" && EXAMPLE_SCENES.iter().any(|scene| relative.starts_with(scene));
+                let crates = owner.into_iter().chain(is_example.then_some("fieldstate"));
+                files.extend(crates.map(|to| (generated(to).join(name).join(relative), bytes.clone())));
             }
         } else {
             ensure!(root.join("crates").join(name).is_dir(), "shaders/{name}/ is not named after a crate");

@@ -100,7 +100,7 @@ fn a_checkpoint_names_the_setup_that_ran_and_not_one_saved_later() {
     running.wait_for("Reloaded the slot `f` of pass1");
     sandbox.edit("setup.comp", "1.0", "2.0");
     running.wait_for("Reloaded the shader of pass1");
-    running.interrupt().succeeded();
+    running.interrupt().succeeded().said_once("Reloaded the slot");
     let resume = "run scene.toml --headless --steps 0 --resume run.npz";
     sandbox.line(resume).failed_with(&["the shader of pass 1"]);
     sandbox.edit("setup.comp", "2.0", "1.0");

@@ -84,3 +84,15 @@ fn structs_references_and_images_in_a_checkpoint_resume_whole() {
     assert_eq!(sandbox.cells("--resume run.npz --steps 1 --save heat=heat.npy"), [sum]);
     assert_eq!(sandbox.array("heat.npy"), (vec![1, 2, 2], vec![0.0, 0.0, 3.0, -0.75]));
 }
+
+#[test]
+fn params_loops_serials_and_vector_knobs_in_a_checkpoint_resume_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write("scene.toml", include_bytes!("stored/1-steps/scene.toml"));
+    sandbox.write("sim.comp", include_bytes!("stored/1-steps/sim.comp"));
+    sandbox.write("run.npz", include_bytes!("stored/1-steps/run.npz"));
+    // Steps 0 and 2 each have three iterations, under the checkpoint's weights of 2 and 10.
+    let expected = (0..6).fold(0.0, |last, serial| 2.0 * last + 10.0 * f64::from(serial) + 8.0);
+    assert_eq!(sandbox.cells("--resume run.npz --set RATE=8 --steps 2 --save sum=sum.npy"), [expected]);
+    assert_eq!(sandbox.array("sum.npy").1, [3.0 + 4.0 + 5.0]);
+}
