@@ -145,12 +145,14 @@ impl SlotState {
     }
 
     pub(crate) fn publish(&mut self, edit: &Edit, report: Report, timing: Timing) {
-        // An edit that was bound long ago is tried again at a reload, and what is said of it then has the reload's time.
+        // An edit that was bound long ago is tried again at a reload, and then has the reload's time.
         let is_new = self.reported != edit.serial;
         let total = if is_new { edit.made.elapsed() } else { timing.total };
         let has_nothing_to_add =
             !is_new && self.report.revision > 0 && self.report.is_clean() && report.is_clean();
-        if !has_nothing_to_add {
+        if has_nothing_to_add {
+            *self.report.timing = timing;
+        } else {
             self.report.replace_with(report, Timing { total, ..timing });
         }
 
