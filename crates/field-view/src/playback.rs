@@ -13,7 +13,7 @@ pub(crate) struct Playback {
     pub(crate) wants_reset: bool,
     single_steps: u64,
     /// The step count to hurry to, and to pause at.
-        pub(crate) goal: Option<u64>,
+    pub(crate) goal: Option<u64>,
     steps_left: Option<u64>,
     /// The most steps that the device is known to manage in one frame.
     affordable: u32,

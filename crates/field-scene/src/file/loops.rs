@@ -63,6 +63,11 @@ pub(super) fn parse(
 ) -> Result<Vec<Entry>> {
     let entry = |node: &TomlNode| {
         let is_group = node.entries()?.iter().any(|entry| &*entry.key == "passes");
+        if let Some(shader) = node.entries()?.iter().find(|entry| is_group && &*entry.key == "shader") {
+            return Err(shader
+                .place
+                .error("a group has `passes` in place of a `shader`; make this pass one of them"));
+        }
         let own_keys = if is_group { vec!["passes"] } else { ProgramSpec::pass_keys() };
         let fields = node.fields(&[&own_keys[..], &LOOP_KEYS].concat())?;
         let looping = parse_loop(node, &fields, around, file)?;

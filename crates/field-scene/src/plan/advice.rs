@@ -67,7 +67,7 @@ impl Halves<'_> {
         }
         let mut loops = self.outline.script.loops().into_iter();
         let is_cleared = loops.any(|(looping, _)| looping.clear.iter().any(|half| half.of == self.stored));
-        if is_cleared || self.outline.script.is_swapped(self.stored) {
+        if is_cleared {
             return Vec::new();
         }
         let step: Vec<_> = self
@@ -77,7 +77,8 @@ impl Halves<'_> {
             .programs()
             .map(|pass| [false, true].map(|it| self.use_of(pass, it)))
             .collect();
-        self.stale_read(&step).into_iter().chain(self.lost_writes(&step)).collect()
+        let stale_read = self.stale_read(&step).filter(|_| !self.outline.script.is_swapped(self.stored));
+        stale_read.into_iter().chain(self.lost_writes(&step)).collect()
     }
 
     fn use_of(&self, program: usize, previous: bool) -> Use<'_> {
@@ -136,9 +137,10 @@ impl Halves<'_> {
     /// Two passes each make the next state from the last, so the later undoes the earlier.
     fn lost_writes(&self, step: &[[Use<'_>; 2]]) -> Vec<Diagnostic> {
         let (name, mut earlier, mut warnings) = (self.name, None, Vec::new());
-        for [current, previous] in step {
+        let script = &self.outline.script;
+        for (program, [current, previous]) in script.step.programs().zip(step) {
             let advance = current.write.filter(|_| previous.read.is_some());
-            if current.read.is_some() {
+            if current.read.is_some() || script.swaps.contains(&(self.stored, program)) {
                 earlier = None;
             } else if let Some((earlier, later)) = earlier.zip(advance) {
                 let warning = later.place.warning(format_args!(
@@ -148,7 +150,7 @@ impl Halves<'_> {
                     self.title(earlier)
                 ));
                 warnings.push(warning.with_note(
-                    format_args!("the halves swap once a step; give both passes `swap = [\"{name}\"]`, or the first one's result a buffer of its own"),
+                    format_args!("the halves do not swap between the two; give each its own `swap = [\"{name}\"]`, or the first one's result a buffer of its own"),
                 ));
             }
             earlier = advance.or(earlier);

@@ -74,7 +74,17 @@ impl Expression {
             Ok(number) => Ok(Self::Number(
                 node.as_whole()?.map_or(Number::Real(number.real().unwrap_or_default()), Number::Whole),
             )),
-            Err(error) if !is_like_a_name => Err(error),
+            Err(error) if !is_like_a_name => {
+                let is_live =
+                    |word: &&str| !matches!(LiveValue::named(word, scene), None | Some(LiveValue::Dt));
+                let live = text.split(|c: char| !c.is_alphanumeric() && c != '_').find(is_live);
+                Err(live.map_or(error, |name| {
+                    node.place.error(format_args!(
+                        "`{name}` changes as the scene runs, so it cannot be part of an expression; bind it by itself, and do \
+                         the arithmetic in the shader"
+                    ))
+                }))
+            }
             Err(_) => {
                 let ping_pongs = scene.stored().filter(|&(.., is_ping_pong)| is_ping_pong);
                 let halves: Vec<_> = ping_pongs.map(|(_, name, _)| format!("{name}.previous")).collect();

@@ -52,7 +52,7 @@ pub(crate) struct Script {
     pub(crate) setup: Operation,
     pub(crate) step: Operation,
     pub(crate) picture: Operation,
-    pub(crate) step_has_loops: bool,
+
     /// Each ping-pong that a loop of a step swaps, with that loop's first program.
     pub(super) swaps: Vec<(Stored, usize)>,
 }
@@ -90,8 +90,8 @@ impl Script {
         let swaps = loops.iter().flat_map(|(looping, body)| {
             looping.swap.iter().filter_map(|&stored| Some((stored, body.programs().next()?)))
         });
-        let (step_has_loops, swaps) = (!loops.is_empty(), swaps.collect());
-        Self { reset, setup, step, picture, step_has_loops, swaps }
+        let swaps = swaps.collect();
+        Self { reset, setup, step, picture, swaps }
     }
 
     pub(super) fn is_swapped(&self, stored: Stored) -> bool {
@@ -200,6 +200,15 @@ impl Operation {
     /// The index of each program that it can run.
     pub(crate) fn programs(&self) -> impl Iterator<Item = usize> {
         self.all().into_iter().filter_map(Self::program)
+    }
+
+    /// Whether it can run such a program. Unlike [`programs`](Self::programs), it allocates nothing.
+    pub(super) fn has_program(&self, is_wanted: &impl Fn(usize) -> bool) -> bool {
+        match self {
+            Self::Sequence(parts) => parts.iter().any(|part| part.has_program(is_wanted)),
+            Self::Repeat(_, body) => body.has_program(is_wanted),
+            _ => self.program().is_some_and(is_wanted),
+        }
     }
 
     /// That of a dispatch or a draw.

@@ -1,11 +1,11 @@
 //! When the halves of a ping-pong change places, which is here called a turn.
 //!
 //! A ping-pong that no pass swaps turns at the start of each step, unless the passes that would make its next state
-//! are skipped. One that a pass swaps turns before each iteration of that pass. Until its first turn in a step, a
+//! are skipped or nothing writes it. One that a pass swaps turns before each iteration of that pass. Until its first turn in a step, a
 //! ping-pong is *held*: both of its names give the newest half.
 
 use super::views::View;
-use super::{Operation, Script};
+use super::{Operation, Outline, Script};
 use crate::file::{Count, Half, Loop, Stored};
 
 /// How a program writes a ping-pong's plain name.
@@ -21,7 +21,10 @@ pub(crate) enum Writing {
 
 /// What one program writes.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Writes(Vec<(Stored, Writing)>);
+pub(crate) struct Writes {
+    plain: Vec<(Stored, Writing)>,
+    either_half: Vec<Stored>,
+}
 
 impl Writes {
     pub(super) fn of(views: &[View]) -> Self {
@@ -30,17 +33,20 @@ impl Writes {
         let reads_first =
             |view: &View| view.ty.is_some() && view.access.is_some_and(|access| access.reads_first);
         let written =
-            views.iter().filter(|view| !view.half.previous && (view.may_write() || view.is_bare_address()));
+            || views.iter().filter(|view| view.may_write() || view.is_bare_address()).map(|view| view.half);
         let writing = |of| match of_half(of, true).next() {
             None => Writing::Alone,
             Some(_) if of_half(of, false).any(reads_first) => Writing::FromBoth,
             Some(_) => Writing::FromPrevious,
         };
-        Self(written.map(|view| (view.half.of, writing(view.half.of))).collect())
+        Self {
+            plain: written().filter(|half| !half.previous).map(|half| (half.of, writing(half.of))).collect(),
+            either_half: written().map(|half| half.of).collect(),
+        }
     }
 
     pub(crate) fn to(&self, stored: Stored) -> Option<Writing> {
-        self.0.iter().find(|(written, _)| *written == stored).map(|&(_, writing)| writing)
+        self.plain.iter().find(|(written, _)| *written == stored).map(|&(_, writing)| writing)
     }
 }
 
@@ -64,9 +70,16 @@ impl Schedule<'_> {
         if self.step.is_multiple_of(value(looping.every).into()) { value(looping.repeat) } else { 0 }
     }
 
-    pub(crate) fn turns_at_start(&self, script: &Script, stored: Stored) -> bool {
-        !script.step_has_loops
-            || (!script.is_swapped(stored) && self.renews(&script.step, stored).unwrap_or(true))
+    pub(crate) fn turns_at_start(&self, outline: &Outline, stored: Stored) -> bool {
+        let script = &outline.script;
+        // As `.previous`, by the picture's draws, or through a stored address.
+        let is_written_otherwise = || {
+            let writes_it = |program: usize| self.writes[program].either_half.contains(&stored);
+            script.step.has_program(&writes_it)
+                || script.picture.has_program(&writes_it)
+                || outline.address_use.is_any()
+        };
+        !script.is_swapped(stored) && self.renews(&script.step, stored).unwrap_or_else(is_written_otherwise)
     }
 
     /// The ping-pongs that must not be held while a program runs. One that reads both halves gets two, as it would without
@@ -74,7 +87,7 @@ impl Schedule<'_> {
     pub(crate) fn needing_two_halves(&self, script: &Script, program: usize) -> impl Iterator<Item = Stored> {
         let follows_a_swap =
             move |stored| script.swaps.iter().any(|&(swapped, first)| swapped == stored && first <= program);
-        self.writes[program].0.iter().filter_map(move |&(stored, writing)| match writing {
+        self.writes[program].plain.iter().filter_map(move |&(stored, writing)| match writing {
             Writing::FromPrevious => Some(stored),
             Writing::FromBoth if !follows_a_swap(stored) => Some(stored),
             _ => None,

@@ -72,7 +72,7 @@ impl Executor<'_> {
             || outline.file.stored().filter(|&(.., is_ping_pong)| is_ping_pong).map(|(stored, ..)| stored);
         for stored in ping_pongs() {
             world.turns(stored).begin_step();
-            if self.schedule.turns_at_start(&outline.script, stored) {
+            if self.schedule.turns_at_start(outline, stored) {
                 world.turns(stored).turn();
             }
         }

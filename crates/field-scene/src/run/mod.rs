@@ -116,9 +116,8 @@ impl Simulation {
     pub fn record_step(&mut self, frame: &mut Frame<'_>) -> Result<()> {
         let step = frame.step();
         self.notices.extend(self.world.values.check_step(step)?.map(Notice::from));
-        if self.outline.script.step_has_loops {
-            self.follow_edited_writes();
-        }
+        self.follow_edited_writes();
+
         let mut executor = self.executor(step);
         let (recorded, has_dispatched) = (executor.step(frame), executor.has_dispatched);
         self.is_torn = recorded.is_err() && (self.is_torn || has_dispatched);

@@ -34,7 +34,7 @@ pub(super) fn show(ui: &mut Ui, interface: &mut Panels, playback: &mut Playback,
         ui.add_space(8.0);
         ui.label(RichText::new(&interface.title).size(15.5).color(Color32::WHITE));
         let colour = if playback.is_paused { theme::ORANGE } else { theme::FAINT };
-                let goal = playback.goal.map_or(String::new(), |goal| format!(" of {}", Value::from(goal)));
+        let goal = playback.goal.map_or(String::new(), |goal| format!(" of {}", Value::from(goal)));
         ui.label(RichText::new(format!("step {}{goal}", Value::from(steps))).monospace().color(colour));
         if ui.available_width() > 40.0 {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {

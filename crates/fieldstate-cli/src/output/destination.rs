@@ -65,7 +65,9 @@ fn replace(
 pub(super) fn tell_of_old(path: &Path, set_aside: Option<PathBuf>) {
     if let Some(old) = set_aside {
         let (path, old) = (path.display(), old.display());
-        terminal::say(format_args!("note: this run does not continue the old {path}, which is now {old}"));
+        terminal::say(format_args!(
+            "note: this run would have replaced the old {path}, which is kept as {old}"
+        ));
     }
 }
 

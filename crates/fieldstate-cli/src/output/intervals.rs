@@ -40,6 +40,14 @@ impl Run {
                  for checkpoints, write --every checkpoint=N"
             ));
         }
+        for path in self.png.iter().chain(self.save.iter().map(|(_, path)| path)).chain(&self.checkpoint) {
+            let name = path.display().to_string();
+            if !is_numbered(path) && ["{step", "%0", "%d"].iter().any(|other| name.contains(other)) {
+                terminal::say(format_args!(
+                    "warning: {name} is one file's name; for numbered files, write exactly {STEP}"
+                ));
+            }
+        }
         for path in [&self.video, &self.series, &self.report].into_iter().flatten() {
             ensure!(
                 !is_numbered(path),

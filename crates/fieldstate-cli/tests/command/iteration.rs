@@ -239,6 +239,39 @@ fn a_loop_is_part_of_a_checkpoints_identity() {
 }
 
 #[test]
+fn a_ping_pong_that_nothing_writes_keeps_its_newest_state() {
+    let sandbox = counting("");
+    sandbox.run("--steps 10 --checkpoint run.npz");
+    sandbox.edit("sim.comp", "pc.to.a[0] = pc.from.a[0] + 1.0;", "");
+    for steps in [1, 2] {
+        assert_eq!(sandbox.cells(&format!("--steps {steps} --resume run.npz --allow-changes")), [10.0]);
+    }
+}
+
+#[test]
+fn a_ping_pong_that_is_written_as_previous_still_turns() {
+    let sandbox = counting("");
+    sandbox.edit("sim.comp", "pc.to.a[0] = pc.from.a[0] + 1.0;", "pc.from.a[0] = pc.to.a[0] + 1.0;");
+    assert_eq!(sandbox.cells("--steps 5"), [4.0]);
+}
+
+#[test]
+fn a_pass_that_would_overwrite_a_loops_result_gets_a_warning() {
+    let pass =
+        "shader = 'sim.comp'\nthreads = 1\nbind = { to = 'cells', from = 'cells.previous', sum = 'sum' }";
+    let (plain, swapping) = ("", "repeat = 3\nswap = ['cells']");
+    for (first, second, result) in
+        [(swapping, plain, None), (plain, swapping, Some(8.0)), (swapping, swapping, Some(12.0))]
+    {
+        let sandbox = counting(first);
+        sandbox.write("scene.toml", format!("{}\n[[passes]]\n{pass}\n{second}", sandbox.text("scene.toml")));
+        let warnings = sandbox.line("check .").succeeded().stderr;
+        assert_eq!(warnings.contains("may overwrite that pass's result"), result.is_none(), "{warnings}");
+        result.into_iter().for_each(|result| assert_eq!(sandbox.cells("--steps 2"), [result]));
+    }
+}
+
+#[test]
 fn a_wrong_loop_is_an_error_at_its_line() {
     for (keys, cause) in [
         ("repeat = -1", "from 0 to 4294967295"),
@@ -255,6 +288,7 @@ fn a_wrong_loop_is_an_error_at_its_line() {
     }
     for (group, cause) in [
         ("passes = []", "at least one pass"),
+        ("shader = 'sim.comp', passes = []", "in place of a `shader`"),
         ("threads = 1, passes = []", "unknown key `threads`"),
         ("passes = [{ shader = 'sim.comp', threads = 1, once = true }]", "belongs to the group"),
     ] {

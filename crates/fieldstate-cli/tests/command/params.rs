@@ -61,6 +61,7 @@ fn a_wrong_expression_is_an_error_with_its_line() {
         ("1 / HALF", "1 / HALF + M", 13, "no param `M`"),
         ("BIG - N", "BIG / 2", 15, "whole number"),
         ("BIG - N", "BIG - M", 15, "no param `M`"),
+        ("BIG - N", "2 * time", 15, "`time` changes as the scene runs"),
         ("BIG - N", "BUG", 15, "did you mean `BIG`?"),
         ("RATE = 240", "'a-b' = 1", 5, "cannot name a param"),
         ("RATE = 240", "dt = 1", 5, "top of the file"),

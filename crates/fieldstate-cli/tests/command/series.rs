@@ -113,6 +113,24 @@ fn a_resumed_run_continues_its_series_with_no_row_twice() {
 }
 
 #[test]
+fn a_series_beside_numbered_checkpoints_is_not_lost_and_a_gap_in_it_is_told() {
+    let sandbox = sandbox();
+    let run = "run . --headless --series rows.csv --every 2";
+    let checkpoints = "--checkpoint run-{step}.npz --every checkpoint=3";
+    sandbox.line(&format!("{run} --steps 9 {checkpoints}")).said_once("run-{step}.npz (3 files)");
+    let whole = sandbox.text("rows.csv");
+    sandbox.line(&format!("{run} --steps 3 {checkpoints}")).succeeded();
+    assert_eq!(sandbox.text("rows.old-1.csv"), whole);
+
+    let warns = |steps| {
+        let line = format!("{run} --steps 0 --resume run-00000{steps}.npz");
+        sandbox.line(&line).succeeded().stderr.contains("rows.csv ends at step 2")
+    };
+    assert_eq!([3, 6].map(warns), [false, true]);
+    sandbox.line("run . --headless --steps 1 --checkpoint %04d.npz").said_once("write exactly {step}");
+}
+
+#[test]
 #[cfg(unix)]
 fn a_slow_reader_gets_every_row() {
     let sandbox = sandbox();

@@ -61,7 +61,9 @@ impl<'a> Journal<'a> {
     ) -> Result<Self> {
         let (scene, resumed) = (simulation.outline(), options.resume.is_some().then(|| gpu.steps()));
         // Beside a checkpoint that is there, the user may have meant to resume.
-        let keeps_old = resumed.is_some() || options.checkpoint.as_deref().is_some_and(Path::is_file);
+        let may_have_checkpoint =
+            options.checkpoint.as_deref().is_some_and(|path| path.is_file() || is_numbered(path));
+        let keeps_old = resumed.is_some() || may_have_checkpoint;
         let video = options
             .video
             .as_ref()
@@ -70,6 +72,7 @@ impl<'a> Journal<'a> {
         let series = options.series.as_ref().map(|path| {
             let quantiles = &options.quantiles;
             let mut file = SeriesFile::open(path, scene.columns(quantiles), quantiles, resumed, keeps_old)?;
+            file.tell_of_gap(options.interval(Periodic::Series).map_or(1, NonZero::get));
             Worker::start(WAITING_BATCHES, move |mut batches| {
                 batches.try_for_each(|rows: Vec<Row>| file.add(&rows)).and_then(|()| file.finish())
             })
@@ -181,6 +184,9 @@ impl<'a> Journal<'a> {
             tell(Periodic::Save, Some(path), "file", are_files_whole);
         }
         tell(Periodic::Png, options.png.as_deref().filter(|path| is_numbered(path)), "file", are_files_whole);
+        let checkpoints = options.checkpoint.as_deref().filter(|path| is_numbered(path));
+        let has_some = self.counts[Periodic::Checkpoint as usize] > 0;
+        tell(Periodic::Checkpoint, checkpoints.filter(|_| has_some), "file", are_files_whole);
         tell(Periodic::Video, options.video.as_deref(), "frame", matches!(video, Ok(Some(()))));
         tell(Periodic::Series, options.series.as_deref(), "row", matches!(series, Ok(Some(_))));
         if !are_files_whole {
@@ -245,6 +251,8 @@ impl<'a> Journal<'a> {
         let keeps_old = !self.lineage.includes(&path);
         self.crew.stream(path.clone(), keeps_old, &mut |out| simulation.write_checkpoint(gpu, out))?;
         self.lineage.add(&path);
+        self.counts[Periodic::Checkpoint as usize] += 1;
+
         Ok(())
     }
 }

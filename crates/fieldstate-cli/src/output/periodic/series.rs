@@ -28,6 +28,9 @@ pub(super) struct SeriesFile {
     /// It is opened again after each rewrite.
     out: Option<Writer<File>>,
     last_steps: u64,
+    /// Those of the last row that was taken over from an earlier run.
+    steps_taken_over: Option<u64>,
+
     plots: Plots,
 }
 
@@ -48,6 +51,7 @@ impl SeriesFile {
             places: HashMap::new(),
             out: None,
             last_steps: resumed.unwrap_or(0),
+            steps_taken_over: None,
             plots: Plots::default(),
         };
         let has_rows = series.is_file && path.metadata().is_ok_and(|found| found.len() > 0);
@@ -60,6 +64,16 @@ impl SeriesFile {
             series.rewrite(continued, has_later_rows.unwrap_or(keeps_old))?;
         }
         Ok(series)
+    }
+
+    /// Warns if the rows that it continues stop short of the checkpoint.
+    pub(super) fn tell_of_gap(&self, interval: u64) {
+        let (path, resumed) = (self.path.display(), self.last_steps);
+        if let Some(last) = self.steps_taken_over.filter(|last| last / interval < resumed / interval) {
+            terminal::say(format_args!(
+                "warning: {path} ends at step {last} and the checkpoint is of step {resumed}, so the rows between are missing"
+            ));
+        }
     }
 
     /// The rows are in the file when it returns.
@@ -146,6 +160,8 @@ impl SeriesFile {
             ensure!(record.len() <= header.len(), "line {} has more cells than the header", line_of(&record));
             match steps_of(&record)? {
                 Some(own) if own <= steps => {
+                    self.steps_taken_over = Some(own);
+
                     self.plots.add(own, &Vec::from_iter(record.iter().skip(2).map(|cell| cell.parse().ok())))
                 }
                 own => later_rows += u64::from(own.is_some()),
