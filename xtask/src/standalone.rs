@@ -27,8 +27,9 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
     trees(workspace)?;
     let crates = workspace.published_crates()?;
     let scratch = tempfile::Builder::new().prefix("fieldstate-").tempdir()?;
-    let builds = Builds::new(workspace, &crates, scratch.path())?;
-    let git = Origin::git(workspace)?;
+    let (git, commits) = Origin::git(workspace)?;
+    let builds = Builds::new(workspace, &crates, scratch.path(), commits)?;
+
     let packages = Origin::packages(workspace, &crates, scratch.path())?;
     // Each origin and each profile is tried with the libraries, with the job and with the command.
     for (origin, library_profile, command_profile) in

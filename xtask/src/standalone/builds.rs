@@ -9,6 +9,8 @@ use anyhow::{Context, Result};
 use super::user::JOB;
 use crate::workspace::{Crate, Workspace};
 
+const USUAL_CODEGEN_UNITS: u32 = 256;
+
 /// The settings that our crates are compiled with. They are those of Cargo's own two profiles.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Profile {
@@ -24,9 +26,12 @@ pub(super) struct Builds {
 }
 
 impl Builds {
-    pub(super) fn new(workspace: &Workspace, crates: &[Crate], scratch: &Path) -> Result<Self> {
+    /// `commits` grows whenever our sources change.
+    pub(super) fn new(workspace: &Workspace, crates: &[Crate], scratch: &Path, commits: u32) -> Result<Self> {
         let builds = Self { folder: scratch.to_owned(), target: workspace.target.clone() };
         let manifest = fs::read_to_string(workspace.root.join("Cargo.toml"))?;
+        // `cargo install --git` takes an earlier commit's build for fresh, unless a setting tells the two apart.
+        let units = USUAL_CODEGEN_UNITS + commits;
         for (profile, settings) in [
             (Profile::Debug, "opt-level = 0"),
             (Profile::Release, "opt-level = 3\ndebug-assertions = false\noverflow-checks = false"),
@@ -34,7 +39,9 @@ impl Builds {
             let dev = manifest.split("\n[").filter(|table| table.starts_with("profile.dev"));
             let mut text: String = dev.map(|table| format!("[{table}\n")).collect();
             for name in crates.iter().map(|published| &*published.name).chain([JOB]) {
-                text += &format!("[profile.dev.package.{name}]\ndebug = false\n{settings}\n");
+                text += &format!(
+                    "[profile.dev.package.{name}]\ndebug = false\ncodegen-units = {units}\n{settings}\n"
+                );
             }
             fs::write(builds.config(profile), text).context("cannot write the profiles")?;
         }

@@ -26,7 +26,8 @@ pub(super) enum Origin {
 
 impl Origin {
     /// A repository of the working tree as it is now, so that uncommitted changes are tried and a shallow clone works.
-    pub(super) fn git(workspace: &Workspace) -> Result<Self> {
+    /// It comes with the number of its commits.
+    pub(super) fn git(workspace: &Workspace) -> Result<(Self, u32)> {
         let repository = workspace.target.join("standalone.git");
         let git = |words: &str| {
             let mut git = command("git", "-c user.name=xtask -c user.email= -c commit.gpgsign=false");
@@ -43,7 +44,8 @@ impl Origin {
             git("commit --quiet --no-verify --message snapshot").run()?;
         }
         let commit = git("rev-parse HEAD").read()?.trim().to_owned();
-        Ok(Self::Git { url: file_url(&repository), commit })
+        let commits = git("rev-list --count HEAD").read()?.trim().parse()?;
+        Ok((Self::Git { url: file_url(&repository), commit }, commits))
     }
 
     pub(super) fn packages(workspace: &Workspace, crates: &[Crate], scratch: &Path) -> Result<Self> {
