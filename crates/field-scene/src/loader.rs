@@ -116,8 +116,7 @@ impl Loader {
                         "there is no param or knob `{name}` to set{advice}"
                     )));
                 }
-                let refuse = |why| Error::invalid(format_args!("`{name}` cannot be set to {text:?}: {why}"));
-                Ok((&**name, file.params.evaluate_each(text).map_err(refuse)?))
+                Ok((&**name, file.params.knob_setting(name, text)?))
             })
             .collect()
     }

@@ -87,13 +87,10 @@ pub(crate) fn lane_text(kind: KnobKind, lane: f64) -> String {
 /// A scene file's text with other values for these knobs, given by name and lane. Every other byte stays.
 pub(crate) fn with_knobs(file: &str, text: &str, knobs: &[(&str, Vec<Option<String>>)]) -> Result<String> {
     let root = parse_toml(file, text)?;
-    let child =
-        |table: &'_ TomlNode, key: &str| table.entries().ok()?.iter().find(|it| &*it.key == key).cloned();
     let mut edits = Vec::new();
     for (name, lanes) in knobs {
-        let value = child(&root, "knobs").and_then(|table| child(&table, name));
-        let value = value.map(|knob| child(&knob, "value").unwrap_or(knob));
-        let stated = value.iter().flat_map(|value| value.list().unwrap_or(std::slice::from_ref(value)));
+        let knob = root.child("knobs").and_then(|table| table.child(name));
+        let stated = knob.into_iter().flat_map(|knob| knob.child("value").unwrap_or(knob).one_or_many());
         let stated: Vec<_> = stated.filter(|lane| lane.entries().is_err()).collect();
         if stated.len() != lanes.len() {
             return Err(root

@@ -62,8 +62,8 @@ pub(super) fn parse(
     programs: &mut Vec<ProgramSpec>,
 ) -> Result<Vec<Entry>> {
     let entry = |node: &TomlNode| {
-        let is_group = node.entries()?.iter().any(|entry| &*entry.key == "passes");
-        if let Some(shader) = node.entries()?.iter().find(|entry| is_group && &*entry.key == "shader") {
+        let is_group = node.child("passes").is_some();
+        if let Some(shader) = node.child("shader").filter(|_| is_group) {
             return Err(shader
                 .place
                 .error("a group has `passes` in place of a `shader`; make this pass one of them"));
@@ -102,7 +102,7 @@ fn parse_loop(node: &TomlNode, fields: &Fields<'_>, around: &[&Loop], file: &Sce
     })?;
 
     let mut swap = Vec::new();
-    for name in fields.get("swap").map(one_or_many).unwrap_or_default() {
+    for name in fields.get("swap").map(TomlNode::one_or_many).unwrap_or_default() {
         let (half, text) = (half_named(name, file)?, name.text()?);
         let why = if half.previous {
             "takes the name of a ping-pong, without `.previous`".into()
@@ -116,7 +116,7 @@ fn parse_loop(node: &TomlNode, fields: &Fields<'_>, around: &[&Loop], file: &Sce
         };
         return Err(name.place.error(format_args!("`swap` {why}")));
     }
-    let clear = fields.get("clear").map(one_or_many).unwrap_or_default();
+    let clear = fields.get("clear").map(TomlNode::one_or_many).unwrap_or_default();
     Ok(Loop {
         place: node.place.clone(),
         repeat: fields.optional("repeat", |node| count(node, REPEATS, file))?,
@@ -125,10 +125,6 @@ fn parse_loop(node: &TomlNode, fields: &Fields<'_>, around: &[&Loop], file: &Sce
         clear: clear.iter().map(|name| half_named(name, file)).collect::<Result<_>>()?,
         is_setup,
     })
-}
-
-fn one_or_many(node: &TomlNode) -> &[TomlNode] {
-    node.list().unwrap_or(std::slice::from_ref(node))
 }
 
 fn half_named(node: &TomlNode, file: &SceneFile) -> Result<Half> {

@@ -103,9 +103,7 @@ impl Params {
         };
         let refuse = |why: String| match *definition {
             Definition::Stated(node) => node.cannot_be(why),
-            Definition::Given(text) => {
-                Error::invalid(format_args!("`{name}` cannot be set to {text:?}: {why}"))
-            }
+            Definition::Given(text) => cannot_be_set(name, text, why),
         };
         if let Some(start) = waiting.iter().position(|&other| other == name) {
             return Err(refuse(format!(
@@ -161,10 +159,11 @@ impl Params {
     }
 
     /// Of formulas with commas between them, and perhaps square brackets around them.
-    pub(crate) fn evaluate_each(&self, text: &str) -> Result<Vec<f64>, String> {
+    pub(crate) fn knob_setting(&self, knob: &str, text: &str) -> Result<Vec<f64>> {
         let bare = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
         let value_of = |name: &str| self.value_of(name, self.all.iter().map(Param::name));
-        Ok(Formula::parse(bare)?.evaluate_each(&value_of)?.into_iter().map(Quantity::real).collect())
+        let lanes = Formula::parse(bare).and_then(|formula| formula.evaluate_each(&value_of));
+        Ok(lanes.map_err(|why| cannot_be_set(knob, text, why))?.into_iter().map(Quantity::real).collect())
     }
 
     /// The declared params that a text names, if it can be read as a formula.
@@ -191,6 +190,10 @@ impl Params {
             }
         }
     }
+}
+
+fn cannot_be_set(name: &str, text: &str, why: String) -> Error {
+    Error::invalid(format_args!("`{name}` cannot be set to {text:?}: {why}"))
 }
 
 fn check_name(node: &TomlNode, knobs: &[String]) -> Result<()> {

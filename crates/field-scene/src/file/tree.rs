@@ -122,6 +122,16 @@ impl TomlNode {
         self.place.error(format_args!("`{}` needs {wanted}, not {given}", self.key))
     }
 
+    /// The entry under this key, if it is a table that has one.
+    pub(super) fn child(&self, key: &str) -> Option<&Self> {
+        self.entries().ok()?.iter().find(|entry| &*entry.key == key)
+    }
+
+    /// A list's items, or else itself.
+    pub(super) fn one_or_many(&self) -> &[Self] {
+        self.list().unwrap_or(std::slice::from_ref(self))
+    }
+
     pub(super) fn cannot_be(&self, why: impl Display) -> Error {
         self.place.error(format_args!("`{}` cannot be {}: {why}", self.key, self.value))
     }

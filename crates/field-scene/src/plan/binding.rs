@@ -68,39 +68,10 @@ impl Expression {
         if half.is_some() || source.is_some() {
             return Ok(Self::Name { text: text.to_owned(), half, source });
         }
-        let is_like_a_name =
-            text.starts_with(char::is_alphabetic) && !text.contains(|c| " +*/%^(".contains(c));
-        match node.worked_out() {
-            Ok(number) => Ok(Self::Number(
-                node.as_whole()?.map_or(Number::Real(number.real().unwrap_or_default()), Number::Whole),
-            )),
-            Err(error) if !is_like_a_name => {
-                let is_live =
-                    |word: &&str| !matches!(LiveValue::named(word, scene), None | Some(LiveValue::Dt));
-                let live = text.split(|c: char| !c.is_alphanumeric() && c != '_').find(is_live);
-                Err(live.map_or(error, |name| {
-                    node.place.error(format_args!(
-                        "`{name}` changes as the scene runs, so it cannot be part of an expression; bind it by itself, and do \
-                         the arithmetic in the shader"
-                    ))
-                }))
-            }
-            Err(_) => {
-                let ping_pongs = scene.stored().filter(|&(.., is_ping_pong)| is_ping_pong);
-                let halves: Vec<_> = ping_pongs.map(|(_, name, _)| format!("{name}.previous")).collect();
-                let others =
-                    halves.iter().chain(scene.knobs.iter().map(|knob| &knob.name)).map(String::as_str);
-                let known = scene
-                    .stored()
-                    .map(|(_, name, _)| name)
-                    .chain(others)
-                    .chain(scene.params.declared().map(Param::name));
-                let advice = suggest(text, known.chain(LiveValue::NAMES.map(|(name, _)| name)));
-                Err(node.place.error(format_args!(
-                    "there is no param, buffer, image, knob or live value `{text}`{advice}"
-                )))
-            }
-        }
+        let number = node.worked_out().map_err(|error| better_error(text, node, scene).unwrap_or(error))?;
+        Ok(Self::Number(
+            node.as_whole()?.map_or(Number::Real(number.real().unwrap_or_default()), Number::Whole),
+        ))
     }
 
     /// Whether it can differ from one dispatch to the next.
@@ -299,4 +270,27 @@ fn write_number(
         Scalar::U64 => integer!(u64),
         _ => refuse(to, ", which is out of its range"),
     }
+}
+
+/// For a text that is neither a name nor an expression, where the expression's own error would mislead.
+fn better_error(text: &str, node: &TomlNode, scene: &SceneFile) -> Option<crate::Error> {
+    let is_like_a_name = text.starts_with(char::is_alphabetic) && !text.contains(|c| " +*/%^(".contains(c));
+    if !is_like_a_name {
+        let is_live = |word: &&str| !matches!(LiveValue::named(word, scene), None | Some(LiveValue::Dt));
+        let name = text.split(|c: char| !c.is_alphanumeric() && c != '_').find(is_live)?;
+        return Some(node.place.error(format_args!(
+            "`{name}` changes as the scene runs, so it cannot be part of an expression; bind it by itself, and do the \
+             arithmetic in the shader"
+        )));
+    }
+    let ping_pongs = scene.stored().filter(|&(.., is_ping_pong)| is_ping_pong);
+    let halves: Vec<_> = ping_pongs.map(|(_, name, _)| format!("{name}.previous")).collect();
+    let others = halves.iter().chain(scene.knobs.iter().map(|knob| &knob.name)).map(String::as_str);
+    let known =
+        scene.stored().map(|(_, name, _)| name).chain(others).chain(scene.params.declared().map(Param::name));
+    let advice = suggest(text, known.chain(LiveValue::NAMES.map(|(name, _)| name)));
+    Some(
+        node.place
+            .error(format_args!("there is no param, buffer, image, knob or live value `{text}`{advice}")),
+    )
 }

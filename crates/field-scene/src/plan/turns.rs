@@ -1,8 +1,8 @@
 //! When the halves of a ping-pong change places, which is here called a turn.
 //!
 //! A ping-pong that no pass swaps turns at the start of each step, unless the passes that would make its next state
-//! are skipped or nothing writes it. One that a pass swaps turns before each iteration of that pass. Until its first turn in a step, a
-//! ping-pong is *held*: both of its names give the newest half.
+//! are skipped or nothing writes it. One that a pass swaps turns before each iteration of that pass. Until its first
+//! turn in a step, a ping-pong is *held*: both of its names give the newest half.
 
 use super::views::View;
 use super::{Operation, Outline, Script};

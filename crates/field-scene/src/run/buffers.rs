@@ -116,7 +116,8 @@ impl SceneBuffer {
         if let Some((from, to)) = self.halves.to_mirror(from_previous).filter(|(from, _)| !from.is_empty()) {
             let whole = [vk::BufferCopy::default().size(from.bytes())];
             recorder.barrier(Work::Transfer);
-            // SAFETY: the recorder is recording, and the buffers are freed only after this submission has finished. The halves are distinct and of one size.
+            // SAFETY: the recorder is recording, and the buffers are freed only after this submission has finished.
+            // The halves are distinct and of one size.
             unsafe {
                 recorder.device().raw().cmd_copy_buffer(recorder.commands(), from.raw(), to.raw(), &whole)
             };

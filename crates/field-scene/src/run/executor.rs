@@ -99,10 +99,10 @@ impl Executor<'_> {
                 .rehearse(0, Some(&grid))
                 .map_err(|error| dispatch.place.blame(error))?;
         }
-        let mut programs = self.programs.iter_mut().zip(&self.outline.programs);
-        programs.try_for_each(|(program, plan)| {
-            program.rehearse(0, None).map_err(|error| plan.spec.place.blame(error))
-        })
+        let programs = self.programs.iter_mut().zip(&self.outline.programs);
+        programs
+            .filter(|(program, _)| matches!(program, Runnable::Draw(_)))
+            .try_for_each(|(draw, plan)| draw.rehearse(0, None).map_err(|error| plan.spec.place.blame(error)))
     }
 
     fn repeat(&mut self, looping: &Loop, body: &Operation, frame: &mut Frame<'_>) -> Result<()> {

@@ -90,9 +90,8 @@ impl<'a> Outputs<'a> {
         // A strict run must not pass without having tried its draws.
         let is_asked_for = self.options.png.is_some() || self.options.report.is_some() || self.options.strict;
         let is_wanted = scene.has_draws() && (is_asked_for || scene.measures_the_picture());
-        // A reload may have changed the picture.
-        let old = self.target.take().filter(|target| target.size() == scene.picture_size());
-        self.target = is_wanted.then(|| old.map_or_else(|| scene.new_target(gpu), Ok)).transpose()?;
+        let old = self.target.take();
+        self.target = is_wanted.then(|| target_for(scene, old, gpu)).transpose()?;
         Ok(())
     }
 
@@ -197,6 +196,11 @@ impl<'a> Outputs<'a> {
     fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
         outcome.map_err(|error| self.failures.push(format!("{error:#}"))).ok()
     }
+}
+
+/// The old target, unless a reload has changed the picture's size.
+fn target_for(scene: &Outline, old: Option<Target>, gpu: &Gpu) -> field_scene::Result<Target> {
+    old.filter(|old| old.size() == scene.picture_size()).map_or_else(|| scene.new_target(gpu), Ok)
 }
 
 fn last_picture(simulation: &mut Simulation, gpu: &mut Gpu, mut target: Target) -> Result<Vec<u8>> {

@@ -101,11 +101,11 @@ impl<'a> Journal<'a> {
     /// How many steps can run before [`follow`](Self::follow) must be called.
     pub(crate) fn steps_until_due(&self, scene: &Outline, steps: u64) -> u64 {
         // Rows are kept for us, unless they need a picture.
-        let kinds = Periodic::ALL
+        let needs_a_stop = |kind| kind != Periodic::Series || scene.measures_the_picture();
+        let intervals = Periodic::ALL
             .into_iter()
-            .filter(|&kind| kind != Periodic::Series || scene.measures_the_picture());
-        let intervals = kinds.filter_map(|kind| self.options.interval(kind).map(NonZero::get));
-        intervals.map(|interval| interval - steps % interval).min().unwrap_or(u64::MAX)
+            .filter_map(|kind| self.options.interval(kind).filter(|_| needs_a_stop(kind)));
+        intervals.map(|interval| interval.get() - steps % interval).min().unwrap_or(u64::MAX)
     }
 
     /// Writes what is due, and passes on what has arrived. Call it after each submission.
@@ -200,11 +200,8 @@ impl<'a> Journal<'a> {
     }
 
     fn draw(&mut self, simulation: &mut Simulation, gpu: &mut Gpu, is_wanted: bool) -> Result<()> {
-        let scene = simulation.outline();
-        let target = match self.target.take().filter(|target| target.size() == scene.picture_size()) {
-            Some(target) => self.target.insert(target),
-            None => self.target.insert(scene.new_target(gpu)?),
-        };
+        let target = super::target_for(simulation.outline(), self.target.take(), gpu)?;
+        let target = self.target.insert(target);
         let mut frame = gpu.frame()?;
         frame.leave_untimed();
         simulation.record_draws(&mut frame, target)?;
