@@ -1,9 +1,11 @@
 //! The settings of a compile.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::{Error, Expanded, Source};
+use crate::{Error, Expanded, FileRead, Source, Unsaved};
 
 /// The pipeline stage that a shader is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +65,7 @@ pub struct Compiler {
     pub(crate) includes: BTreeMap<String, Source>,
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) version: SpirvVersion,
+    unsaved: Option<Unsaved>,
     #[cfg(feature = "glslang")]
     pub(crate) child: Option<crate::ChildCompiler>,
     #[cfg(feature = "glslang")]
@@ -78,6 +81,7 @@ impl Default for Compiler {
             includes: BTreeMap::new(),
             include_dirs: Vec::new(),
             version: SpirvVersion::default(),
+            unsaved: None,
             #[cfg(feature = "glslang")]
             child: None,
             #[cfg(feature = "glslang")]
@@ -127,6 +131,22 @@ impl Compiler {
     pub fn include_dir(mut self, dir: impl AsRef<Path>) -> Self {
         self.include_dirs.push(std::path::absolute(&dir).unwrap_or_else(|_| dir.as_ref().to_owned()));
         self
+    }
+
+    /// Reads shaders and includes from these texts, whenever they have them.
+    pub fn unsaved(mut self, unsaved: &Unsaved) -> Self {
+        self.unsaved = Some(unsaved.clone());
+        self
+    }
+
+    /// The source as this compiler reads it.
+    #[doc(hidden)]
+    pub fn view_of(&self, source: &Source) -> Source {
+        self.unsaved.iter().fold(source.clone(), Source::or_unsaved)
+    }
+
+    pub(crate) fn read(&self, source: &Source, files: &mut Vec<FileRead>) -> io::Result<Arc<str>> {
+        self.view_of(source).read(files)
     }
 
     /// Chooses the SPIR-V version.

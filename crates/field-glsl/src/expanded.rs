@@ -46,7 +46,7 @@ impl Expanded {
             flat = flatten(compiler, source)?;
             found = insert_defines(compiler, source, &mut flat.body).and_then(|()| find_slots(&flat));
         } else {
-            match source.read(&mut flat.files) {
+            match compiler.read(source, &mut flat.files) {
                 Ok(text) if language == ShaderLanguage::Wgsl => foreign_text = plain_wgsl(&text),
                 Ok(text) => foreign_text = text,
                 Err(error) => found = Err(about_file(&source.name, format!("cannot read it: {error}"))),

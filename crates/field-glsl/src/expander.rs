@@ -62,7 +62,7 @@ fn flatten_with(compiler: &Compiler, source: &Source, inlines_libraries: bool) -
         bytes: 0,
         in_epilogue: false,
     };
-    let result = match source.read(&mut expander.flat.files) {
+    let result = match compiler.read(source, &mut expander.flat.files) {
         Ok(text) => expander.file(source, &text, None, false, false),
         Err(error) => Err(about_file(&source.name, format!("cannot read it: {error}"))),
     };
@@ -330,11 +330,11 @@ impl Expander<'_> {
 
     /// Reads each path once, so that every include of it gets the same text.
     fn read(&mut self, source: &Source) -> io::Result<Arc<str>> {
-        let Some(path) = source.path() else { return source.read(&mut self.flat.files) };
+        let Some(path) = source.path() else { return self.compiler.read(source, &mut self.flat.files) };
         if let Some(text) = self.texts.get(path) {
             return Ok(text.clone());
         }
-        let text = source.read(&mut self.flat.files)?;
+        let text = self.compiler.read(source, &mut self.flat.files)?;
         self.read_bytes += text.len();
         self.texts.insert(path.to_owned(), text.clone());
         Ok(text)
@@ -348,7 +348,7 @@ impl Expander<'_> {
             let shown = beside(Path::new(from.name())).display().to_string();
             places.extend(match from.path() {
                 Some(path) => {
-                    Some(Source { name: shown.into(), path: Some(beside(path)), text: None, ..*from })
+                    Some(Source { name: shown.into(), path: Some(beside(path)), text: None, ..from.clone() })
                 }
                 None => in_memory(&shown.replace('\\', "/")),
             });

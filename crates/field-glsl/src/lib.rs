@@ -13,12 +13,14 @@ mod limits;
 mod line;
 mod placement;
 mod source;
+mod unsaved;
 
 pub use compiler::{Compiler, SpirvVersion, Stage};
 pub use error::Error;
 pub use expanded::Expanded;
 pub use field_diagnostic::{Diagnostic, Severity};
 pub use source::{FileRead, ShaderLanguage, Source};
+pub use unsaved::Unsaved;
 
 // From there to SPIR-V.
 #[cfg(feature = "glslang")]

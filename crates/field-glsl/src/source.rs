@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::limits::MAX_BYTES;
+use crate::unsaved::{Unsaved, resolve};
 
 /// What a shader is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +40,7 @@ pub struct Source {
     pub(crate) language: ShaderLanguage,
     pub(crate) path: Option<PathBuf>,
     pub(crate) text: Option<Arc<str>>,
+    pub(crate) unsaved: Option<Unsaved>,
 }
 
 impl Source {
@@ -50,6 +52,7 @@ impl Source {
             language: ShaderLanguage::of(path),
             path: Some(std::path::absolute(path).unwrap_or_else(|_| path.to_owned())),
             text: None,
+            unsaved: None,
         }
     }
 
@@ -61,6 +64,7 @@ impl Source {
             name: name.into(),
             path: None,
             text: Some(text.into().into()),
+            unsaved: None,
         }
     }
 
@@ -68,6 +72,12 @@ impl Source {
     #[must_use]
     pub fn with_text(&self, text: impl Into<String>) -> Self {
         Self { text: Some(text.into().into()), ..self.clone() }
+    }
+
+    /// The same, but read from these texts whenever they have it.
+    #[must_use]
+    pub fn or_unsaved(self, unsaved: &Unsaved) -> Self {
+        Self { unsaved: Some(unsaved.clone()), ..self }
     }
 
     /// The same in this language, whatever its name.
@@ -98,12 +108,21 @@ impl Source {
     #[doc(hidden)]
     pub fn read(&self, files: &mut Vec<FileRead>) -> io::Result<Arc<str>> {
         if let Some(text) = &self.text {
-            return if text.len() > MAX_BYTES { Err(too_large()) } else { Ok(text.clone()) };
+            let in_memory = self.unsaved.as_ref().filter(|_| self.path.is_none());
+            return within_limit(
+                in_memory.and_then(|it| it.get(&*self.name)).unwrap_or_else(|| text.clone()),
+            );
         }
         let path = self.path.as_deref().ok_or(io::ErrorKind::NotFound)?;
-        let text = read_text(path);
+        let text = read_text(path, self.unsaved.as_ref());
         if !files.iter().any(|file| file.path == path) {
-            files.push(FileRead::new(path, text.as_ref().ok().cloned()));
+            let (resolved, unsaved) = (resolve(path).into(), self.unsaved.clone());
+            files.push(FileRead {
+                path: path.to_owned(),
+                resolved,
+                text: text.as_ref().ok().cloned(),
+                unsaved,
+            });
         }
         text
     }
@@ -113,9 +132,9 @@ impl Source {
 #[derive(Clone, Debug, Eq)]
 pub struct FileRead {
     path: PathBuf,
-    /// The path with its folder resolved, and with a link at its end resolved too.
     resolved: Arc<[PathBuf; 2]>,
     text: Option<Arc<str>>,
+    unsaved: Option<Unsaved>,
 }
 
 impl PartialEq for FileRead {
@@ -125,13 +144,6 @@ impl PartialEq for FileRead {
 }
 
 impl FileRead {
-    fn new(path: &Path, text: Option<Arc<str>>) -> Self {
-        let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-        let in_folder = in_folder().unwrap_or_else(|| path.to_owned());
-        let target = path.canonicalize().unwrap_or_else(|_| in_folder.clone());
-        Self { path: path.to_owned(), resolved: [in_folder, target].into(), text }
-    }
-
     /// Whether both are readings of one file, however their paths spell it.
     pub fn is_same_file(&self, other: &Self) -> bool {
         self.path == other.path
@@ -156,7 +168,7 @@ impl FileRead {
     /// Reads the file again. The result equals `self` unless its contents changed, or it came or went.
     #[must_use]
     pub fn again(&self) -> Self {
-        Self { text: read_text(&self.path).ok(), ..self.clone() }
+        Self { text: read_text(&self.path, self.unsaved.as_ref()).ok(), ..self.clone() }
     }
 }
 
@@ -170,7 +182,14 @@ fn too_large() -> io::Error {
     io::Error::other(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20))
 }
 
-fn read_text(path: &Path) -> io::Result<Arc<str>> {
+fn within_limit(text: Arc<str>) -> io::Result<Arc<str>> {
+    if text.len() > MAX_BYTES { Err(too_large()) } else { Ok(text) }
+}
+
+fn read_text(path: &Path, unsaved: Option<&Unsaved>) -> io::Result<Arc<str>> {
+    if let Some(text) = unsaved.and_then(|unsaved| unsaved.get(path)) {
+        return within_limit(text);
+    }
     // Opening a named pipe would block, so ask first.
     let found = fs::metadata(path)?;
     if !found.is_file() {

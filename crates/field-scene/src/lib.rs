@@ -16,7 +16,7 @@ mod texels;
 
 pub use error::{Error, Remedy, Result, Setting};
 pub use field_guard::{Fault, Guard, GuardBuilder};
-pub use field_slot::{ChildCompiler, serve_parent};
+pub use field_slot::{ChildCompiler, Unsaved, serve_parent};
 pub use file::{BufferSpec, ImageSpec, KnobKind, Param, read_text};
 pub use instruments::{Cell, PoolSnapshot, Readings, Row, STATS, Snapshots, stats_in};
 pub use loader::{Loader, Scene};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use field_checkpoint::CheckpointFile;
 use field_diagnostic::suggest;
 use field_guard::{Guard, GuardBuilder};
-use field_slot::{ChildCompiler, Compiler};
+use field_slot::{ChildCompiler, Compiler, Unsaved};
 
 use crate::file::SceneFile;
 use crate::plan::{self, Planned, SceneClock, Unbuilt, Values};
@@ -20,6 +20,7 @@ use crate::{Error, Notice, Outline, Param, Result};
 pub struct Loader {
     pub(crate) guard: Option<GuardBuilder>,
     child: Option<ChildCompiler>,
+    pub(crate) unsaved: Unsaved,
     settings: Vec<(String, String)>,
     checkpoint: Option<PathBuf>,
     allow_changes: bool,
@@ -42,6 +43,7 @@ impl Default for Loader {
         Self {
             guard: Some(Guard::builder()),
             child: None,
+            unsaved: Unsaved::default(),
             settings: Vec::new(),
             checkpoint: None,
             allow_changes: false,
@@ -64,6 +66,12 @@ impl Loader {
     /// Runs glslang in a child process, at the start and for every edit. A crash or a hang in it is then an error.
     pub fn compile_in(self, child: ChildCompiler) -> Self {
         Self { child: Some(child), ..self }
+    }
+
+    /// Reads the scene file, its shaders and its slots from these texts, whenever they have them. A running scene takes
+    /// a change of one as it takes a save.
+    pub fn unsaved(self, unsaved: &Unsaved) -> Self {
+        Self { unsaved: unsaved.clone(), ..self }
     }
 
     /// Gives a param, a knob or `dt` another value than the file's. That is a number or an expression, or for a knob also
@@ -91,8 +99,12 @@ impl Loader {
     /// Reads, compiles and checks a scene file, a folder that holds `scene.toml`, or the built-in scene of this name.
     pub fn load(&self, scene: impl AsRef<Path>) -> Result<Scene> {
         let resumption = self.checkpoint.as_deref().map(|path| self.open(path)).transpose()?;
-        let file =
-            SceneFile::load(scene.as_ref(), resumption.as_ref().map(|it| &it.checkpoint), &self.settings)?;
+        let file = SceneFile::load(
+            scene.as_ref(),
+            resumption.as_ref().map(|it| &it.checkpoint),
+            &self.settings,
+            &self.unsaved,
+        )?;
         let knobs = self.knob_settings(&file)?;
         let mut scene = self.prepare(file, resumption)?;
         knobs.iter().try_for_each(|(name, lanes)| scene.set_knob_lanes(name, lanes)).map(|()| scene)
@@ -100,7 +112,7 @@ impl Loader {
 
     /// For a scene that is running, and has its own state and knobs.
     pub(crate) fn load_again(&self, scene: &Path) -> Result<Scene> {
-        self.prepare(SceneFile::load(scene, None, &self.settings)?, None)
+        self.prepare(SceneFile::load(scene, None, &self.settings, &self.unsaved)?, None)
     }
 
     /// Fails for a setting that names nothing.
@@ -135,7 +147,8 @@ impl Loader {
     }
 
     pub(crate) fn compiler(&self) -> Compiler {
-        let compiler = self.child.iter().cloned().fold(Compiler::new(), Compiler::in_child);
+        let compiler =
+            self.child.iter().cloned().fold(Compiler::new().unsaved(&self.unsaved), Compiler::in_child);
         if self.guard.is_some() { compiler.leave_bounds_to_guard() } else { compiler }
     }
 

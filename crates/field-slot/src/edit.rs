@@ -44,7 +44,13 @@ impl SlotSource {
 
     /// A `.stack` or `.glsl` file. The slot follows it from then on: each save sets the slot again.
     pub fn file(path: impl AsRef<Path>) -> Self {
-        Self(Content::File(Source::file(path)))
+        Self::following(Source::file(path))
+    }
+
+    /// As [`file`](Self::file), for a source that is one.
+    #[doc(hidden)]
+    pub fn following(file: Source) -> Self {
+        Self(Content::File(file))
     }
 
     /// This text in place of what the source gives now. A file is still followed from its next save on.

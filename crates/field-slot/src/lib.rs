@@ -42,7 +42,7 @@ pub use editor::Editor;
 pub use field_core::{Diagnostic, Severity};
 pub use field_glsl::{
     ChildCompiler, Compiler, Constant, ConstantType, ConstantValue, FileRead, ShaderLanguage, Source, Stage,
-    WarmUp, serve_parent, warm_up,
+    Unsaved, WarmUp, serve_parent, warm_up,
 };
 pub use field_program::{Prepared, Purpose, Recipe};
 pub use live::Live;

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use field_diagnostic::suggest;
-use field_slot::{Compiler, Source};
+use field_slot::{Compiler, Source, Unsaved};
 
 use super::tree::TomlNode;
 use crate::built_in::{self, BuiltIn, SCENE_FILE};
@@ -28,7 +28,7 @@ pub(super) struct FoundScene {
 }
 
 /// Finds a scene. A file or a folder that holds one wins over a built-in name.
-pub(super) fn find(scene: &Path) -> Result<FoundScene> {
+pub(super) fn find(scene: &Path, unsaved: &Unsaved) -> Result<FoundScene> {
     let path = if scene.is_dir() { scene.join(SCENE_FILE) } else { scene.to_owned() };
     if !path.exists() {
         let name = scene.to_string_lossy();
@@ -47,7 +47,15 @@ pub(super) fn find(scene: &Path) -> Result<FoundScene> {
         }
     }
     let folder = Folder::Disk(path.parent().map(Path::to_owned).unwrap_or_default());
-    Ok(FoundScene { name: path.display().to_string(), text: read_text(&path)?, folder })
+    Ok(FoundScene { name: path.display().to_string(), text: read_scene(&path, unsaved)?, folder })
+}
+
+pub(crate) fn read_scene(path: &Path, unsaved: &Unsaved) -> Result<String> {
+    unsaved.get(path).map_or_else(|| read_text(path), |text| Ok(with_line_feeds(&text)))
+}
+
+fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Reads a text file as a scene file is read: up to 16 MiB of UTF-8 or UTF-16, with any line ending.
@@ -62,7 +70,7 @@ pub fn read_text(path: &Path) -> Result<String> {
             "cannot read {shown}: it is larger than the limit of {limit} MiB"
         )));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(with_line_feeds(&encoding_rs::UTF_8.decode(&bytes).0))
 }
 
 impl Folder {

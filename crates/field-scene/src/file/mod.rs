@@ -23,6 +23,7 @@ use field_frame::Camera;
 
 pub use buffer::BufferSpec;
 pub(crate) use element::{Element, Numbers, stored};
+pub(crate) use files::read_scene;
 pub use files::read_text;
 pub use image::ImageSpec;
 pub(crate) use image::{parse_sampler, sampler_text, scalar_of, sides_text};
@@ -92,8 +93,9 @@ impl SceneFile {
         scene: &Path,
         resumed: Option<&CheckpointFile>,
         settings: &[(String, String)],
+        unsaved: &field_slot::Unsaved,
     ) -> Result<Self> {
-        let files::FoundScene { name, text, folder } = files::find(scene)?;
+        let files::FoundScene { name, text, folder } = files::find(scene, unsaved)?;
         let root = tree::parse(&name, &text)?;
         let keys = [
             &["dt", "params", "buffers", "images"][..],

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use field_diagnostic::suggest;
 use field_frame::{Blend, Draw, Topology};
-use field_slot::{ConstantValue, Language, SlotSource, Source, Stage};
+use field_slot::{Compiler, ConstantValue, Language, SlotSource, Source, Stage};
 
 use super::files::Folder;
 use super::{Fields, ImageSpec, KeyPlace, Params, SceneFile, TomlNode, TomlValue};
@@ -311,10 +311,9 @@ pub(crate) struct SlotSpec {
 }
 
 impl SlotSpec {
-    pub(crate) fn to_source(&self) -> SlotSource {
+    pub(crate) fn to_source(&self, compiler: &Compiler) -> SlotSource {
         match self.source.path() {
-            // The name is the path as the user would write it, which is what reports should show.
-            Some(_) => SlotSource::file(self.source.name()),
+            Some(_) => SlotSource::following(compiler.view_of(&self.source)),
             None => SlotSource::text(self.language, &*self.source.read(&mut Vec::new()).unwrap_or_default()),
         }
     }

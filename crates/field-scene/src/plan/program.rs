@@ -65,7 +65,7 @@ pub(super) fn compile(
 ) -> Result<(ProgramPlan, Unbuilt, Vec<Diagnostic>)> {
     let preparer = Preparer::new(&spec, compiler, images);
     let mut slots: SlotSources =
-        spec.slots.iter().map(|slot| (slot.name.clone(), slot.to_source())).collect();
+        spec.slots.iter().map(|slot| (slot.name.clone(), slot.to_source(compiler))).collect();
     let mut warnings = Vec::new();
     let (code, modules) = match preparer.prepare(&slots) {
         Ok(prepared) => prepared,
@@ -178,7 +178,7 @@ impl<'a> Preparer<'a> {
         let works_with_blank_slots = !spec.slots.is_empty() && self.prepare(&[]).is_ok();
         let suspects = if works_with_blank_slots { &spec.slots[..] } else { &[] };
         for slot in suspects {
-            if let Err(cause) = self.prepare(&[(slot.name.clone(), slot.to_source())]) {
+            if let Err(cause) = self.prepare(&[(slot.name.clone(), slot.to_source(&self.compiler))]) {
                 return slot.place.error_with(format_args!("the slot `{}` cannot be set", slot.name), &cause);
             }
         }

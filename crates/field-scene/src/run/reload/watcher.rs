@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::{Loader, Result, Scene, read_text};
+use crate::file::read_scene;
+use crate::{Loader, Result, Scene};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// How many looks a text must stay the same for. A file that is missing or empty is most likely being saved.
@@ -72,7 +73,7 @@ impl Watch {
         while stopped.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
             // Read under the lock, so that a save of the knobs is never taken for the user's.
             let mut known = self.known.lock();
-            let text = read_text(&self.path).ok();
+            let text = read_scene(&self.path, &self.loader.unsaved).ok();
             still_looks = if text == seen { still_looks + 1 } else { 0 }.min(LOOKS_OF_A_HOLLOW_SAVE);
             seen = text;
             let is_hollow = seen.as_ref().is_none_or(String::is_empty);
