@@ -34,7 +34,7 @@ const EXAMPLE_SCENES: [&str; 3] = ["gpu-state", "orbits", "swirl"];
 const WRAPPED: [(&str, &str); 1] = [("field-build", "field_frame")];
 
 /// Crates whose shaders are helpers, to be spliced into others. Any shader can take those of SPIR-V 1.3.
-const HELPERS: [&str; 2] = ["field-guard", "field-program"];
+const HELPERS: [&str; 3] = ["field-guard", "field-inspect", "field-program"];
 
 /// The shader of the guard's example, whose faults are to have lines.
 const WITH_LINES: &str = "field-guard/example.comp";

@@ -6,6 +6,7 @@ mod edit_frames;
 mod edits;
 mod guard;
 mod images;
+mod inspect;
 mod iteration;
 mod limits;
 mod many_passes;
@@ -34,6 +35,7 @@ pub type Section = (&'static str, fn(&Options) -> Result<()>);
 pub const ALL: &[Section] = &[
     ("spring", spring::run),
     ("guard", guard::run),
+    ("inspect", inspect::run),
     ("images", images::run),
     ("readback", readback::run),
     ("distribution", distribution::run),

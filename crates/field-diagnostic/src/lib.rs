@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod diagnostic;
+mod lines;
 mod list;
 mod render;
 mod span;
@@ -9,6 +10,7 @@ mod suggest;
 mod text;
 
 pub use diagnostic::{Diagnostic, Severity};
+pub use lines::{MovedLines, lines};
 pub use list::Diagnostics;
 pub use span::Span;
 pub use suggest::{did_you_mean, suggest};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 use field_core::{Device, Error, Population, Recorder, Result};
 use field_guard::GuardedPass;
+use field_inspect::InspectedPass;
 use field_memory::Buffer;
 
 use crate::pipeline::Workgroup;
@@ -129,6 +130,18 @@ impl Grid {
         let size = group.size.iter().product::<u32>().max(1);
         let pass = GuardedPass::dispatch(push, invocations.div_ceil(size.into()), size);
         if let Extent::Living(population) = &self.0 { pass.over(&**population, 1) } else { pass }
+    }
+
+    /// For a size that has been checked.
+    pub(crate) fn inspected_pass(&self, group: Workgroup) -> InspectedPass {
+        let threads = match &self.0 {
+            Extent::Threads(threads) => *threads,
+            Extent::Groups(groups) => [0, 1, 2].map(|axis| groups[axis] * i128::from(group.size[axis])),
+            Extent::Folded(threads) => [*threads, 1, 1],
+            Extent::Indirect(indirect) => [indirect.most.into(), 1, 1],
+            Extent::Living(population) => return InspectedPass::over(&**population),
+        };
+        InspectedPass::dispatch(threads.map(|side| side.try_into().unwrap_or(u32::MAX)), group.size)
     }
 
     /// The launch and its number of invocations. For the living, it is the largest that there can be.

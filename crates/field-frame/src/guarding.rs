@@ -3,8 +3,8 @@
 use field_core::{Diagnostic, Error, Recorder, Result};
 use field_guard::{Block, Guard, GuardedImage, GuardedPass, GuardedProgram, Shaders, Texts};
 use field_memory::{BoundImage, Memory};
-use field_program::{Prepared, PreparedStage};
 use field_push::{BindingKind, Given, Resolved};
+use field_spirv::Module;
 
 use crate::pipeline::Blueprint;
 
@@ -34,12 +34,11 @@ impl GuardChoice {
     pub(crate) fn apply(
         &self,
         blueprint: &Blueprint,
-        prepared: &Prepared,
+        stages: Vec<&Module>,
         constants: &[(u32, u32)],
         texts: Texts,
     ) -> Result<Guarding> {
-        let shaders =
-            Shaders::from_modules(&blueprint.name, prepared.stages().iter().map(PreparedStage::module));
+        let shaders = Shaders::from_modules(&blueprint.name, stages);
         let shaders = shaders.drawing_into_image(blueprint.target_format.is_some());
         match self.guard.program(shaders.constants(constants).texts(texts)) {
             Ok(program) => {

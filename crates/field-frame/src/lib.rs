@@ -14,6 +14,7 @@ mod frame_slot;
 mod gpu;
 mod grid;
 mod guarding;
+mod inspecting;
 mod instance;
 mod instruments;
 mod layout;

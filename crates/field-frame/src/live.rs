@@ -6,11 +6,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use field_core::{Error, Result};
 use field_guard::{Guard, Texts};
+use field_inspect::{Inspector, Selection};
 use field_push::Bindings;
 use field_slot::{CheckedShader, Editor, Group, Live, MemberId, Slot};
 use parking_lot::Mutex;
 
 use crate::guarding::Guarding;
+use crate::inspecting::{own_part, sources_of};
 use crate::pipeline::{Blueprint, Pipeline};
 use crate::program::Current;
 use crate::steps::{Phase, StepCounter};
@@ -38,6 +40,15 @@ pub(crate) struct LivePart {
     all: Arc<LivePrograms>,
     /// Its guard, with the texts that the guard last heard of.
     guard: Option<(Guard, Texts)>,
+    watched: Option<WatchedSelection>,
+}
+
+/// An inspector's selection, as far as the program has followed it.
+struct WatchedSelection {
+    inspector: Inspector,
+    revision: u64,
+    /// The part that the newest pipeline was made for.
+    made_for: Arc<Mutex<Selection>>,
 }
 
 impl LivePart {
@@ -48,24 +59,37 @@ impl LivePart {
     ) -> Result<(Self, Arc<Mutex<Current>>)> {
         let (device, all) = (gpu.device().clone(), gpu.live_programs.clone());
         let guard = blueprint.guard.as_ref().map(|choice| (choice.guard.clone(), shader.modules().texts()));
+        let made_for = Arc::<Mutex<Selection>>::default();
+        let watched = blueprint.inspector.clone().map(|inspector| WatchedSelection {
+            revision: inspector.revision(),
+            inspector,
+            made_for: made_for.clone(),
+        });
         let (live, built) = shader.start_in(&all.group, gpu.memory(), move |modules| {
+            let sources = sources_of(modules);
+            blueprint
+                .inspector
+                .iter()
+                .for_each(|inspector| *made_for.lock() = own_part(inspector, modules.prepared()));
             // SAFETY: the code comes from a compiler or has been validated, and our own passes keep it valid.
-            let (pipeline, mut bindings) = unsafe {
-                blueprint.build(&device, modules.prepared(), modules.constants(), || modules.texts())
-            }?;
+            let (pipeline, mut bindings) =
+                unsafe { blueprint.build(&device, modules.prepared(), modules.constants(), sources) }?;
             bindings.set_slot_names(modules.slots());
             Ok((pipeline, bindings))
         })?;
         let current = Current::new(built);
         let own = Arc::new(Peer { current: current.clone(), polled_in: 0.into() });
         all.peers.lock().insert(live.id(), own.clone());
-        Ok((Self { live, own, all, guard }, current))
+        Ok((Self { live, own, all, guard, watched }, current))
     }
 
     /// An edit of a slot's numbers changes a text and leaves the pipeline, so this follows every edit.
-    fn tell_guard_of_edits(&mut self) {
-        let Some((guard, known)) = &mut self.guard else { return };
+    fn tell_of_edits(&mut self) {
         let modules = self.live.editor().modules_in_use();
+        if let Some(inspected) = &self.own.current.lock().pipeline.inspected {
+            inspected.set_sources(sources_of(&modules));
+        }
+        let Some((guard, known)) = &mut self.guard else { return };
         let texts = modules.texts();
         guard.follow_edit(known, &texts);
         if let Guarding::Guarded(checks) = &mut self.own.current.lock().pipeline.guarding {
@@ -131,6 +155,20 @@ impl<K> Program<K> {
         self.live.as_ref().map(|part| part.live.editor())
     }
 
+    /// Begins a new pipeline in the background, if its inspector's selection has changed in a way that concerns it. Its next
+    /// run would do so too. Its editor can then be waited for.
+    pub fn follow_selection(&mut self) {
+        let Some(LivePart { live, watched: Some(watched), .. }) = &mut self.live else { return };
+        let revision = watched.inspector.revision();
+        if std::mem::replace(&mut watched.revision, revision) != revision {
+            let wanted = own_part(&watched.inspector, live.editor().modules().prepared());
+            // One that is being made may have read the selection just before it changed.
+            if *watched.made_for.lock() != wanted || live.editor().is_pending() {
+                live.editor().remake();
+            }
+        }
+    }
+
     /// Takes a new pipeline or new numbers before a pass in `phase`, unless a program that they would change has already
     /// run in that step. `grid` is the size of the dispatch that follows.
     pub(crate) fn take_edits(
@@ -139,6 +177,7 @@ impl<K> Program<K> {
         phase: Phase,
         grid: Option<&Grid>,
     ) -> Result<()> {
+        self.follow_selection();
         let Some(part) = &mut self.live else { return Ok(()) };
         let LivePart { live, own, all, .. } = part;
         let (step, under_way) = steps.joined_by(phase);
@@ -151,7 +190,7 @@ impl<K> Program<K> {
             live.poll_group(is_due, |built| all.adopt(built, next).inspect(|()| has_changed = true))?;
             own.polled_in.store(step, Relaxed);
             if has_changed {
-                part.tell_guard_of_edits();
+                part.tell_of_edits();
             }
         }
         Ok(())

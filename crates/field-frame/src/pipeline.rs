@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, ShaderStageFlags as Stage};
 use field_core::{Device, Diagnostic, Error, Format, Pass, Result};
-use field_guard::Texts;
+use field_inspect::{InspectedProgram, Inspector, Sources};
 use field_memory::DepthBuffer;
 use field_program::Prepared;
 use field_program::passes::{CompleteColour, Unfold};
@@ -15,7 +15,7 @@ use crate::guarding::{GuardChoice, Guarding};
 use crate::layout::PipelineLayout;
 use crate::pacing::RunCost;
 use crate::steps::Joined;
-use crate::{Target, instruments, support};
+use crate::{Target, inspecting, instruments, support};
 
 /// How a draw's colour joins what is already there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,6 +55,7 @@ pub(crate) struct Blueprint {
     pub(crate) name: Arc<str>,
     pub(crate) joined: Vec<Joined>,
     pub(crate) guard: Option<GuardChoice>,
+    pub(crate) inspector: Option<Inspector>,
     pub(crate) blend: Blend,
     pub(crate) topology: Topology,
     pub(crate) tests_depth: bool,
@@ -82,6 +83,7 @@ pub(crate) struct Pipeline {
     /// The instruments that the shaders include, each with how they use it.
     pub(crate) instruments: Vec<(Joined, Pass)>,
     pub(crate) guarding: Guarding,
+    pub(crate) inspected: Option<InspectedProgram>,
 }
 
 impl Blueprint {
@@ -94,7 +96,7 @@ impl Blueprint {
         device: &Device,
         prepared: &Prepared,
         constants: &[(u32, u32)],
-        texts: impl FnOnce() -> Texts,
+        sources: Sources,
     ) -> Result<(Pipeline, Bindings)> {
         device.check()?;
         let stages = prepared.stages();
@@ -108,6 +110,9 @@ impl Blueprint {
         }
         let mut constants = constants.to_vec();
         let instruments = instruments::join(self, prepared, &mut constants)?;
+        let inspected =
+            self.inspector.as_ref().map_or(Ok(None), |it| inspecting::apply(it, prepared, &sources))?;
+        constants.extend(inspected.iter().flat_map(InspectedProgram::constants));
         constants.sort_unstable();
         constants.dedup();
         if let Some([(id, _), _]) = constants.array_windows().find(|[one, next]| one.0 == next.0) {
@@ -118,13 +123,20 @@ impl Blueprint {
         support::check_descriptors(device, &self.name, bindings.descriptors())?;
         let all_stages = stages.iter().fold(Stage::empty(), |all, stage| all | stage.reflection().stage());
         let guarding = match &self.guard {
-            Some(choice) => choice.apply(self, prepared, &constants, texts())?,
+            Some(choice) => {
+                let modules = match &inspected {
+                    Some(inspected) => inspected.modules().iter().collect(),
+                    None => stages.iter().map(|stage| stage.module()).collect(),
+                };
+                choice.apply(self, modules, &constants, sources.texts)?
+            }
             None => Guarding::NotAsked,
         };
         let checked = guarding.program();
         let layout = PipelineLayout::new(device, &bindings, all_stages, checked.map(|it| it.push_size()))?;
-        let code: Vec<&[u32]> = match checked {
-            Some(checked) => checked.stages().iter().map(Vec::as_slice).collect(),
+        let unchecked = inspected.as_ref().filter(|_| checked.is_none()).map(InspectedProgram::stages);
+        let code: Vec<&[u32]> = match checked.map(|checked| checked.stages()).or(unchecked.as_deref()) {
+            Some(rewritten) => rewritten.iter().map(Vec::as_slice).collect(),
             None => stages.iter().map(|stage| stage.words()).collect(),
         };
         // SAFETY: the code is valid, and the device has what it asks for.
@@ -133,7 +145,17 @@ impl Blueprint {
         let group = Workgroup { size, needs_one_row: Unfold::is_needed_by(stages[0].module()) };
         let (target_format, tests_depth, cost) = (self.format(), self.tests_depth, RunCost::unknown(0));
         Ok((
-            Pipeline { raw, layout, group, target_format, tests_depth, cost, instruments, guarding },
+            Pipeline {
+                raw,
+                layout,
+                group,
+                target_format,
+                tests_depth,
+                cost,
+                instruments,
+                guarding,
+                inspected,
+            },
             bindings,
         ))
     }

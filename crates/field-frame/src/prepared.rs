@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use field_core::{Error, Instrument, Result};
-use field_guard::{Guard, Texts};
+use field_guard::Guard;
+use field_inspect::{Inspector, Sources};
 use field_program::Prepared;
 
 use crate::guarding::GuardChoice;
@@ -64,6 +65,12 @@ impl<K> PreparedProgram<K> {
         self
     }
 
+    /// As [`ProgramBuilder::inspect`](crate::ProgramBuilder::inspect).
+    pub fn inspect(mut self, inspector: &Inspector) -> Self {
+        self.blueprint.inspector = Some(inspector.clone());
+        self
+    }
+
     /// Checks that the device can run it, and makes its pipeline.
     pub fn build(self, gpu: &Gpu) -> Result<Program<K>> {
         self.check_device(gpu)?;
@@ -74,7 +81,7 @@ impl<K> PreparedProgram<K> {
             PreparedCode::Spirv(code) => {
                 // SAFETY: the caller of `spirv` vouched for the code, and that of `pass` for each pass.
                 Current::new(unsafe {
-                    self.blueprint.build(gpu.device(), &code, code.constants(), Texts::new)
+                    self.blueprint.build(gpu.device(), &code, code.constants(), Sources::default())
                 }?)
             }
             #[cfg(feature = "glsl")]
@@ -95,12 +102,13 @@ impl<K> PreparedProgram<K> {
     }
 
     fn check_device(&self, gpu: &Gpu) -> Result<()> {
-        let (Blueprint { name, joined, guard, .. }, device) = (&self.blueprint, gpu.device());
+        let (Blueprint { name, joined, guard, inspector, .. }, device) = (&self.blueprint, gpu.device());
         if self.prepared().stages().len() > 1 && !gpu.can_draw() {
             let device = &device.properties().name;
             return Err(Error::Unsupported(format!("{name} cannot be drawn: {device} only computes")));
         }
         guard.iter().try_for_each(|choice| choice.guard.device().require_same(device, "the guard"))?;
+        inspector.iter().try_for_each(|it| it.device().require_same(device, "the inspector"))?;
         for (index, one) in joined.iter().enumerate() {
             one.instrument.device().require_same(device, &one.name)?;
             if joined[..index].iter().any(|other| other.name == one.name) {

@@ -7,10 +7,11 @@ use field_core::{Format, Instrument, Result};
 #[cfg(feature = "glsl")]
 use field_glsl::{Compiler, ShaderLanguage, Source, Stage};
 use field_guard::Guard;
+use field_inspect::Inspector;
 use field_program::passes::Unfold;
 use field_program::{Purpose, Recipe};
 #[cfg(feature = "glsl")]
-use field_slot::{Shader, SlotSource};
+use field_slot::{Amendment, Shader, SlotSource};
 use field_spirv::{ConstantValue, Module, Rewrite, Specialization};
 
 use crate::guarding::GuardChoice;
@@ -50,6 +51,7 @@ struct GlslOptions {
     entries: Vec<(Stage, String)>,
     defines: Vec<(String, String)>,
     slots: Vec<(String, SlotSource)>,
+    amendments: Vec<Amendment>,
     watch: bool,
 }
 
@@ -77,6 +79,7 @@ impl GlslOptions {
             specialized.into_iter().fold(compiler, |compiler, (key, value)| compiler.specialize(key, value));
         let compiler = if blueprint.guard.is_some() { compiler.leave_bounds_to_guard() } else { compiler };
         let shader = if self.watch { shader.watch() } else { shader }.compiler(compiler);
+        let shader = self.amendments.into_iter().fold(shader, Shader::amend);
         self.slots.into_iter().fold(shader, |shader, (name, source)| shader.slot(name, source))
     }
 }
@@ -229,6 +232,7 @@ impl<K> ProgramBuilder<K> {
                 name: name.into(),
                 joined: Vec::new(),
                 guard: None,
+                inspector: None,
                 blend,
                 topology,
                 tests_depth: false,
@@ -265,6 +269,12 @@ impl<K> ProgramBuilder<K> {
         self
     }
 
+    /// Has it record the values of the lines that the inspector selects, now and after every edit.
+    pub fn inspect(mut self, inspector: &Inspector) -> Self {
+        self.blueprint.inspector = Some(inspector.clone());
+        self
+    }
+
     /// Sets a 32-bit specialization constant. Ids from 900 up belong to slots and instruments.
     pub fn constant(mut self, id: u32, bits: u32) -> Self {
         self.constants.push((id, bits));
@@ -290,6 +300,17 @@ impl<K> ProgramBuilder<K> {
     /// The pass leaves a valid module valid.
     pub unsafe fn pass(mut self, pass: impl Rewrite + 'static) -> Self {
         self.passes.push(Arc::new(pass));
+        self
+    }
+
+    /// Changes each stage before it is reflected, so that the change counts as the author's own.
+    ///
+    /// # Safety
+    /// The amendment leaves a valid module valid.
+    #[cfg(feature = "glsl")]
+    #[doc(hidden)]
+    pub unsafe fn amend(mut self, amendment: Amendment) -> Self {
+        self.glsl.amendments.push(amendment);
         self
     }
 

@@ -37,6 +37,8 @@ pub(crate) struct StepCounter {
     pub(crate) phase: Phase,
     /// How many steps and setups have begun. Unlike `count`, it cannot be set back.
     begun: u64,
+    /// How many steps, setups and redraws have been closed.
+    pub(crate) closed: u64,
     open: Vec<Joined>,
     /// The addresses of the instruments that dispatches recorded into, in this step or else the last.
     dispatched: Vec<u64>,
@@ -95,6 +97,7 @@ impl StepCounter {
     pub(crate) fn close(&mut self, recorder: &Recorder, stopwatch: &mut Stopwatch) -> Result<()> {
         let is_redraw = std::mem::take(&mut self.phase) == Phase::Between;
         let mut outcome = Ok(());
+        self.closed += 1;
         for Joined { instrument, name } in self.open.drain(..) {
             // A redraw alone must not replace what the simulation recorded.
             if is_redraw && self.dispatched.contains(&instrument.address()) {

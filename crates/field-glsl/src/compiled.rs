@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use field_spirv::spirv::MemoryModel;
 use field_spirv::{Constant, Function, Id, Module, Op, string_words};
 
 use crate::backend::{CompileJob, CompileOutcome};
@@ -106,9 +105,7 @@ impl Expanded {
 
         let mut module = Module::new(words).map_err(|fault| self.error_in_file(fault))?;
         sampler_name::restore(&mut module);
-        dialect.has_vulkan_memory_model = module
-            .all(Op::MemoryModel)
-            .any(|operands| operands.get(1) == Some(&(MemoryModel::Vulkan as u32)));
+        dialect.has_vulkan_memory_model = module.has_vulkan_memory_model();
         let (mut stubs, mut blanks) = (BTreeMap::<&str, Vec<_>>::new(), BTreeMap::new());
         for (kind, function) in functions_by_line(&module, &lines) {
             match kind {

@@ -51,6 +51,8 @@ mod sampler_name;
 mod warm_up;
 #[cfg(feature = "wgsl")]
 mod wgsl;
+#[cfg(feature = "wgsl")]
+mod wgsl_names;
 
 #[cfg(feature = "glslang")]
 pub use {

@@ -47,6 +47,8 @@ impl Wgsl<'_> {
         }
         let mut module = self.parse()?;
         keep_entry_point(&mut module, stage, compiler.entry_of(stage))?;
+        let as_written = self.validate(&module)?;
+        crate::wgsl_names::add_stores(&mut module, &as_written, self.text);
         let (info, declared) = (self.validate(&module)?, overrides(&module));
         let values = override_values(&declared, compiler)?;
         let (module, info) =

@@ -52,8 +52,11 @@ fn edition(text: &str) -> u64 {
 
 /// The numbers of the lines that have this text.
 fn lines_with(whole: &str, text: &str) -> Vec<u32> {
-    let lines = whole.split("\r\n").flat_map(|part| part.split(['\n', '\r']));
-    (1..).zip(lines).filter(|(_, line)| line.trim() == text).map(|(number, _)| number).collect()
+    (1..)
+        .zip(field_diagnostic::lines(whole))
+        .filter(|(_, line)| line.trim() == text)
+        .map(|(number, _)| number)
+        .collect()
 }
 
 impl Listing {

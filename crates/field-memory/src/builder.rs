@@ -72,6 +72,13 @@ impl<'a> BufferBuilder<'a> {
         Ok(buffer)
     }
 
+    /// `len` elements on the device, which hold anything until they are written. A CPU driver then takes memory only for
+    /// the pages that are used.
+    #[doc(hidden)]
+    pub fn uncleared<T: Pod>(self, len: usize) -> Result<Buffer<T>> {
+        self.unwritten(Policy::ZeroInit, len)
+    }
+
     fn filled<T: Pod>(self, policy: Policy, data: &[T]) -> Result<Buffer<T>> {
         let buffer = self.unwritten(policy, data.len())?;
         // SAFETY: nobody else has seen the buffer yet.

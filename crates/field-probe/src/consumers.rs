@@ -96,7 +96,7 @@ impl Delivery {
         self.recording.device().poll()?;
         let Some(entry) = storage.ring.oldest(delivered)? else { return Ok(Some(false)) };
         storage.delivered.store(entry.sequence, Relaxed);
-        let snapshot = ProbeSnapshot::decode(self.recording.name(), entry.step, &entry.words, remembering);
+        let snapshot = ProbeSnapshot::decode(&self.recording.title, entry.step, &entry.words, remembering);
 
         self.consumers.extend(self.added.try_iter());
         let wants_card = self.consumers.iter().any(|consumer| matches!(consumer, Consumer::Cards(_)))

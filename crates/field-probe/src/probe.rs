@@ -19,6 +19,7 @@ use crate::{NonFinite, ProbeSnapshot};
 #[must_use]
 pub struct ProbeBuilder {
     name: String,
+    title: Option<String>,
     samples: u32,
     enabled: bool,
     ordinals: RangeInclusive<u32>,
@@ -28,6 +29,11 @@ impl ProbeBuilder {
     /// The name of its property and of its GLSL function; `fieldProbe` by default.
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    /// What its snapshots and cards are called, if that is not its name. It can be any text.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        Self { title: Some(title.into()), ..self }
     }
 
     /// How many values a snapshot holds, from 1 to [`Probe::MAX_SAMPLES`]; 1,024 by default.
@@ -48,12 +54,17 @@ impl ProbeBuilder {
 
     /// Makes it, on a `Gpu` or a [`Memory`].
     pub fn build(self, memory: &impl AsRef<Memory>) -> Result<Probe> {
-        let (Self { name, samples, enabled, ordinals }, memory) = (self, memory.as_ref());
+        let (Self { name, title, samples, enabled, ordinals }, memory) = (self, memory.as_ref());
         field_core::check_instrument_name(&name)?;
         let operations = SubgroupFeatureFlags::BALLOT | SubgroupFeatureFlags::SHUFFLE;
         memory.device().require_subgroups(operations, ShaderStageFlags::COMPUTE, &name)?;
         let storage = storage(memory, &name, samples)?;
-        let recording = ProbeRecording::new(memory, name, Settings { enabled, ordinals, storage })?;
+        let recording = ProbeRecording::new(
+            memory,
+            title.unwrap_or_else(|| name.clone()),
+            name,
+            Settings { enabled, ordinals, storage },
+        )?;
         Ok(Probe(Arc::new(Handle { recording, latest: Mutex::default(), thread: Mutex::default() })))
     }
 }
@@ -77,7 +88,13 @@ impl Probe {
 
     /// Starts a probe.
     pub fn builder() -> ProbeBuilder {
-        ProbeBuilder { name: "fieldProbe".into(), samples: 1024, enabled: true, ordinals: 0..=u32::MAX }
+        ProbeBuilder {
+            name: "fieldProbe".into(),
+            title: None,
+            samples: 1024,
+            enabled: true,
+            ordinals: 0..=u32::MAX,
+        }
     }
 
     /// The property's text for a probe of this name, with no device: for compiling ahead of time.
@@ -95,6 +112,11 @@ impl Probe {
         )
     }
 
+    /// What its snapshots and cards are called.
+    pub fn title(&self) -> &str {
+        &self.0.recording.title
+    }
+
     /// The newest snapshot that has arrived. It never waits.
     pub fn latest(&self) -> Option<Arc<ProbeSnapshot>> {
         let mut latest = self.0.latest.lock();
@@ -106,7 +128,7 @@ impl Probe {
         {
             storage.polled.store(entry.sequence, Relaxed);
             *latest =
-                Some(Arc::new(ProbeSnapshot::decode(self.name(), entry.step, &entry.words, remembering)));
+                Some(Arc::new(ProbeSnapshot::decode(self.title(), entry.step, &entry.words, remembering)));
         }
         latest.clone()
     }
@@ -124,7 +146,7 @@ impl Probe {
                 (entry.step, entry.words)
             }
         };
-        Ok(ProbeSnapshot::decode(self.name(), step, &words, remembering))
+        Ok(ProbeSnapshot::decode(self.title(), step, &words, remembering))
     }
 
     /// Holds the snapshot that is made after every `interval` steps, so that none is missed. Each takes memory until
@@ -137,7 +159,7 @@ impl Probe {
     pub fn take_held(&self, last_step: u64) -> Result<Option<ProbeSnapshot>> {
         let (Some(last), remembering) = self.last_step() else { return Ok(None) };
         let entry = last.storage.ring.release(last_step)?;
-        Ok(entry.map(|entry| ProbeSnapshot::decode(self.name(), entry.step, &entry.words, remembering)))
+        Ok(entry.map(|entry| ProbeSnapshot::decode(self.title(), entry.step, &entry.words, remembering)))
     }
 
     /// Calls `take` on the readback thread with each snapshot from now on, in order. If it is slow it misses

@@ -19,6 +19,7 @@ const RING_BYTES: usize = 8 << 20;
 
 pub(crate) struct ProbeRecording {
     name: String,
+    pub(crate) title: String,
     pub(crate) state_buffer: Buffer<u32>,
     pub(crate) state: Mutex<ProbeState>,
     pub(crate) memory: Memory,
@@ -103,7 +104,7 @@ impl PartialEq for Settings {
 }
 
 impl ProbeRecording {
-    pub(crate) fn new(memory: &Memory, name: String, wanted: Settings) -> Result<Arc<Self>> {
+    pub(crate) fn new(memory: &Memory, title: String, name: String, wanted: Settings) -> Result<Arc<Self>> {
         let state_buffer = memory.buffer(&name).private().zero_init(layout::STATE_WORDS)?;
         let state = Mutex::new(ProbeState {
             wanted,
@@ -117,6 +118,7 @@ impl ProbeRecording {
         });
         Ok(Arc::new_cyclic(|this| Self {
             name,
+            title,
             state_buffer,
             state,
             memory: memory.clone(),

@@ -16,10 +16,11 @@ mod texels;
 
 pub use error::{Error, Remedy, Result, Setting};
 pub use field_guard::{Fault, Guard, GuardBuilder};
+pub use field_inspect::{Inspection, Selection};
 pub use field_slot::{ChildCompiler, Unsaved, serve_parent};
 pub use file::{BufferSpec, ImageSpec, KnobKind, Param, read_text};
 pub use instruments::{Cell, PoolSnapshot, Readings, Row, STATS, Snapshots, stats_in};
 pub use loader::{Loader, Scene};
 pub use notice::Notice;
-pub use plan::{Knob, Mouse, Outline, size_text};
+pub use plan::{Knob, Mouse, Outline, SourceText, size_text};
 pub use run::{Allocated, Lane, Reload, Simulation, Speed, Stepper};

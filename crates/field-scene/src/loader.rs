@@ -9,10 +9,10 @@ use field_diagnostic::suggest;
 use field_guard::{Guard, GuardBuilder};
 use field_slot::{ChildCompiler, Compiler, Unsaved};
 
-use crate::file::SceneFile;
-use crate::plan::{self, Planned, SceneClock, Unbuilt, Values};
+use crate::file::{self, FoundScene, SceneFile};
+use crate::plan::{self, Code, NamedValue, Planned, SceneClock, Targets, Unbuilt, Values};
 use crate::run::Resumption;
-use crate::{Error, Notice, Outline, Param, Result};
+use crate::{Error, Notice, Outline, Param, Result, Selection};
 
 /// How to load a scene. [`Scene::load`] takes the defaults.
 #[derive(Clone, Debug)]
@@ -21,10 +21,20 @@ pub struct Loader {
     pub(crate) guard: Option<GuardBuilder>,
     child: Option<ChildCompiler>,
     pub(crate) unsaved: Unsaved,
-    settings: Vec<(String, String)>,
+    pub(crate) settings: Vec<(String, String)>,
+    pub(crate) targets: Targets,
+    /// What those have come to, in the loader that a scene keeps for its reloads.
+    pub(crate) resolved: Resolved,
     checkpoint: Option<PathBuf>,
     allow_changes: bool,
     restart_stats: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Resolved {
+    pub(crate) selection: Selection,
+    pub(crate) probed: Vec<NamedValue>,
+    pub(crate) captured: Vec<NamedValue>,
 }
 
 /// A scene whose shaders have compiled and whose bindings fit. It has yet to meet a device.
@@ -45,6 +55,8 @@ impl Default for Loader {
             child: None,
             unsaved: Unsaved::default(),
             settings: Vec::new(),
+            targets: Targets::default(),
+            resolved: Resolved::default(),
             checkpoint: None,
             allow_changes: false,
             restart_stats: false,
@@ -81,6 +93,31 @@ impl Loader {
         self
     }
 
+    /// Records the values of every line of `FILE`, or of one `FILE:LINE`, for [`Simulation::inspection`](crate::Simulation::inspection).
+    /// The file is a shader, an include or a slot, as the scene names it.
+    pub fn inspect(mut self, lines: impl Into<String>) -> Self {
+        self.targets.inspected.push(lines.into());
+        self
+    }
+
+    /// Puts a probe on the value at `FILE:LINE` or `FILE:LINE:NAME`. Its snapshots have that text for their name.
+    pub fn probe(mut self, value: impl Into<String>) -> Self {
+        self.targets.probed.push(value.into());
+        self
+    }
+
+    /// Keeps each invocation's last value at `FILE:LINE` or `FILE:LINE:NAME`.
+    pub fn capture(mut self, value: impl Into<String>) -> Self {
+        self.targets.captured.push(value.into());
+        self
+    }
+
+    /// Lists what this invocation does on the inspected lines.
+    pub fn follow(mut self, invocation: u32) -> Self {
+        self.targets.followed = Some(invocation);
+        self
+    }
+
     /// Goes on from a checkpoint. Its knobs win over the scene's, and so do its slots unless changes are allowed.
     pub fn resume(self, checkpoint: impl Into<PathBuf>) -> Self {
         Self { checkpoint: Some(checkpoint.into()), ..self }
@@ -98,13 +135,26 @@ impl Loader {
 
     /// Reads, compiles and checks a scene file, a folder that holds `scene.toml`, or the built-in scene of this name.
     pub fn load(&self, scene: impl AsRef<Path>) -> Result<Scene> {
+        let (path, targets) = (scene.as_ref(), &self.targets);
         let resumption = self.checkpoint.as_deref().map(|path| self.open(path)).transpose()?;
-        let file = SceneFile::load(
-            scene.as_ref(),
-            resumption.as_ref().map(|it| &it.checkpoint),
-            &self.settings,
-            &self.unsaved,
-        )?;
+        let found = file::find(path, &self.unsaved)?;
+        let mut scene = self.load_found(path, found.clone(), resumption)?;
+        if targets.inspected.is_empty() && targets.probed.is_empty() && targets.captured.is_empty() {
+            return Ok(scene);
+        }
+        // Which files and values there are is known only once the shaders have been compiled.
+        let code = Code::new(&scene.outline, scene.outline.modules().map(|(_, modules)| modules.clone()));
+        let ((selection, captured), probed) = (code.select(targets)?, code.values(&targets.probed)?);
+        scene.loader.resolved = Resolved { selection, probed, captured };
+        if targets.probed.is_empty() {
+            Ok(scene)
+        } else {
+            scene.loader.load_found(path, found, scene.resumption)
+        }
+    }
+
+    fn load_found(&self, scene: &Path, found: FoundScene, resumption: Option<Resumption>) -> Result<Scene> {
+        let file = SceneFile::parse(scene, found, resumption.as_ref().map(|it| &it.checkpoint), self)?;
         let knobs = self.knob_settings(&file)?;
         let mut scene = self.prepare(file, resumption)?;
         knobs.iter().try_for_each(|(name, lanes)| scene.set_knob_lanes(name, lanes)).map(|()| scene)
@@ -112,7 +162,7 @@ impl Loader {
 
     /// For a scene that is running, and has its own state and knobs.
     pub(crate) fn load_again(&self, scene: &Path) -> Result<Scene> {
-        self.prepare(SceneFile::load(scene, None, &self.settings, &self.unsaved)?, None)
+        self.prepare(SceneFile::parse(scene, file::find(scene, &self.unsaved)?, None, self)?, None)
     }
 
     /// Fails for a setting that names nothing.

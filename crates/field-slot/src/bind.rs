@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use field_core::Diagnostic;
 
-use crate::build::ShaderBuild;
+use crate::build::{self, ShaderBuild};
 use crate::edit::Edit;
 use crate::lower::{Lowered, lower};
 use crate::stages::{Stages, Unit};
@@ -107,8 +107,12 @@ impl Binder<'_> {
             return Ok((ShaderBuild { slots, ..base.clone() }, None));
         }
         let start = Instant::now();
-        let modules = units.iter().map(|unit| self.link(unit, &slots)).collect::<Result<Vec<_>, _>>()?;
-        let prepared = self.stages.sources.recipe.prepare(modules);
+        let mut modules = units.iter().map(|unit| self.link(unit, &slots)).collect::<Result<Vec<_>, _>>()?;
+        let amended = self.stages.sources.amendments.iter().try_for_each(|amendment| {
+            let (texts, words) = (build::texts(&units, &slots), build::words(&slots));
+            modules.iter_mut().try_for_each(|module| amendment.0(module, &texts, &words))
+        });
+        let prepared = amended.map_err(Into::into).and_then(|()| self.stages.sources.recipe.prepare(modules));
         self.timing.compiling += start.elapsed();
 
         let made = prepared.and_then(|prepared| {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use field_core::Diagnostic;
+use field_diagnostic::Span;
 use field_glsl::{FileRead, Stage};
 use field_program::Prepared;
 use field_spirv::Place;
@@ -74,6 +75,22 @@ impl ShaderBuild {
     }
 }
 
+pub(crate) type Texts = BTreeMap<Arc<str>, Arc<str>>;
+pub(crate) type Words = BTreeMap<Arc<str>, Vec<(Span, String)>>;
+
+pub(crate) fn texts(units: &[Arc<Unit>], slots: &[Arc<Lowered>]) -> Texts {
+    let programs = slots.iter().filter(|slot| slot.stack.is_some());
+    let programs = programs.map(|slot| (slot.edit.origin.name().into(), slot.edit.text.clone()));
+    units.iter().flat_map(|unit| unit.filled.texts()).chain(programs).collect()
+}
+
+pub(crate) fn words(slots: &[Arc<Lowered>]) -> Words {
+    let tops = |slot: &Arc<Lowered>| {
+        Some((slot.edit.origin.name().into(), slot.stack.as_ref()?.glsl.tops().to_vec()))
+    };
+    slots.iter().filter_map(tops).collect()
+}
+
 /// A shader's stages in SPIR-V, with its slots filled in: what a pipeline is made from.
 #[derive(Clone, Debug)]
 pub struct Modules {
@@ -120,10 +137,13 @@ impl Modules {
     }
 
     /// The text of each file, include and slot that the modules' lines name, as it was compiled.
-    pub fn texts(&self) -> BTreeMap<Arc<str>, Arc<str>> {
-        let programs = self.build.slots.iter().filter(|slot| slot.stack.is_some());
-        let programs = programs.map(|slot| (slot.edit.origin.name().into(), slot.edit.text.clone()));
-        self.build.units.iter().flat_map(|unit| unit.filled.texts()).chain(programs).collect()
+    pub fn texts(&self) -> Texts {
+        texts(&self.build.units, &self.build.slots)
+    }
+
+    /// For each text in StackSL, each word that runs, with the variable that holds the top of the stack after it.
+    pub fn words_of_slots(&self) -> Words {
+        words(&self.build.slots)
     }
 
     /// Where the lines of the modules' StackSL are now, after edits that needed no new code. A line whose words have been

@@ -50,6 +50,14 @@ impl Editor {
         crate::crew::wake();
     }
 
+    /// Has a new pipeline made of the code that runs, because the function that makes them would now make another. It
+    /// returns at once.
+    #[doc(hidden)]
+    pub fn remake(&self) {
+        self.0.state.lock().remakes.asked += 1;
+        crate::crew::wake();
+    }
+
     /// Whether a reload or a slot is still being compiled.
     pub fn is_pending(&self) -> bool {
         !self.0.state.lock().is_settled()

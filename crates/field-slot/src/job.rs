@@ -10,7 +10,7 @@ use field_glsl::FileRead;
 use crate::bind::{BindFailure, Bound, Edits, Make, bind};
 use crate::build::ShaderBuild;
 use crate::stages::Stages;
-use crate::state::{HeldBack, MemberId, Reload, Shared, SlotState, State};
+use crate::state::{HeldBack, MemberId, Reload, Remakes, Shared, SlotState, State};
 use crate::{Report, Timing};
 
 /// What there is to do, as of one moment.
@@ -29,6 +29,7 @@ pub(crate) struct Job {
     /// The files that the result can be made of, beyond the base's.
     pub(crate) read: Vec<FileRead>,
     refusals: u64,
+    remakes: Remakes,
     start: Instant,
 }
 
@@ -62,6 +63,7 @@ impl Job {
             held_back: Vec::new(),
             read: Vec::new(),
             refusals: state.refusals,
+            remakes: state.remakes,
             start: Instant::now(),
         };
         match &state.reload {
@@ -130,7 +132,15 @@ impl Job {
                 }
             };
         refused.extend(self.withdrawn.clone());
-        Outcome { build, pipeline, tried, refused, shader_report, reload, timing }
+        let mut outcome = Outcome { build, pipeline, tried, refused, shader_report, reload, timing };
+        if self.remakes.answered != self.remakes.asked && outcome.pipeline.is_none() {
+            let same = self.result(&outcome).clone();
+            match make(&same) {
+                Ok(pipeline) => (outcome.build, outcome.pipeline) = (Some(same), Some(pipeline)),
+                Err(why) => outcome.shader_report = Some(Report::new(why.to_diagnostics(&same.stages.name))),
+            }
+        }
+        outcome
     }
 
     /// What the shader runs after this outcome.
@@ -178,6 +188,7 @@ impl Job {
         if !matches!(state.reload, Reload::Asked) {
             state.reload = outcome.reload.clone();
         }
+        state.remakes.answered = self.remakes.asked;
         self.held_back.iter().for_each(|save| state.hold_back(save.clone()));
         state.settle(&outcome.tried, std::mem::take(&mut outcome.refused), timing);
     }

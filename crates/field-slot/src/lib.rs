@@ -52,3 +52,5 @@ pub use report::{Report, Timing};
 pub use shader::{CheckedShader, Shader};
 pub use slot::Slot;
 pub use stacksl::Knob;
+#[doc(hidden)]
+pub use stages::Amendment;

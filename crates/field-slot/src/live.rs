@@ -162,6 +162,7 @@ fn accept<P>(member: &GroupMember<P>) {
     let mut state = member.editor.0.state.lock();
     if let Some(waiting) = state.waiting.take() {
         state.running = waiting.build;
+        state.remakes.running = state.remakes.answered;
     }
 }
 

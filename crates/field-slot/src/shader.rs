@@ -10,7 +10,7 @@ use field_memory::Memory;
 use field_program::{Purpose, Recipe};
 
 use crate::bind::{BindFailure, bind};
-use crate::stages::{Sources, Stages, name_of};
+use crate::stages::{Amendment, Sources, Stages, name_of};
 use crate::state::{SlotState, State};
 use crate::{Group, Live, Modules, SlotSource, Timing};
 
@@ -40,7 +40,13 @@ impl Shader {
     fn new(stages: Vec<(Stage, Source)>) -> Self {
         let recipe = Recipe::new(&name_of(&stages), Purpose::Own);
         Self {
-            sources: Sources { stages, compiler: Compiler::new(), recipe, is_watched: false },
+            sources: Sources {
+                stages,
+                compiler: Compiler::new(),
+                recipe,
+                amendments: Vec::new(),
+                is_watched: false,
+            },
             slots: BTreeMap::new(),
         }
     }
@@ -54,6 +60,13 @@ impl Shader {
     /// Sets the passes and checks that each version of the shader goes through. By default it is for [`Purpose::Own`].
     pub fn recipe(mut self, recipe: Recipe) -> Self {
         self.sources.recipe = recipe;
+        self
+    }
+
+    /// Changes each version of each stage before the recipe sees it.
+    #[doc(hidden)]
+    pub fn amend(mut self, amendment: Amendment) -> Self {
+        self.sources.amendments.push(amendment);
         self
     }
 

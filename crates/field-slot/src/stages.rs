@@ -7,9 +7,32 @@ use field_diagnostic::suggest;
 use field_glsl::{Compiled, Compiler, Expanded, FileRead, Source, Stage};
 use field_program::Recipe;
 use field_push::Reflection;
+use field_spirv::Module;
 
 use crate::Report;
+use crate::build::{Texts, Words};
 use crate::push_members::PushMembers;
+
+type Amend = dyn Fn(&mut Module, &Texts, &Words) -> field_spirv::Result<()> + Send + Sync;
+
+/// A change to each stage that counts as part of its source, and so comes before the recipe.
+#[derive(Clone)]
+pub struct Amendment(pub(crate) Arc<Amend>);
+
+impl Amendment {
+    /// `amend` is also given what [`Modules`](crate::Modules) gives as `texts` and `words_of_slots`.
+    pub fn new(
+        amend: impl Fn(&mut Module, &Texts, &Words) -> field_spirv::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(amend))
+    }
+}
+
+impl std::fmt::Debug for Amendment {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Amendment")
+    }
+}
 
 /// What stays the same through every reload of a shader.
 #[derive(Clone, Debug)]
@@ -17,6 +40,7 @@ pub(crate) struct Sources {
     pub(crate) stages: Vec<(Stage, Source)>,
     pub(crate) compiler: Compiler,
     pub(crate) recipe: Recipe,
+    pub(crate) amendments: Vec<Amendment>,
     pub(crate) is_watched: bool,
 }
 

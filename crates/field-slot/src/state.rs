@@ -98,6 +98,15 @@ pub(crate) struct HeldBack {
     pub(crate) by: MemberId,
 }
 
+/// Counts the requests for a new pipeline of the same code.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Remakes {
+    pub(crate) asked: u64,
+    pub(crate) answered: u64,
+    /// Those that the running pipeline answers. The count goes back to this if a waiting build is given up.
+    pub(crate) running: u64,
+}
+
 #[derive(Debug)]
 pub(crate) struct State {
     /// What the owner's pipeline was made from, with the newest numbers.
@@ -112,6 +121,7 @@ pub(crate) struct State {
     pub(crate) held_back: Vec<HeldBack>,
     /// Counts the builds that the owner refused. Work that was based on one of them is void.
     pub(crate) refusals: u64,
+    pub(crate) remakes: Remakes,
     pub(crate) closed: bool,
 }
 
@@ -173,6 +183,7 @@ impl State {
             files,
             held_back: Vec::new(),
             refusals: 0,
+            remakes: Remakes::default(),
             closed: false,
         }
     }
@@ -199,6 +210,7 @@ impl State {
     pub(crate) fn is_settled(&self) -> bool {
         !matches!(self.reload, Reload::Asked | Reload::UnderWay)
             && self.slots.values().all(SlotState::is_settled)
+            && self.remakes.answered == self.remakes.asked
     }
 
     /// Puts a finished build in line, without losing the numbers that were set while it was compiled. Without a party,
@@ -243,6 +255,7 @@ impl State {
     pub(crate) fn roll_back(&mut self, why: &[Diagnostic]) {
         let Some(Waiting { build, party }) = self.waiting.take() else { return };
         self.refusals += 1;
+        self.remakes.answered = self.remakes.running;
         let is_reload = !Arc::ptr_eq(&build.stages, &self.running.stages);
         if is_reload {
             self.report.replace_with(Report::new(why.iter().cloned()), self.report.timing());

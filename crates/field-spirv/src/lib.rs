@@ -4,6 +4,8 @@
 #[cfg(feature = "grammar")]
 #[doc(hidden)]
 pub mod analysis;
+#[doc(hidden)]
+pub mod code;
 mod declare;
 #[cfg(feature = "grammar")]
 mod entry;
@@ -30,7 +32,7 @@ pub use source_map::{Place, SourceMap};
 pub use specialization::{Constant, ConstantType, ConstantValue, Specialization};
 pub use spirv::{self, Op};
 #[cfg(feature = "grammar")]
-pub use splice::{Helpers, Spliced};
+pub use splice::{EmbeddedHelpers, Helpers, Spliced};
 
 /// What can fail says why in a diagnostic, which names a file only if the module's lines do.
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use spirv::{MAGIC_NUMBER, Op};
+use spirv::{MAGIC_NUMBER, MemoryModel, Op};
 
 use crate::{Diagnostic, Id, Instruction, Result, long_arrays};
 
@@ -76,6 +76,11 @@ impl Module {
     /// The operands of each instruction that does this.
     pub fn all(&self, op: Op) -> impl Iterator<Item = &[u32]> {
         self.instructions.iter().filter(move |it| it.is(op)).map(|it| &it.operands[..])
+    }
+
+    /// Whether it is written for Vulkan's memory model, and not for GLSL's.
+    pub fn has_vulkan_memory_model(&self) -> bool {
+        self.all(Op::MemoryModel).any(|operands| operands.get(1) == Some(&(MemoryModel::Vulkan as u32)))
     }
 
     /// An id that nothing has yet.

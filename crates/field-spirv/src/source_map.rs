@@ -59,6 +59,13 @@ impl Module {
         main.instructions.find_map(|index| map.place(index).cloned())
     }
 
+    /// The files that its lines name, each once.
+    pub fn files(&self) -> Vec<Arc<str>> {
+        let (strings, mut seen) = (self.strings(), HashSet::new());
+        let files = self.all(Op::Line).filter_map(<[u32]>::first).filter(|&&file| seen.insert(file));
+        files.filter_map(|file| strings.get(file).cloned()).collect()
+    }
+
     /// Gives each line another place, or none. The texts of the sources are dropped, since they would no longer fit.
     pub fn move_lines(&mut self, mut moved: impl FnMut(&Place) -> Option<Place>) {
         let (old_files, mut new_files) = (self.strings(), Vec::<(Arc<str>, Id)>::new());

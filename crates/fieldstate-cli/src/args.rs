@@ -117,6 +117,18 @@ pub(crate) struct Run {
     /// Also find invocations that race on a buffer or on shared memory
     #[arg(long)]
     pub(crate) races: bool,
+    /// Show the values of every line of a shader, an include or a slot, or of one line; can be repeated
+    #[arg(long, value_name = "FILE[:LINE]")]
+    pub(crate) inspect: Vec<String>,
+    /// Put a full probe on the value that a line assigns; can be repeated
+    #[arg(long, value_name = "FILE:LINE[:NAME]")]
+    pub(crate) probe: Vec<String>,
+    /// Write each invocation's last value on a line, as a .npy or a coloured .png; can be repeated
+    #[arg(long, value_name = "FILE:LINE[:NAME]=OUT", value_parser = capture)]
+    pub(crate) capture: Vec<(String, PathBuf)>,
+    /// List what this invocation did on the inspected lines. In a pass over a pool, it is a place
+    #[arg(long, value_name = "N", requires = "inspect", value_parser = invocation)]
+    pub(crate) follow: Option<u32>,
     /// Stop soon after the first fault, or the first NaN or Inf in an instrument, and exit with 1
     #[arg(long)]
     pub(crate) strict: bool,
@@ -218,6 +230,25 @@ fn save(text: &str) -> Result<(String, PathBuf), String> {
         Some((buffer, file)) if !buffer.is_empty() && !file.is_empty() => Ok((buffer.into(), file.into())),
         _ => Err("it needs a buffer or an image, and a file, as in state=out.npy".into()),
     }
+}
+
+/// A word of StackSL may have `=` in it, so the file follows the last.
+fn capture(text: &str) -> Result<(String, PathBuf), String> {
+    match text.rsplit_once('=') {
+        Some((_, file)) if file.contains("{step}") => {
+            Err("a capture is of the last step, so its name takes no {step}".into())
+        }
+        Some((value, file)) if !value.is_empty() && !file.is_empty() => Ok((value.into(), file.into())),
+        _ => Err("it needs a line and a file, as in sim.comp:12=speed.npy".into()),
+    }
+}
+
+fn invocation(text: &str) -> Result<u32, String> {
+    steps(text)?
+        .try_into()
+        .ok()
+        .filter(|&number| number < u32::MAX)
+        .ok_or("no invocation has so high a number".into())
 }
 
 fn every(text: &str) -> Result<(Option<Periodic>, NonZero<u64>), String> {

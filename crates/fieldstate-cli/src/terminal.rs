@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use field_core::card::{Card, Colour};
 use field_diagnostic::printable;
+use field_scene::Inspection;
 use indicatif::MultiProgress;
 
 /// What is being redrawn at the foot of the terminal. Messages go above it.
@@ -30,9 +31,24 @@ pub(crate) fn say_cards(cards: &[Card]) {
     cards.iter().for_each(|card| show(&format!("{}\n", card_text(card))));
 }
 
+/// Prints each file's annotated listing, and what the followed invocation did.
+pub(crate) fn say_inspection(inspection: &Inspection) {
+    let listings = inspection.files.iter().map(|file| file.to_text(colour()));
+    let trail = inspection.trail.iter().map(|trail| trail.to_text(colour()));
+    listings.chain(trail).for_each(|text| show(&format!("{text}\n")));
+    inspection.remarks.iter().for_each(say);
+}
+
 pub(crate) fn card_text(card: &Card) -> String {
-    let has_colour = anstream::stderr().current_choice() != anstream::ColorChoice::Never;
-    card.to_text(if has_colour { Colour::Ansi } else { Colour::Plain })
+    card.to_text(colour())
+}
+
+fn colour() -> Colour {
+    if anstream::stderr().current_choice() == anstream::ColorChoice::Never {
+        Colour::Plain
+    } else {
+        Colour::Ansi
+    }
 }
 
 fn show(text: &str) {

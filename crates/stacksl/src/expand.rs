@@ -22,18 +22,19 @@ pub(crate) fn expand(code: Code, findings: &mut Findings) -> Option<Graph> {
         nodes: Vec::new(),
         ids: HashMap::new(),
         stack: Vec::new(),
+        tops: Vec::new(),
         outermost_call: None,
     };
     let input = machine.node(Node::Input, text::START);
     machine.stack.push(input);
     machine.run(&code.main)?;
-    let Machine { nodes, stack, .. } = machine;
+    let Machine { nodes, stack, tops, .. } = machine;
     let Some(&result) = stack.last() else {
         let last = code.main.ops.last().map_or(text::START, |op| op.1);
         findings.error(last, || "the program ends with an empty stack, so it has no result".into());
         return None;
     };
-    let mut graph = Graph { nodes, literals: code.literals, externals: code.externals };
+    let mut graph = Graph { nodes, literals: code.literals, externals: code.externals, tops };
     note_unused(&graph, result, findings);
     graph.prune(result);
     check_octaves(&graph, findings);
@@ -94,6 +95,7 @@ struct Machine<'a, 't> {
     nodes: Vec<(Node, Span)>,
     ids: HashMap<Node, NodeId>,
     stack: Vec<NodeId>,
+    tops: Vec<(Span, NodeId)>,
     /// The call in the main program that is being inlined.
     outermost_call: Option<Span>,
 }
@@ -160,6 +162,7 @@ impl Machine<'_, '_> {
                 }
                 Op::Push(mark) => self.stack.push(marks[mark]),
             }
+            self.tops.extend(self.stack.last().map(|&top| (span, top)));
         }
         Some(())
     }

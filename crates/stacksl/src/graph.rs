@@ -54,6 +54,8 @@ pub(crate) struct Graph {
     pub(crate) nodes: Vec<(Node, Span)>,
     pub(crate) literals: Vec<Literal>,
     pub(crate) externals: Vec<External>,
+    /// Each word that runs, with the top of the stack after it.
+    pub(crate) tops: Vec<(Span, NodeId)>,
 }
 
 impl Graph {
@@ -66,6 +68,7 @@ impl Graph {
                 self.nodes[id].0.operands().iter().for_each(|&operand| live[operand] = true);
             }
         }
+        self.tops.retain(|&(_, top)| live[top]);
         let mut moved_to = Vec::with_capacity(live.len());
         for ((mut node, span), live) in std::mem::take(&mut self.nodes).into_iter().zip(live) {
             moved_to.push(self.nodes.len());
@@ -74,6 +77,7 @@ impl Graph {
                 self.nodes.push((node, span));
             }
         }
+        self.tops.iter_mut().for_each(|(_, top)| *top = moved_to[*top]);
     }
 
     /// The value of a node that is plainly a number.

@@ -95,11 +95,11 @@ impl Program {
         capacity: usize,
         read: impl Fn(usize) -> String,
     ) -> Result<Glsl, Error> {
-        self.to_glsl_apart(slot, capacity, read, str::to_owned)
+        glsl::lower(&self.graph, slot, capacity, &read, None)
     }
 
     /// As [`Self::to_glsl_with_knobs`], for GLSL that does not see the push block: `external(path)` is the expression
-    /// for that member.
+    /// for that member. It also copies each value to a variable, for an inspector: see [`Glsl::tops`].
     #[doc(hidden)]
     pub fn to_glsl_apart(
         &self,
@@ -108,7 +108,7 @@ impl Program {
         read: impl Fn(usize) -> String,
         external: impl Fn(&str) -> String,
     ) -> Result<Glsl, Error> {
-        glsl::lower(&self.graph, slot, capacity, &read, &external)
+        glsl::lower(&self.graph, slot, capacity, &read, Some(&external))
     }
 }
 
@@ -122,7 +122,12 @@ fn build(text: &str, externals: &Externals, findings: &mut Findings) -> Option<G
     let tokens = lex::lex(text, findings);
     if tokens.is_empty() {
         let zero = (Node::Constant(0), START);
-        return Some(Graph { nodes: vec![zero], literals: Vec::new(), externals: Vec::new() });
+        return Some(Graph {
+            nodes: vec![zero],
+            literals: Vec::new(),
+            externals: Vec::new(),
+            tops: Vec::new(),
+        });
     }
     let outline = parse::parse(tokens, findings);
     let code = resolve::resolve(&outline, externals, findings);

@@ -64,8 +64,7 @@ impl Histogram {
     /// The ends of the range as shown, with enough digits to tell them apart.
     pub fn range_text(&self) -> Option<(String, String)> {
         let (low, high) = self.range()?;
-        let digits = number::digits_to_tell_apart(low, high);
-        Some((number::rounded(low, digits), number::rounded(high, digits)))
+        Some(number::range(low, high).into())
     }
 
     /// How many values lie below the range.

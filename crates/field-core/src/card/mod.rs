@@ -28,7 +28,9 @@ use field_diagnostic::printable_line;
 
 pub use figure::{Figure, Trend, Value};
 pub use histogram::Histogram;
-pub use text::Colour;
+#[doc(hidden)]
+pub use number::{count as count_text, range as range_text};
+pub use text::{Colour, Ink};
 
 /// What an instrument shows of one step. `Display` gives [`to_text`](Self::to_text) without colour.
 ///

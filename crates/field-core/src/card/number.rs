@@ -6,8 +6,14 @@ const ALL_DIGITS: usize = 17;
 /// The magnitudes written without an exponent. They include every 32-bit integer.
 const PLAIN: std::ops::Range<f64> = 1e-4..1e10;
 
-pub(super) fn count(count: u64) -> String {
+/// A count, with commas.
+pub fn count(count: u64) -> String {
     with_commas(&count.to_string())
+}
+
+/// Two ends of a range, with enough digits to tell them apart.
+pub fn range(low: f64, high: f64) -> [String; 2] {
+    [low, high].map(|end| rounded(end, digits_to_tell_apart(low, high)))
 }
 
 /// `value` to at least `digits` significant digits. Without an exponent, no whole digit is rounded away, and a

@@ -6,12 +6,17 @@ const WIDTH: usize = MAX_BINS;
 const COLUMN_GAP: usize = 2;
 const EIGHTHS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
-const BOLD: &str = "1";
-const DIM: &str = "2";
-const ALARM: &str = "1;97;41";
-const WARM: &str = "33";
-const COOL: &str = "36";
-const BARS: &str = "94";
+/// What a piece of a terminal's text stands for.
+#[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
+pub enum Ink {
+    Bold,
+    Dim,
+    Alarm,
+    Warm,
+    Cool,
+    Bars,
+}
 
 /// Whether a card's text may hold ANSI colour codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +40,16 @@ impl Colour {
         if is_terminal && wanted { Self::Ansi } else { Self::Plain }
     }
 
-    fn paint(self, style: &str, text: &str) -> String {
+    #[doc(hidden)]
+    pub fn paint(self, ink: Ink, text: &str) -> String {
+        let style = match ink {
+            Ink::Bold => "1",
+            Ink::Dim => "2",
+            Ink::Alarm => "1;97;41",
+            Ink::Warm => "33",
+            Ink::Cool => "36",
+            Ink::Bars => "94",
+        };
         match self {
             Self::Ansi if !text.is_empty() => format!("\x1b[{style}m{text}\x1b[0m"),
             _ => text.to_owned(),
@@ -48,17 +62,20 @@ impl Card {
     pub fn to_text(&self, colour: Colour) -> String {
         let step = format!("step {}", number::count(self.step));
         let rule = "─".repeat(WIDTH.saturating_sub(columns(&self.title) + columns(&step) + 2).max(1));
-        let mut lines =
-            vec![format!("{} {} {step}", colour.paint(BOLD, &self.title), colour.paint(DIM, &rule))];
+        let mut lines = vec![format!(
+            "{} {} {step}",
+            colour.paint(Ink::Bold, &self.title),
+            colour.paint(Ink::Dim, &rule)
+        )];
         for alert in &self.alerts {
-            lines.push(colour.paint(ALARM, &format!("{:!<WIDTH$}", format!("!!! {alert} !!!"))));
+            lines.push(colour.paint(Ink::Alarm, &format!("{:!<WIDTH$}", format!("!!! {alert} !!!"))));
         }
 
         let grid = FigureTable::fitting(self.sections.iter().flat_map(|section| &section.figures));
         let chart_rows = if self.has_several_histograms() { 3 } else { 6 };
         for section in &self.sections {
             if !section.label.is_empty() {
-                lines.extend([String::new(), colour.paint(BOLD, &section.label)]);
+                lines.extend([String::new(), colour.paint(Ink::Bold, &section.label)]);
             }
             lines.extend(section.figures.chunks(grid.figures_a_line).map(|row| grid.line(row, colour)));
             if let Some(histogram) = &section.histogram {
@@ -96,19 +113,19 @@ impl FigureTable {
             let gap = gap(self.label_and_value, label, &value);
             let value = match figure.trend() {
                 Some(trend) => {
-                    let style = if trend == Trend::Rose { WARM } else { COOL };
+                    let style = if trend == Trend::Rose { Ink::Warm } else { Ink::Cool };
                     colour.paint(style, &format!("{value} {}", trend.arrow()))
                 }
                 None => value + "  ",
             };
-            format!("{}{gap}{value}", colour.paint(DIM, label))
+            format!("{}{gap}{value}", colour.paint(Ink::Dim, label))
         };
         figures.iter().map(cell).collect::<Vec<_>>().join(&" ".repeat(COLUMN_GAP)).trim_end().to_owned()
     }
 }
 
 fn chart(histogram: &Histogram, rows: usize, colour: Colour) -> Vec<String> {
-    let Some((low, high)) = histogram.range_text() else { return vec![colour.paint(DIM, "no values")] };
+    let Some((low, high)) = histogram.range_text() else { return vec![colour.paint(Ink::Dim, "no values")] };
     let heights = histogram.heights(rows * 8);
     let bar_width = (WIDTH / heights.len()).min(8);
     let filled = if bar_width > 2 { bar_width - 1 } else { bar_width };
@@ -120,12 +137,14 @@ fn chart(histogram: &Histogram, rows: usize, colour: Colour) -> Vec<String> {
             let block = EIGHTHS[height.saturating_sub(row * 8).min(8)];
             format!("{:bar_width$}", block.to_string().repeat(filled))
         };
-        lines.push(colour.paint(BARS, heights.iter().map(bar).collect::<String>().trim_end()));
+        lines.push(colour.paint(Ink::Bars, heights.iter().map(bar).collect::<String>().trim_end()));
     }
     lines.push(if heights.len() == 1 { low } else { format!("{low}{}{high}", gap(width, &low, &high)) });
     let (below, above) = histogram.outlier_notes();
     if !(below.is_empty() && above.is_empty()) {
-        lines.push(colour.paint(WARM, format!("{below}{}{above}", gap(width, &below, &above)).trim_end()));
+        lines.push(
+            colour.paint(Ink::Warm, format!("{below}{}{above}", gap(width, &below, &above)).trim_end()),
+        );
     }
     lines
 }

@@ -2,6 +2,7 @@
 
 use ash::vk;
 use field_core::{Error, Pass, Result, Work};
+use field_inspect::InspectedPass;
 use field_push::{BindingKind, Given, Resolved};
 
 use crate::grid::Launch;
@@ -46,6 +47,14 @@ impl Frame<'_> {
         let [width, height] = target.size();
         let invocations = vertices.saturating_add(u64::from(width) * u64::from(height));
         self.before_pass(pipeline, invocations, target.is_state)?;
+        if let Some(inspected) = &pipeline.inspected {
+            let [each, instances] = match launch {
+                Launch::Direct([each, instances, _]) => [each, instances],
+                Launch::Indirect(..) => [vertices.try_into().unwrap_or(u32::MAX), 1],
+            };
+            let pass = InspectedPass::draw(each, instances, [width, height]);
+            inspected.before_pass(&self.recorder, pass.turn(self.gpu.steps.closed))?;
+        }
         descriptors::prepare_mips(self.gpu, &self.recorder, &resolved)?;
         target.image().mark_written();
         let pass = || count.guarded_pass(resolved.push_bytes()).drawing_into(target.image().shared_name());
@@ -113,6 +122,10 @@ impl Frame<'_> {
         self.enter(phase)?;
         let prepared = grid.finish_launch(launch, pipeline.group, &self.recorder).and_then(|launch| {
             self.before_pass(pipeline, invocations, true)?;
+            if let Some(inspected) = &pipeline.inspected {
+                let pass = grid.inspected_pass(pipeline.group).setup(phase == Phase::Setup);
+                inspected.before_pass(&self.recorder, pass.turn(self.gpu.steps.closed))?;
+            }
             descriptors::prepare_mips(self.gpu, &self.recorder, &resolved)?;
             let group = pipeline.group;
             let pass = || grid.guarded_pass(resolved.push_bytes(), invocations, group);

@@ -1,11 +1,11 @@
 //! Checks each index against its length, gives a bad read zero, and drops a bad write.
 
 use field_spirv::analysis::TypeNode;
+use field_spirv::code::Taken;
 use field_spirv::spirv::{Decoration, MemoryAccess, StorageClass};
 use field_spirv::{Id, Instruction, Op, Place, Result};
 
 use super::Stage;
-use super::code::Taken;
 use super::notes::Detail;
 use super::path::Path;
 use super::pointers::push_offset;

@@ -1,13 +1,12 @@
 //! The passes over SPIR-V. They need no device.
 //!
-//! `walk` copies each function of a `shader` into new `code`, and has `bounds`, `images`, `nans`, `origins`, `races`, `prints` and
+//! `walk` copies each function of a `shader` into new code, and has `bounds`, `images`, `nans`, `origins`, `races`, `prints` and
 //! `loops` add their checks. A check only takes `notes`, in registers, which are reported when the invocation ends, at
 //! its `exit`. Last, `parameters` decides how the lengths arrive, `inline` shortens the driver's work, and `samplers`
 //! mends what splitting a block has broken.
 
 mod blocks;
 mod bounds;
-mod code;
 mod exit;
 mod floats;
 mod helpers;
@@ -32,11 +31,11 @@ mod walk;
 
 use std::cell::RefCell;
 
+use field_spirv::code::Code;
 use field_spirv::spirv::{Capability, ExecutionModel};
 use field_spirv::{Diagnostic, Id, Instruction, Module, Op, Result};
 pub(crate) use parameters::Delivery;
 
-use self::code::Code;
 use self::notes::Notes;
 use self::origins::Tags;
 use self::pointers::Provenances;

@@ -1,11 +1,11 @@
 //! Faults are noted in registers, without a branch or an access to memory. One loop reports them at the end.
 
+use field_spirv::code::Taken;
 use field_spirv::spirv::LoopControl;
 use field_spirv::{Id, Op};
 
 use super::Stage;
 use super::bounds::Limit;
-use super::code::Taken;
 use crate::plan::{Check, Parameter, Site, Touch};
 
 /// One of the four words that go with a fault.

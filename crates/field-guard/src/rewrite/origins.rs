@@ -6,12 +6,12 @@
 use std::collections::{HashMap, HashSet};
 
 use field_spirv::analysis::TypeNode;
+use field_spirv::code::Taken;
 use field_spirv::spirv::StorageClass;
 use field_spirv::{Id, Instruction, Op};
 
 use super::Stage;
 use super::bounds::Access;
-use super::code::Taken;
 use super::notes::Detail;
 use super::operations::Making;
 use super::path::Path;

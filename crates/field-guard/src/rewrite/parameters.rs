@@ -1,11 +1,11 @@
 //! The words that the host gives each pass. Code reads each through a function, whose body is written last.
 
 use field_spirv::analysis::TypeNode;
+use field_spirv::code::Code;
 use field_spirv::spirv::{Decoration, StorageClass};
 use field_spirv::{Id, Instruction, Module, Op, Result};
 
 use super::Stage;
-use super::code::Code;
 use super::shader::Shader;
 use crate::plan::{Half, Parameter, intern};
 

@@ -1,10 +1,10 @@
 //! Turns `debugPrintfEXT` into writes to the pass's log.
 
 use field_spirv::analysis::TypeNode;
+use field_spirv::code::Taken;
 use field_spirv::{Id, Instruction, Module, Op, Result, split_string};
 
 use super::Stage;
-use super::code::Taken;
 use super::shader::Shader;
 use crate::plan::{Format, Number, Parameter, intern};
 

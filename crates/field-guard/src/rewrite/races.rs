@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use field_spirv::analysis::is_atomic;
+use field_spirv::code::Taken;
 use field_spirv::spirv::{Decoration, MemoryAccess, Scope, StorageClass};
 use field_spirv::{Id, Instruction, Op, Result};
 
 use super::Stage;
 use super::bounds::{Access, REACH_OFFSET, claimed_alignment};
-use super::code::Taken;
 use super::images::Axis;
 use super::notes::Detail;
 use super::path::Path;

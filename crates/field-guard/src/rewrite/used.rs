@@ -116,6 +116,8 @@ impl Uses {
                         .fold(0, |all, bit| all | bit),
                 )
             }
+            // An inspector only looks on, and the shader's results do not depend on what it is shown.
+            (Op::FunctionCall, &[callee, ..]) if shader.name(callee).starts_with("fieldInspect_") => Some(0),
             (Op::FunctionCall, &[callee, ref arguments @ ..]) => {
                 let parameters =
                     arguments.iter().zip(shader.parameters(callee)).filter(|&(&argument, _)| argument == id);

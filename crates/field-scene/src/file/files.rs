@@ -14,21 +14,22 @@ use crate::{Error, Result};
 /// Of a scene file or a program, in bytes.
 const LARGEST_TEXT: u64 = 16 << 20;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Folder {
     Disk(PathBuf),
     BuiltIn(&'static BuiltIn),
 }
 
 /// A scene file's name for messages, its text, and the folder that its paths start from.
-pub(super) struct FoundScene {
+#[derive(Clone)]
+pub(crate) struct FoundScene {
     pub(super) name: String,
     pub(super) text: String,
     pub(super) folder: Folder,
 }
 
 /// Finds a scene. A file or a folder that holds one wins over a built-in name.
-pub(super) fn find(scene: &Path, unsaved: &Unsaved) -> Result<FoundScene> {
+pub(crate) fn find(scene: &Path, unsaved: &Unsaved) -> Result<FoundScene> {
     let path = if scene.is_dir() { scene.join(SCENE_FILE) } else { scene.to_owned() };
     if !path.exists() {
         let name = scene.to_string_lossy();

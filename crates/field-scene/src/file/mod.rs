@@ -23,8 +23,8 @@ use field_frame::Camera;
 
 pub use buffer::BufferSpec;
 pub(crate) use element::{Element, Numbers, stored};
-pub(crate) use files::read_scene;
 pub use files::read_text;
+pub(crate) use files::{FoundScene, find, read_scene};
 pub use image::ImageSpec;
 pub(crate) use image::{parse_sampler, sampler_text, scalar_of, sides_text};
 pub use knob::KnobKind;
@@ -37,8 +37,8 @@ pub(crate) use place::KeyPlace;
 pub(crate) use program::{DrawSize, ProgramSpec, Role, Size};
 pub(crate) use tree::{Fields, TomlNode, TomlValue, parse as parse_toml};
 
-use crate::Result;
 use crate::instruments::{Declarations, KINDS};
+use crate::{Loader, Result};
 
 /// The live values that no knob or buffer hides.
 pub(crate) const LIVE_VALUES: [&str; 6] = ["step", "time", "dt", "aspect", "width", "height"];
@@ -88,14 +88,14 @@ pub(crate) struct SceneFile {
 }
 
 impl SceneFile {
-    /// A run that is `resumed` does not need the `init` files. `settings` replace the values of params.
-    pub(crate) fn load(
+    /// A run that is `resumed` does not need the `init` files.
+    pub(crate) fn parse(
         scene: &Path,
+        found: FoundScene,
         resumed: Option<&CheckpointFile>,
-        settings: &[(String, String)],
-        unsaved: &field_slot::Unsaved,
+        loader: &Loader,
     ) -> Result<Self> {
-        let files::FoundScene { name, text, folder } = files::find(scene, unsaved)?;
+        let FoundScene { name, text, folder } = found;
         let root = tree::parse(&name, &text)?;
         let keys = [
             &["dt", "params", "buffers", "images"][..],
@@ -108,9 +108,10 @@ impl SceneFile {
                 "the scene has no buffers, passes or draws; `fieldstate new DIR` writes one that has",
             ));
         }
-        let params = Params::parse(&fields, settings)?;
+        let params = Params::parse(&fields, &loader.settings)?;
         root.set_params(params.clone());
-        let instruments = Declarations::parse(&fields)?;
+        let mut instruments = Declarations::parse(&fields)?;
+        instruments.pin(&loader.resolved.probed, &root.place);
         let buffers = fields.each_entry("buffers", |node| BufferSpec::parse(node, &folder, resumed))?;
         let images = fields.each_entry("images", |node| ImageSpec::parse(node, &folder, resumed))?;
         if let Some(image) =

@@ -1,6 +1,7 @@
 //! A scene's instruments. Each kind has one file, with its table in the scene file and its life on a device, and one
 //! row in [`KINDS`].
 
+mod pinned;
 mod pool;
 mod probe;
 mod readings;
@@ -15,7 +16,7 @@ use field_checkpoint::{CheckpointWriter, Identity};
 use field_core::card::Card;
 use field_core::{Diagnostic, Instrument, Recorder};
 use field_frame::Gpu;
-use field_slot::Compiler;
+use field_slot::{Amendment, Compiler};
 
 pub use pool::PoolSnapshot;
 pub(crate) use pool::{PoolSpec, ScenePool, pool_index};
@@ -26,7 +27,7 @@ pub use stats::{STATS, stats_in};
 pub(crate) use stats::{SceneStats, StatsSpec};
 
 use crate::file::{Fields, KeyPlace, TomlNode};
-use crate::plan::Review;
+use crate::plan::{NamedValue, Review};
 use crate::run::Resumption;
 use crate::{Notice, Result};
 
@@ -90,6 +91,11 @@ pub(crate) trait Running: Any + Send {
     /// Adds its held snapshots of this step if they have arrived, and drops those of earlier ones.
     fn take_held(&self, step: u64, into: &mut Snapshots) -> Result<()>;
 
+    /// What its snapshots are called.
+    fn title(&self) -> &str {
+        self.instrument().name()
+    }
+
     /// If its snapshots describe one step: which, and whether they are still those of the setup.
     fn last_part(&self, _newest: &Snapshots, _setup: &Snapshots) -> Option<(u64, bool)> {
         None
@@ -132,6 +138,21 @@ impl Declarations {
             compiler.property_advice("a property comes from a [probes.NAME], [stats] or [pools.NAME] table");
         let mut ids = (FIRST_CONSTANT_ID..).step_by(2).zip(&self.0);
         ids.try_fold(compiler, |compiler, (id, it)| Ok(compiler.property(it.name(), it.glsl(id)?)))
+    }
+
+    /// Adds a probe for each of these values.
+    pub(crate) fn pin(&mut self, values: &[NamedValue], place: &KeyPlace) {
+        let probes =
+            values.iter().enumerate().map(|(number, value)| probe::ProbeSpec::pinned(number, value, place));
+        self.0.extend(probes.map(|probe| Box::new(probe) as Box<dyn Declared>));
+    }
+
+    /// What puts the calls of those probes into a shader. `compiler` has the properties.
+    pub(crate) fn amendments(&self, compiler: &Compiler) -> Vec<Amendment> {
+        let pinned = self
+            .of::<probe::ProbeSpec>()
+            .filter_map(|(_, probe)| Some((probe.name(), probe.pinned.as_ref()?)));
+        pinned.map(|(name, value)| pinned::amendment(name, &value.spots, compiler)).collect()
     }
 
     pub(crate) fn build(&self, gpu: &Gpu) -> Result<Instruments> {

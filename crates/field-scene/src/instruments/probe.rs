@@ -11,7 +11,7 @@ use field_probe::{Probe, ProbeBuilder};
 
 use super::{Declared, Running, Snapshots, as_kind, each_table, own_name};
 use crate::file::{KeyPlace, TomlNode};
-use crate::plan::Review;
+use crate::plan::{NamedValue, Review};
 use crate::run::Resumption;
 use crate::{Error, Notice, Result};
 
@@ -20,6 +20,20 @@ pub(super) struct ProbeSpec {
     name: String,
     place: KeyPlace,
     builder: ProbeBuilder,
+    /// If it is not in the scene file, the value that it has been put on.
+    pub(super) pinned: Option<NamedValue>,
+}
+
+impl ProbeSpec {
+    pub(super) fn pinned(number: usize, value: &NamedValue, place: &KeyPlace) -> Self {
+        let name = format!("fieldPinned{number}");
+        let builder = Probe::builder().name(&name).title(&value.title);
+        Self { name, place: place.clone(), builder, pinned: Some(value.clone()) }
+    }
+
+    pub(super) fn title(&self) -> &str {
+        self.pinned.as_ref().map_or(&self.name, |value| &value.title)
+    }
 }
 
 pub(super) fn parse(node: &TomlNode) -> Result<Vec<Box<dyn Declared>>> {
@@ -29,7 +43,7 @@ pub(super) fn parse(node: &TomlNode) -> Result<Vec<Box<dyn Declared>>> {
         let builder = samples.into_iter().fold(Probe::builder().name(&name), ProbeBuilder::samples);
         let range = fields.optional("ordinal-range", ordinal_range)?;
         let builder = range.into_iter().fold(builder, ProbeBuilder::ordinal_range);
-        Ok(ProbeSpec { name, place: table.place.clone(), builder })
+        Ok(ProbeSpec { name, place: table.place.clone(), builder, pinned: None })
     })
 }
 
@@ -67,7 +81,7 @@ impl Declared for ProbeSpec {
         let is_called = review.programs.iter().any(|program| program.calls(&self.name));
         Vec::from_iter(
             (!is_called)
-                .then(|| self.place.warning(format_args!("no shader calls the probe `{}`", self.name))),
+                .then(|| self.place.warning(format_args!("no shader calls the probe `{}`", self.title()))),
         )
     }
 }
@@ -76,13 +90,17 @@ pub(crate) struct SceneProbe(pub(crate) Probe);
 
 impl SceneProbe {
     fn key(&self) -> String {
-        format!("probes/{}/first-non-finite", self.0.name())
+        format!("probes/{}/first-non-finite", self.0.title().replace(['/', '\\'], "_"))
     }
 }
 
 impl Running for SceneProbe {
     fn instrument(&self) -> &dyn Instrument {
         &self.0
+    }
+
+    fn title(&self) -> &str {
+        self.0.title()
     }
 
     fn reset(&self) -> Result<()> {
@@ -114,7 +132,7 @@ impl Running for SceneProbe {
 
     fn take_held(&self, step: u64, into: &mut Snapshots) -> Result<()> {
         while let Some(snapshot) = self.0.take_held(step)? {
-            if snapshot.step() == step && into.probe(self.0.name()).is_none() {
+            if snapshot.step() == step && into.probe(self.0.title()).is_none() {
                 into.probes.push(snapshot);
             }
         }
@@ -122,7 +140,7 @@ impl Running for SceneProbe {
     }
 
     fn last_part(&self, newest: &Snapshots, setup: &Snapshots) -> Option<(u64, bool)> {
-        newest.probe(self.0.name()).map(|own| (own.step(), setup.probes.contains(own)))
+        newest.probe(self.0.title()).map(|own| (own.step(), setup.probes.contains(own)))
     }
 
     fn save(&self, to: &mut CheckpointWriter<'_>, gpu: &mut Gpu) -> Result<()> {

@@ -44,7 +44,7 @@ impl Outline {
 fn cells(outline: &Outline, snapshots: &Snapshots, quantiles: &[f64]) -> Vec<Cell> {
     let (instruments, mut cells) = (&outline.file.instruments, Vec::new());
     for (_, spec) in instruments.of::<ProbeSpec>() {
-        add_probe(&mut cells, spec.name(), snapshots.probe(spec.name()), quantiles);
+        add_probe(&mut cells, spec.title(), snapshots.probe(spec.title()), quantiles);
     }
     for (channel, name) in outline.stats().iter().flat_map(|stats| &stats.channel_names).enumerate() {
         let is_taken = instruments.0.iter().any(|other| other.name() == name);

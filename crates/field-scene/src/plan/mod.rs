@@ -14,6 +14,7 @@ mod packing;
 mod program;
 mod stride;
 mod structs;
+mod targets;
 mod turns;
 mod values;
 mod views;
@@ -36,6 +37,8 @@ pub(crate) use packing::Packing;
 pub(crate) use program::{Binding, ProgramPlan, Unbuilt};
 pub(crate) use stride::sole_array;
 pub(crate) use structs::Candidate;
+pub use targets::SourceText;
+pub(crate) use targets::{Code, NamedValue, Targets};
 pub(crate) use turns::{Schedule, Writes};
 pub use values::Mouse;
 pub(crate) use values::{Limits, LiveValue, Values};
@@ -64,10 +67,11 @@ pub(crate) fn plan(
     stored_slots: &mut Option<&mut CheckpointFile>,
 ) -> Result<Planned> {
     let compiler = file.instruments.add_properties(file.folder.add_includes(compiler))?;
+    let amendments = file.instruments.amendments(&compiler);
     let specs = std::mem::take(&mut file.programs);
     let stored_slots = stored_slots.as_deref_mut().map(parking_lot::Mutex::new);
     let compiled = parallel::map(specs, COMPILES_A_THREAD, |spec| {
-        program::compile(spec, &compiler, &file.images, stored_slots.as_ref())
+        program::compile(spec, (&compiler, &amendments), &file.images, stored_slots.as_ref())
     });
 
     let mut limits = Limits::none(&file);

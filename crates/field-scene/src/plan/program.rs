@@ -8,7 +8,7 @@ use field_core::{Diagnostic, Format, Sampler};
 use field_frame::{Compute, Draw, Graphics, Kernel, PreparedProgram, ProgramBuilder};
 use field_program::Prepared;
 use field_push::{Bindings, Type};
-use field_slot::{Compiler, Modules, SlotSource, Source, Stage};
+use field_slot::{Amendment, Compiler, Modules, SlotSource, Source, Stage};
 use parking_lot::Mutex;
 
 use super::addresses::has_references;
@@ -59,11 +59,11 @@ type SlotSources = Vec<(String, SlotSource)>;
 /// Also gives the warnings of the shaders and the slots. The plan has no bindings yet.
 pub(super) fn compile(
     spec: ProgramSpec,
-    compiler: &Compiler,
+    (compiler, amendments): (&Compiler, &[Amendment]),
     images: &[ImageSpec],
     stored_slots: Option<&Mutex<&mut CheckpointFile>>,
 ) -> Result<(ProgramPlan, Unbuilt, Vec<Diagnostic>)> {
-    let preparer = Preparer::new(&spec, compiler, images);
+    let preparer = Preparer::new(&spec, compiler, amendments, images);
     let mut slots: SlotSources =
         spec.slots.iter().map(|slot| (slot.name.clone(), slot.to_source(compiler))).collect();
     let mut warnings = Vec::new();
@@ -115,12 +115,18 @@ pub(super) fn compile(
 struct Preparer<'a> {
     spec: &'a ProgramSpec,
     compiler: Compiler,
+    amendments: &'a [Amendment],
     /// Of the image that a draw goes into.
     target_format: Option<Format>,
 }
 
 impl<'a> Preparer<'a> {
-    fn new(spec: &'a ProgramSpec, compiler: &Compiler, images: &[ImageSpec]) -> Self {
+    fn new(
+        spec: &'a ProgramSpec,
+        compiler: &Compiler,
+        amendments: &'a [Amendment],
+        images: &[ImageSpec],
+    ) -> Self {
         let compiler = spec
             .entries
             .iter()
@@ -129,7 +135,12 @@ impl<'a> Preparer<'a> {
             spec.constants.iter().fold(compiler, |compiler, (key, value)| compiler.specialize(key, *value));
         let compiler =
             spec.defines.iter().fold(compiler, |compiler, (name, text)| compiler.define(name, text));
-        Self { spec, compiler, target_format: spec.target_image().map(|image| images[image].format) }
+        Self {
+            spec,
+            compiler,
+            amendments,
+            target_format: spec.target_image().map(|image| images[image].format),
+        }
     }
 
     fn prepare(&self, slots: &[(String, SlotSource)]) -> field_core::Result<(Unbuilt, Modules)> {
@@ -159,6 +170,9 @@ impl<'a> Preparer<'a> {
     ) -> field_core::Result<(Unbuilt, Modules)> {
         let builder =
             slots.iter().fold(builder, |builder, (name, source)| builder.slot(name, source.clone()));
+        // SAFETY: the amendments only add calls of probes, which keeps a module valid.
+        let builder =
+            self.amendments.iter().fold(builder, |builder, it| unsafe { builder.amend(it.clone()) });
         let prepared = builder.compiler(self.compiler.clone()).watch().prepare()?;
         let modules = prepared
             .modules()

@@ -25,7 +25,7 @@ impl Simulation {
                 running.last_part(&newest, self.setup_snapshots.as_ref().unwrap_or(&none))
                 && (step + 1 < steps || (steps == 1 && is_as_after_setup && !by_steps))
             {
-                outdated.push(running.instrument().name().to_owned());
+                outdated.push(running.title().to_owned());
             }
         }
         Ok(Readings { newest, setup: self.setup_snapshots.clone(), outdated })

@@ -8,6 +8,7 @@ mod executor;
 mod faults;
 mod halves;
 mod images;
+mod inspecting;
 mod measuring;
 mod merger;
 mod programs;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 
 use field_frame::{Frame, Gpu, Picture, Target};
 use field_guard::Guard;
+use field_inspect::{Inspection, Inspector};
 use field_slot::Modules;
 
 pub(crate) use checkpoint::Resumption;
@@ -52,6 +54,7 @@ pub struct Simulation {
     instruments: Instruments,
     /// Even a run without checks has one, which keeps the faults of its checkpoint.
     guard: Guard,
+    inspector: Inspector,
     /// In the order of the outline's programs.
     programs: Vec<Runnable>,
     /// What each writes, with how often its pipeline had been replaced when that was found.
@@ -68,6 +71,7 @@ pub struct Simulation {
     set_up_with: HashMap<usize, Modules>,
     /// What the setup passes recorded, if any do.
     setup_snapshots: Option<Snapshots>,
+    setup_inspection: Option<Inspection>,
     /// By instrument: whether setup passes record into it, and whether steps do.
     feeding: Vec<[bool; 2]>,
     notices: Vec<Notice>,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use field_core::{Diagnostic, Instrument};
 use field_frame::{Draw, Gpu, Grid, Kernel, PreparedProgram, Program, Run};
 use field_guard::Guard;
+use field_inspect::Inspector;
 use field_memory::Image;
 use field_push::{BufferRef, ImageRef, Target, Type};
 use field_slot::Editor;
@@ -72,6 +73,7 @@ forward! {
     fn pipelines_replaced(self: &Self) -> u64;
     fn serial(self: &Self) -> u64;
     fn set_serial(self: &mut Self, serial: u64) -> ();
+    fn follow_selection(self: &mut Self) -> ();
     fn rehearse(self: &mut Self, step: u64, grid: Option<&Grid>) -> field_core::Result<()>;
 }
 
@@ -94,11 +96,11 @@ pub(super) fn build(
     unbuilt: Vec<Unbuilt>,
     world: &Arc<World>,
     instruments: &Instruments,
-    guard: Option<&Guard>,
+    (guard, inspector): (Option<&Guard>, &Inspector),
     gpu: &Gpu,
 ) -> Result<Vec<Runnable>> {
     let instruments = instruments.0.iter().map(|running| running.instrument()).collect();
-    let maker = Maker { outline, world, instruments, guard, gpu };
+    let maker = Maker { outline, world, instruments, guard, inspector, gpu };
     let built = parallel::map(outline.programs.iter().zip(unbuilt).collect(), 1, |(plan, code)| match code {
         Unbuilt::Kernel(kernel) => maker.program(kernel, plan).map(Runnable::Kernel),
         Unbuilt::Draw(draw) => maker.program(draw, plan).map(Runnable::Draw),
@@ -111,6 +113,7 @@ struct Maker<'a> {
     world: &'a Arc<World>,
     instruments: Vec<&'a dyn Instrument>,
     guard: Option<&'a Guard>,
+    inspector: &'a Inspector,
     gpu: &'a Gpu,
 }
 
@@ -118,7 +121,8 @@ impl Maker<'_> {
     fn program<K>(&self, code: PreparedProgram<K>, plan: &ProgramPlan) -> Result<Program<K>> {
         let code = self.instruments.iter().copied().fold(code, PreparedProgram::with);
         let code = self.guard.into_iter().fold(code, PreparedProgram::guard_if_possible);
-        let mut program = code.build(self.gpu).map_err(|error| plan.spec.place.blame(error))?;
+        let mut program =
+            code.inspect(self.inspector).build(self.gpu).map_err(|error| plan.spec.place.blame(error))?;
         let value_of = |binding: &Binding| OwnedValue {
             owned: (binding.expression.clone(), self.world.clone()).into(),
             run: Run::default(),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use field_frame::Gpu;
 use field_guard::Guard;
+use field_inspect::Inspector;
 use field_memory::Image;
 
 use super::buffers::{self, SceneBuffer};
@@ -37,21 +38,29 @@ impl Scene {
             (buffers::allocate(&self.outline, gpu, |_| None)?, self.resumption.take());
         let images = images::allocate(&self.outline, gpu, |_| None)?;
         let guard = self.loader.guard.unwrap_or_default().quiet().build(gpu);
-        Ok(Allocated(self.build_around(buffers, images, guard, gpu)?, resumption))
+        let inspector = Inspector::of(gpu, self.loader.resolved.selection.clone());
+        inspector.follow(self.loader.targets.followed);
+        Ok(Allocated(self.build_around(buffers, images, (guard, inspector), gpu)?, resumption))
     }
 
     pub(super) fn build_around(
         self,
         buffers: Vec<SceneBuffer>,
         images: Vec<Halves<Image>>,
-        guard: Guard,
+        (guard, inspector): (Guard, Inspector),
         gpu: &Gpu,
     ) -> Result<Simulation> {
         let Self { outline, values, unbuilt, loader, notices, .. } = self;
         let world = Arc::new(World { buffers, images, values });
         let instruments = outline.file.instruments.build(gpu)?;
-        let programs =
-            programs::build(&outline, unbuilt, &world, &instruments, loader.guard.map(|_| &guard), gpu)?;
+        let programs = programs::build(
+            &outline,
+            unbuilt,
+            &world,
+            &instruments,
+            (loader.guard.map(|_| &guard), &inspector),
+            gpu,
+        )?;
         let (setup, step) = (&outline.script.setup, &outline.script.step);
         let feeding = outline
             .file
@@ -77,8 +86,10 @@ impl Scene {
             world,
             instruments,
             guard,
+            inspector,
             programs,
             setup_snapshots: None,
+            setup_inspection: None,
             notices,
             is_resumed: false,
             draws_had_asked: false,
@@ -128,6 +139,7 @@ impl Simulation {
     pub(super) fn start_afresh(&mut self, gpu: &mut Gpu) -> Result<()> {
         let (outline, world) = (self.outline.clone(), self.world.clone());
         self.hold_snapshots(false);
+        self.inspector.clear();
         self.programs.iter_mut().for_each(|program| program.set_serial(0));
         (self.is_resumed, self.has_stepped, self.is_torn) = (false, false, true);
         let (memory, mut frame) = (gpu.memory().clone(), gpu.frame()?);
@@ -153,7 +165,7 @@ impl Simulation {
         // Step 0 is about to replace what the setup recorded.
         let has_recorded = self.feeding.iter().any(|[by_setup, _]| *by_setup);
         self.setup_snapshots = has_recorded.then(|| self.instruments.read(gpu)).transpose()?;
-        Ok(())
+        self.keep_setup_inspection(gpu)
     }
 
     pub(super) fn write_initial(&mut self, gpu: &mut Gpu, is_wanted: impl Fn(Stored) -> bool) -> Result<()> {

@@ -111,11 +111,17 @@ impl Stepper {
             return Ok(false);
         }
         let (tick, planned) = (frame.recorder().tick(), std::mem::take(&mut self.batch));
-        // A step that needed several submissions was long, and whoever wants to stop has waited for it.
-        while self.batch < planned && frame.recorder().tick() == tick {
-            simulation.record_step(&mut frame)?;
+        // A step that needed several submissions was long, and whoever wants to stop has waited for it. So a run can
+        // end at any step that repeats, and otherwise only at the last of a submission.
+        let can_end_early = self.outline.script.loops().iter().any(|(looping, _)| looping.repeat.is_some());
+        let mut recorded = Ok(());
+        while recorded.is_ok() && self.batch < planned && frame.recorder().tick() == tick {
+            simulation.inspector.set_recording(can_end_early || self.batch + 1 == planned);
+            recorded = simulation.record_step(&mut frame);
             self.batch += 1;
         }
+        simulation.inspector.set_recording(true);
+        recorded?;
         frame.submit()?;
         self.done += self.batch;
 

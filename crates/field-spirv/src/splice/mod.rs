@@ -1,6 +1,7 @@
 //! Copies functions from one module into another, with all that they use.
 
 mod copier;
+mod embedded;
 mod shared;
 mod workgroup;
 
@@ -11,6 +12,7 @@ use rspirv::dr;
 use spirv::{AddressingModel, Op};
 
 use self::copier::Copier;
+pub use self::embedded::EmbeddedHelpers;
 use crate::analysis::decode;
 use crate::{Diagnostic, Function, Id, Instruction, Module, Result, invalid};
 

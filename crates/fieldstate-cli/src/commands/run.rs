@@ -63,6 +63,10 @@ pub(crate) fn run(options: &Run) -> Result<()> {
 fn load(options: &Run) -> Result<(Scene, Outputs<'_>)> {
     let loader = options.resume.iter().fold(super::loader(&options.set)?, Loader::resume);
     let loader = loader.allow_changes(options.allow_changes).restart_stats(options.restart_stats);
+    let loader = options.inspect.iter().fold(loader, Loader::inspect);
+    let loader = options.probe.iter().fold(loader, Loader::probe);
+    let loader = options.capture.iter().map(|(value, _)| value).fold(loader, Loader::capture);
+    let loader = options.follow.into_iter().fold(loader, Loader::follow);
 
     let guard = (!options.no_guard).then(|| Guard::builder().origins(options.origins).races(options.races));
     let mut scene = loader.guard(guard).load(&options.scene)?;

@@ -24,6 +24,7 @@ const SMALL_FILE_BYTES: u64 = 128;
 enum OutputKind {
     Checkpoint,
     Array,
+    Capture,
     /// An image as a PNG.
     Image,
     Picture,
@@ -38,6 +39,7 @@ impl OutputKind {
         match self {
             Self::Checkpoint | Self::Image | Self::Video => None,
             Self::Array => Some(("--save", &["npy"])),
+            Self::Capture => Some(("--capture", &["npy", "png"])),
             Self::Picture => Some(("--png", &["png"])),
             Self::Series => Some(("--series", &["csv", "txt"])),
             Self::Report => Some(("--report", &["html", "htm"])),
@@ -66,6 +68,7 @@ pub(super) fn check_names(options: &Run, scene: &Outline) -> Result<Vec<PlannedO
             false => (path, OutputKind::Array, SMALL_FILE_BYTES + bytes),
         });
     }
+    outputs.extend(options.capture.iter().map(|(_, path)| (path, OutputKind::Capture, SMALL_FILE_BYTES)));
     outputs.extend(options.png.iter().map(|path| (path, OutputKind::Picture, SMALL_FILE_BYTES)));
     outputs.extend(options.report.iter().map(|path| (path, OutputKind::Report, SMALL_FILE_BYTES)));
     outputs.extend(options.series.iter().map(|path| (path, OutputKind::Series, SMALL_FILE_BYTES)));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use field_core::NonFinite;
 use field_frame::Gpu;
+use field_inspect::{Inspection, Moment};
 use field_pool::Counters;
 use field_probe::ProbeSnapshot;
 use field_scene::{Fault, Knob, KnobKind, Param, Readings, STATS, Simulation, Snapshots};
@@ -13,6 +14,7 @@ use serde::{Serialize, Serializer};
 use super::Record;
 use super::channels::{self, Channel};
 use super::faults::FaultJson;
+use super::lines::{self, FollowedJson, LineJson};
 
 #[derive(Serialize)]
 struct RunJson<'a> {
@@ -49,11 +51,15 @@ struct TimingJson {
     wall_us_per_step: Option<f64>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Figures<'a> {
     probes: BTreeMap<&'a str, ProbeJson>,
     stats: Vec<Channel<'a>>,
     pools: BTreeMap<&'a str, PoolJson>,
+    lines: Vec<LineJson<'a>>,
+    followed: Vec<FollowedJson<'a>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    followed_is_cut: bool,
 }
 
 #[derive(Serialize)]
@@ -100,11 +106,16 @@ pub(super) fn describe(
     simulation: &Simulation,
     gpu: &Gpu,
     record: &Record,
-    readings: &Readings,
+    (readings, inspection): (&Readings, &Inspection),
     faults: &[Fault],
     quantiles: &[f64],
 ) -> Result<String> {
     let microseconds = |seconds: Option<f64>| seconds.map(|seconds| (seconds * 1e9).round() / 1e3);
+    // Before any step, the setup stands in for the last.
+    let (last_moment, none) =
+        (Moment::new(gpu.steps().saturating_sub(1), gpu.steps() == 0), Snapshots::default());
+    let has_setup = readings.setup.is_some() || simulation.setup_inspection().is_some();
+    let setup = has_setup.then(|| figures(readings.setup.as_ref().unwrap_or(&none), quantiles, |_| true));
     let run = RunJson {
         device: &gpu.device().properties().name,
         steps: gpu.steps(),
@@ -114,8 +125,9 @@ pub(super) fn describe(
             gpu_us_per_step: microseconds(record.speed.gpu_seconds_a_step()),
             wall_us_per_step: microseconds(record.speed.wall_seconds_a_step()),
         },
-        last_step: figures(&readings.newest, quantiles, |name| readings.is_of_last_step(name)),
-        setup: readings.setup.as_ref().map(|setup| figures(setup, quantiles, |_| true)),
+        last_step: figures(&readings.newest, quantiles, |name| readings.is_of_last_step(name))
+            .with_lines(Some(inspection), last_moment),
+        setup: setup.map(|setup| setup.with_lines(simulation.setup_inspection(), Moment::new(0, true))),
         faults: faults.iter().map(FaultJson::new).collect(),
     };
     Ok(serde_json::to_string(&run)?)
@@ -142,7 +154,15 @@ fn figures<'a>(
         let Counters { alive, births, deaths, refused, .. } = pool.counters;
         (&*pool.name, PoolJson { capacity: pool.capacity, alive, births, deaths, refused })
     });
-    Figures { pools: pools.collect(), probes: probes.collect(), stats: stats.collect() }
+    Figures { pools: pools.collect(), probes: probes.collect(), stats: stats.collect(), ..Figures::default() }
+}
+
+impl<'a> Figures<'a> {
+    fn with_lines(self, inspection: Option<&'a Inspection>, moment: Moment) -> Self {
+        let Some(inspection) = inspection else { return self };
+        let (followed, followed_is_cut) = lines::followed(inspection, moment);
+        Self { lines: lines::lines(inspection, moment), followed, followed_is_cut, ..self }
+    }
 }
 
 fn param(param: &Param) -> ParamJson {

@@ -1,5 +1,6 @@
 //! What a run leaves behind: a checkpoint, arrays, a picture, a report and JSON.
 
+mod captures;
 pub(crate) mod channels;
 mod charts;
 mod destination;
@@ -9,6 +10,8 @@ mod history;
 mod intervals;
 mod json;
 mod lineage;
+mod lines;
+mod listing;
 mod periodic;
 mod pipes;
 mod plots;
@@ -20,7 +23,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use field_frame::{Gpu, Target};
-use field_scene::{Fault, Outline, Simulation};
+use field_scene::{Fault, Inspection, Outline, Simulation};
 
 pub(crate) use periodic::Journal;
 pub(crate) use record::Record;
@@ -77,7 +80,7 @@ impl<'a> Outputs<'a> {
     /// Fails if there is no room for an output. The device's own limits have been met by now.
     pub(crate) fn prepare(&mut self, scene: &Outline, gpu: &Gpu) -> Result<()> {
         files::check_room(&self.planned)?;
-        self.prepare_target(scene, gpu)
+        self.prepare_target(scene, false, gpu)
     }
 
     /// Starts what is written as the run goes.
@@ -85,11 +88,11 @@ impl<'a> Outputs<'a> {
         Journal::open(self.options, self.lineage.clone(), simulation, gpu)
     }
 
-    fn prepare_target(&mut self, scene: &Outline, gpu: &Gpu) -> Result<()> {
+    fn prepare_target(&mut self, scene: &Outline, is_inspected: bool, gpu: &Gpu) -> Result<()> {
         // An instrument that only draws feed must have the same figures with and without `--png`.
         // A strict run must not pass without having tried its draws.
         let is_asked_for = self.options.png.is_some() || self.options.report.is_some() || self.options.strict;
-        let is_wanted = scene.has_draws() && (is_asked_for || scene.measures_the_picture());
+        let is_wanted = scene.has_draws() && (is_asked_for || is_inspected || scene.measures_the_picture());
         let old = self.target.take();
         self.target = is_wanted.then(|| target_for(scene, old, gpu)).transpose()?;
         Ok(())
@@ -139,9 +142,9 @@ impl<'a> Outputs<'a> {
         let options = self.options;
         // A draw can spawn and kill too, and that belongs to no step.
         let pools = simulation.pool_snapshots(gpu)?;
-        let png = self.prepare_target(simulation.outline(), gpu).and_then(|()| {
-            self.target.take().map(|target| last_picture(simulation, gpu, target)).transpose()
-        });
+        let png = self.prepare_target(simulation.outline(), simulation.inspects_the_picture(), gpu).and_then(
+            |()| self.target.take().map(|target| last_picture(simulation, gpu, target)).transpose(),
+        );
         let png = self.note(png).flatten();
         if let Some((path, png)) = options.png.as_ref().filter(|path| !is_numbered(path)).zip(png.as_ref()) {
             self.put_bytes(path, "picture.png", png);
@@ -152,13 +155,17 @@ impl<'a> Outputs<'a> {
         record.add_cards(readings.newest.cards().into_iter().map(Some).collect());
         let faults = simulation.faults(gpu)?;
         notices::show_remarks(simulation.take_notices());
+        let inspection = self.note(simulation.inspection(gpu).map_err(Into::into)).unwrap_or_default();
+        self.write_captures(simulation, &inspection);
         if let Some(path) = &options.report {
             self.put_bytes(
                 path,
                 "report.html",
-                report(simulation, gpu, png.as_deref(), &record, self.plots.as_ref(), &faults).as_bytes(),
+                report(simulation, gpu, png.as_deref(), &record, self.plots.as_ref(), &faults, &inspection)
+                    .as_bytes(),
             );
         }
+        terminal::say_inspection(&inspection);
         terminal::say_cards(&record.newest_cards());
         let from_step = simulation.outline().accumulates_from();
         if let Some(from_step) = from_step.filter(|&from_step| from_step > 0 && from_step >= gpu.steps()) {
@@ -169,7 +176,14 @@ impl<'a> Outputs<'a> {
         terminal::say(summary(gpu.steps(), &record, faults.len()));
         let (text, name) = if options.json {
             (
-                json::describe(simulation, gpu, &record, &readings, &faults, &options.quantiles)?,
+                json::describe(
+                    simulation,
+                    gpu,
+                    &record,
+                    (&readings, &inspection),
+                    &faults,
+                    &options.quantiles,
+                )?,
                 "figures.json",
             )
         } else {
@@ -181,6 +195,26 @@ impl<'a> Outputs<'a> {
         terminal::result(&text).map_err(|error| {
             destination::rescue(name.as_ref(), error, &mut |out| Ok(writeln!(out, "{text}")?))
         })
+    }
+
+    fn write_captures(&mut self, simulation: &Simulation, inspection: &Inspection) {
+        for (target, path) in &self.options.capture {
+            let Some(capture) = simulation.capture_in(inspection, target) else {
+                self.failures.push(format!(
+                    "--capture: the shader of {target} has not run, so {} is not written",
+                    path.display()
+                ));
+                continue;
+            };
+            let to = |usual_name| Destination { path, usual_name, keeps_old: false };
+            if captures::is_picture(path) {
+                let picture = capture.picture(None);
+                terminal::say(format_args!("In {}, {}", path.display(), captures::legend(capture, &picture)));
+                self.put(&to("capture.png"), &mut |out| Ok(captures::write_png(&picture, out)?));
+            } else {
+                self.put(&to("capture.npy"), &mut |out| Ok(captures::write_npy(capture, out)?));
+            }
+        }
     }
 
     fn put_bytes(&mut self, path: &Path, usual_name: &str, bytes: &[u8]) {
@@ -240,6 +274,7 @@ fn report(
     record: &Record,
     plots: Option<&Plots>,
     faults: &[Fault],
+    inspection: &Inspection,
 ) -> String {
     let scene = simulation.outline();
     let mut facts = vec![
@@ -256,6 +291,15 @@ fn report(
     facts.extend(simulation.knobs().iter().map(|knob| (format!("knob {}", knob.name()), knob.to_string())));
     let slots = simulation.editors().flat_map(|(_, editor)| editor.slots());
     let slots = slots.map(|slot| (slot.name().to_owned(), slot.running().1)).collect();
-    HtmlReport { title: scene.name(), png, faults, facts, slots, histories: &record.histories, plots }
-        .to_html()
+    HtmlReport {
+        title: scene.name(),
+        png,
+        faults,
+        inspection,
+        facts,
+        slots,
+        histories: &record.histories,
+        plots,
+    }
+    .to_html()
 }

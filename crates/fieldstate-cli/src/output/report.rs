@@ -1,11 +1,11 @@
 //! `--report`: one HTML file with no script and no outside resource.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use field_scene::Fault;
+use field_scene::{Fault, Inspection};
 
-use super::charts;
 use super::history::CardSeries;
 use super::plots::Plots;
+use super::{charts, listing};
 
 const STYLE: &str = include_str!("report.css");
 
@@ -13,6 +13,7 @@ pub(super) struct HtmlReport<'a> {
     pub(super) title: &'a str,
     pub(super) png: Option<&'a [u8]>,
     pub(super) faults: &'a [Fault],
+    pub(super) inspection: &'a Inspection,
     /// Labels and values.
     pub(super) facts: Vec<(String, String)>,
     /// Names and texts.
@@ -54,6 +55,7 @@ impl HtmlReport<'_> {
                 format!("<div class=\"panel\"><h2>{name} <small>slot</small></h2><pre>{text}</pre></div>\n")
             })
             .collect();
+        let listing = listing::to_html(self.inspection, self.faults);
         let plots = self.plots.map(Plots::to_html).unwrap_or_default();
         let instruments: String = self
             .histories
@@ -68,7 +70,7 @@ impl HtmlReport<'_> {
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
              <title>{title} · Fieldstate</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n<h1>{title}</h1>\n\
              {faults}<section>\n{picture}<div><div class=\"panel\"><dl>\n{facts}</dl></div>\n{slots}</div>\n</section>\n\
-             {plots}{instruments}</body>\n</html>\n"
+             {listing}{plots}{instruments}</body>\n</html>\n"
         )
     }
 }

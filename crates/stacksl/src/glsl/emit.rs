@@ -24,7 +24,7 @@ pub(crate) fn lower(
     slot: &str,
     capacity: usize,
     read_knobs: &dyn Fn(usize) -> String,
-    read_external: &dyn Fn(&str) -> String,
+    read_apart: Option<&dyn Fn(&str) -> String>,
 ) -> Result<Glsl, Error> {
     let input = format!("{slot}_in");
     let is_reserved =
@@ -48,7 +48,8 @@ pub(crate) fn lower(
                 Some(&place) => emitter.knob(place, read_knobs(place.index), *span),
                 None => Operand::number(graph.literals[*index].value),
             },
-            Node::External(index) => emitter.assign(external(&graph.externals[*index], read_external), *span),
+            Node::External(index) => emitter
+                .assign(external(&graph.externals[*index], read_apart.unwrap_or(&str::to_owned)), *span),
             Node::Swizzle(of, lanes) => emitter.assign(swizzle(&emitter.values[*of].vector, *lanes), *span),
             Node::Apply(word, operands) => emitter.apply(word, operands, node.octaves(), *span),
         };
@@ -59,6 +60,12 @@ pub(crate) fn lower(
     let mut lines = emitter.helpers.lines;
     lines.push((format!("vec4 {slot}(vec4 {input}) {{"), None));
     lines.extend(emitter.statements);
+    // Every value has one, so that the code stays the same when words such as `dup` and `swap` change.
+    let (top, is_apart) = (|node: NodeId| format!("ssl_top{node}"), read_apart.is_some());
+    for (id, ((_, span), value)) in graph.nodes.iter().zip(&emitter.values).enumerate().filter(|_| is_apart) {
+        lines.push((format!("    vec4 {} = {};", top(id), value.vector), Some(*span)));
+    }
+    let tops = graph.tops.iter().filter(|_| is_apart).map(|&(word, node)| (word, top(node))).collect();
     lines.push((format!("    return {result};"), None));
     lines.push(("}".to_owned(), None));
     let (mut text, mut origins) = (String::new(), Vec::new());
@@ -67,7 +74,7 @@ pub(crate) fn lower(
         origins.extend(line.split('\n').map(|_| origin));
         text.extend([&line, "\n"]);
     }
-    Ok(Glsl { text, origins, knobs: layout.knobs, table: layout.table })
+    Ok(Glsl { text, origins, tops, knobs: layout.knobs, table: layout.table })
 }
 
 /// How the GLSL refers to a node. Both forms bind as tightly as a name does, but for a leading minus.

@@ -18,6 +18,7 @@ pub struct Glsl {
     text: String,
     /// One for each line of the text.
     origins: Vec<Option<Span>>,
+    tops: Vec<(Span, String)>,
     knobs: Vec<Knob>,
     table: Vec<[f32; 4]>,
 }
@@ -32,6 +33,13 @@ impl Glsl {
     /// the first word that needs it.
     pub fn span_of_line(&self, line: usize) -> Option<Span> {
         *self.origins.get(line.checked_sub(1)?)?
+    }
+
+    /// Each word that runs, with the variable that holds the top of the stack after it. A word whose value is never used
+    /// has none.
+    #[doc(hidden)]
+    pub fn tops(&self) -> &[(Span, String)] {
+        &self.tops
     }
 
     /// The numbers that are read at run time, in the order of the program's text.

@@ -117,7 +117,7 @@ impl<'a> Inheritance<'a> {
         let buffers =
             buffers::allocate(&outline, gpu, |it| Some(&old.world.buffers[shared(self.buffers[it])?]))?;
         let images = images::allocate(&outline, gpu, |it| Some(&old.world.images[shared(self.images[it])?]))?;
-        let mut new = scene.build_around(buffers, images, old.guard.clone(), gpu)?;
+        let mut new = scene.build_around(buffers, images, (old.guard.clone(), old.inspector.clone()), gpu)?;
         self.pass_on_slots(&mut new);
 
         if self.runs_setup {

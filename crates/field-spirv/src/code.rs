@@ -4,17 +4,18 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
-use field_spirv::spirv::{SelectionControl, StorageClass};
-use field_spirv::{Id, Instruction, Module, Op, Result};
+use spirv::{SelectionControl, StorageClass};
+
+use crate::{Id, Instruction, Module, Op, Result};
 
 /// How often a branch is taken.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Taken {
+pub enum Taken {
     Mostly,
     Seldom,
 }
 
-pub(super) struct Code {
+pub struct Code {
     module: RefCell<Module>,
     /// Types and constants, by their instruction without its id.
     known: RefCell<HashMap<Instruction, Id>>,
@@ -22,12 +23,12 @@ pub(super) struct Code {
     variables: RefCell<Vec<Id>>,
     /// Each helper, and the type that it returns.
     helpers: HashMap<String, (Id, Id)>,
-    pub(super) written: RefCell<Vec<Instruction>>,
-    pub(super) block: Cell<Id>,
+    pub written: RefCell<Vec<Instruction>>,
+    pub block: Cell<Id>,
 }
 
 impl Code {
-    pub(super) fn new(module: Module) -> Self {
+    pub fn new(module: Module) -> Self {
         // SPIR-V allows only one of each of these.
         let is_unique = |it: &&Instruction| {
             let numbers = [Op::TypeVoid, Op::TypeBool, Op::TypeInt, Op::TypeFloat, Op::TypeVector];
@@ -55,7 +56,7 @@ impl Code {
     }
 
     /// The module with what was written, and without the instructions in `replaced`.
-    pub(super) fn finish(self, replaced: &[Id]) -> Result<Module> {
+    pub fn finish(self, replaced: &[Id]) -> Result<Module> {
         let mut module = self.module.into_inner();
         let old = module.functions().into_iter().rev().filter(|function| replaced.contains(&function.id));
         old.map(|it| it.instructions).for_each(|range: Range<usize>| drop(module.instructions.drain(range)));
@@ -69,11 +70,11 @@ impl Code {
         Ok(module)
     }
 
-    pub(super) fn fresh_id(&self) -> Id {
+    pub fn fresh_id(&self) -> Id {
         self.module.borrow_mut().fresh_id()
     }
 
-    pub(super) fn declare(&self, op: Op, operands: &[u32]) {
+    pub fn declare(&self, op: Op, operands: &[u32]) {
         self.declarations.borrow_mut().push(Instruction::new(op, operands));
     }
 
@@ -86,127 +87,127 @@ impl Code {
         })
     }
 
-    pub(super) fn ty(&self, op: Op, operands: &[u32]) -> Id {
+    pub fn ty(&self, op: Op, operands: &[u32]) -> Id {
         self.intern(op, operands)
     }
 
-    pub(super) fn constant(&self, op: Op, ty: Id, operands: &[u32]) -> Id {
+    pub fn constant(&self, op: Op, ty: Id, operands: &[u32]) -> Id {
         self.intern(op, &[&[ty], operands].concat())
     }
 
-    fn vector_of(&self, scalar: Id, lanes: u32) -> Id {
+    pub fn vector_of(&self, scalar: Id, lanes: u32) -> Id {
         if lanes == 1 { scalar } else { self.ty(Op::TypeVector, &[scalar, lanes]) }
     }
 
-    pub(super) fn bools(&self, lanes: u32) -> Id {
+    pub fn bools(&self, lanes: u32) -> Id {
         self.vector_of(self.ty(Op::TypeBool, &[]), lanes)
     }
 
-    pub(super) fn uints(&self, lanes: u32) -> Id {
+    pub fn uints(&self, lanes: u32) -> Id {
         self.vector_of(self.ty(Op::TypeInt, &[32, 0]), lanes)
     }
 
-    pub(super) fn floats(&self, lanes: u32) -> Id {
+    pub fn floats(&self, lanes: u32) -> Id {
         self.vector_of(self.ty(Op::TypeFloat, &[32]), lanes)
     }
 
-    pub(super) fn void(&self) -> Id {
+    pub fn void(&self) -> Id {
         self.ty(Op::TypeVoid, &[])
     }
 
-    pub(super) fn pointer(&self, class: StorageClass, ty: Id) -> Id {
+    pub fn pointer(&self, class: StorageClass, ty: Id) -> Id {
         self.ty(Op::TypePointer, &[class as u32, ty])
     }
 
-    pub(super) fn uint(&self, value: u32) -> Id {
+    pub fn uint(&self, value: u32) -> Id {
         self.constant(Op::Constant, self.uints(1), &[value])
     }
 
-    pub(super) fn null(&self, ty: Id) -> Id {
+    pub fn null(&self, ty: Id) -> Id {
         self.constant(Op::ConstantNull, ty, &[])
     }
 
     /// A variable of the invocation's own, which starts at zero.
-    pub(super) fn variable(&self, ty: Id) -> Id {
+    pub fn variable(&self, ty: Id) -> Id {
         self.global(StorageClass::Private, ty, &[self.null(ty)])
     }
 
-    pub(super) fn global(&self, class: StorageClass, ty: Id, initializer: &[Id]) -> Id {
+    pub fn global(&self, class: StorageClass, ty: Id, initializer: &[Id]) -> Id {
         let (pointer, id) = (self.pointer(class, ty), self.fresh_id());
         self.declare(Op::Variable, &[&[pointer, id, class as u32], initializer].concat());
         self.variables.borrow_mut().push(id);
         id
     }
 
-    pub(super) fn copy(&self, instruction: &Instruction) {
+    pub fn copy(&self, instruction: &Instruction) {
         self.written.borrow_mut().push(instruction.clone());
     }
 
     /// An instruction without a result.
-    pub(super) fn act(&self, op: Op, operands: &[u32]) {
+    pub fn act(&self, op: Op, operands: &[u32]) {
         self.written.borrow_mut().push(Instruction::new(op, operands));
     }
 
-    pub(super) fn op(&self, op: Op, ty: Id, operands: &[u32]) -> Id {
+    pub fn op(&self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.fresh_id();
         self.act(op, &[&[ty, id], operands].concat());
         id
     }
 
     /// An operation that gives a `uint`.
-    pub(super) fn word(&self, op: Op, operands: &[u32]) -> Id {
+    pub fn word(&self, op: Op, operands: &[u32]) -> Id {
         self.op(op, self.uints(1), operands)
     }
 
     /// An operation that gives a `bool`.
-    pub(super) fn test(&self, op: Op, operands: &[u32]) -> Id {
+    pub fn test(&self, op: Op, operands: &[u32]) -> Id {
         self.op(op, self.bools(1), operands)
     }
 
-    pub(super) fn not(&self, condition: Id) -> Id {
+    pub fn not(&self, condition: Id) -> Id {
         self.test(Op::LogicalNot, &[condition])
     }
 
     /// `None` stands for a condition that always holds.
-    pub(super) fn both(&self, first: Option<Id>, second: Id) -> Id {
+    pub fn both(&self, first: Option<Id>, second: Id) -> Id {
         first.map_or(second, |first| self.test(Op::LogicalAnd, &[first, second]))
     }
 
     /// It is `None` if there are no conditions.
-    pub(super) fn any(&self, conditions: impl Iterator<Item = Id>) -> Option<Id> {
+    pub fn any(&self, conditions: impl Iterator<Item = Id>) -> Option<Id> {
         conditions.reduce(|a, b| self.test(Op::LogicalOr, &[a, b]))
     }
 
-    pub(super) fn larger(&self, a: Id, b: Id) -> Id {
+    pub fn larger(&self, a: Id, b: Id) -> Id {
         self.word(Op::Select, &[self.test(Op::ULessThan, &[a, b]), b, a])
     }
 
-    pub(super) fn words(&self, words: &[Id]) -> Id {
+    pub fn words(&self, words: &[Id]) -> Id {
         self.op(Op::CompositeConstruct, self.uints(words.len() as u32), words)
     }
 
-    pub(super) fn lane(&self, words: Id, lane: u32) -> Id {
+    pub fn lane(&self, words: Id, lane: u32) -> Id {
         self.word(Op::CompositeExtract, &[words, lane])
     }
 
     /// One of two `uvec2`.
-    pub(super) fn select_pair(&self, condition: Id, yes: Id, no: Id) -> Id {
+    pub fn select_pair(&self, condition: Id, yes: Id, no: Id) -> Id {
         let conditions = self.op(Op::CompositeConstruct, self.bools(2), &[condition, condition]);
         self.op(Op::Select, self.uints(2), &[conditions, yes, no])
     }
 
-    pub(super) fn call(&self, helper: &str, arguments: &[Id]) -> Id {
+    pub fn call(&self, helper: &str, arguments: &[Id]) -> Id {
         let (function, result) = self.helpers[helper];
         self.op(Op::FunctionCall, result, &[&[function], arguments].concat())
     }
 
-    pub(super) fn label(&self, label: Id) {
+    pub fn label(&self, label: Id) {
         self.act(Op::Label, &[label]);
         self.block.set(label);
     }
 
     /// Goes on in a new block.
-    pub(super) fn branch_to(&self, label: Id) {
+    pub fn branch_to(&self, label: Id) {
         self.act(Op::Branch, &[label]);
         self.label(label);
     }
@@ -224,15 +225,28 @@ impl Code {
         outcome
     }
 
-    pub(super) fn when(&self, condition: Option<Id>, taken: Taken, body: impl FnOnce()) {
+    pub fn when(&self, condition: Option<Id>, taken: Taken, body: impl FnOnce()) {
         match condition {
             Some(condition) => self.branch(condition, taken, body).0,
             None => body(),
         }
     }
 
+    /// Runs what `rare` writes if the condition holds, and else what `usual` writes.
+    pub fn either(&self, condition: Id, rare: impl FnOnce(), usual: impl FnOnce()) {
+        let [yes, no, after] = [(); 3].map(|()| self.fresh_id());
+        self.act(Op::SelectionMerge, &[after, SelectionControl::DONT_FLATTEN.bits()]);
+        self.act(Op::BranchConditional, &[condition, yes, no]);
+        self.label(yes);
+        rare();
+        self.act(Op::Branch, &[after]);
+        self.label(no);
+        usual();
+        self.branch_to(after);
+    }
+
     /// The value of `body` if the condition holds, and else `otherwise`.
-    pub(super) fn choose(
+    pub fn choose(
         &self,
         condition: Id,
         taken: Taken,
@@ -246,10 +260,16 @@ impl Code {
     }
 
     /// A function without parameters. `body` gives its result, if it has one.
-    pub(super) fn function(&self, id: Id, result: Id, body: impl FnOnce() -> Option<Id>) {
-        self.act(Op::Function, &[result, id, 0, self.ty(Op::TypeFunction, &[result])]);
+    pub fn function(&self, id: Id, result: Id, body: impl FnOnce() -> Option<Id>) {
+        self.function_of(id, result, &[], |_| body());
+    }
+
+    /// A function with parameters of these types, which `body` is given.
+    pub fn function_of(&self, id: Id, result: Id, types: &[Id], body: impl FnOnce(&[Id]) -> Option<Id>) {
+        self.act(Op::Function, &[result, id, 0, self.ty(Op::TypeFunction, &[&[result], types].concat())]);
+        let parameters: Vec<_> = types.iter().map(|&ty| self.op(Op::FunctionParameter, ty, &[])).collect();
         self.label(self.fresh_id());
-        match body() {
+        match body(&parameters) {
             Some(value) => self.act(Op::ReturnValue, &[value]),
             None => self.act(Op::Return, &[]),
         }
