@@ -56,7 +56,7 @@ void main() {
     fieldInspectBeginTrail();
     fieldInspectIsBeyond(0u, 0u, uvec4(0u), uvec4(0u));
     fieldInspectTakeOutlier(0u, 0u, 0u, uvec4(0u));
-    fieldInspectRecordTable(0u, 0u);
+    fieldInspectRecordTable(0u, 0u, 0u);
     fieldInspectCheckLoops();
     fieldInspectAddSize(0.0, 0.0);
     fieldInspectCapture(0u, 0u, uvec4(0u));

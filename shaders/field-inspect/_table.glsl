@@ -48,13 +48,22 @@ void fieldInspectRecordRow(const Row row, const uint runs) {
     if (row.tallies != NONE) fieldInspectKeep(row.column + (lanes * COLUMN_WORDS), level, place, 1u, uvec4(runs));
 }
 
-void fieldInspectRecordTable(const uint table, const uint rows) {
-    [[dont_unroll]] for (uint index = 0u; index < rows; index++) {
-        uint at = (table / 4u) + (index * ROW_QUADS);
-        uvec4 first = Quads(ADDRESS).quad[at], second = Quads(ADDRESS).quad[at + 1u];
-        Row row = Row(first.x, first.y, first.z, first.w, second.x, second.y, second.z, second.w);
-        uint runs = fieldInspectTallies[row.runs];
-        if (runs != 0u) fieldInspectRecordRow(row, runs);
+// Lavapipe's time to compile grows with the cube of the stores to an array. There the shader keeps its values in
+// variables, and src/rewrite/table.rs gives this a body that copies those of a few rows, a page, into the arrays.
+uint fieldInspectPage = 0u;
+void fieldInspectLoadPage() {}
+
+void fieldInspectRecordTable(const uint table, const uint rows, const uint rowsOfPage) {
+    [[dont_unroll]] for (fieldInspectPage = 0u; fieldInspectPage * rowsOfPage < rows; fieldInspectPage++) {
+        fieldInspectLoadPage();
+        uint start = fieldInspectPage * rowsOfPage, end = min(start + rowsOfPage, rows);
+        [[dont_unroll]] for (uint index = start; index < end; index++) {
+            uint at = (table / 4u) + (index * ROW_QUADS);
+            uvec4 first = Quads(ADDRESS).quad[at], second = Quads(ADDRESS).quad[at + 1u];
+            Row row = Row(first.x, first.y, first.z, first.w, second.x, second.y, second.z, second.w);
+            uint runs = fieldInspectTallies[row.runs];
+            if (runs != 0u) fieldInspectRecordRow(row, runs);
+        }
     }
 }
 

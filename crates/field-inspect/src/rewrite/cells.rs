@@ -8,7 +8,7 @@ use field_spirv::spirv::StorageClass;
 use field_spirv::{Id, Module, Op, Result, Specialization};
 
 use crate::Kind;
-use crate::layout::{KEPT_WORDS_ID, Layout, NONE, Row, TALLY_WORDS_ID};
+use crate::layout::{KEPT_WORDS_ID, TALLY_WORDS_ID};
 use crate::plan::{Batch, Timing, Value};
 
 /// One number of an invocation's own.
@@ -17,7 +17,7 @@ pub(super) struct Cell {
     variable: Id,
     ty: Id,
     /// If the variable is an array, the element.
-    index: Option<u32>,
+    pub(super) index: Option<u32>,
     /// An array starts at zero, so it holds a minimum with its bits inverted.
     is_inverted: bool,
 }
@@ -46,14 +46,16 @@ pub(super) struct Tallies {
 }
 
 /// One of the table's arrays, and how much of it is used.
-struct Array {
+pub(super) struct Array {
     variable: Id,
     len: Shared<u32>,
 }
 
 pub(super) struct Cells {
-    tallies: Array,
-    kept: Array,
+    pub(super) tallies: Array,
+    pub(super) kept: Array,
+    /// Whether the cells of a table are variables, which are copied into the arrays a page at a time.
+    pub(super) is_paged: bool,
     has_picks: Shared<bool>,
 }
 
@@ -97,24 +99,30 @@ impl Cell {
 
 impl Array {
     fn named(module: &Module, name: &str) -> Self {
-        // Spliced variables come last.
-        let globals =
-            module.all(Op::Variable).filter(|it| it.get(2) == Some(&(StorageClass::Private as u32)));
-        let variable = globals.map(|it| it[1]).filter(|&id| module.name(id).as_deref() == Some(name)).last();
-        Self { variable: variable.unwrap_or(0), len: 0.into() }
+        Self { variable: spliced_variable(module, name), len: 0.into() }
+    }
+
+    pub(super) fn at(&self, code: &Code, index: u32) -> Cell {
+        self.len.set(self.len.get().max(index + 1));
+        Cell { variable: self.variable, ty: code.uints(1), index: Some(index), is_inverted: false }
     }
 
     fn next(&self, code: &Code, is_inverted: bool) -> Cell {
-        let index = Some(self.len.replace(self.len.get() + 1));
-        Cell { variable: self.variable, ty: code.uints(1), index, is_inverted }
+        Cell { is_inverted, ..self.at(code, self.len.get()) }
     }
 }
 
+/// A global variable of the helpers, which come after the shader's own. It is 0 if they have not needed it.
+pub(super) fn spliced_variable(module: &Module, name: &str) -> Id {
+    let globals = module.all(Op::Variable).filter(|it| it.get(2) == Some(&(StorageClass::Private as u32)));
+    globals.map(|it| it[1]).filter(|&id| module.name(id).as_deref() == Some(name)).last().unwrap_or(0)
+}
+
 impl Cells {
-    pub(super) fn new(module: &Module) -> Self {
+    pub(super) fn new(module: &Module, is_paged: bool) -> Self {
         let [tallies, kept] =
             ["fieldInspectTallies", "fieldInspectKept"].map(|name| Array::named(module, name));
-        Self { tallies, kept, has_picks: false.into() }
+        Self { tallies, kept, is_paged, has_picks: false.into() }
     }
 
     pub(super) fn has_picks(&self) -> bool {
@@ -122,15 +130,16 @@ impl Cells {
     }
 
     pub(super) fn hold(&self, code: &Code, batch: &Batch) -> Held {
+        let is_in_arrays = batch.is_in_table && !self.is_paged;
         let variable = |kind: Kind, start: u64| {
             let ty = key_type(code, kind);
             let variable = code.global(StorageClass::Private, ty, &[key_constant(code, kind, start)]);
             Cell { variable, ty, index: None, is_inverted: false }
         };
         let word_in =
-            |array: &Array| if batch.is_in_table { array.next(code, false) } else { variable(Kind::Uint, 0) };
+            |array: &Array| if is_in_arrays { array.next(code, false) } else { variable(Kind::Uint, 0) };
         let extremes = |value: &Value, is_lowest: bool| {
-            let cell = |_| match batch.is_in_table {
+            let cell = |_| match is_in_arrays {
                 true => self.tallies.next(code, is_lowest),
                 false => variable(value.kind, if is_lowest { value.kind.all_bits() } else { 0 }),
             };
@@ -170,28 +179,5 @@ impl Cells {
         lengths.set(TALLY_WORDS_ID, self.tallies.len.get().max(1));
         lengths.set(KEPT_WORDS_ID, self.kept.len.get().max(1));
         lengths.apply(module)
-    }
-}
-
-impl Held {
-    /// A row for each value, or one that only counts the runs.
-    pub(super) fn rows(&self, batch: &Batch, layout: Layout) -> Vec<Row> {
-        let index = |cell: Cell| cell.index.unwrap_or(0);
-        let counter = layout.record(batch.counter) as u32;
-        let bare = Row { record: counter, runs: index(self.runs), tallies: NONE, ..Row::default() };
-        let row = |((_, value), held): (&(usize, Value), &HeldValue)| Row {
-            record: layout.record(value.record) as u32,
-            column: layout.column(value.column) as u32,
-            type_code: value.kind.type_code(),
-            lanes: value.lanes,
-            kept: index(held.words[0]),
-            tallies: held.tallies.as_ref().map_or(NONE, |tallies| index(tallies.nans)),
-            ..bare
-        };
-        if self.values.is_empty() {
-            vec![bare]
-        } else {
-            batch.members.iter().zip(&self.values).map(row).collect()
-        }
     }
 }

@@ -1,12 +1,13 @@
 //! Writes a plan's code into a stage. It needs no device.
 //!
 //! The shader's own functions only gain calls, one for each hook. A hook keeps its values in `cells`, or `fold`s them
-//! into those. `record` adds them to the device's memory, on the spot or when the invocation ends.
+//! into those. `record` adds them to the device's memory, on the spot or when the invocation ends, or else a `table` does.
 
 mod cells;
 mod fold;
 mod numbers;
 mod record;
+mod table;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ use field_spirv::spirv::ExecutionModel;
 use field_spirv::{Diagnostic, EmbeddedHelpers, Id, Instruction, Module, Op, Result, string_words};
 
 use self::cells::{Cells, Held};
+use self::table::Pager;
 use crate::layout::{Layout, Row};
 use crate::plan::{Batch, Hook, Options, Plan, StagePlan, Timing, discards};
 use crate::survey::Survey;
@@ -67,7 +69,8 @@ pub(crate) fn rewrite(
 ) -> Result<Module> {
     let shader = &survey.shader;
     let module = with_helpers(survey, stage)?;
-    let cells = Cells::new(&module);
+    let cells = Cells::new(&module, options.is_on_cpu);
+    let pager = Pager::find(&module);
     let writer = Writer {
         code: Code::new(module),
         plan,
@@ -103,8 +106,9 @@ pub(crate) fn rewrite(
             None
         });
     }
+    let table = writer.add_table(rows, pager);
     code.function(finish, code.void(), || {
-        writer.finish(options, rows);
+        writer.finish(table, options);
         None
     });
     let first_line = shader.module.function(shader.entry).and_then(|entry| {
@@ -112,8 +116,9 @@ pub(crate) fn rewrite(
     });
     let entry = writer.new_entry(shader.entry, first_line, finish);
 
-    let mut module =
-        writer.code.finish(&Vec::from_iter(shader.functions.iter().map(|function| function.id)))?;
+    let mut module = writer.code.finish(&Vec::from_iter(
+        shader.functions.iter().map(|function| function.id).chain(pager.map(|it| it.function)),
+    ))?;
     writer.cells.size_arrays(&mut module)?;
     for instruction in &mut module.instructions {
         match (instruction.op(), &mut instruction.operands[..]) {
@@ -248,23 +253,17 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn finish(&self, options: Options, rows: &mut Vec<Row>) {
-        let (code, first_row) = (&self.code, rows.len());
+    /// `table` has the arguments with which the table is recorded.
+    fn finish(&self, table: Option<[Id; 3]>, options: Options) {
+        let code = &self.code;
         self.if_recording(|| {
-            for (batch, held) in self.waiting.borrow().iter() {
-                if batch.is_in_table {
-                    rows.extend(held.rows(batch, self.layout));
-                    continue;
-                }
+            for (batch, held) in self.waiting.borrow().iter().filter(|(batch, _)| !batch.is_in_table) {
                 let runs = held.runs.load(code);
                 let has_run = code.test(Op::INotEqual, &[runs, code.uint(0)]);
                 code.when(Some(has_run), Taken::Mostly, || self.record_held(batch, held, runs));
             }
-            if rows.len() > first_row {
-                self.call(
-                    "RecordTable",
-                    &[self.uint(self.layout.row(first_row)), self.uint(rows.len() - first_row)],
-                );
+            if let Some(table) = table {
+                self.call("RecordTable", &table);
                 if options.is_on_cpu {
                     self.call("CheckLoops", &[]);
                 }

@@ -47,7 +47,7 @@ impl Writer<'_> {
         self.count_and_offer(batch, runs, &members, &are_finite);
     }
 
-    fn load_all(&self, cells: &[Cell]) -> Vec<Id> {
+    pub(super) fn load_all(&self, cells: &[Cell]) -> Vec<Id> {
         cells.iter().map(|cell| cell.load(&self.code)).collect()
     }
 
