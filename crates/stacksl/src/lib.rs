@@ -26,4 +26,4 @@ pub use field_diagnostic::{Diagnostic, Severity, Span};
 pub use glsl::{Glsl, Knob};
 pub use program::{Program, check};
 pub use report::Report;
-pub use words::word_reference;
+pub use words::{WordHelp, word_reference};

@@ -1,6 +1,7 @@
 //! The built-in words. `table` defines each once, for the checker, the evaluator, the lowering and the
 //! reference.
 
+mod help;
 mod reference;
 mod table;
 
@@ -10,6 +11,7 @@ use std::{
     sync::LazyLock,
 };
 
+pub use help::WordHelp;
 pub use reference::word_reference;
 
 use crate::cpu::Vec4;
