@@ -124,7 +124,7 @@ fn grid_for(entries: &[Entry]) -> Vec<u32> {
         .unwrap_or_default()
 }
 
-fn guess_constant(constant: &Constant) -> ConstantValue {
+pub(crate) fn guess_constant(constant: &Constant) -> ConstantValue {
     match constant.ty {
         ConstantType::Bool => false.into(),
         ConstantType::Float(_) => 1.0.into(),

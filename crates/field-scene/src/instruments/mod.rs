@@ -41,7 +41,7 @@ pub(crate) const KINDS: [(&str, Parse); 3] =
 /// The properties that no instrument of a name of the user's may hide.
 const FIXED_PROPERTIES: [&str; 3] = [STATS, "fieldRandom", "fieldIndex"];
 /// Ids from here on are not the user's.
-const FIRST_CONSTANT_ID: u32 = 1000;
+pub(crate) const FIRST_CONSTANT_ID: u32 = 1000;
 
 /// An instrument as the scene file states it.
 pub(crate) trait Declared: Any + Debug + Send + Sync {

@@ -5,6 +5,7 @@ pub(crate) mod addresses;
 mod advice;
 mod binding;
 mod clock;
+mod fitting;
 mod identity;
 mod knob;
 mod loop_advice;
@@ -34,7 +35,7 @@ pub use knob::Knob;
 pub(crate) use operation::{Dispatch, Operation, Script};
 pub use outline::Outline;
 pub(crate) use packing::Packing;
-pub(crate) use program::{Binding, ProgramPlan, Unbuilt};
+pub(crate) use program::{Binding, ProgramPlan, Unbuilt, compile};
 pub(crate) use stride::sole_array;
 pub(crate) use structs::Candidate;
 pub use targets::SourceText;
@@ -51,7 +52,7 @@ use crate::{BufferSpec, Notice, Result, parallel};
 /// No device takes one buffer of a tebibyte, so even a check without one can refuse it.
 const LARGEST_BUFFER: u64 = 1 << 40;
 /// A process's first compile takes as long as this many later ones, and each thread may start one.
-const COMPILES_A_THREAD: usize = 8;
+pub(crate) const COMPILES_A_THREAD: usize = 8;
 
 pub(crate) struct Planned {
     pub(crate) outline: Outline,

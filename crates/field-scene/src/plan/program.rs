@@ -57,7 +57,7 @@ pub(crate) enum Unbuilt {
 type SlotSources = Vec<(String, SlotSource)>;
 
 /// Also gives the warnings of the shaders and the slots. The plan has no bindings yet.
-pub(super) fn compile(
+pub(crate) fn compile(
     spec: ProgramSpec,
     (compiler, amendments): (&Compiler, &[Amendment]),
     images: &[ImageSpec],
