@@ -161,6 +161,22 @@ pub(crate) fn fetch_from_conda_forge(package: &str, prefix: &Path) -> Result<()>
         .run()
 }
 
+/// The editor's tests need Neovim 0.11, which is newer than many a system's. They look in `target` before the `PATH`.
+pub(crate) fn require_neovim(target: &Path) -> Result<()> {
+    let prefix = target.join("neovim");
+    let is_new_enough = |nvim: &Path| {
+        command(nvim, "--clean --headless -c").arg("execute has('nvim-0.11') ? 'quit' : 'cquit'").works()
+    };
+    if is_new_enough(&prefix.join("bin/nvim")) || is_new_enough(Path::new("nvim")) {
+        return Ok(());
+    }
+    ensure!(
+        is_on_path("micromamba"),
+        "this machine lacks Neovim 0.11 or later; install that, or micromamba to fetch it"
+    );
+    fetch_from_conda_forge("nvim>=0.11", &prefix)
+}
+
 fn update_package_lists() {
     // One unreachable source fails the update, though the others may have all that we need.
     if let Err(error) = apt(is_root(), "update").run() {

@@ -14,6 +14,7 @@ const LAVAPIPE: &str = "llvmpipe";
 
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {
     system::require(&[DRIVER, VALIDATION, SPIRV_TOOLS, X_SERVER, COMPOSITOR, FFMPEG])?;
+    system::require_neovim(&workspace.target)?;
     let default = Gpu::new()?.device().properties().clone();
     let tests = Tests::build(workspace)?;
     eprintln!("Testing on {}, with subgroups of {}.", default.name, default.subgroup_size);

@@ -40,6 +40,8 @@ pub(crate) enum Command {
     /// Check, translate or evaluate a StackSL program
     #[command(subcommand)]
     Stack(Stack),
+    /// Serve an editor, as a language server on standard input and output
+    Lsp,
     /// List each device, and why it was chosen or turned down
     Devices,
     /// How the command runs glslang in a child process

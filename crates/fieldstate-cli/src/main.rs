@@ -40,6 +40,7 @@ fn main() -> ExitCode {
         Command::Check { scene, set } => commands::check::run(&scene, &set),
         Command::Merge(options) => commands::merge::run(&options),
         Command::Stack(command) => commands::stack::run(&command),
+        Command::Lsp => commands::lsp::run(),
         Command::Devices => commands::devices::run(),
         Command::CompileForParent => field_scene::serve_parent(),
     };
