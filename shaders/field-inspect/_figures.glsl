@@ -32,52 +32,67 @@ void fieldInspectCountFlaws(const uint record, const uint flaw, const uint amoun
     if (amount != 0u) fieldInspectAdd(fieldInspectExtremeLine(record, fieldInspectShard) + flaw, amount);
 }
 
-// Whether keys lie beyond the extremes so far, as those of a NaN or an Inf always do. The extremes may be stale, which
-// only costs atomics that were not needed.
-bool fieldInspectIsBeyond(const uint record, const uint lanes, const uvec4 low, const uvec4 high) {
-    uint line = fieldInspectExtremeLine(record, fieldInspectShard);
-    uvec4 lowest = Quads(ADDRESS).quad[(line + LOWEST) / 4u], highest = Quads(ADDRESS).quad[(line + HIGHEST) / 4u];
-    uvec4 isBeyond = uvec4(greaterThan(~low, lowest)) | uvec4(greaterThan(high, highest));
-    return any(notEqual(isBeyond & uvec4(lessThan(uvec4(0u, 1u, 2u, 3u), uvec4(lanes))), uvec4(0u)));
+// The extremes so far. They may be stale, which only costs atomics that were not needed.
+uvec4 fieldInspectKnown(const uint record, const uint which) {
+    return Quads(ADDRESS).quad[(fieldInspectExtremeLine(record, fieldInspectShard) + which) / 4u];
 }
 
-void fieldInspectRaise(const uint at, const uint lanes, const uvec4 keys) {
-    uvec4 known = Quads(ADDRESS).quad[at / 4u];
+bool fieldInspectIsAbove(const uint lanes, const uvec4 keys, const uvec4 known) {
+    bvec4 isAbove = greaterThan(keys, known);
+    return any(bvec4(isAbove.x, lanes > 1u && isAbove.y, lanes > 2u && isAbove.z, lanes > 3u && isAbove.w));
+}
+
+void fieldInspectRaise(const uint at, const uint lanes, const uvec4 keys, const uvec4 known) {
     if (keys.x > known.x) atomicMax(MEMORY[at], keys.x);
     if (lanes > 1u && keys.y > known.y) atomicMax(MEMORY[at + 1u], keys.y);
     if (lanes > 2u && keys.z > known.z) atomicMax(MEMORY[at + 2u], keys.z);
     if (lanes > 3u && keys.w > known.w) atomicMax(MEMORY[at + 3u], keys.w);
 }
 
-void fieldInspectWiden(const uint record, const uint lanes, const uvec4 low, const uvec4 high) {
+// `lowest` and `highest` are the known extremes.
+void fieldInspectWiden(
+    const uint record, const uint lanes, const uvec4 low, const uvec4 high, const uvec4 lowest, const uvec4 highest
+) {
     uint line = fieldInspectExtremeLine(record, fieldInspectShard);
-    fieldInspectRaise(line + LOWEST, lanes, ~low);
-    fieldInspectRaise(line + HIGHEST, lanes, high);
+    fieldInspectRaise(line + LOWEST, lanes, ~low, lowest);
+    fieldInspectRaise(line + HIGHEST, lanes, high, highest);
 }
 
-// Takes in a single value that lies beyond the extremes, and returns whether it is finite.
-bool fieldInspectTakeOutlier(const uint record, const uint type, const uint lanes, const uvec4 bits) {
-    uint flaw = fieldInspectFlaw(type, bits);
-    if (flaw == 0u) {
-        uvec4 keys = fieldInspectKeys(type, bits);
-        fieldInspectWiden(record, lanes, keys, keys);
-    } else {
-        fieldInspectCountFlaws(record, flaw, 1u);
+// Takes in a single value. Most lie within the extremes, which a NaN or an Inf never does.
+void fieldInspectTake(
+    const uint record, const uint type, const uint lanes, const uvec4 bits, const uvec4 lowest, const uvec4 highest
+) {
+    uvec4 keys = fieldInspectKeys(type, bits);
+    bool isLower = fieldInspectIsAbove(lanes, ~keys, lowest), isHigher = fieldInspectIsAbove(lanes, keys, highest);
+    [[dont_flatten]] if (isLower || isHigher) {
+        uint flaw = fieldInspectFlaw(type, bits);
+        if (flaw == 0u) {
+            fieldInspectWiden(record, lanes, keys, keys, lowest, highest);
+        } else {
+            fieldInspectCountFlaws(record, flaw, 1u);
+        }
     }
-    return flaw == 0u;
 }
 
-// Counts an invocation's runs, and draws its level: the chance to reach level L is runs / 2^L. It returns NONE if enough
-// invocations have come before to fill the sample from higher levels.
-uint fieldInspectVisit(const uint record, const uint runs, const bool isClean) {
-    uint line = record + COUNT_LINES + ((fieldInspectShard % COUNT_SHARDS) * LINE);
-    // Drivers merge the atomics of a subgroup only if they have one address.
-    uint ticket;
-    if (isClean) {
-        ticket = fieldInspectAdd(line + CLEAN_VISITS, 1u);
-    } else {
-        ticket = ~fieldInspectAdd(line + FLAWED_VISITS, 1u);
-    }
+uint fieldInspectCountLine(const uint record) {
+    return record + COUNT_LINES + ((fieldInspectShard % COUNT_SHARDS) * STRIDE);
+}
+
+// Counts an invocation whose values are all finite. It returns what the count was, for the lane that has added to it,
+// then how many lanes it has added, and how many of them come before this one. The wait for that is left until later.
+uvec3 fieldInspectArrive(const uint record, const bool isClean) {
+    uvec3 lanes = fieldInspectCountLanes(isClean);
+    uint added = lanes.z != 0u ? lanes.x : 0u, before = 0u;
+    if (added != 0u) before = atomicAdd(MEMORY[fieldInspectCountLine(record) + CLEAN_VISITS], added);
+    return uvec3(before, added, lanes.y);
+}
+
+// Counts the rest of an invocation's runs, and draws its level: the chance to reach level L is runs / 2^L. It returns
+// NONE if enough invocations have come before to fill the sample from higher levels.
+uint fieldInspectDrawLevel(const uint record, const uvec3 arrival, const uint runs, const bool isClean) {
+    uint line = fieldInspectCountLine(record), ticket = fieldInspectFromFirstLane(arrival.x) + arrival.z;
+    if (arrival.x + arrival.y < arrival.x) atomicAdd(MEMORY[line + CLEAN_VISITS + 1u], 1u);
+    if (!isClean) ticket = ~fieldInspectAdd(line + FLAWED_VISITS, 1u);
     if (runs > 1u) fieldInspectAdd(line + REPEATS, runs - 1u);
 
     // The ticket tells all visits of a step apart, even those of a pass that is repeated.
@@ -88,18 +103,24 @@ uint fieldInspectVisit(const uint record, const uint runs, const bool isClean) {
     return level < lowestNeeded ? NONE : uint(level);
 }
 
-bool fieldInspectHasRoom(const uint record, const uint level) {
-    return MEMORY[record + LEVEL_COUNTS + (level * LEVEL_STRIDE)] < LEVEL_ROOM;
+// A place within a level, or NONE if that is full. Clean invocations share one count for all their values, and fill a
+// level from its start.
+uint fieldInspectReserveClean(const uint record, const uint level) {
+    uint at = record + LEVEL_COUNTS + (level * STRIDE), place = NONE;
+    if (MEMORY[at] < LEVEL_ROOM) place = fieldInspectTakePlace(at, level);
+    return place < LEVEL_ROOM ? place : NONE;
 }
 
-// A place within the level, which is past its room if the level is full.
-uint fieldInspectReserve(const uint record, const uint level, const bool isWanted) {
-    return isWanted ? atomicAdd(MEMORY[record + LEVEL_COUNTS + (level * LEVEL_STRIDE)], 1u) : NONE;
+// The others have a count for each value, and fill a level from its end.
+uint fieldInspectReserveFlawed(const uint record, const uint level) {
+    uint at = record + LEVEL_COUNTS + (level * STRIDE) + 1u, place = NONE;
+    if (MEMORY[at] < LEVEL_ROOM) place = atomicAdd(MEMORY[at], 1u);
+    return place < LEVEL_ROOM ? LEVEL_ROOM - 1u - place : NONE;
 }
 
 // Writes a candidate's words to columns that lie side by side.
 void fieldInspectKeep(const uint column, const uint level, const uint place, const uint words, const uvec4 bits) {
-    if (place >= LEVEL_ROOM) return;
+    if (place == NONE) return;
     uint at = column + (level * LEVEL_ROOM) + place;
     MEMORY[at] = bits.x;
     if (words > 1u) MEMORY[at + COLUMN_WORDS] = bits.y;

@@ -1,10 +1,16 @@
 // The helpers that src/rewrite/ splices into a stage. Its own file defines STAGE, and the functions declared here.
+#extension GL_EXT_control_flow_attributes : require
 #include "_state.glsl"
 
 // A number that the lanes of a subgroup share, where that can be arranged, and that differs between subgroups.
 uint fieldInspectNeighbourhood();
 uint fieldInspectOrdinal();
 bool fieldInspectIsHelper();
+// For how many lanes of the subgroup this holds, how many of those come before this one, and whether this is the first lane.
+uvec3 fieldInspectCountLanes(const bool holds);
+uint fieldInspectFromFirstLane(const uint value);
+// Adds 1 to the count at this word, and returns what it was. Lanes with the same level have the same word.
+uint fieldInspectTakePlace(const uint at, const uint level);
 
 bool fieldInspectIsOn = false;
 uint fieldInspectSeed = 0u;
@@ -37,26 +43,29 @@ uint fieldInspectOwnShard() {
 
 // A pass that is repeated must not pick the same trips each time, so the visits that a record has had so far go in too.
 void fieldInspectBeginLuck(const uint record) {
-    uint line = record + COUNT_LINES + ((fieldInspectShard % COUNT_SHARDS) * LINE);
+    uint line = fieldInspectCountLine(record);
     uint visits = MEMORY[line + CLEAN_VISITS] + MEMORY[line + FLAWED_VISITS];
     fieldInspectLuck = fieldInspectScramble(fieldInspectScramble(fieldInspectOrdinal() + fieldInspectSeed) + visits);
 }
 
-// Each run of a line draws one of these, and the one with the highest is picked.
-uint fieldInspectDraw() {
+// Picks the nth run of a line with a chance of 1 / n, which in the end leaves each as likely as any other.
+bool fieldInspectIsPicked(const uint runs) {
     fieldInspectLuck = (fieldInspectLuck * 0x2c9277b5u) + 0xac564b05u;
-    return fieldInspectLuck;
+    uint high, low;
+    umulExtended(fieldInspectLuck, runs, high, low);
+    return high == 0u;
 }
 
 // glslang leaves out what is never called.
 void main() {
     fieldInspectBegin();
     fieldInspectBeginLuck(fieldInspectOwnShard());
-    fieldInspectBeginCaptures(fieldInspectDraw());
+    fieldInspectBeginCaptures(uint(fieldInspectIsPicked(0u)));
     fieldInspectBeginTrail();
-    fieldInspectIsBeyond(0u, 0u, uvec4(0u), uvec4(0u));
-    fieldInspectTakeOutlier(0u, 0u, 0u, uvec4(0u));
-    fieldInspectRecordTable(0u, 0u, 0u);
+    fieldInspectTake(0u, 0u, 0u, uvec4(0u), uvec4(0u), uvec4(0u));
+    fieldInspectRecordPassed(0u, 0u);
+    fieldInspectReserveFlawed(0u, 0u);
+    fieldInspectRecordPages(0u, 0u, 0u);
     fieldInspectCheckLoops();
     fieldInspectAddSize(0.0, 0.0);
     fieldInspectCapture(0u, 0u, uvec4(0u));

@@ -25,6 +25,8 @@ layout(std430, buffer_reference, buffer_reference_align = 16) buffer HeaderBlock
 
 // Atomics on one cache line run one after another, so what they touch comes in shards, each with a line of its own.
 const uint LINE = 32u;
+// Neighbouring lines share a part of the cache, so those of one record lie this far apart, with other records' between.
+const uint STRIDE = 33u * LINE;
 
 // All from here to the end of the records is zero when a step begins.
 const uint TRAIL_LENGTHS = LINE; // one for each stage
@@ -33,20 +35,19 @@ const uint RECORDS = 2u * LINE;
 
 // A record has the figures of one value. It starts with the lines of its extremes, as keys that compare as unsigned
 // integers. The lowest are inverted, so that all are maxima. Each count takes two words.
-const uint EXTREME_SHARDS = 16u;
+const uint EXTREME_SHARDS = 8u;
 const uint LOWEST = 0u, HIGHEST = 8u, NANS = 16u, INFS = 18u;
 
 // Then come the lines that count its runs: the invocations whose values were all finite, the other invocations, and the
 // runs after each invocation's first.
-const uint COUNT_SHARDS = 4u;
-const uint COUNT_LINES = EXTREME_SHARDS * LINE;
+const uint COUNT_SHARDS = 8u;
+const uint COUNT_LINES = EXTREME_SHARDS * STRIDE;
 const uint CLEAN_VISITS = 0u, FLAWED_VISITS = 2u, REPEATS = 4u;
 
-// Last, how many candidates for the sample have come to each level. An invocation draws a level, and each is half as
+// Last, how many candidates for the sample have come to each level, clean and flawed. An invocation draws a level, and each is half as
 // likely as the one below. The sample is taken from the top down, before any level that is full.
-const uint LEVELS = 26u, LEVEL_STRIDE = 8u, LEVEL_ROOM = 1344u, SAMPLES = 1024u;
-const uint LEVEL_COUNTS = COUNT_LINES + (COUNT_SHARDS * LINE);
-const uint RECORD_WORDS = LEVEL_COUNTS + (LINE * LEVEL_STRIDE);
+const uint LEVELS = 26u,  LEVEL_ROOM = 1344u, SAMPLES = 1024u;
+const uint LEVEL_COUNTS = COUNT_LINES + (COUNT_SHARDS * STRIDE);
 
 // A value keeps its candidates in one column for each word, and one more for their weights if it can repeat.
 const uint COLUMN_WORDS = LEVELS * LEVEL_ROOM;

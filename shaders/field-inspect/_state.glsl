@@ -17,5 +17,5 @@ uint fieldInspectScramble(uint x) {
 }
 
 uint fieldInspectExtremeLine(const uint record, const uint shard) {
-    return record + ((shard % EXTREME_SHARDS) * LINE);
+    return record + ((shard % EXTREME_SHARDS) * STRIDE);
 }

@@ -1,68 +1,89 @@
-// Records all of an invocation's values in one loop, which a driver compiles once however many they are. The shader
-// leaves them in two arrays, and a table says where.
-#extension GL_EXT_control_flow_attributes : require
+// Records values in a loop, which a driver compiles once however many they are. The shader leaves a few of them in
+// arrays, and a table in memory says what they are.
 
-layout(constant_id = 906) const uint fieldInspectTallyWords = 1u;
-layout(constant_id = 907) const uint fieldInspectKeptWords = 1u;
-// Counts and extremes, which start at zero.
-uint fieldInspectTallies[fieldInspectTallyWords];
-// The last value of a line that runs once, and the picked one of a line that repeats.
-uint fieldInspectKept[fieldInspectKeptWords];
+// src/layout.rs says the same.
+const uint MOST_PASSED = 64u, MOST_OF_PAGE = 12u;
 
-// One row of the table. src/layout.rs says the same.
+// One quad of the table.
 struct Row {
     uint record;
     uint column;
     uint type;
-    uint lanes;   // 0 if there are only runs to count
-    uint runs;    // an index into the tallies
-    uint kept;
-    uint tallies; // the NaNs, the Infs, and then the lowest and the highest keys; NONE if it runs once
-    uint unused;
+    uint lanes; // 0 if there are only runs to count
 };
-const uint ROW_QUADS = 2u;
 
-#define FOUR(array, at, lanes) uvec4(array[at], array[at + min(1u, lanes - 1u)], array[at + min(2u, lanes - 1u)], array[at + lanes - 1u])
+// What an invocation has seen of one value.
+struct Part {
+    uint runs;
+    uint nans;
+    uint infs;
+    bool isWeighted;
+    uvec4 low;
+    uvec4 high;
+    uvec4 picked;
+};
 
-void fieldInspectRecordRow(const Row row, const uint runs) {
-    uint lanes = max(row.lanes, 1u);
-    uvec4 bits = FOUR(fieldInspectKept, row.kept, lanes);
-    uint flaw = fieldInspectFlaw(row.type, bits);
-    uint nans = uint(flaw == NANS), infs = uint(flaw == INFS);
-    uvec4 low = fieldInspectKeys(row.type, bits), high = low;
-    if (row.tallies != NONE) {
-        nans = fieldInspectTallies[row.tallies];
-        infs = fieldInspectTallies[row.tallies + 1u];
-        low = ~FOUR(fieldInspectTallies, row.tallies + 2u, lanes);
-        high = FOUR(fieldInspectTallies, row.tallies + 2u + lanes, lanes);
-    }
-
-    uint level = fieldInspectVisit(row.record, runs, flaw == 0u);
-    if (row.lanes == 0u) return;
-    fieldInspectCountFlaws(row.record, NANS, nans);
-    fieldInspectCountFlaws(row.record, INFS, infs);
-    if (nans + infs < runs) fieldInspectWiden(row.record, lanes, low, high);
-    if (level == NONE || flaw != 0u) return;
-    uint place = fieldInspectReserve(row.record, level, fieldInspectHasRoom(row.record, level));
-    fieldInspectKeep(row.column, level, place, lanes, bits);
-    if (row.tallies != NONE) fieldInspectKeep(row.column + (lanes * COLUMN_WORDS), level, place, 1u, uvec4(runs));
+Row fieldInspectRow(const uint table, const uint index) {
+    uvec4 quad = Quads(ADDRESS).quad[(table / 4u) + index];
+    return Row(quad.x, quad.y, quad.z, quad.w);
 }
 
-// Lavapipe's time to compile grows with the cube of the stores to an array. There the shader keeps its values in
-// variables, and src/rewrite/table.rs gives this a body that copies those of a few rows, a page, into the arrays.
+Part fieldInspectSinglePart(const Row row, const uint runs, const uvec4 bits) {
+    uint flaw = fieldInspectFlaw(row.type, bits);
+    uvec4 keys = fieldInspectKeys(row.type, bits);
+    return Part(runs, uint(flaw == NANS), uint(flaw == INFS), false, keys, keys, bits);
+}
+
+void fieldInspectRecordPart(const Row row, const Part part) {
+    bool isClean = fieldInspectFlaw(row.type, part.picked) == 0u;
+    uvec3 arrival = fieldInspectArrive(row.record, isClean);
+    uvec4 lowest = fieldInspectKnown(row.record, LOWEST), highest = fieldInspectKnown(row.record, HIGHEST);
+    fieldInspectCountFlaws(row.record, NANS, part.nans);
+    fieldInspectCountFlaws(row.record, INFS, part.infs);
+    if (row.lanes != 0u && part.nans + part.infs < part.runs) {
+        fieldInspectWiden(row.record, row.lanes, part.low, part.high, lowest, highest);
+    }
+    uint level = fieldInspectDrawLevel(row.record, arrival, part.runs, isClean);
+    if (row.lanes == 0u || level == NONE || !isClean) return;
+    uint place = fieldInspectReserveClean(row.record, level);
+    fieldInspectKeep(row.column, level, place, row.lanes, part.picked);
+    if (part.isWeighted) fieldInspectKeep(row.column + (row.lanes * COLUMN_WORDS), level, place, 1u, uvec4(part.runs));
+}
+
+// On a GPU, each stretch of code passes its values as it ends. Spare lanes hold anything.
+uvec4 fieldInspectPassed[MOST_PASSED];
+
+void fieldInspectRecordPassed(const uint table, const uint rows) {
+    [[dont_unroll]] for (uint index = 0u; index < rows; index++) {
+        Row row = fieldInspectRow(table, index);
+        uvec4 bits = mix(uvec4(0u), fieldInspectPassed[index], lessThan(uvec4(0u, 1u, 2u, 3u), uvec4(row.lanes)));
+        fieldInspectRecordPart(row, fieldInspectSinglePart(row, 1u, bits));
+    }
+}
+
+// Lavapipe compiles each copy of that loop slowly, and counts its trips against the shader's own. So there the values
+// wait in variables until the invocation ends, and src/rewrite/table.rs gives fieldInspectLoadPage a body that copies a
+// few of them, a page, into these arrays.
 uint fieldInspectPage = 0u;
+uvec4 fieldInspectPageCounts[MOST_OF_PAGE]; // the runs, the NaNs, the Infs, and whether the runs were folded
+uvec4 fieldInspectPageLows[MOST_OF_PAGE];
+uvec4 fieldInspectPageHighs[MOST_OF_PAGE];
+uvec4 fieldInspectPagePicks[MOST_OF_PAGE];
+
 void fieldInspectLoadPage() {}
 
-void fieldInspectRecordTable(const uint table, const uint rows, const uint rowsOfPage) {
+void fieldInspectRecordPages(const uint table, const uint rows, const uint rowsOfPage) {
     [[dont_unroll]] for (fieldInspectPage = 0u; fieldInspectPage * rowsOfPage < rows; fieldInspectPage++) {
         fieldInspectLoadPage();
-        uint start = fieldInspectPage * rowsOfPage, end = min(start + rowsOfPage, rows);
-        [[dont_unroll]] for (uint index = start; index < end; index++) {
-            uint at = (table / 4u) + (index * ROW_QUADS);
-            uvec4 first = Quads(ADDRESS).quad[at], second = Quads(ADDRESS).quad[at + 1u];
-            Row row = Row(first.x, first.y, first.z, first.w, second.x, second.y, second.z, second.w);
-            uint runs = fieldInspectTallies[row.runs];
-            if (runs != 0u) fieldInspectRecordRow(row, runs);
+        uint start = fieldInspectPage * rowsOfPage;
+        [[dont_unroll]] for (uint index = 0u; index < min(rowsOfPage, rows - start); index++) {
+            Row row = fieldInspectRow(table, start + index);
+            uvec4 counts = fieldInspectPageCounts[index], picked = fieldInspectPagePicks[index];
+            Part part = fieldInspectSinglePart(row, counts.x, picked);
+            if (counts.w != 0u) {
+                part = Part(counts.x, counts.y, counts.z, true, fieldInspectPageLows[index], fieldInspectPageHighs[index], picked);
+            }
+            if (part.runs != 0u) fieldInspectRecordPart(row, part);
         }
     }
 }

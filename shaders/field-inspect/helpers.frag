@@ -3,6 +3,7 @@
 
 const uint STAGE = 1u;
 #include "_helpers.glsl"
+#include "_alone.glsl"
 
 uint fieldInspectOrdinal() {
     return (uint(gl_FragCoord.y) << 16) | uint(gl_FragCoord.x);

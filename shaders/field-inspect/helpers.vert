@@ -3,6 +3,7 @@
 
 const uint STAGE = 0u;
 #include "_helpers.glsl"
+#include "_alone.glsl"
 
 uint fieldInspectOrdinal() {
     return uint(gl_VertexIndex) + (HEADER.shape.x * uint(gl_InstanceIndex));

@@ -6,12 +6,12 @@ use anyhow::{Context, Result, ensure};
 use field_frame::{Compute, Gpu, Kernel, ProgramBuilder, Threads};
 use field_glsl::Source;
 use field_guard::Guard;
-use field_inspect::Inspector;
+use field_inspect::{Inspector, Method};
 
 use super::spring::{LARGE, MEDIUM};
 use super::{Options, open};
 use crate::density::Cloud;
-use crate::measure::{gpu_time, median, micros, warm_up};
+use crate::measure::{gpu_time, is_cpu, median, micros, warm_up};
 use crate::particles::{Particles, compiler};
 use crate::report::{Figure, attempt};
 
@@ -25,7 +25,7 @@ enum Variant {
     Recording,
     Guarded,
     Idle,
-    /// As a shader with too many values for code of their own is recorded.
+    /// As a very long shader is recorded.
     ThroughTable,
 }
 
@@ -46,7 +46,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
         attempt(format!("the density sum at {count}"), || density(&mut gpu, count, options));
     }
     let long: &[_] =
-        if options.rounds > 1 { &[(100, false), (2000, false), (2000, true)] } else { &[(20, true)] };
+        if !is_cpu(&gpu) { &[(30, false), (300, false), (2000, false), (2000, true)] } else { &[(20, true)] };
     for &(lines, is_in_loop) in long {
         attempt(format!("compiling {lines} lines"), || compile(&mut gpu, lines, is_in_loop));
     }
@@ -80,7 +80,7 @@ fn contenders(gpu: &Gpu, builder: impl Fn() -> ProgramBuilder<Compute>) -> Resul
     let contender = |variant| {
         let inspector = Inspector::new(gpu);
         if variant == Variant::ThroughTable {
-            inspector.force_tables(true);
+            inspector.force_method(Method::Table);
         }
         inspector.set_recording(variant != Variant::Idle);
         let builder = match variant {
@@ -143,7 +143,7 @@ fn report(table: &str, all: &[Contender], count: u32, most: f64) {
             Variant::Recording => ("recorded at every step", &[most]),
             Variant::Guarded => ("the same, and guarded", &[]),
             Variant::Idle => ("compiled in, but not recording", &[1.05]),
-            Variant::ThroughTable => ("recorded through a table", &[]),
+            Variant::ThroughTable => ("recorded as a very long shader is", &[]),
         };
         let baseline = (*variant != Variant::Plain).then(|| median(&all[0].rounds));
         Figure::new(table, row, median(rounds), "µs").at(count).against(baseline).at_most(targets).send();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use field_diagnostic::Diagnostic;
 
 use crate::kind::joined;
-use crate::layout::{self as at, LINE, TRAIL_ENTRY_WORDS, TRAIL_LENGTHS, TRAIL_ROOM};
+use crate::layout::{self as at, STRIDE, TRAIL_ENTRY_WORDS, TRAIL_LENGTHS, TRAIL_ROOM};
 use crate::plan::{Count, Site, Value};
 use crate::recording::Reading;
 use crate::sample::{self, Candidate};
@@ -38,6 +38,8 @@ struct LineTotal {
     branches: Vec<[u64; 2]>,
     loops: Vec<[u64; 2]>,
 }
+
+type TotalsOf = fn(&mut LineTotal) -> &mut Vec<[u64; 2]>;
 
 /// A reading, which gives zeros if its figures are not the ones wanted.
 #[derive(Clone, Copy)]
@@ -112,7 +114,7 @@ impl<'a> View<'a> {
 
     fn runs(self, record: usize) -> u64 {
         let lines = (0..at::COUNT_SHARDS)
-            .map(|shard| self.reading.plan.layout.record(record) + at::COUNT_LINES + shard * LINE);
+            .map(|shard| self.reading.plan.layout.record(record) + at::COUNT_LINES + shard * STRIDE);
         lines.flat_map(|line| at::RUN_COUNTS.map(|count| self.pair(line + count))).sum()
     }
 
@@ -126,7 +128,7 @@ impl<'a> View<'a> {
             lines.entry(place.line).or_default().runs += self.count(count);
         }
         // The nth branch or loop of a line is the same in every program.
-        let parts: [(_, fn(&mut LineTotal) -> &mut Vec<[u64; 2]>); 2] =
+        let parts: [(_, TotalsOf); 2] =
             [(&plan.branches, |line| &mut line.branches), (&plan.loops, |line| &mut line.loops)];
         for (planned, totals_of) in parts {
             let mut seen = BTreeMap::<u32, usize>::new();
@@ -158,7 +160,7 @@ impl<'a> View<'a> {
         let component = |first: usize, stride: usize| {
             joined(&[0, 1].map(|it| if it < words { self.word(first + it * stride) } else { 0 }))
         };
-        let lines = || (0..at::EXTREME_SHARDS).map(|shard| record + shard * LINE);
+        let lines = || (0..at::EXTREME_SHARDS).map(|shard| record + shard * STRIDE);
         let [nans, infs] =
             [at::NANS, at::INFS].map(|flaw| lines().map(|line| self.pair(line + flaw)).sum::<u64>());
         (total.count, total.nans, total.infs) = (total.count + count, total.nans + nans, total.infs + infs);
@@ -169,8 +171,9 @@ impl<'a> View<'a> {
             }
         }
 
-        let levels =
-            (0..at::LEVELS).map(|level| self.word(record + at::LEVEL_COUNTS + level * at::LEVEL_STRIDE));
+        let levels = (0..at::LEVELS).map(|level| at::LEVEL_COUNTS + level * STRIDE);
+        let levels = levels
+            .map(|counts| self.word(layout.record(value.counter) + counts) + self.word(record + counts + 1));
         let ((taken, lowest_level), first) = (sample::gathered(levels), total.candidates.len());
         let (start, stride) = (layout.gathered(value.column), layout.gathered(1) - layout.gathered(0));
         total.candidates.extend((start..start + taken).map(|entry| {

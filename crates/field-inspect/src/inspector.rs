@@ -11,7 +11,7 @@ use field_spirv::Module;
 use parking_lot::Mutex;
 
 use crate::recording::{Reading, Recording, Tools};
-use crate::{InspectedProgram, Inspection, Selection, Sources, decode};
+use crate::{InspectedProgram, Inspection, Method, Selection, Sources, decode};
 
 /// Collects the figures of the lines of any number of programs. Clones share everything.
 #[derive(Clone)]
@@ -35,7 +35,7 @@ struct Shared {
 struct Settings {
     selection: Selection,
     followed: Option<u32>,
-    tables: Option<bool>,
+    method: Option<Method>,
 }
 
 #[derive(Default)]
@@ -171,10 +171,10 @@ impl Inspector {
         *self.0.arrivals.lock() = Arrivals::default();
     }
 
-    /// Has new programs record through a table, or with code for each value, whatever suits the device.
+    /// Has new programs record by this method, whatever suits the device.
     #[doc(hidden)]
-    pub fn force_tables(&self, tables: bool) {
-        self.0.settings.lock().tables = Some(tables);
+    pub fn force_method(&self, method: Method) {
+        self.0.settings.lock().method = Some(method);
     }
 
     fn read_all(&self, recorder: &Recorder) -> Result<Vec<Reading<Readback<u32>>>> {
@@ -202,8 +202,8 @@ impl Inspector {
         &self.0.memory
     }
 
-    pub(crate) fn tables(&self) -> Option<bool> {
-        self.0.settings.lock().tables
+    pub(crate) fn method(&self) -> Option<Method> {
+        self.0.settings.lock().method
     }
 
     pub(crate) fn is_recording(&self) -> bool {

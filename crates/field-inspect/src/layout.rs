@@ -4,39 +4,44 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-/// The constants that hold its address, and those that size the arrays of `_table.glsl`.
+/// The constants that hold its address.
 pub(crate) const ADDRESS_IDS: [u32; 2] = [904, 905];
-pub(crate) const TALLY_WORDS_ID: u32 = 906;
-pub(crate) const KEPT_WORDS_ID: u32 = 907;
 
-pub(crate) const LINE: usize = 32;
+const LINE: usize = 32;
+/// The lines of this many records lie among each other.
+const INTERLEAVED: usize = 33;
+pub(crate) const STRIDE: usize = INTERLEAVED * LINE;
 pub(crate) const TRAIL_LENGTHS: usize = LINE;
 pub(crate) const IS_CUT: usize = TRAIL_LENGTHS + 2;
 const RECORDS: usize = 2 * LINE;
 
-pub(crate) const EXTREME_SHARDS: usize = 16;
+pub(crate) const EXTREME_SHARDS: usize = 8;
 pub(crate) const LOWEST: usize = 0;
 pub(crate) const HIGHEST: usize = 8;
 pub(crate) const NANS: usize = 16;
 pub(crate) const INFS: usize = 18;
 
-pub(crate) const COUNT_SHARDS: usize = 4;
-pub(crate) const COUNT_LINES: usize = EXTREME_SHARDS * LINE;
+pub(crate) const COUNT_SHARDS: usize = 8;
+pub(crate) const COUNT_LINES: usize = EXTREME_SHARDS * STRIDE;
 /// The clean visits, the flawed ones and the repeats, which add up to the runs.
 pub(crate) const RUN_COUNTS: [usize; 3] = [0, 2, 4];
 
 pub(crate) const LEVELS: usize = 26;
-pub(crate) const LEVEL_STRIDE: usize = 8;
+
 pub(crate) const LEVEL_ROOM: usize = 1344;
 pub(crate) const SAMPLES: usize = 1024;
-pub(crate) const LEVEL_COUNTS: usize = COUNT_LINES + COUNT_SHARDS * LINE;
-const RECORD_WORDS: usize = LEVEL_COUNTS + LINE * LEVEL_STRIDE;
+pub(crate) const LEVEL_COUNTS: usize = COUNT_LINES + COUNT_SHARDS * STRIDE;
+const INTERLEAVED_WORDS: usize = LEVEL_COUNTS + LEVELS * STRIDE;
 
 pub(crate) const COLUMN_WORDS: usize = LEVELS * LEVEL_ROOM;
 const GATHERED_WORDS: usize = SAMPLES + LEVEL_ROOM;
 
 pub(crate) const TRAIL_ROOM: usize = 4096;
 pub(crate) const TRAIL_ENTRY_WORDS: usize = 12;
+
+/// The lengths of the arrays of `_table.glsl`.
+pub(crate) const MOST_PASSED: usize = 64;
+pub(crate) const MOST_OF_PAGE: usize = 12;
 
 pub(crate) const NONE: u32 = u32::MAX;
 pub(crate) const TEST_TRIPS: u32 = 2;
@@ -88,16 +93,12 @@ pub(crate) struct Row {
     pub(crate) column: u32,
     pub(crate) type_code: u32,
     pub(crate) lanes: u32,
-    pub(crate) runs: u32,
-    pub(crate) kept: u32,
-    pub(crate) tallies: u32,
-    pub(crate) unused: u32,
 }
 
 pub(crate) const ROW_WORDS: usize = size_of::<Row>() / 4;
 
 /// After the records come the trails and the gathered columns, with which the host's reading ends. Then come the
-/// table, each column's record, and the columns.
+/// table, each column's two records, and the columns.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Layout {
     pub(crate) records: usize,
@@ -107,11 +108,11 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub(crate) fn record(self, index: usize) -> usize {
-        RECORDS + index * RECORD_WORDS
+        RECORDS + index / INTERLEAVED * INTERLEAVED_WORDS + index % INTERLEAVED * LINE
     }
 
     pub(crate) fn cleared(self) -> Range<usize> {
-        TRAIL_LENGTHS..self.record(self.records)
+        TRAIL_LENGTHS..self.record(self.records.next_multiple_of(INTERLEAVED))
     }
 
     pub(crate) fn trail(self, stage: usize) -> usize {
@@ -132,6 +133,6 @@ impl Layout {
     }
 
     pub(crate) fn column(self, index: usize) -> usize {
-        self.owners() + self.columns + index * COLUMN_WORDS
+        self.owners() + 2 * self.columns + index * COLUMN_WORDS
     }
 }

@@ -32,6 +32,8 @@ pub use inspector::Inspector;
 pub use kind::{Kind, Number};
 pub use overview::{Overview, tap, without_lines};
 pub use pass::InspectedPass;
+#[doc(hidden)]
+pub use plan::Method;
 pub use program::InspectedProgram;
 pub use selection::{Selection, Spot};
 pub use sources::Sources;

@@ -4,7 +4,7 @@ use field_diagnostic::Diagnostic;
 use field_spirv::code::Code;
 use field_spirv::{Id, Module, Op, Result};
 
-use crate::plan::{Options, Plan};
+use crate::plan::{Method, Options, Plan};
 use crate::survey::{self, Survey};
 use crate::{Kind, Selection, Sources, Spot};
 
@@ -55,7 +55,7 @@ impl<'a> Overview<'a> {
     }
 
     fn plan(&self, selection: &Selection) -> Result<Plan> {
-        let options = Options { is_on_cpu: false, tables: Some(true), has_wide_atomics: true };
+        let options = Options { method: Method::Pages, has_wide_atomics: true };
         Ok(Plan::new(&self.surveys, self.sources, selection, options)?.0)
     }
 }

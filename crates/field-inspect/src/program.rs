@@ -3,12 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use ash::vk::{ShaderStageFlags, SubgroupFeatureFlags};
 use field_core::{Device, Diagnostic, Error, Recorder, Result};
 use field_spirv::spirv::ExecutionModel;
 use field_spirv::{Module, Specialization};
 
 use crate::layout::ADDRESS_IDS;
-use crate::plan::{Options, Plan};
+use crate::plan::{Method, Options, Plan};
 use crate::recording::Recording;
 use crate::rewrite::{refusal, rewrite};
 use crate::survey::Survey;
@@ -37,8 +38,11 @@ impl InspectedProgram {
             return Err(named(crate::without_lines()));
         }
         let options = Options {
-            is_on_cpu: device.properties().is_cpu(),
-            tables: inspector.tables(),
+            method: inspector.method().unwrap_or(if device.properties().is_cpu() {
+                Method::Pages
+            } else {
+                Method::Mixed
+            }),
             has_wide_atomics: ["shaderInt64", "shaderBufferInt64Atomics"]
                 .iter()
                 .all(|it| device.has_feature(it)),
@@ -51,7 +55,7 @@ impl InspectedProgram {
                 survey.shader.module.clone()
             } else {
                 check_stage(survey.shader.model, device).map_err(named)?;
-                rewrite(survey, (&plan, stage), options, &mut rows).map_err(named)?
+                rewrite(survey, &plan, stage, &mut rows).map_err(named)?
             });
         }
         let has_hooks = stage_plans.iter().any(|stage| !stage.hooks.is_empty());
@@ -103,9 +107,9 @@ fn check_stage(model: Option<ExecutionModel>, device: &Device) -> field_spirv::R
         Some(ExecutionModel::Vertex) => "vertexPipelineStoresAndAtomics",
         Some(ExecutionModel::Fragment) => "fragmentStoresAndAtomics",
         _ => {
-            let (ballots, compute) =
-                (ash::vk::SubgroupFeatureFlags::BALLOT, ash::vk::ShaderStageFlags::COMPUTE);
-            return device.require_subgroups(ballots, compute, "an inspector").map_err(refusal);
+            let (operations, compute) =
+                (SubgroupFeatureFlags::BALLOT | SubgroupFeatureFlags::SHUFFLE, ShaderStageFlags::COMPUTE);
+            return device.require_subgroups(operations, compute, "an inspector").map_err(refusal);
         }
     };
     let lack = || refusal(format_args!("the device's feature {feature} is not enabled"));

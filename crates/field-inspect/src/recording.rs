@@ -87,7 +87,9 @@ impl Recording {
             .buffer("inspected lines")
             .private()
             .uncleared(layout.column(layout.columns))?;
-        let owners = plan.values.iter().flat_map(|it| vec![layout.record(it.record) as u32; it.columns()]);
+        let owners = plan.values.iter().flat_map(|it| {
+            [it.counter, it.record].map(|record| layout.record(record) as u32).repeat(it.columns())
+        });
         memory.write(layout.row(0), bytemuck::cast_slice(rows))?;
         memory.write(layout.owners(), &Vec::from_iter(owners))?;
         let state = State { sources: sources.into(), ..State::default() }.into();

@@ -73,6 +73,8 @@ impl ValueFigures {
             [only] => Some(only.clone()),
             all => Some(format!("({})", all.join(", "))),
         };
+        // A number in StackSL is its own value.
+        let range = range.filter(|_| self.count == 0 || self.column.is_none() || !is_number(&self.name));
         Vec::from_iter([Some(self.name.clone()), range, self.alert()].into_iter().flatten()).join(" ")
     }
 
@@ -95,6 +97,10 @@ impl ValueFigures {
         }
         card
     }
+}
+
+fn is_number(word: &str) -> bool {
+    word.starts_with('[') || word.parse::<f64>().is_ok_and(f64::is_finite)
 }
 
 impl LineFigures {

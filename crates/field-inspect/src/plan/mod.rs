@@ -3,6 +3,7 @@
 //! `stretches` cuts each function into runs of code that are counted as one. This file gives them records.
 
 mod calls;
+mod method;
 mod stretches;
 
 use field_diagnostic::Diagnostic;
@@ -10,22 +11,17 @@ use field_spirv::spirv::ExecutionModel;
 use field_spirv::{Id, Place, Result};
 
 pub(crate) use self::calls::discards;
+pub use self::method::Method;
+pub(crate) use self::method::Timing;
+use self::method::Way;
 use self::stretches::{Cut, Stretch};
 use crate::layout::Layout;
 use crate::survey::Survey;
 use crate::{Inspector, Kind, Selection, Sources, Spot};
 
-/// Up to this many values in a stage get code of their own. More go through a table, which compiles much faster.
-const MOST_UNROLLED: usize = 160;
-/// This many numbers wait in registers until the invocation ends, so that its own loads are not held up.
-const MOST_DEFERRED: u32 = 48;
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
-    /// Such a driver compiles atomics slowly, and may cut loops short.
-    pub(crate) is_on_cpu: bool,
-    /// Whether every stage goes through a table. By default that depends on the device and the size.
-    pub(crate) tables: Option<bool>,
+    pub(crate) method: Method,
     pub(crate) has_wide_atomics: bool,
 }
 
@@ -84,6 +80,8 @@ pub(crate) struct StagePlan {
     /// 1 for a fragment shader, and else 0.
     pub(crate) stage: usize,
     pub(crate) hooks: Vec<Hook>,
+    /// Whether the driver is asked to keep one copy of the table's loop.
+    pub(crate) shares_loop: bool,
     /// The record that counts every invocation, if any line repeats.
     pub(crate) invocations: Option<usize>,
 }
@@ -109,16 +107,6 @@ pub(crate) struct Batch {
     pub(crate) members: Vec<(usize, Value)>,
     pub(crate) timing: Timing,
     pub(crate) is_in_table: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Timing {
-    /// It runs at most once, and is recorded on the spot.
-    AtOnce,
-    /// It runs at most once, and is recorded when the invocation ends.
-    Deferred,
-    /// Its runs are folded together, and recorded when the invocation ends.
-    Folded,
 }
 
 impl Value {
@@ -181,12 +169,13 @@ impl Plan {
         };
         let is_wanted = |index: usize| is_shown[index] || captured.iter().any(|&(its, _)| its == index);
         let cut = Cut::new(survey, &is_wanted, &has_own_flow, selection.can_follow);
-        let shown = is_shown.iter().filter(|&&is_shown| is_shown).count();
-        let has_table = options.tables.unwrap_or(options.is_on_cpu || shown > MOST_UNROLLED);
+        let (ways, shares_loop) = options
+            .method
+            .ways(&cut.stretches, |index| is_shown[index].then(|| survey.assignments[index].lanes));
 
-        let (mut hooks, mut counters, mut deferred) = (Vec::new(), Vec::new(), 0);
-        for stretch in &cut.stretches {
-            let mut hook = self.hook(stretch, survey, &is_shown, has_table, &mut deferred);
+        let (mut hooks, mut counters) = (Vec::new(), Vec::new());
+        for (stretch, way) in cut.stretches.iter().zip(ways) {
+            let mut hook = self.hook(stretch, survey, &is_shown, way);
             for (position, index) in stretch.assignments.iter().enumerate() {
                 let own = captured.iter().filter(|(its, _)| its == index);
                 hook.captured.extend(own.map(|&(_, capture)| (position, capture)));
@@ -200,7 +189,7 @@ impl Plan {
         self.lines.extend(cut.lines.into_iter().map(|(place, stretches)| (place, count(stretches))));
         self.branches.extend(cut.branches.into_iter().map(|(place, pair)| (place, pair.map(count))));
         self.loops.extend(cut.loops.into_iter().map(|(place, pair)| (place, pair.map(count))));
-        Ok(StagePlan { stage, hooks, invocations: cut.whole.and_then(|whole| counters[whole]) })
+        Ok(StagePlan { stage, hooks, shares_loop, invocations: cut.whole.and_then(|whole| counters[whole]) })
     }
 
     /// Returns the assignments that are captured, each with the index of its capture.
@@ -228,15 +217,7 @@ impl Plan {
         Ok(captured)
     }
 
-    /// `deferred` counts the stage's numbers that wait in registers.
-    fn hook(
-        &mut self,
-        stretch: &Stretch,
-        survey: &Survey<'_>,
-        is_shown: &[bool],
-        has_table: bool,
-        deferred: &mut u32,
-    ) -> Hook {
+    fn hook(&mut self, stretch: &Stretch, survey: &Survey<'_>, is_shown: &[bool], way: Way) -> Hook {
         let assignments = Vec::from_iter(stretch.assignments.iter().map(|&index| &survey.assignments[index]));
         let shown = Vec::from_iter((0..assignments.len()).filter(|&at| is_shown[stretch.assignments[at]]));
         let first_like =
@@ -244,16 +225,10 @@ impl Plan {
         let distinct = shown.iter().copied().filter(|&at| first_like(at) == Some(at));
         let (wide, narrow): (Vec<_>, Vec<_>) = distinct.partition(|&at| assignments[at].kind.is_wide());
 
-        let numbers = 1 + narrow.iter().map(|&at| assignments[at].lanes).sum::<u32>();
-        let timing = match () {
-            () if stretch.repeats => Timing::Folded,
-            () if has_table || *deferred + numbers <= MOST_DEFERRED => Timing::Deferred,
-            () => Timing::AtOnce,
-        };
         let has_narrow_batch = !narrow.is_empty() || (stretch.is_counted && wide.is_empty());
-        *deferred += if has_narrow_batch && timing == Timing::Deferred { numbers } else { 0 };
         let wide_batch = (!wide.is_empty()).then_some((wide, Timing::Folded, false));
-        let wanted = has_narrow_batch.then_some((narrow, timing, has_table)).into_iter().chain(wide_batch);
+        let wanted =
+            has_narrow_batch.then_some((narrow, way.timing, way.is_in_table)).into_iter().chain(wide_batch);
 
         let (mut batches, mut values) = (Vec::new(), vec![0; assignments.len()]);
         for (positions, timing, is_in_table) in wanted {

@@ -6,11 +6,16 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use field_spirv::{Id, Place};
 
 use super::Count;
-use super::calls::Calls;
+use super::calls::{Calls, Heat};
+
+use crate::layout::MOST_PASSED;
 use crate::survey::{Flow, Survey};
 
-/// A stretch holds its values in registers until its end, so it ends once it has this many numbers.
+/// A stretch holds its values in registers until its end, so it ends once it has this many numbers. In a long shader,
+/// it matters more that there are few of them.
 const MOST_NUMBERS: u32 = 44;
+const MOST_NUMBERS_IF_LONG: u32 = 128;
+const LONG: usize = 256;
 
 #[derive(Debug, Default)]
 pub(super) struct Stretch {
@@ -19,7 +24,7 @@ pub(super) struct Stretch {
     /// With one, it stands for one way out of a branch, and has no code.
     pub(super) condition: Option<Id>,
     pub(super) assignments: Vec<usize>,
-    pub(super) repeats: bool,
+    pub(super) heat: Heat,
     pub(super) is_counted: bool,
 }
 
@@ -47,6 +52,13 @@ struct Cutter<'a> {
     headers: HashMap<usize, usize>,
 }
 
+impl Stretch {
+    /// Whether one invocation can run it more than once.
+    pub(super) fn repeats(&self) -> bool {
+        self.heat.depth > 0 || self.heat.copies > 1
+    }
+}
+
 impl Cut {
     /// `keeps_order` ends a stretch before each call that has values of its own.
     pub(super) fn new(
@@ -71,13 +83,13 @@ impl Cut {
             let (ends, stretch_of, headers) =
                 (vec![None; flow.blocks.len()], BTreeMap::new(), HashMap::new());
             let mut cutter = Cutter { survey, flow, cut: &mut cut, ends, stretch_of, headers };
-            cutter.cut_blocks(&wanted, &calls, calls.repeated.contains(&function.id), keeps_order);
+            cutter.cut_blocks(function.id, &wanted, &calls, keeps_order);
             cutter.count_lines(is_selected);
             cutter.count_branches(is_selected, &mut of_expressions);
             cutter.count_loops(is_selected);
         }
         cut.branches.append(&mut of_expressions);
-        let has_folded_values = cut.stretches.iter().any(|it| it.repeats && !it.assignments.is_empty());
+        let has_folded_values = cut.stretches.iter().any(|it| it.repeats() && !it.assignments.is_empty());
         cut.whole = start.filter(|_| has_folded_values);
         cut.whole.into_iter().for_each(|whole| cut.stretches[whole].is_counted = true);
         cut
@@ -87,34 +99,37 @@ impl Cut {
 impl Cutter<'_> {
     fn cut_blocks(
         &mut self,
+        function: Id,
         wanted: &HashMap<usize, Vec<usize>>,
         calls: &Calls,
-        repeats: bool,
         keeps_order: bool,
     ) {
         let (flow, code) = (self.flow, &self.survey.shader.module.instructions);
+        let most_numbers = if wanted.len() > LONG { MOST_NUMBERS_IF_LONG } else { MOST_NUMBERS };
         let reachable = || (0..flow.blocks.len()).filter(|&block| flow.blocks[block].is_reachable);
         let sequels: HashSet<_> = reachable().filter_map(|block| flow.sequel(block)).collect();
         for leader in reachable().filter(|block| !sequels.contains(block)) {
-            let repeats = repeats || flow.blocks[leader].is_in_loop;
-            let (mut open, mut numbers) = (self.open(repeats), 0);
+            let heat = calls.heat_of(function).within(flow.blocks[leader].depth);
+            let (mut open, mut numbers) = (self.open(heat), 0);
             self.headers.extend((!flow.blocks[leader].loop_blocks.is_empty()).then_some((open, leader)));
             for index in std::iter::successors(Some(leader), |&block| flow.sequel(block)) {
                 let (block, first) = (&flow.blocks[index], open);
-                for at in block.body.start..=block.end {
+                for (at, instruction) in code.iter().enumerate().take(block.end + 1).skip(block.body.start) {
                     let own = wanted.get(&at).map_or(&[][..], Vec::as_slice);
                     let is_within_body = at < block.body.end;
-                    if keeps_order && calls.assigns_within(&code[at]) {
+                    if keeps_order && calls.assigns_within(instruction) {
                         self.cut.stretches[open].before = at;
-                        (open, numbers) = (self.open(repeats), 0);
+                        (open, numbers) = (self.open(heat), 0);
                     }
                     self.stretch_of.insert(at, open);
                     self.cut.stretches[open].assignments.extend(own);
                     numbers += own.iter().map(|&index| self.survey.assignments[index].lanes).sum::<u32>();
-                    let may_end = calls.may_end_at(&code[at]);
-                    if is_within_body && (may_end || numbers >= MOST_NUMBERS) {
+                    let is_full =
+                        numbers >= most_numbers || self.cut.stretches[open].assignments.len() >= MOST_PASSED;
+                    let may_end = calls.may_end_at(instruction);
+                    if is_within_body && (may_end || is_full) {
                         self.cut.stretches[open].before = at + usize::from(!may_end);
-                        (open, numbers) = (self.open(repeats), 0);
+                        (open, numbers) = (self.open(heat), 0);
                     }
                 }
                 self.cut.stretches[open].before = block.body.end;
@@ -123,8 +138,8 @@ impl Cutter<'_> {
         }
     }
 
-    fn open(&mut self, repeats: bool) -> usize {
-        self.cut.stretches.push(Stretch { repeats, ..Stretch::default() });
+    fn open(&mut self, heat: Heat) -> usize {
+        self.cut.stretches.push(Stretch { heat, ..Stretch::default() });
         self.cut.stretches.len() - 1
     }
 
@@ -170,7 +185,7 @@ impl Cutter<'_> {
             let target =
                 block.successors.first().filter(|&&yes| self.flow.blocks[yes].predecessors == [index]);
             let taken = target.and_then(|&yes| self.ends[yes]).map(|[first, _]| first).unwrap_or_else(|| {
-                let way = self.open(self.cut.stretches[last].repeats);
+                let way = self.open(self.cut.stretches[last].heat);
                 (self.cut.stretches[way].before, self.cut.stretches[way].condition) =
                     (block.body.end, block.condition);
                 way

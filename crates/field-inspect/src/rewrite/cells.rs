@@ -1,14 +1,10 @@
-//! Where an invocation holds its figures: in variables of their own, which become registers, or in the two arrays of
-//! `_table.glsl`.
-
-use std::cell::Cell as Shared;
+//! The variables in which an invocation holds its figures until it ends. Drivers make registers of them.
 
 use field_spirv::code::Code;
 use field_spirv::spirv::StorageClass;
-use field_spirv::{Id, Module, Op, Result, Specialization};
+use field_spirv::{Id, Op};
 
 use crate::Kind;
-use crate::layout::{KEPT_WORDS_ID, TALLY_WORDS_ID};
 use crate::plan::{Batch, Timing, Value};
 
 /// One number of an invocation's own.
@@ -16,17 +12,12 @@ use crate::plan::{Batch, Timing, Value};
 pub(super) struct Cell {
     variable: Id,
     ty: Id,
-    /// If the variable is an array, the element.
-    pub(super) index: Option<u32>,
-    /// An array starts at zero, so it holds a minimum with its bits inverted.
-    is_inverted: bool,
 }
 
 /// The cells of a batch.
 pub(super) struct Held {
     pub(super) runs: Cell,
-    /// The highest draw of its runs, if it is folded and has values.
-    pub(super) best_draw: Option<Cell>,
+
     pub(super) values: Vec<HeldValue>,
 }
 
@@ -38,25 +29,11 @@ pub(super) struct HeldValue {
 
 /// What a folded value has been so far.
 pub(super) struct Tallies {
-    pub(super) nans: Cell,
-    pub(super) infs: Cell,
+    /// The NaNs and the Infs. Outside a table they are counted in memory as they come, which saves registers.
+    pub(super) flaws: Option<[Cell; 2]>,
     /// The keys of each component.
     pub(super) lowest: Vec<Cell>,
     pub(super) highest: Vec<Cell>,
-}
-
-/// One of the table's arrays, and how much of it is used.
-pub(super) struct Array {
-    variable: Id,
-    len: Shared<u32>,
-}
-
-pub(super) struct Cells {
-    pub(super) tallies: Array,
-    pub(super) kept: Array,
-    /// Whether the cells of a table are variables, which are copied into the arrays a page at a time.
-    pub(super) is_paged: bool,
-    has_picks: Shared<bool>,
 }
 
 /// The unsigned type that holds one component of this kind.
@@ -73,23 +50,17 @@ pub(super) fn key_constant(code: &Code, kind: Kind, bits: u64) -> Id {
 }
 
 impl Cell {
-    fn pointer(self, code: &Code) -> Id {
-        let element = code.pointer(StorageClass::Private, self.ty);
-        self.index.map_or(self.variable, |index| {
-            code.op(Op::AccessChain, element, &[self.variable, code.uint(index)])
-        })
-    }
-
-    fn flipped(self, code: &Code, value: Id) -> Id {
-        if self.is_inverted { code.op(Op::Not, self.ty, &[value]) } else { value }
+    fn new(code: &Code, kind: Kind, start: u64) -> Self {
+        let ty = key_type(code, kind);
+        Self { variable: code.global(StorageClass::Private, ty, &[key_constant(code, kind, start)]), ty }
     }
 
     pub(super) fn load(self, code: &Code) -> Id {
-        self.flipped(code, code.op(Op::Load, self.ty, &[self.pointer(code)]))
+        code.op(Op::Load, self.ty, &[self.variable])
     }
 
     pub(super) fn store(self, code: &Code, value: Id) {
-        code.act(Op::Store, &[self.pointer(code), self.flipped(code, value)]);
+        code.act(Op::Store, &[self.variable, value]);
     }
 
     pub(super) fn update(self, code: &Code, change: impl FnOnce(Id) -> Id) {
@@ -97,87 +68,27 @@ impl Cell {
     }
 }
 
-impl Array {
-    fn named(module: &Module, name: &str) -> Self {
-        Self { variable: spliced_variable(module, name), len: 0.into() }
-    }
-
-    pub(super) fn at(&self, code: &Code, index: u32) -> Cell {
-        self.len.set(self.len.get().max(index + 1));
-        Cell { variable: self.variable, ty: code.uints(1), index: Some(index), is_inverted: false }
-    }
-
-    fn next(&self, code: &Code, is_inverted: bool) -> Cell {
-        Cell { is_inverted, ..self.at(code, self.len.get()) }
-    }
-}
-
-/// A global variable of the helpers, which come after the shader's own. It is 0 if they have not needed it.
-pub(super) fn spliced_variable(module: &Module, name: &str) -> Id {
-    let globals = module.all(Op::Variable).filter(|it| it.get(2) == Some(&(StorageClass::Private as u32)));
-    globals.map(|it| it[1]).filter(|&id| module.name(id).as_deref() == Some(name)).last().unwrap_or(0)
-}
-
-impl Cells {
-    pub(super) fn new(module: &Module, is_paged: bool) -> Self {
-        let [tallies, kept] =
-            ["fieldInspectTallies", "fieldInspectKept"].map(|name| Array::named(module, name));
-        Self { tallies, kept, is_paged, has_picks: false.into() }
-    }
-
+impl Held {
+    /// Whether it has values of which one run is picked.
     pub(super) fn has_picks(&self) -> bool {
-        self.has_picks.get()
+        self.values.iter().any(|value| value.tallies.is_some())
     }
 
-    pub(super) fn hold(&self, code: &Code, batch: &Batch) -> Held {
-        let is_in_arrays = batch.is_in_table && !self.is_paged;
-        let variable = |kind: Kind, start: u64| {
-            let ty = key_type(code, kind);
-            let variable = code.global(StorageClass::Private, ty, &[key_constant(code, kind, start)]);
-            Cell { variable, ty, index: None, is_inverted: false }
-        };
-        let word_in =
-            |array: &Array| if is_in_arrays { array.next(code, false) } else { variable(Kind::Uint, 0) };
-        let extremes = |value: &Value, is_lowest: bool| {
-            let cell = |_| match is_in_arrays {
-                true => self.tallies.next(code, is_lowest),
-                false => variable(value.kind, if is_lowest { value.kind.all_bits() } else { 0 }),
+    pub(super) fn new(code: &Code, batch: &Batch) -> Self {
+        let is_folded = batch.timing == Timing::Folded;
+        let word = || Cell::new(code, Kind::Uint, 0);
+        let held = |(_, value): &(usize, Value)| {
+            let keys = |start| (0..value.lanes).map(|_| Cell::new(code, value.kind, start)).collect();
+            let tallies = || Tallies {
+                flaws: batch.is_in_table.then(|| [word(), word()]),
+                lowest: keys(value.kind.all_bits()),
+                highest: keys(0),
             };
-            (0..value.lanes).map(cell).collect()
+            HeldValue {
+                words: (0..value.words()).map(|_| word()).collect(),
+                tallies: is_folded.then(tallies),
+            }
         };
-        let is_folded = batch.timing == Timing::Folded && !batch.members.is_empty();
-        self.has_picks.set(self.has_picks() || is_folded);
-        // The order of the tallies is the one that a row of the table expects.
-        let held = |(_, value): &(usize, Value)| HeldValue {
-            words: (0..value.words()).map(|_| word_in(&self.kept)).collect(),
-            tallies: is_folded.then(|| Tallies {
-                nans: word_in(&self.tallies),
-                infs: word_in(&self.tallies),
-                lowest: extremes(value, true),
-                highest: extremes(value, false),
-            }),
-        };
-        Held {
-            runs: word_in(&self.tallies),
-            best_draw: is_folded.then(|| word_in(&self.tallies)),
-            values: batch.members.iter().map(held).collect(),
-        }
-    }
-
-    /// Gives the arrays their lengths, and has the tallies start at zero.
-    pub(super) fn size_arrays(&self, module: &mut Module) -> Result<()> {
-        let is_tallies =
-            |it: &field_spirv::Instruction| it.is(Op::Variable) && it.operands[1] == self.tallies.variable;
-        let Some(at) = module.instructions.iter().position(is_tallies) else { return Ok(()) };
-        let mut variable = module.instructions.remove(at);
-        let array =
-            module.all(Op::TypePointer).find(|it| it[0] == variable.operands[0]).map_or(0, |it| it[2]);
-        variable.operands.push(module.declare_value(Op::ConstantNull, array, &[]));
-        module.declare_all([variable]);
-
-        let mut lengths = Specialization::default();
-        lengths.set(TALLY_WORDS_ID, self.tallies.len.get().max(1));
-        lengths.set(KEPT_WORDS_ID, self.kept.len.get().max(1));
-        lengths.apply(module)
+        Self { runs: word(), values: batch.members.iter().map(held).collect() }
     }
 }

@@ -1,52 +1,43 @@
-//! Folds one run of a repeated stretch into the invocation's cells. No memory is touched, so a loop stays quick.
+//! Folds one run of a repeated stretch into the invocation's cells. A finite one touches no memory, so a loop stays quick.
 
 use field_spirv::{Id, Op};
 
 use super::Writer;
 use super::cells::{Held, Tallies, key_constant, key_type};
 use super::numbers::exponent_mask;
-use crate::Kind;
-use crate::plan::Batch;
+use crate::layout::{INFS, NANS};
+use crate::plan::{Batch, Value};
 
 impl Writer<'_> {
     /// `members` has the words of each of the batch's values.
     pub(super) fn fold(&self, batch: &Batch, held: &Held, members: &[Vec<Id>]) {
         let code = &self.code;
         let count_run = || held.runs.update(code, |runs| code.word(Op::IAdd, &[runs, code.uint(1)]));
-        let Some(best_draw) = held.best_draw else { return count_run() };
+        if !held.has_picks() {
+            return count_run();
+        }
         self.if_recording(|| {
             count_run();
-            let (draw, best) = (self.call("Draw", &[]), best_draw.load(code));
-            let is_picked = code.test(Op::UGreaterThanEqual, &[draw, best]);
-            let cells = held.values.iter().flat_map(|value| &value.words);
-            for (cell, word) in cells.zip(members.concat()).chain([(&best_draw, draw)]) {
+            let is_picked = self.call("IsPicked", &[held.runs.load(code)]);
+            for (cell, word) in held.values.iter().flat_map(|value| &value.words).zip(members.concat()) {
                 cell.update(code, |old| code.word(Op::Select, &[is_picked, word, old]));
             }
 
-            let values = || batch.members.iter().map(|(_, value)| value.kind).zip(members).zip(&held.values);
+            let values = || batch.members.iter().map(|(_, value)| value).zip(members).zip(&held.values);
             let tally_all = |may_be_flawed: bool| {
-                for ((kind, words), held) in values() {
-                    held.tallies.iter().for_each(|tallies| self.tally(kind, words, tallies, may_be_flawed));
+                for ((value, words), held) in values() {
+                    held.tallies.iter().for_each(|tallies| self.tally(value, words, tallies, may_be_flawed));
                 }
             };
-            let floats =
-                values().filter(|((kind, _), _)| *kind == Kind::Float).flat_map(|((_, words), _)| words);
-            let floats = Vec::from_iter(floats.copied());
-            if batch.is_in_table || floats.is_empty() {
-                return tally_all(true);
+            match (!batch.is_in_table).then(|| self.may_be_flawed(batch, members)).flatten() {
+                Some(may_be_flawed) => code.either(may_be_flawed, || tally_all(true), || tally_all(false)),
+                None => tally_all(true),
             }
-            let float = code.floats(1);
-            let add_size = |sum, &word| self.call("AddSize", &[sum, code.op(Op::Bitcast, float, &[word])]);
-            let sum = code.word(Op::Bitcast, &[floats.iter().fold(code.null(float), add_size)]);
-            code.either(
-                code.not(self.is_finite(Kind::Float, &[sum])),
-                || tally_all(true),
-                || tally_all(false),
-            );
         });
     }
 
-    fn tally(&self, kind: Kind, words: &[Id], tallies: &Tallies, may_be_flawed: bool) {
+    fn tally(&self, value: &Value, words: &[Id], tallies: &Tallies, may_be_flawed: bool) {
+        let kind = value.kind;
         let (code, ty) = (&self.code, key_type(&self.code, kind));
         let constant = |bits: u64| key_constant(code, kind, bits);
         let select = |condition, yes, no| code.op(Op::Select, ty, &[condition, yes, no]);
@@ -62,10 +53,19 @@ impl Writer<'_> {
             let size =
                 sizes.reduce(|a, b| select(code.test(Op::ULessThan, &[a, b]), b, a)).unwrap_or_default();
             let infinite = constant(u64::from(exponent_mask(kind)) << (32 * (kind.words() - 1)));
-            for (count, test) in [(tallies.nans, Op::UGreaterThan), (tallies.infs, Op::IEqual)] {
+            for (index, (flaw, test)) in
+                [(NANS, Op::UGreaterThan), (INFS, Op::IEqual)].into_iter().enumerate()
+            {
                 let one_or_none =
                     code.word(Op::Select, &[code.test(test, &[size, infinite]), code.uint(1), code.uint(0)]);
-                count.update(code, |count| code.word(Op::IAdd, &[count, one_or_none]));
+                match tallies.flaws {
+                    Some(counts) => {
+                        counts[index].update(code, |count| code.word(Op::IAdd, &[count, one_or_none]))
+                    }
+                    None => {
+                        _ = self.call("CountFlaws", &[self.record_of(value), self.uint(flaw), one_or_none])
+                    }
+                }
             }
             code.test(Op::ULessThan, &[size, infinite])
         });

@@ -16,10 +16,10 @@ use field_spirv::code::{Code, Taken};
 use field_spirv::spirv::ExecutionModel;
 use field_spirv::{Diagnostic, EmbeddedHelpers, Id, Instruction, Module, Op, Result, string_words};
 
-use self::cells::{Cells, Held};
-use self::table::Pager;
+use self::cells::Held;
+use self::table::TableIds;
 use crate::layout::{Layout, Row};
-use crate::plan::{Batch, Hook, Options, Plan, StagePlan, Timing, discards};
+use crate::plan::{Batch, Hook, Plan, StagePlan, Timing, discards};
 use crate::survey::Survey;
 
 static COMPUTE: EmbeddedHelpers = EmbeddedHelpers::new(include_bytes!("../../generated/helpers.comp.spv"));
@@ -30,20 +30,22 @@ static WIDE: EmbeddedHelpers = EmbeddedHelpers::new(include_bytes!("../../genera
 /// A guard trusts the functions whose names start as that of the address does.
 const PREFIX: &str = "fieldInspect";
 const ALWAYS: [&str; 3] = ["Begin", "IsRecording", "Stop"];
-const FOR_FOLDING: [&str; 3] = ["BeginLuck", "Draw", "AddSize"];
-const FOR_RECORDING: [&str; 10] = [
-    "Keys",
-    "IsBeyond",
-    "TakeOutlier",
+const FOR_FOLDING: [&str; 3] = ["BeginLuck", "IsPicked", "AddSize"];
+const FOR_RECORDING: [&str; 11] = [
+    "AddSize",
+    "Arrive",
+    "Known",
+    "Take",
     "CountFlaws",
     "Widen",
     "OwnShard",
-    "Visit",
-    "HasRoom",
-    "Reserve",
+    "DrawLevel",
+    "ReserveClean",
+    "ReserveFlawed",
     "Keep",
 ];
-const FOR_TABLES: [&str; 2] = ["RecordTable", "CheckLoops"];
+const FOR_PASSING: [&str; 1] = ["RecordPassed"];
+const FOR_PAGES: [&str; 2] = ["RecordPages", "CheckLoops"];
 const FOR_CAPTURES: [&str; 2] = ["BeginCaptures", "Capture"];
 const FOR_TRAILS: [&str; 3] = ["BeginTrail", "Follow", "EndTrail"];
 
@@ -52,7 +54,9 @@ struct Writer<'a> {
     plan: &'a Plan,
     layout: Layout,
     stage: &'a StagePlan,
-    cells: Cells,
+    table: TableIds,
+    /// The program's table, which the stage adds to.
+    rows: RefCell<&'a mut Vec<Row>>,
     /// The batches that wait for the invocation's end.
     waiting: RefCell<Vec<(&'a Batch, Held)>>,
 }
@@ -60,25 +64,16 @@ struct Writer<'a> {
 /// A value that a hook is given, with its type.
 type Argument = (Id, Id);
 
-/// `rows` is the program's table, which the stage adds to.
 pub(crate) fn rewrite(
     survey: &Survey<'_>,
-    (plan, stage): (&Plan, &StagePlan),
-    options: Options,
+    plan: &Plan,
+    stage: &StagePlan,
     rows: &mut Vec<Row>,
 ) -> Result<Module> {
-    let shader = &survey.shader;
-    let module = with_helpers(survey, stage)?;
-    let cells = Cells::new(&module, options.is_on_cpu);
-    let pager = Pager::find(&module);
-    let writer = Writer {
-        code: Code::new(module),
-        plan,
-        layout: plan.layout,
-        stage,
-        cells,
-        waiting: RefCell::default(),
-    };
+    let (shader, mut module) = (&survey.shader, with_helpers(survey, stage)?);
+    let (table, rows, waiting) =
+        (TableIds::find(&mut module, stage.shares_loop), rows.into(), RefCell::default());
+    let writer = Writer { code: Code::new(module), plan, layout: plan.layout, stage, table, rows, waiting };
     let code = &writer.code;
 
     let (finish, mut hooks) = (writer.new_function("finish"), BTreeMap::<usize, Vec<_>>::new());
@@ -106,9 +101,9 @@ pub(crate) fn rewrite(
             None
         });
     }
-    let table = writer.add_table(rows, pager);
+    let pages = writer.write_pages();
     code.function(finish, code.void(), || {
-        writer.finish(table, options);
+        writer.finish(pages);
         None
     });
     let first_line = shader.module.function(shader.entry).and_then(|entry| {
@@ -117,9 +112,9 @@ pub(crate) fn rewrite(
     let entry = writer.new_entry(shader.entry, first_line, finish);
 
     let mut module = writer.code.finish(&Vec::from_iter(
-        shader.functions.iter().map(|function| function.id).chain(pager.map(|it| it.function)),
+        shader.functions.iter().map(|function| function.id).chain([writer.table.load_page]),
     ))?;
-    writer.cells.size_arrays(&mut module)?;
+
     for instruction in &mut module.instructions {
         match (instruction.op(), &mut instruction.operands[..]) {
             (Some(Op::EntryPoint), [_, function, ..])
@@ -142,16 +137,17 @@ fn with_helpers(survey: &Survey<'_>, stage: &StagePlan) -> Result<Module> {
         _ => return Err(refusal("it is not a compute, vertex or fragment shader")),
     };
     let batches = || stage.hooks.iter().flat_map(|hook| &hook.batches);
-    let wanted: [(&[&str], bool); 6] = [
+    let wanted: [(&[&str], bool); 7] = [
         (&ALWAYS, true),
         (&FOR_FOLDING, batches().any(|batch| batch.timing == Timing::Folded)),
         (&FOR_RECORDING, batches().any(|batch| !batch.is_in_table)),
-        (&FOR_TABLES, batches().any(|batch| batch.is_in_table)),
+        (&FOR_PASSING, batches().any(|batch| batch.is_in_table && batch.timing == Timing::AtOnce)),
+        (&FOR_PAGES, batches().any(|batch| batch.is_in_table && batch.timing != Timing::AtOnce)),
         (&FOR_CAPTURES, stage.hooks.iter().any(|hook| !hook.captured.is_empty())),
         (&FOR_TRAILS, stage.hooks.iter().any(|hook| !hook.followed.is_empty())),
     ];
     let names = wanted.into_iter().filter(|(_, is_wanted)| *is_wanted).flat_map(|(names, _)| names);
-    let names = Vec::from_iter(names.map(|name| format!("{PREFIX}{name}")));
+    let names = Vec::from_iter(names.copied().map(helper));
     module.splice(own.fit_for(&module)?, &Vec::from_iter(names.iter().map(String::as_str)))?;
     if batches().flat_map(|batch| &batch.members).any(|(_, value)| value.kind.is_wide()) {
         module.splice(WIDE.fit_for(&module)?, &["fieldInspectWidenWide"])?;
@@ -159,13 +155,17 @@ fn with_helpers(survey: &Survey<'_>, stage: &StagePlan) -> Result<Module> {
     Ok(module)
 }
 
+fn helper(name: &str) -> String {
+    format!("{PREFIX}{name}")
+}
+
 pub(crate) fn refusal(why: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format_args!("it cannot be inspected, because {why}"))
 }
 
 impl<'a> Writer<'a> {
-    fn call(&self, helper: &str, arguments: &[Id]) -> Id {
-        self.code.call(&format!("{PREFIX}{helper}"), arguments)
+    fn call(&self, name: &str, arguments: &[Id]) -> Id {
+        self.code.call(&helper(name), arguments)
     }
 
     /// A word's place in the program's memory, or a small number.
@@ -193,7 +193,11 @@ impl<'a> Writer<'a> {
         code.function(entry, code.void(), || {
             line.into_iter().for_each(|line| code.copy(line));
             self.call("Begin", &[]);
-            if let Some(record) = self.stage.invocations.filter(|_| self.cells.has_picks()) {
+            if let Some(record) = self
+                .stage
+                .invocations
+                .filter(|_| self.waiting.borrow().iter().any(|(_, held)| held.has_picks()))
+            {
                 self.if_recording(|| _ = self.call("BeginLuck", &[self.uint(self.layout.record(record))]));
             }
             if self.stage.hooks.iter().any(|hook| !hook.captured.is_empty()) {
@@ -223,10 +227,11 @@ impl<'a> Writer<'a> {
                     let members =
                         Vec::from_iter(batch.members.iter().map(|&(position, _)| words_of(position)));
                     if batch.timing == Timing::AtOnce {
-                        self.if_recording(|| self.record_once(batch, &members));
+                        let record = if batch.is_in_table { Self::pass_to_table } else { Self::record_once };
+                        self.if_recording(|| record(self, batch, &members));
                         continue;
                     }
-                    let held = self.cells.hold(code, batch);
+                    let held = Held::new(code, batch);
                     if batch.timing == Timing::Folded {
                         self.fold(batch, &held, &members);
                     } else {
@@ -253,8 +258,8 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// `table` has the arguments with which the table is recorded.
-    fn finish(&self, table: Option<[Id; 3]>, options: Options) {
+    /// `pages` has the arguments with which those are recorded.
+    fn finish(&self, pages: Option<[Id; 3]>) {
         let code = &self.code;
         self.if_recording(|| {
             for (batch, held) in self.waiting.borrow().iter().filter(|(batch, _)| !batch.is_in_table) {
@@ -262,11 +267,9 @@ impl<'a> Writer<'a> {
                 let has_run = code.test(Op::INotEqual, &[runs, code.uint(0)]);
                 code.when(Some(has_run), Taken::Mostly, || self.record_held(batch, held, runs));
             }
-            if let Some(table) = table {
-                self.call("RecordTable", &table);
-                if options.is_on_cpu {
-                    self.call("CheckLoops", &[]);
-                }
+            if let Some(pages) = pages {
+                self.call("RecordPages", &pages);
+                self.call("CheckLoops", &[]);
             }
         });
         if self.follows() {

@@ -4,6 +4,7 @@ use field_spirv::{Id, Op};
 
 use super::{Argument, Writer};
 use crate::Kind;
+use crate::plan::Batch;
 
 /// The exponent of a NaN or an Inf, within the top word of a float and of a double.
 const EXPONENTS: [u32; 2] = [0x7f80_0000, 0x7ff0_0000];
@@ -47,6 +48,21 @@ impl Writer<'_> {
     pub(super) fn padded(&self, words: &[Id]) -> Id {
         let last = words.last().copied().unwrap_or_else(|| self.code.uint(0));
         self.code.words(&[0, 1, 2, 3].map(|lane| words.get(lane).copied().unwrap_or(last)))
+    }
+
+    /// A quick test of a batch's 32-bit floats, if it has any. It holds for a NaN or an Inf, and for some huge numbers.
+    pub(super) fn may_be_flawed(&self, batch: &Batch, members: &[Vec<Id>]) -> Option<Id> {
+        let (code, float) = (&self.code, self.code.floats(1));
+        let floats = batch.members.iter().zip(members).filter(|((_, value), _)| value.kind == Kind::Float);
+        let add_size =
+            |sum: Option<Id>, &word: &Id| {
+                Some(self.call(
+                    "AddSize",
+                    &[sum.unwrap_or(code.null(float)), code.op(Op::Bitcast, float, &[word])],
+                ))
+            };
+        let sum = floats.flat_map(|(_, words)| words).fold(None, add_size)?;
+        Some(code.not(self.is_finite(Kind::Float, &[code.word(Op::Bitcast, &[sum])])))
     }
 
     /// Whether no component is a NaN or an Inf.

@@ -1,98 +1,94 @@
-//! Adds a batch to the device's memory, with code of its own. The loads and the atomics of all its values are written
-//! side by side, so that they wait for memory together. `_table.glsl` does the same for one value at a time.
+//! Adds a batch to the device's memory, with code of its own. `_table.glsl` does the same for one value at a time.
 
 use field_spirv::code::Taken;
 use field_spirv::{Id, Op};
 
 use super::Writer;
 use super::cells::{Cell, Held, Tallies};
-use crate::layout::{COLUMN_WORDS, INFS, NANS, NONE};
+use crate::layout::{COLUMN_WORDS, HIGHEST, LOWEST, NONE};
 use crate::plan::{Batch, Value};
 
 impl Writer<'_> {
-    fn record_of(&self, value: &Value) -> Id {
+    pub(super) fn record_of(&self, value: &Value) -> Id {
         self.uint(self.layout.record(value.record))
+    }
+
+    fn known_extremes(&self, value: &Value) -> [Id; 2] {
+        [LOWEST, HIGHEST].map(|which| self.call("Known", &[self.record_of(value), self.uint(which)]))
     }
 
     /// `members` has the words of each of the batch's values, from its only run.
     pub(super) fn record_once(&self, batch: &Batch, members: &[Vec<Id>]) {
         let code = &self.code;
-        let mut tested = Vec::new();
-        for ((_, value), words) in batch.members.iter().zip(members) {
-            let (record, bits) = (self.record_of(value), self.padded(words));
-            let (type_code, lanes) = (code.uint(value.kind.type_code()), code.uint(value.lanes));
-            let keys = self.call("Keys", &[type_code, bits]);
-            tested.push((
-                self.call("IsBeyond", &[record, lanes, keys, keys]),
-                [record, type_code, lanes, bits],
-            ));
-        }
-        let are_finite = tested.into_iter().map(|(is_beyond, outlier)| {
-            let take = || self.call("TakeOutlier", &outlier);
-            code.choose(is_beyond, Taken::Seldom, code.bools(1), self.boolean(true), take)
+        self.count_and_offer(batch, code.uint(1), members, || {
+            // Loading all the extremes first would wait less, but takes too many registers.
+            for ((_, value), words) in batch.members.iter().zip(members) {
+                let ([lowest, highest], type_code) =
+                    (self.known_extremes(value), code.uint(value.kind.type_code()));
+                let (lanes, bits) = (code.uint(value.lanes), self.padded(words));
+                self.call("Take", &[self.record_of(value), type_code, lanes, bits, lowest, highest]);
+            }
         });
-        self.count_and_offer(batch, code.uint(1), members, &Vec::from_iter(are_finite));
     }
 
     pub(super) fn record_held(&self, batch: &Batch, held: &Held, runs: Id) {
         let members = Vec::from_iter(held.values.iter().map(|value| self.load_all(&value.words)));
-        if held.best_draw.is_none() && !members.is_empty() {
+        if !held.has_picks() && !members.is_empty() {
             return self.record_once(batch, &members);
         }
-        let mut are_finite = Vec::new();
-        for (((_, value), held), words) in batch.members.iter().zip(&held.values).zip(&members) {
-            held.tallies.iter().for_each(|tallies| self.record_tallies(value, tallies, runs));
-            are_finite.push(self.is_finite(value.kind, words));
-        }
-        self.count_and_offer(batch, runs, &members, &are_finite);
+        self.count_and_offer(batch, runs, &members, || {
+            for ((_, value), held) in batch.members.iter().zip(&held.values) {
+                held.tallies.iter().for_each(|tallies| self.record_extremes(value, tallies));
+            }
+        });
     }
 
     pub(super) fn load_all(&self, cells: &[Cell]) -> Vec<Id> {
         cells.iter().map(|cell| cell.load(&self.code)).collect()
     }
 
-    fn record_tallies(&self, value: &Value, tallies: &Tallies, runs: Id) {
-        let (code, record) = (&self.code, self.record_of(value));
-        let has_finite_run = value.kind.is_real().then(|| {
-            let flaws = [(NANS, tallies.nans), (INFS, tallies.infs)].map(|(flaw, count)| {
-                let count = count.load(code);
-                self.call("CountFlaws", &[record, self.uint(flaw), count]);
-                count
-            });
-            code.test(Op::ULessThan, &[code.word(Op::IAdd, &flaws), runs])
-        });
-        code.when(has_finite_run, Taken::Mostly, || {
-            let (lowest, highest) = (self.load_all(&tallies.lowest), self.load_all(&tallies.highest));
-            if !value.kind.is_wide() {
-                let extremes = [record, code.uint(value.lanes), self.padded(&lowest), self.padded(&highest)];
-                let is_beyond = self.call("IsBeyond", &extremes);
-                return code.when(Some(is_beyond), Taken::Seldom, || _ = self.call("Widen", &extremes));
-            }
-            for (lane, (low, high)) in lowest.into_iter().zip(highest).enumerate() {
+    /// Those of a value that has never been finite are still beyond each other, and widen nothing.
+    fn record_extremes(&self, value: &Value, tallies: &Tallies) {
+        let (record, low, high) =
+            (self.record_of(value), self.load_all(&tallies.lowest), self.load_all(&tallies.highest));
+        if value.kind.is_wide() {
+            for (lane, (low, high)) in low.into_iter().zip(high).enumerate() {
                 self.call("WidenWide", &[record, self.call("OwnShard", &[]), self.uint(lane), low, high]);
             }
-        });
+        } else {
+            let ([lowest, highest], lanes) = (self.known_extremes(value), self.code.uint(value.lanes));
+            self.call("Widen", &[record, lanes, self.padded(&low), self.padded(&high), lowest, highest]);
+        }
     }
 
-    /// Counts the runs, and offers the finite values to their samples.
-    fn count_and_offer(&self, batch: &Batch, runs: Id, members: &[Vec<Id>], are_finite: &[Id]) {
-        let code = &self.code;
-        let is_clean =
-            are_finite.iter().fold(self.boolean(true), |all, &is_finite| code.both(Some(all), is_finite));
-        let level = self.call("Visit", &[self.uint(self.layout.record(batch.counter)), runs, is_clean]);
+    /// Counts the runs, and offers the finite values to their samples. `meanwhile` runs during the wait for the count.
+    fn count_and_offer(&self, batch: &Batch, runs: Id, members: &[Vec<Id>], meanwhile: impl FnOnce()) {
+        let (code, counter) = (&self.code, self.uint(self.layout.record(batch.counter)));
+        let values = || batch.members.iter().map(|(_, value)| value).zip(members);
+        let wide_flaws = values()
+            .filter(|(it, _)| it.kind.is_wide())
+            .map(|(it, words)| code.not(self.is_finite(it.kind, words)));
+        let may_be_flawed = code.any(self.may_be_flawed(batch, members).into_iter().chain(wide_flaws));
+        let is_clean = may_be_flawed.map_or_else(|| self.boolean(true), |it| code.not(it));
+        let arrival = self.call("Arrive", &[counter, is_clean]);
+        meanwhile();
+        let (level, none) = (self.call("DrawLevel", &[counter, arrival, runs, is_clean]), code.uint(NONE));
         if members.is_empty() {
             return;
         }
-        code.when(Some(code.test(Op::INotEqual, &[level, code.uint(NONE)])), Taken::Seldom, || {
-            let values = || batch.members.iter().map(|(_, value)| value);
-            let is_wanted = |(value, &is_finite)| {
-                code.both(Some(is_finite), self.call("HasRoom", &[self.record_of(value), level]))
-            };
-            let are_wanted = Vec::from_iter(values().zip(are_finite).map(is_wanted));
-            let reserve =
-                |(value, is_wanted)| self.call("Reserve", &[self.record_of(value), level, is_wanted]);
-            let places = Vec::from_iter(values().zip(are_wanted).map(reserve));
-            for ((value, words), place) in values().zip(members).zip(places) {
+        let has_level = code.test(Op::INotEqual, &[level, none]);
+        let reserve = || self.call("ReserveClean", &[counter, level]);
+        let shared_place =
+            code.choose(code.both(Some(has_level), is_clean), Taken::Seldom, code.uints(1), none, reserve);
+        let is_offered =
+            code.any([code.test(Op::INotEqual, &[shared_place, none])].into_iter().chain(may_be_flawed));
+        code.when(is_offered, Taken::Seldom, || {
+            for (value, words) in values() {
+                let place = may_be_flawed.map_or(shared_place, |may_be_flawed| {
+                    let has_own_place = code.both(Some(may_be_flawed), self.is_finite(value.kind, words));
+                    let reserve = || self.call("ReserveFlawed", &[self.record_of(value), level]);
+                    code.choose(has_own_place, Taken::Seldom, code.uints(1), shared_place, reserve)
+                });
                 let words = [&words[..], value.is_weighted.then_some(runs).as_slice()].concat();
                 for (at, four) in
                     (self.layout.column(value.column)..).step_by(4 * COLUMN_WORDS).zip(words.chunks(4))

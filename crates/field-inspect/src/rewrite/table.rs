@@ -1,115 +1,138 @@
-//! The table through which `_table.glsl` records a stage's values, and the pages in which a CPU driver is given them.
+//! Hands values to the loops of `_table.glsl`: a batch at a time on a GPU, and in pages at the end on a CPU driver.
 
 use std::collections::BTreeMap;
 
+use field_spirv::spirv::{FunctionControl, StorageClass};
 use field_spirv::{Id, Module, Op};
 
 use super::Writer;
-use super::cells::{Array, Cell, HeldValue, spliced_variable};
-use crate::layout::{NONE, Row};
-use crate::plan::Value;
+use super::cells::{Held, HeldValue};
+use crate::layout::{MOST_OF_PAGE, MOST_PASSED, Row};
+use crate::plan::{Batch, Value};
 
 /// Each page goes through all the variables, so a long table has longer pages.
 const PAGES: usize = 64;
-const MOST_ROWS_OF_PAGE: usize = 12;
-/// The room of a row in a page: the runs, the NaNs, the Infs and the extremes, and the value.
-const TALLY_WORDS: u32 = 3 + 2 * 4;
-const KEPT_WORDS: u32 = 4;
+const PAGE_ARRAYS: [&str; 4] = ["PageCounts", "PageLows", "PageHighs", "PagePicks"];
 
-/// The helpers' function that loads a page, and their variable that says which.
-#[derive(Clone, Copy)]
-pub(super) struct Pager {
-    pub(super) function: Id,
+/// What the helpers have of `_table.glsl`. An id is 0 if they have not needed it.
+pub(super) struct TableIds {
+    passed: Id,
     page: Id,
+    page_arrays: [Id; 4],
+    pub(super) load_page: Id,
 }
 
-/// A row, with the cells that it refers to.
-struct Entry<'a> {
-    counter: usize,
-    runs: Cell,
-    value: Option<(&'a Value, &'a HeldValue)>,
-}
-
-impl Pager {
-    /// There is none without a table.
-    pub(super) fn find(module: &Module) -> Option<Self> {
+impl TableIds {
+    /// With `shares_loop`, it also asks the driver to keep one copy of the loop that the batches call.
+    pub(super) fn find(module: &mut Module, shares_loop: bool) -> Self {
+        // The helpers come after the shader's own functions and variables.
+        let functions = module.functions();
         let function =
-            module.functions().into_iter().rfind(|function| function.name() == "fieldInspectLoadPage")?;
-        Some(Self { function: function.id, page: spliced_variable(module, "fieldInspectPage") })
+            |name: &str| functions.iter().rfind(|it| it.name() == super::helper(name)).map_or(0, |it| it.id);
+        let is_shared = |it: &&mut field_spirv::Instruction| {
+            it.is(Op::Function) && it.operands[1] == function("RecordPassed")
+        };
+        if let Some(header) = module.instructions.iter_mut().find(is_shared).filter(|_| shares_loop) {
+            header.operands[2] = FunctionControl::DONT_INLINE.bits();
+        }
+        let variable = |name: &str| {
+            let named = field_spirv::string_words(&super::helper(name));
+            module.all(Op::Name).filter(|it| it[1..] == named).last().map_or(0, |it| it[0])
+        };
+        Self {
+            passed: variable("Passed"),
+            page: variable("Page"),
+            page_arrays: PAGE_ARRAYS.map(variable),
+            load_page: function("LoadPage"),
+        }
     }
 }
 
 impl Writer<'_> {
-    /// Adds the stage's rows to the program's, and returns the arguments with which they are recorded.
-    pub(super) fn add_table(&self, rows: &mut Vec<Row>, pager: Option<Pager>) -> Option<[Id; 3]> {
-        let (pager, waiting, mut entries) = (pager?, self.waiting.borrow(), Vec::new());
-        for (batch, held) in waiting.iter().filter(|(batch, _)| batch.is_in_table) {
-            let entry = |value| Entry { counter: batch.counter, runs: held.runs, value };
-            let values = batch.members.iter().map(|(_, value)| value).zip(&held.values);
-            entries.extend(values.map(Some).chain(held.values.is_empty().then_some(None)).map(entry));
-        }
-        let is_paged = self.cells.is_paged;
-        let rows_of_page =
-            if is_paged { entries.len().div_ceil(PAGES).min(MOST_ROWS_OF_PAGE) } else { entries.len() };
-        let first = rows.len();
-        rows.extend(
-            entries
-                .iter()
-                .zip(0..)
-                .map(|(entry, at)| self.row(entry, is_paged.then_some(at % rows_of_page as u32))),
-        );
-        self.code.function(pager.function, self.code.void(), || {
-            if is_paged {
-                self.load_page(pager, entries.chunks(rows_of_page), &rows[first..]);
-            }
-            None
-        });
-        Some([self.layout.row(first), entries.len(), rows_of_page].map(|number| self.uint(number)))
-    }
-
-    fn row(&self, entry: &Entry<'_>, place_in_page: Option<u32>) -> Row {
-        let index = |cell: Cell, words: u32, offset: u32| {
-            place_in_page.map_or(cell.index.unwrap_or(0), |place| place * words + offset)
-        };
-        let (record, runs) = (self.layout.record(entry.counter) as u32, index(entry.runs, TALLY_WORDS, 0));
-        let bare = Row { record, runs, tallies: NONE, ..Row::default() };
-        entry.value.map_or(bare, |(value, held)| Row {
-            record: self.layout.record(value.record) as u32,
-            column: self.layout.column(value.column) as u32,
+    /// Adds a row for each value, or one that only counts the runs.
+    fn add_rows(&self, batch: &Batch) {
+        let (layout, rows) = (self.layout, &mut *self.rows.borrow_mut());
+        let row = |(_, value): &(usize, Value)| Row {
+            record: layout.record(value.record) as u32,
+            column: layout.column(value.column) as u32,
             type_code: value.kind.type_code(),
             lanes: value.lanes,
-            kept: index(held.words[0], KEPT_WORDS, 0),
-            tallies: held.tallies.as_ref().map_or(NONE, |tallies| index(tallies.nans, TALLY_WORDS, 1)),
-            ..bare
+        };
+        let record = layout.record(batch.counter) as u32;
+        let bare = Row { record, type_code: crate::Kind::Uint.type_code(), ..Row::default() };
+        rows.extend(batch.members.iter().map(row).chain(batch.members.is_empty().then_some(bare)));
+    }
+
+    fn store_in(&self, array: Id, index: usize, words: &[Id]) {
+        let code = &self.code;
+        let pointer = code.pointer(StorageClass::Private, code.uints(1));
+        for (lane, &word) in words.iter().enumerate() {
+            code.act(
+                Op::Store,
+                &[code.op(Op::AccessChain, pointer, &[array, self.uint(index), self.uint(lane)]), word],
+            );
+        }
+    }
+
+    /// `members` has the words of each of the batch's values.
+    pub(super) fn pass_to_table(&self, batch: &Batch, members: &[Vec<Id>]) {
+        let first = self.rows.borrow().len();
+        self.add_rows(batch);
+        for start in (0..members.len().max(1)).step_by(MOST_PASSED) {
+            let own = &members[start..members.len().min(start + MOST_PASSED)];
+            own.iter().enumerate().for_each(|(index, words)| self.store_in(self.table.passed, index, words));
+            self.call(
+                "RecordPassed",
+                &[self.uint(self.layout.row(first + start)), self.uint(own.len().max(1))],
+            );
+        }
+    }
+
+    /// Writes the function that loads a page, and returns the arguments with which the pages are recorded.
+    pub(super) fn write_pages(&self) -> Option<[Id; 3]> {
+        let (waiting, first, mut entries) = (self.waiting.borrow(), self.rows.borrow().len(), Vec::new());
+        for (batch, held) in waiting.iter().filter(|(batch, _)| batch.is_in_table) {
+            self.add_rows(batch);
+            let values = held.values.iter().map(Some).chain(held.values.is_empty().then_some(None));
+            entries.extend(values.map(|value| (held, value)));
+        }
+        let rows_of_page = entries.len().div_ceil(PAGES).min(MOST_OF_PAGE);
+        (!entries.is_empty()).then(|| {
+            self.code.function(self.table.load_page, self.code.void(), || {
+                self.load_page(entries.chunks(rows_of_page));
+                None
+            });
+            [self.layout.row(first), entries.len(), rows_of_page].map(|number| self.uint(number))
         })
     }
 
     /// Each word of the arrays is chosen from among the variables that lie there in some page.
-    fn load_page<'e>(&self, pager: Pager, pages: impl Iterator<Item = &'e [Entry<'e>]>, rows: &[Row]) {
-        let (code, mut rows) = (&self.code, rows.iter());
-        let (page, mut tallies, mut kept) =
-            (code.word(Op::Load, &[pager.page]), BTreeMap::new(), BTreeMap::new());
+    fn load_page<'e>(&self, pages: impl Iterator<Item = &'e [(&'e Held, Option<&'e HeldValue>)]>) {
+        let (code, mut chosen) = (&self.code, BTreeMap::<(Id, usize), Vec<Id>>::new());
+        let page = code.word(Op::Load, &[self.table.page]);
         for (number, entries) in pages.enumerate() {
             let is_wanted = code.test(Op::IEqual, &[page, self.uint(number)]);
-            let choose = |chosen: &mut BTreeMap<u32, Id>, (index, word): (u32, Id)| {
-                let other = chosen.insert(index, word);
-                chosen.extend(other.map(|other| (index, code.word(Op::Select, &[is_wanted, word, other]))));
-            };
-            for (entry, row) in entries.iter().zip(&mut rows) {
-                choose(&mut tallies, (row.runs, entry.runs.load(code)));
-                let Some((_, held)) = entry.value else { continue };
-                (row.kept..).zip(self.load_all(&held.words)).for_each(|word| choose(&mut kept, word));
-                let Some(own) = &held.tallies else { continue };
-                let lowest = self.load_all(&own.lowest).into_iter().map(|key| code.word(Op::Not, &[key]));
-                let words =
-                    [self.load_all(&[own.nans, own.infs]), lowest.collect(), self.load_all(&own.highest)];
-                (row.tallies..).zip(words.concat()).for_each(|word| choose(&mut tallies, word));
+            for (index, &(held, value)) in entries.iter().enumerate() {
+                for (array, words) in self.table.page_arrays.into_iter().zip(self.page_words(held, value)) {
+                    let chosen = chosen.entry((array, index)).or_insert_with(|| vec![code.uint(0); 4]);
+                    for (other, word) in chosen.iter_mut().zip(words) {
+                        *other = code.word(Op::Select, &[is_wanted, word, *other]);
+                    }
+                }
             }
         }
-        let store = |array: &Array, words: BTreeMap<u32, Id>| {
-            words.into_iter().for_each(|(index, word)| array.at(code, index).store(code, word))
+        chosen.into_iter().for_each(|((array, index), words)| self.store_in(array, index, &words));
+    }
+
+    /// What goes into each of the arrays. The words that are left out are zeros.
+    fn page_words(&self, held: &Held, value: Option<&HeldValue>) -> [Vec<Id>; 4] {
+        let (runs, picked) =
+            (self.load_all(&[held.runs]), value.map_or(Vec::new(), |it| self.load_all(&it.words)));
+        let Some(tallies) = value.and_then(|value| value.tallies.as_ref()) else {
+            return [runs, Vec::new(), Vec::new(), picked];
         };
-        store(&self.cells.tallies, tallies);
-        store(&self.cells.kept, kept);
+        let counts =
+            [runs, self.load_all(tallies.flaws.as_slice().as_flattened()), vec![self.code.uint(1)]].concat();
+        [counts, self.load_all(&tallies.lowest), self.load_all(&tallies.highest), picked]
     }
 }

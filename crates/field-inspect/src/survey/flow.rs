@@ -18,7 +18,8 @@ pub(crate) struct Block {
     /// Only those that can run.
     pub(crate) predecessors: Vec<usize>,
     pub(crate) is_reachable: bool,
-    pub(crate) is_in_loop: bool,
+    /// How many of the function's loops it is in.
+    pub(crate) depth: u32,
     /// Whether it goes on to its one successor, whatever happens.
     pub(crate) falls_through: bool,
     /// The condition, if it branches two ways.
@@ -51,7 +52,7 @@ impl<'a> Flow<'a> {
                 successors: targets(shader, &code[end]).iter().filter_map(label_of).collect(),
                 predecessors: Vec::new(),
                 is_reachable: false,
-                is_in_loop: false,
+                depth: 0,
                 falls_through: code[end].is(Op::Branch),
                 condition: code[end]
                     .operands
@@ -77,7 +78,7 @@ impl<'a> Flow<'a> {
             }
             if self.shader.module.instructions[self.blocks[block].body.end].is(Op::LoopMerge) {
                 let inside = self.reached_from(block, self.blocks[block].merge);
-                inside.iter().for_each(|&inside| self.blocks[inside].is_in_loop = true);
+                inside.iter().for_each(|&inside| self.blocks[inside].depth += 1);
                 self.blocks[block].loop_blocks = inside;
             }
         }
@@ -100,7 +101,7 @@ impl<'a> Flow<'a> {
         let (own, &next) = (&self.blocks[block], self.blocks[block].successors.first()?);
         let is_sequel = own.falls_through
             && self.blocks[next].predecessors == [block]
-            && self.blocks[next].is_in_loop == own.is_in_loop;
+            && self.blocks[next].depth == own.depth;
         is_sequel.then_some(next)
     }
 
@@ -147,9 +148,9 @@ impl<'a> Flow<'a> {
 
     /// Where an empty block with a single way in leads.
     fn past_empty(&self, block: usize) -> usize {
-        let Block { predecessors, successors, falls_through, is_in_loop, .. } = &self.blocks[block];
+        let Block { predecessors, successors, falls_through, depth, .. } = &self.blocks[block];
         let is_merge = self.blocks.iter().any(|other| other.merge == Some(block));
-        let is_empty = *falls_through && *is_in_loop && predecessors.len() == 1 && !is_merge;
+        let is_empty = *falls_through && *depth > 0 && predecessors.len() == 1 && !is_merge;
         successors
             .first()
             .copied()
