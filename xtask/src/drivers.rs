@@ -21,6 +21,8 @@ pub(crate) const CORE: &[(&str, &str)] = &[
     ("stats", "recording::any_local_size_"),
     ("guard", "bounds::a_pass_that_"),
     ("guard", "races::a_sum_"),
+    ("inspect", "random::figures_recorded_in_pages_"),
+    ("inspect", "stages::"),
     ("pool", ""),
     ("probe", "counts::"),
     ("probe", "stages::"),

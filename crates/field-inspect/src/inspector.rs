@@ -128,8 +128,8 @@ impl Inspector {
         self.0.settings.lock().followed
     }
 
-    /// Says whether the next steps are recorded, as they are at first. The others cost almost nothing, and run the same
-    /// code, so their results are the same. A program that did not run while this was on records its next step.
+    /// Says whether the next steps are recorded, as they are at first. The others cost less, but run the same
+    /// code, so that their results are the same. A program that did not run while this was on records its next step.
     pub fn set_recording(&self, is_recording: bool) {
         if !self.0.is_recording.swap(is_recording, Relaxed) && is_recording {
             self.0.requests.fetch_add(1, Relaxed);

@@ -5,6 +5,7 @@ use field_spirv::code::Code;
 use field_spirv::{Id, Module, Op, Result};
 
 use crate::plan::{Method, Options, Plan};
+use crate::rewrite::rewrite_all;
 use crate::survey::{self, Survey};
 use crate::{Kind, Selection, Sources, Spot};
 
@@ -52,6 +53,15 @@ impl<'a> Overview<'a> {
     /// Fails if the selection has more numbers in this program than [the limit](crate::Inspector::MOST_NUMBERS).
     pub fn check(&self, selection: &Selection) -> Result<()> {
         self.plan(selection).map(drop)
+    }
+
+    /// The stages as an inspector would rewrite them, for a validator or a compiler. They cannot run.
+    #[doc(hidden)]
+    pub fn preview(&self, selection: &Selection, method: Method) -> Result<Vec<Vec<u32>>> {
+        let options = Options { method, has_wide_atomics: true };
+        let (plan, stages) = Plan::new(&self.surveys, self.sources, selection, options)?;
+        let (rewritten, _) = rewrite_all(&self.surveys, &plan, &stages)?;
+        Ok(rewritten.iter().map(Module::words_without_lines).collect())
     }
 
     fn plan(&self, selection: &Selection) -> Result<Plan> {

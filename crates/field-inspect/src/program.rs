@@ -11,7 +11,7 @@ use field_spirv::{Module, Specialization};
 use crate::layout::ADDRESS_IDS;
 use crate::plan::{Method, Options, Plan};
 use crate::recording::Recording;
-use crate::rewrite::{refusal, rewrite};
+use crate::rewrite::{refusal, rewrite_all};
 use crate::survey::Survey;
 use crate::{InspectedPass, Inspector, Sources};
 
@@ -49,15 +49,9 @@ impl InspectedProgram {
         };
         let (plan, stage_plans) = Plan::new(&surveys, &sources, &selection, options).map_err(named)?;
 
-        let (mut modules, mut rows) = (Vec::new(), Vec::new());
-        for (survey, stage) in surveys.iter().zip(&stage_plans) {
-            modules.push(if stage.hooks.is_empty() {
-                survey.shader.module.clone()
-            } else {
-                check_stage(survey.shader.model, device).map_err(named)?;
-                rewrite(survey, &plan, stage, &mut rows).map_err(named)?
-            });
-        }
+        let mut hooked = surveys.iter().zip(&stage_plans).filter(|(_, stage)| !stage.hooks.is_empty());
+        hooked.try_for_each(|(survey, _)| check_stage(survey.shader.model, device)).map_err(named)?;
+        let (modules, rows) = rewrite_all(&surveys, &plan, &stage_plans).map_err(named)?;
         let has_hooks = stage_plans.iter().any(|stage| !stage.hooks.is_empty());
         let recording = has_hooks.then(|| Recording::new(inspector, plan, &rows, sources)).transpose()?;
         let mut program = Self { name: name.into(), modules, recording };

@@ -64,12 +64,23 @@ struct Writer<'a> {
 /// A value that a hook is given, with its type.
 type Argument = (Id, Id);
 
-pub(crate) fn rewrite(
-    survey: &Survey<'_>,
+/// Each stage with its hooks, and the rows of the table that they share.
+pub(crate) fn rewrite_all(
+    surveys: &[Survey<'_>],
     plan: &Plan,
-    stage: &StagePlan,
-    rows: &mut Vec<Row>,
-) -> Result<Module> {
+    stages: &[StagePlan],
+) -> Result<(Vec<Module>, Vec<Row>)> {
+    let (mut modules, mut rows) = (Vec::new(), Vec::new());
+    for (survey, stage) in surveys.iter().zip(stages) {
+        modules.push(match stage.hooks.is_empty() {
+            true => survey.shader.module.clone(),
+            false => rewrite(survey, plan, stage, &mut rows)?,
+        });
+    }
+    Ok((modules, rows))
+}
+
+fn rewrite(survey: &Survey<'_>, plan: &Plan, stage: &StagePlan, rows: &mut Vec<Row>) -> Result<Module> {
     let (shader, mut module) = (&survey.shader, with_helpers(survey, stage)?);
     let (table, rows, waiting) =
         (TableIds::find(&mut module, stage.shares_loop), rows.into(), RefCell::default());

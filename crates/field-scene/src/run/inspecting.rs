@@ -1,6 +1,6 @@
 //! The figures of a running scene's lines.
 
-use std::sync::Arc;
+
 
 use field_frame::Gpu;
 use field_inspect::{Capture, Inspection, Inspector, Selection};
@@ -62,20 +62,6 @@ impl Simulation {
         let wanted = self.loader.resolved.captured.iter().find(|value| value.title == target)?;
         let found = inspection.captures.iter().filter(|capture| wanted.spots.contains(capture.spot()));
         found.max_by_key(|capture| capture.moment())
-    }
-
-    /// Asks for the figures of the submitted steps, in a frame of its own. It does not wait for them.
-    pub fn request_inspection(&self, gpu: &mut Gpu) -> Result<()> {
-        let mut frame = gpu.frame()?;
-        frame.leave_untimed();
-        self.inspector.request(frame.recorder())?;
-        Ok(frame.submit()?)
-    }
-
-    /// The newest figures that such a request has brought. Their files have the names of
-    /// [`source_texts`](Self::source_texts). It never waits.
-    pub fn latest_inspection(&self) -> Option<Arc<Inspection>> {
-        self.inspector.latest()
     }
 
     pub(super) fn keep_setup_inspection(&mut self, gpu: &mut Gpu) -> Result<()> {

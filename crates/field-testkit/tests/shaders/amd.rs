@@ -8,7 +8,7 @@ mod null_device;
 use std::process::Command;
 
 use self::null_device::NullDevice;
-use crate::inventory::{all_programs, guarded_programs};
+use crate::inventory::{all_programs, guarded_programs, inspected_programs};
 
 const FAMILY: &str = "RADV_FORCE_FAMILY";
 /// The child prints this before each program's name, so that a message can be laid at its door.
@@ -61,6 +61,9 @@ fn compiles_in_silence(test: &str, names: &[&str]) {
 
 fn compile_all(family: &str) {
     let programs = all_programs().into_iter().chain(guarded_programs());
+    // Inspected shaders are slow to compile, and the scenes have every kind of stage.
+    let inspected = inspected_programs(field_inspect::Method::Mixed).into_iter();
+    let programs = programs.chain(inspected.filter(|program| program.name.contains("scenes/fountain")));
     let device = NullDevice::new(family);
     for program in programs {
         eprintln!("{MARK}{}", program.name);

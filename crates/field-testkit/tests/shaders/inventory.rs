@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use field_guard::Guard;
+use field_inspect::{Method, Overview, Selection, Sources};
 use field_pool::Pool;
 use field_probe::Probe;
 use field_scene::Scene;
@@ -46,6 +47,19 @@ pub(crate) fn guarded_programs() -> Vec<Program> {
         }
     }
     guarded
+}
+
+/// The same with every line inspected, and an invocation followed.
+pub(crate) fn inspected_programs(method: Method) -> Vec<Program> {
+    let inspect = |(name, modules): (String, Modules)| {
+        let name = format!("{name} inspected in {method:?}");
+        let sources = Sources { texts: modules.texts(), words: modules.words_of_slots() };
+        let stages = Overview::new(modules.prepared().stages().iter().map(|stage| stage.module()), &sources)
+            .and_then(|overview| overview.preview(&Selection::everything().following(true), method))
+            .unwrap_or_else(|error| panic!("{name}: {error}"));
+        Program { name, stages, modules: None }
+    };
+    all_programs().into_iter().filter_map(|it| Some((it.name, it.modules?))).map(inspect).collect()
 }
 
 pub(crate) fn all_programs() -> Vec<Program> {

@@ -2,6 +2,7 @@
 
 use field_glsl::{Compiler, Source, Stage};
 use field_guard::Guard;
+use field_inspect::Method;
 use field_program::passes::Unfold;
 use field_program::{Purpose, Recipe};
 use field_slot::{Shader, SlotSource};
@@ -9,7 +10,7 @@ use field_spirv::{Helpers, Module, Op, Rewrite, SourceMap};
 use field_testkit::{optimise, validate};
 use naga::back::spv;
 
-use crate::inventory::{all_programs, guarded_programs, with_default_instruments};
+use crate::inventory::{all_programs, guarded_programs, inspected_programs, with_default_instruments};
 
 const WGSL: &str = "
 @group(0) @binding(0) var<storage, read_write> cells: array<u32>;
@@ -63,6 +64,13 @@ fn every_shader_is_valid_when_guarded() {
     let guarded = guard.preview(&[&Module::new(&words).unwrap()], &[]).unwrap().remove(0);
     assert!(guarded.len() > words.len());
     validate("guarded WGSL", &guarded);
+}
+
+#[test]
+fn every_shader_is_valid_when_inspected() {
+    for program in [Method::Pages, Method::Mixed, Method::Table].into_iter().flat_map(inspected_programs) {
+        program.stages.iter().for_each(|words| validate(&program.name, words));
+    }
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod guards;
 mod idioms;
 mod image_files;
 mod images;
+mod inspecting;
 mod instruments;
 mod iteration;
 mod limits;
