@@ -25,4 +25,4 @@ pub use instruments::{Cell, PoolSnapshot, Readings, Row, STATS, Snapshots, stats
 pub use loader::{Loader, Scene};
 pub use notice::Notice;
 pub use plan::{Knob, Mouse, Outline, SourceText, size_text};
-pub use run::{Allocated, Lane, Reload, Simulation, Speed, Stepper};
+pub use run::{Allocated, AskedLines, Lane, Reload, Simulation, Speed, Stepper};

@@ -2,10 +2,12 @@
 
 // `app` turns window events into frames of a `session`. That runs the `ui`, which edits `playback` and what is
 // `typed`, and shows `instruments`, then steps and draws the `simulation`, and hands it all to the `screen`.
+// The source view lists the editors' `sources`, and shows what `inspecting` brings of them.
 mod app;
 mod connection;
 mod history;
 mod input;
+mod inspecting;
 mod instruments;
 mod knob;
 mod playback;
@@ -13,6 +15,7 @@ mod pointer;
 mod screen;
 mod session;
 mod simulation;
+mod sources;
 mod typed;
 mod ui;
 mod window;

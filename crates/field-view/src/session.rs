@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use field_core::{Error, Result};
 use field_frame::Gpu;
+use field_slot::Editor;
 use winit::event::WindowEvent;
 use winit::window::WindowId;
 
@@ -81,18 +82,23 @@ impl Session {
         self.instruments.update_own(|| flagged(&mut self.is_in_simulation, || simulation.cards()));
         let is_visible = !self.input.is_occluded && self.screen.fit(gpu, self.input.window_size)?;
         let painting = if is_visible { Some(self.lay_out(gpu)?) } else { None };
-        if std::mem::take(&mut self.playback.wants_reset) {
+        // A step or a reset that is meant to bring figures waits for the pipeline that records them.
+        let waits = self.inspect(simulation);
+        if !waits && std::mem::take(&mut self.playback.wants_reset) {
             gpu.wait()?;
             gpu.set_steps(0);
             self.instruments.reset()?;
+            self.interface.source.inspecting.reset();
             flagged(&mut self.is_in_simulation, || simulation.reset(gpu))?;
         }
 
         let most = flagged(&mut self.is_in_simulation, || simulation.most_steps(gpu.steps()));
+        let most = if waits && (self.playback.is_paused || self.playback.wants_reset) { 0 } else { most };
         let (steps, pointer) = (self.playback.take_steps(gpu.steps(), most), self.interface.pointer.take());
         flagged(&mut self.is_in_simulation, || simulation.point(&pointer, steps));
         let mut frame = gpu.frame()?;
-        for _ in 0..steps {
+        for left in (0..steps).rev() {
+            self.interface.source.inspecting.set_recording(left == 0);
             let step = frame.step();
             flagged(&mut self.is_in_simulation, || simulation.step(&mut frame))?;
             if frame.step() == step {
@@ -103,6 +109,7 @@ impl Session {
         self.screen.draw(&mut frame, |frame, target| {
             flagged(&mut self.is_in_simulation, || simulation.draw(frame, target))
         })??;
+        self.interface.source.inspecting.ask(frame.recorder(), steps > 0 && self.playback.is_paused)?;
         match painting {
             Some(painting) => self.screen.present(frame, painting)?,
             None => frame.submit()?,
@@ -132,6 +139,19 @@ impl Session {
         })
     }
 
+    /// Selects what is looked at, and takes the figures that have come. Says whether they wait for a new pipeline.
+    fn inspect<E>(&mut self, simulation: &mut dyn Simulation<E>) -> bool {
+        self.interface.refresh();
+        let (editors, inspecting) =
+            (self.interface.programs.drafts.editors(), &mut self.interface.source.inspecting);
+        if inspecting.select(editors) {
+            flagged(&mut self.is_in_simulation, || simulation.follow_selection());
+        }
+        let is_compiling = editors.iter().any(Editor::is_pending);
+        inspecting.update(is_compiling);
+        is_compiling && inspecting.is_watching()
+    }
+
     pub(crate) fn save_if_asked<E>(&mut self, simulation: &mut dyn Simulation<E>) {
         if std::mem::take(&mut self.interface.wants_save)
             && let Some(remark) = flagged(&mut self.is_in_simulation, || simulation.save())
@@ -157,7 +177,8 @@ impl Session {
     }
 
     pub(crate) fn unsaved(&self) -> Vec<Unsaved> {
-        self.interface.programs.drafts.unsaved()
+        let slots = self.interface.programs.drafts.unsaved();
+        slots.into_iter().chain(self.interface.source.sources.unsaved()).collect()
     }
 
     fn renew(&mut self, settings: Window, gpu: &Gpu) -> Result<()> {

@@ -42,12 +42,16 @@ pub trait Simulation<E = Error> {
         Ok(None)
     }
 
+    /// Runs when the window has changed its inspector's selection. Call each kernel's and draw's `follow_selection`, so that
+    /// its new pipeline is ready for its next run. Otherwise that run only begins it, which a pause or a setup pass shows.
+    fn follow_selection(&mut self) {}
+
     /// An error to show over the picture for as long as it is returned. Its first line is the heading.
     fn trouble(&self) -> Option<&str> {
         None
     }
 
-    /// Runs at Ctrl+S, beside the saving of the slots. What it returns is shown for a moment.
+    /// Runs at Ctrl+S, beside the saving of the slots and the shaders. What it returns is shown for a moment.
     fn save(&mut self) -> Option<String> {
         None
     }
@@ -78,8 +82,8 @@ pub trait Simulation<E = Error> {
         Ok(ControlFlow::Continue(()))
     }
 
-    /// Gets each text that was typed into a slot and not saved, however the window closes. By default it is printed
-    /// on standard error.
+    /// Gets each text that was typed into a slot or a shader and not saved, however the window closes. By default it is
+    /// printed on standard error.
     fn keep_unsaved(&mut self, unsaved: &Unsaved) {
         let _ = writeln!(std::io::stderr(), "{unsaved}");
     }

@@ -1,8 +1,9 @@
 use field_core::{Error, Result};
 use field_frame::Gpu;
 use field_guard::Guard;
+use field_inspect::Inspector;
 use field_probe::Probe;
-use field_slot::Editor;
+use field_slot::{Editor, Unsaved};
 use field_stats::Stats;
 
 use crate::ui::LANE_NAMES;
@@ -17,6 +18,10 @@ pub struct Window {
     pub(crate) stats: Vec<Stats>,
     pub(crate) guards: Vec<Guard>,
     pub(crate) editors: Vec<Editor>,
+    pub(crate) inspector: Option<Inspector>,
+    pub(crate) unsaved: Option<Unsaved>,
+    pub(crate) source: Option<String>,
+    pub(crate) shows_source: bool,
     pub(crate) knobs: Vec<Knob>,
     pub(crate) shape: Option<[u32; 2]>,
     pub(crate) steps_per_frame: u32,
@@ -33,6 +38,10 @@ impl Window {
             stats: Vec::new(),
             guards: Vec::new(),
             editors: Vec::new(),
+            inspector: None,
+            unsaved: None,
+            source: None,
+            shows_source: false,
             knobs: Vec::new(),
             shape: None,
             steps_per_frame: 1,
@@ -59,11 +68,35 @@ impl Window {
         self
     }
 
-    /// Adds an editor for each slot of a kernel or draw, and shows why a reload of its shader failed.
-    /// Pass it `kernel.editor()`, which is `None` for SPIR-V.
+    /// Adds an editor for each slot of a kernel or draw, lists its files in the source view, and shows why a reload of
+    /// its shader failed. Pass it `kernel.editor()`, which is `None` for SPIR-V.
     pub fn editor<'a>(mut self, editor: impl Into<Option<&'a Editor>>) -> Self {
         self.editors.extend(editor.into().cloned());
         self
+    }
+
+    /// Gives the source view its figures. The kernels and draws must have been built with this inspector.
+    ///
+    /// The window adds what is looked at or pinned to the inspector's selection, and puts that back when it closes. It
+    /// records only the last step of each frame.
+    pub fn inspector(self, inspector: &Inspector) -> Self {
+        Self { inspector: Some(inspector.clone()), ..self }
+    }
+
+    /// Lets the source view edit shaders and includes, and not only slots. What is typed goes into these texts, which the
+    /// kernels and draws must read through [`Compiler::unsaved`](field_slot::Compiler::unsaved).
+    pub fn unsaved(self, texts: &Unsaved) -> Self {
+        Self { unsaved: Some(texts.clone()), ..self }
+    }
+
+    /// The file that the source view starts on, by the name that it has in messages; by default the first.
+    pub fn source(self, name: impl Into<String>) -> Self {
+        Self { source: Some(name.into()), ..self }
+    }
+
+    /// Whether it opens with the source view; by default it does not.
+    pub fn source_view(self, is_open: bool) -> Self {
+        Self { shows_source: is_open, ..self }
     }
 
     /// Adds the control of a knob.

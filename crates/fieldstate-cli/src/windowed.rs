@@ -22,6 +22,8 @@ struct Shown<'a, 'options> {
     simulation: &'a mut Simulation,
     journal: &'a mut Journal<'options>,
     sliders: Sliders,
+    /// What the scene's compiler reads in place of its shaders.
+    typed: &'a field_scene::Unsaved,
     /// Why the last save of the scene file was refused.
     trouble: Option<String>,
     record: Record,
@@ -42,6 +44,7 @@ pub(crate) fn run(
     simulation: &mut Simulation,
     gpu: &mut Gpu,
     options: &Run,
+    typed: &field_scene::Unsaved,
     journal: &mut Journal<'_>,
 ) -> Result<Option<(Record, Result<()>)>> {
     if !has_display() {
@@ -49,14 +52,19 @@ pub(crate) fn run(
         return Ok(None);
     }
     let sliders = Sliders::new(simulation);
+    let asked = simulation.asked_lines();
+    let first_source = asked.first_file().map(|file| &*file.name).or(simulation.first_shader_of_a_step());
+    let window = window_of(simulation, &sliders, typed).paused(options.paused);
     let window =
-        options.steps.into_iter().fold(window_of(simulation, &sliders).paused(options.paused), Window::steps);
+        first_source.into_iter().fold(window, Window::source).source_view(!options.inspect.is_empty());
+    let window = options.steps.into_iter().fold(window, Window::steps);
 
     let cards_at = options.report.as_ref().map(|_| Instant::now());
     let mut shown = Shown {
         simulation,
         journal,
         sliders,
+        typed,
         trouble: None,
         record: Record::default(),
         has_started: false,
@@ -73,6 +81,8 @@ pub(crate) fn run(
     }
     shown.prepare();
     shown.sliders.say_unsaved(shown.simulation);
+    shown.simulation.narrow_setup_inspection(&asked);
+    shown.record.asked_lines = Some(asked);
     Ok(Some((shown.record, outcome)))
 }
 
@@ -81,12 +91,14 @@ fn has_display() -> bool {
     cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-fn window_of(simulation: &Simulation, sliders: &Sliders) -> Window {
+fn window_of(simulation: &Simulation, sliders: &Sliders, typed: &field_scene::Unsaved) -> Window {
     let scene = simulation.outline();
     let mut window = Window::new(scene.name())
         .shape(scene.picture_size())
         .steps_per_frame(scene.steps_per_frame())
-        .guard(simulation.guard());
+        .guard(simulation.guard())
+        .inspector(simulation.inspector())
+        .unsaved(typed);
     window = simulation.probes().fold(window, Window::probe);
     window = simulation.stats().into_iter().fold(window, Window::stats);
     window = simulation.editors().map(|(_, editor)| editor).fold(window, Window::editor);
@@ -146,8 +158,12 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_, '_> {
         self.trouble = reload.errors.is_some().then(|| reload.to_string());
         Ok(reload.errors.is_none().then(|| {
             self.sliders.renew(self.simulation);
-            window_of(self.simulation, &self.sliders)
+            window_of(self.simulation, &self.sliders, self.typed)
         }))
+    }
+
+    fn follow_selection(&mut self) {
+        self.simulation.follow_selection();
     }
 
     fn trouble(&self) -> Option<&str> {
@@ -169,6 +185,9 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_, '_> {
     }
 
     fn keep_unsaved(&mut self, unsaved: &Unsaved) {
+        if unsaved.shader.is_some() {
+            return terminal::say(unsaved);
+        }
         let program = self.simulation.editors().nth(unsaved.editor).map(|(name, _)| name);
         terminal::say(format_args!("{}: {unsaved}", program.unwrap_or_default()));
     }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use field_frame::Gpu;
-use field_scene::Simulation;
+use field_scene::{Simulation, Unsaved};
 
 use crate::args::Run;
 use crate::output::{Journal, Record};
@@ -12,6 +12,7 @@ pub(crate) fn run(
     _: &mut Simulation,
     _: &mut Gpu,
     _: &Run,
+    _: &Unsaved,
     _: &mut Journal<'_>,
 ) -> Result<Option<(Record, Result<()>)>> {
     terminal::say("This command was built without its `window` feature, so this run is headless.");

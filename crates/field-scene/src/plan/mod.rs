@@ -39,7 +39,7 @@ pub(crate) use program::{Binding, ProgramPlan, Unbuilt, compile};
 pub(crate) use stride::sole_array;
 pub(crate) use structs::Candidate;
 pub use targets::SourceText;
-pub(crate) use targets::{Code, NamedValue, Targets};
+pub(crate) use targets::{Code, NamedValue, Targets, split as split_target};
 pub(crate) use turns::{Schedule, Writes};
 pub use values::Mouse;
 pub(crate) use values::{Limits, LiveValue, Values};

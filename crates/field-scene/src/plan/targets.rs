@@ -166,7 +166,7 @@ impl<'a> Code<'a> {
 
     /// A file goes by its path from the scene's folder or from here, or by its last name if no other has that. A slot goes by
     /// its name too, and a `.spv` file stands for its sources.
-    fn files_named(&self, given: &str, wants_one: bool) -> Result<Vec<SourceText>> {
+    pub(crate) fn files_named(&self, given: &str, wants_one: bool) -> Result<Vec<SourceText>> {
         let (all, folder) = (self.texts(), self.outline.file.path.as_deref().and_then(Path::parent));
         let real = |path: &Path| path.canonicalize().ok();
         let given_paths = Vec::from_iter(folder.map(|it| it.join(given)).into_iter().chain([given.into()]));
@@ -208,7 +208,7 @@ impl<'a> Code<'a> {
 }
 
 /// The line is the first part that is a number, so a path may have colons of its own.
-fn split(target: &str) -> (&str, Option<u32>, Option<&str>) {
+pub(crate) fn split(target: &str) -> (&str, Option<u32>, Option<&str>) {
     let parts = target.match_indices(':').find_map(|(at, _)| {
         let (line, name) =
             target[at + 1..].split_once(':').map_or((&target[at + 1..], None), |(a, b)| (a, Some(b)));

@@ -20,6 +20,7 @@ mod steering;
 mod stepper;
 mod transfer;
 mod unseen_draws;
+mod viewing;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -36,6 +37,7 @@ pub use reload::Reload;
 pub(crate) use slots::stored_text;
 pub use start::Allocated;
 pub use stepper::{Speed, Stepper};
+pub use viewing::AskedLines;
 
 use self::editing::Heard;
 use self::executor::Executor;

@@ -78,8 +78,12 @@ impl Draft {
         &self.slot
     }
 
-    pub(super) fn editor(&self) -> usize {
+    pub(crate) fn editor(&self) -> usize {
         self.editor
+    }
+
+    pub(crate) fn is_edited(&self) -> bool {
+        self.stack.is_edited() || self.glsl.is_edited()
     }
 
     /// The slot's own text, to which its reports and knobs refer, if that is the tab on show.
@@ -172,7 +176,7 @@ impl Draft {
             if !known.contains(&(language, text.clone())) {
                 known.push((language, text.clone()));
                 let (editor, slot) = (self.editor, self.slot.name().to_owned());
-                unsaved.push(Unsaved { editor, slot, language, text, was_replaced });
+                unsaved.push(Unsaved { editor, slot, shader: None, language, text, was_replaced });
             }
         }
         unsaved

@@ -1,7 +1,8 @@
-//! What the user has typed into slots, and how it leaves the window: into a file, or to the caller.
+//! What the user has typed into slots and shaders, and how it leaves the window: into a file, or to the caller.
 
 mod draft;
 mod file;
+mod shader;
 #[cfg(test)]
 mod tests;
 
@@ -11,16 +12,19 @@ use field_slot::{Editor, Language, Slot};
 
 pub(crate) use draft::Draft;
 pub(crate) use file::language_of;
+pub(crate) use shader::ShaderDraft;
 
-/// Text that was typed into a slot and is in no file when the window closes. It displays as a message for the user.
+/// Text that was typed into a slot or a shader, and is in no file when the window closes. It displays as a message for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unsaved {
     /// Which of the window's editors has the slot, from 0 in the order in which they were added.
     pub editor: usize,
-    /// The slot's name.
+    /// The slot's name. It is empty for a shader.
     pub slot: String,
-    /// The language of the text.
+    /// The name of the shader or the include, if the text is no slot's.
+    pub shader: Option<String>,
+    /// The language of a slot's text. Any shader's is given as GLSL.
     pub language: Language,
     /// The text, whether or not it works.
     pub text: String,
@@ -33,7 +37,12 @@ impl fmt::Display for Unsaved {
         let (slot, language) = (&self.slot, name_of(self.language));
         let when = if self.was_replaced { ", before it was replaced" } else { "" };
         let text = self.text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");
-        writeln!(f, "The slot `{slot}` was edited and not saved. Its {language} text{when}:\n{text}")
+        match self.shader.as_deref().map(field_diagnostic::printable_line) {
+            Some(shader) => writeln!(f, "{shader} was edited and not saved. Its text{when}:\n{text}"),
+            None => {
+                writeln!(f, "The slot `{slot}` was edited and not saved. Its {language} text{when}:\n{text}")
+            }
+        }
     }
 }
 

@@ -5,7 +5,6 @@ use field_core::card::{Section, Trend, Value};
 
 use super::{charts, theme};
 use crate::history::History;
-use crate::instruments::Feed;
 
 const FIGURE_HEIGHT: f32 = 34.0;
 
@@ -16,16 +15,25 @@ pub(super) struct CardView {
 }
 
 impl CardView {
-    pub(super) fn show(&mut self, ui: &mut Ui, feed: &Feed, is_alone: bool) {
-        let Some(card) = feed.history.newest() else {
+    /// `controls` go below the heading.
+    pub(super) fn show(
+        &mut self,
+        ui: &mut Ui,
+        (name, history): (&str, &History),
+        is_alone: bool,
+        controls: impl FnOnce(&mut Ui),
+    ) {
+        let Some(card) = history.newest() else {
             return theme::boxed(ui, theme::LINE, |ui| {
-                theme::heading(ui, &feed.name, |ui| _ = ui.label(theme::note("no snapshot yet")));
+                theme::heading(ui, name, |ui| _ = ui.label(theme::note("no snapshot yet")));
+                controls(ui);
             });
         };
         theme::boxed(ui, if card.alerts().is_empty() { theme::LINE } else { theme::ALARM }, |ui| {
             theme::heading(ui, card.title(), |ui| {
                 _ = ui.label(theme::note(format!("step {}", Value::from(card.step()))))
             });
+            controls(ui);
             for alert in card.alerts() {
                 theme::alarm(ui, |ui| _ = ui.label(RichText::new(alert).monospace()));
             }
@@ -39,7 +47,7 @@ impl CardView {
                 if let Some(histogram) = section.histogram() {
                     charts::histogram(ui, histogram, chart_height);
                 }
-                self.show_history(ui, &feed.history, index, section, chart_height);
+                self.show_history(ui, history, index, section, chart_height);
             }
         });
     }

@@ -1,4 +1,4 @@
-//! Colours for a slot's text. They are only a guide for the eye: the report says what the text means.
+//! Colours for the text of a slot or a shader. They are only a guide for the eye: the report says what the text means.
 
 use std::ops::Range;
 
@@ -8,6 +8,11 @@ use field_slot::Language;
 
 use super::theme;
 
+pub(super) const LINE_HEIGHT: f32 = 17.0;
+/// A wrapped line goes on further in than it began, by letters of about this width.
+const LETTER_WIDTH: f32 = 7.5;
+const MOST_INDENT: usize = 12;
+const CALL: Color32 = Color32::from_rgb(0x7f, 0xd6, 0xd0);
 const COMMENT: Color32 = Color32::from_rgb(0x74, 0x80, 0x99);
 
 /// A part of the text that is pointed out.
@@ -18,7 +23,6 @@ pub(super) struct Highlight {
 
 pub(super) fn layout(text: &str, language: Language, marks: &[Highlight]) -> LayoutJob {
     let mut job = LayoutJob::default();
-    let format = |colour| TextFormat { line_height: Some(17.0), ..TextFormat::simple(theme::CODE, colour) };
     let mut start = 0;
     while start < text.len() {
         let (length, colour) = token(&text[start..], language);
@@ -36,6 +40,58 @@ pub(super) fn layout(text: &str, language: Language, marks: &[Highlight]) -> Lay
     job
 }
 
+/// One line of a longer text, and whether it ends inside a comment.
+pub(super) fn line(text: &str, language: Language, starts_in_comment: bool) -> (LayoutJob, bool) {
+    let (open, close) = if language == Language::StackSl { ("(", ")") } else { ("/*", "*/") };
+    let (mut job, mut rest, mut is_in_comment) = (LayoutJob::default(), text, starts_in_comment);
+    job.keep_trailing_whitespace = true;
+    while !rest.is_empty() {
+        let (length, colour) = if is_in_comment || rest.starts_with(open) {
+            let opening = if is_in_comment { 0 } else { open.len() };
+            let end = rest[opening..].find(close).map(|inside| opening + inside + close.len());
+            is_in_comment = end.is_none();
+            (end.unwrap_or(rest.len()), COMMENT)
+        } else {
+            token(rest, language)
+        };
+        job.append(&rest[..length], 0.0, format(colour));
+        rest = &rest[length..];
+    }
+    if text.is_empty() {
+        job.append("", 0.0, format(theme::TEXT));
+    }
+    let indent = (text.len() - text.trim_start().len()).min(MOST_INDENT) + 4;
+    job.sections.iter_mut().for_each(|section| section.wrap_indent = indent as f32 * LETTER_WIDTH);
+    (job, is_in_comment)
+}
+
+fn format(colour: Color32) -> TextFormat {
+    TextFormat { line_height: Some(LINE_HEIGHT), ..TextFormat::simple(theme::CODE, colour) }
+}
+
+/// Of GLSL and of WGSL.
+fn is_keyword(word: &str) -> bool {
+    const KEYWORDS: &str = "return if else for while do switch case default break continue discard const struct layout \
+        in out inout uniform buffer shared flat readonly writeonly coherent restrict precise true false fn let var loop \
+        continuing override alias";
+    KEYWORDS.split(' ').any(|keyword| keyword == word)
+}
+
+fn is_type(word: &str) -> bool {
+    let stems = ["vec", "mat", "sampler", "image"];
+    let is_sized = |word: &str| {
+        stems
+            .iter()
+            .filter_map(|stem| word.strip_prefix(stem))
+            .any(|rest| rest.starts_with(['1', '2', '3', '4']))
+    };
+    matches!(
+        word,
+        "void" | "float" | "double" | "int" | "uint" | "bool" | "f16" | "f32" | "i32" | "u32" | "array"
+    ) || is_sized(word)
+        || word.strip_prefix(['i', 'u', 'b', 'd']).is_some_and(is_sized)
+}
+
 /// The length, never 0, and the colour of what `rest` starts with.
 fn token(rest: &str, language: Language) -> (usize, Color32) {
     let is_stack = language == Language::StackSl;
@@ -49,15 +105,19 @@ fn token(rest: &str, language: Language) -> (usize, Color32) {
         false => !(letter.is_alphanumeric() || "._".contains(letter)),
     };
     let first = rest.chars().next().map_or(1, char::len_utf8);
-    let word = &rest[..rest.find(ends_word).unwrap_or(rest.len()).max(first)];
+    let is_directive = !is_stack && rest.starts_with(['#', '@']);
+    let start = usize::from(is_directive);
+    let word = &rest[..rest[start..].find(ends_word).map_or(rest.len(), |end| start + end).max(first)];
     let is_mark = word.starts_with(['>', '<', '=']) && word[1..].starts_with(char::is_alphabetic);
     let colour = match word {
         _ if word.trim_start_matches(['-', '+', '.']).starts_with(|letter: char| letter.is_ascii_digit()) => {
             theme::ORANGE
         }
         ":" | ";" | "input" if is_stack => theme::VIOLET,
-        "return" | "if" | "else" | "for" | "while" | "const" if !is_stack => theme::VIOLET,
-        "float" | "int" | "uint" | "bool" | "vec2" | "vec3" | "vec4" if !is_stack => theme::BLUE,
+        _ if is_stack && !is_mark => theme::TEXT,
+        _ if is_keyword(word) || is_directive => theme::VIOLET,
+        _ if is_type(word) => theme::BLUE,
+        _ if word.starts_with(char::is_alphabetic) && rest[word.len()..].starts_with('(') => CALL,
         _ if is_mark => theme::BLUE,
         _ => theme::TEXT,
     };

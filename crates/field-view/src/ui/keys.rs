@@ -27,7 +27,9 @@ fn moves_focus(event: &Event) -> Option<bool> {
         Event::PointerButton { pressed: true, .. } | Event::Key { key: Key::Escape, pressed: true, .. } => {
             Some(true)
         }
-        Event::Key { key, pressed: true, modifiers, .. } => Some(*key == Key::E && modifiers.command),
+        Event::Key { key, pressed: true, modifiers, .. } => {
+            Some(matches!(key, Key::E | Key::PageUp | Key::PageDown) && modifiers.command)
+        }
         Event::Text(_) | Event::Paste(_) | Event::Cut => Some(false),
         _ => None,
     }

@@ -1,4 +1,4 @@
-//! The interface: controls above, editors to the left, the picture, and cards to the right.
+//! The interface: controls above, and around the picture the editors or the source view, and the cards.
 
 mod banner;
 mod card;
@@ -7,8 +7,10 @@ mod highlight;
 pub(crate) mod keys;
 mod knobs;
 mod numbers;
+mod panels;
 mod programs;
 mod slot;
+mod source;
 pub(crate) mod theme;
 mod timings;
 mod toolbar;
@@ -16,10 +18,7 @@ mod toolbar;
 use std::time::{Duration, Instant};
 
 use egui::emath::GuiRounding;
-use egui::{
-    CentralPanel, Color32, Frame, Key, Modifiers, Panel, Rect, ScrollArea, Ui, UiBuilder, Vec2, pos2, vec2,
-};
-use field_core::card::Card;
+use egui::{CentralPanel, Color32, Frame, Key, Modifiers, Panel, Rect, Ui, UiBuilder, Vec2, pos2, vec2};
 use field_frame::Gpu;
 
 use crate::Window;
@@ -27,13 +26,13 @@ use crate::instruments::Feeds;
 use crate::playback::Playback;
 use crate::pointer::PointerTracker;
 use crate::screen::PICTURE;
+use crate::sources::Holder;
 use card::CardView;
 pub(crate) use knobs::LANE_NAMES;
 use programs::Programs;
+use source::SourceView;
 use timings::Timings;
 
-const PROGRAMS_WIDTH: f32 = 430.0;
-const CARDS_WIDTH: f32 = 350.0;
 const REMARK_STAYS: Duration = Duration::from_secs(4);
 
 pub(crate) struct Panels {
@@ -53,6 +52,7 @@ pub(crate) struct Panels {
     shape: Option<[u32; 2]>,
     device: String,
     pub(crate) programs: Programs,
+    pub(crate) source: SourceView,
     cards: Vec<CardView>,
     shows_panels: bool,
 }
@@ -60,6 +60,7 @@ pub(crate) struct Panels {
 impl Panels {
     pub(crate) fn new(settings: Window, gpu: &Gpu) -> Self {
         Self {
+            source: SourceView::new(&settings),
             title: settings.title,
             timings: Timings::new(),
             wants_close: false,
@@ -80,7 +81,14 @@ impl Panels {
 
     pub(crate) fn renew(&mut self, settings: Window) {
         (self.shape, self.cards) = (settings.shape, Vec::new());
+        self.source.renew(&settings);
         self.programs.renew(settings.knobs, settings.editors);
+    }
+
+    /// Follows what has been compiled or saved, also while the window is hidden.
+    pub(crate) fn refresh(&mut self) {
+        self.programs.refresh();
+        self.source.refresh(&self.programs.drafts);
     }
 
     pub(crate) fn say(&mut self, remark: String) {
@@ -95,29 +103,24 @@ impl Panels {
         instruments: &mut Feeds,
         steps: u64,
     ) -> [u32; 2] {
-        self.programs.refresh();
+        self.refresh();
         self.take_keys(ui, playback);
         let panel = Frame::new().fill(theme::PANEL);
         if self.shows_panels {
             Panel::top("toolbar")
                 .frame(panel.inner_margin(vec2(14.0, 9.0)))
                 .show(ui, |ui| toolbar::show(ui, self, playback, steps));
-            let (widest, panel) = (0.38 * ui.available_width(), panel.inner_margin(10));
-            let side = |side: Panel, width: f32| {
-                side.frame(panel).default_size(width).size_range(widest.min(280.0)..=widest)
-            };
-            // A panel remembers having been squeezed, so a window that grows again gets new ones.
-            let room = (widest.min(PROGRAMS_WIDTH) / 20.0) as u32;
-            if !self.programs.is_empty() {
-                side(Panel::left(("programs", room)), PROGRAMS_WIDTH)
-                    .show(ui, |ui| scrolled(ui, |ui| self.programs.show(ui)));
+            if self.source.is_open {
+                self.show_source_panels(ui, instruments, playback.is_paused);
+            } else {
+                self.show_side_panels(ui, instruments);
             }
-            side(Panel::right(("cards", room)), CARDS_WIDTH)
-                .show(ui, |ui| scrolled(ui, |ui| self.show_cards(ui, instruments)));
         }
         // After the editors, so that what was typed in this frame is saved too.
         if ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::S)) {
-            self.programs.save(ui);
+            let shown = self.source.shown_file().map(|file| file.holder);
+            self.programs.save(ui, if let Some(Holder::Slot(index)) = shown { Some(index) } else { None });
+            self.source.sources.save_all();
             self.wants_save = true;
         }
         if std::mem::take(&mut self.wants_goal) {
@@ -144,7 +147,7 @@ impl Panels {
                     let (heading, errors) = trouble.split_once('\n').unwrap_or((trouble, ""));
                     programs::show_refused_save(ui, heading, errors);
                 }
-                self.programs.show_failed_reloads(ui);
+                self.programs.show_failed_reloads(ui, self.source.shown_file().map(|file| &*file.name));
                 if let Some((remark, _)) = self.remark.as_ref().filter(|(_, at)| at.elapsed() < REMARK_STAYS)
                 {
                     theme::boxed(ui, theme::LINE, |ui| _ = ui.label(remark));
@@ -159,13 +162,25 @@ impl Panels {
         self.wants_close |= presses(Modifiers::COMMAND, Key::Q) > 0;
         if presses(Modifiers::COMMAND, Key::E) > 0 {
             self.shows_panels = true;
-            self.programs.focus_next(ui);
+            if self.source.is_open {
+                self.source.focus(ui, &self.programs.drafts);
+            } else {
+                self.programs.focus_next(ui);
+            }
         }
+        let [back, on] = [Key::PageUp, Key::PageDown].map(|key| presses(Modifiers::COMMAND, key) as isize);
+        self.source.turn(ui, &self.programs.drafts, on - back);
         if !ui.egui_wants_keyboard_input() {
             playback.is_paused ^= presses(Modifiers::NONE, Key::Space) % 2 == 1;
             (0..presses(Modifiers::NONE, Key::Period)).for_each(|_| playback.single_step());
             playback.wants_reset |= presses(Modifiers::COMMAND, Key::R) > 0;
             self.shows_panels ^= presses(Modifiers::NONE, Key::F) % 2 == 1;
+            if presses(Modifiers::NONE, Key::S) % 2 == 1 {
+                (self.source.is_open, self.shows_panels) =
+                    (!(self.source.is_open && self.shows_panels), true);
+            }
+            let inspecting = &mut self.source.inspecting;
+            inspecting.is_on ^= presses(Modifiers::NONE, Key::I) % 2 == 1 && inspecting.has_inspector();
             self.wants_screenshot |= presses(Modifiers::NONE, Key::P) > 0;
             // The box gets the keyboard only after this frame's text, which has the G in it.
             self.wants_goal = presses(Modifiers::NONE, Key::G) > 0;
@@ -174,23 +189,5 @@ impl Panels {
                 self.pointer.go_home();
             }
         }
-    }
-
-    fn show_cards(&mut self, ui: &mut Ui, instruments: &Feeds) {
-        self.cards.resize_with(instruments.feeds.len(), CardView::default);
-        let has_chart = |card: &&Card| card.sections().iter().any(|section| section.histogram().is_some());
-        let charted =
-            instruments.feeds.iter().filter_map(|feed| feed.history.newest()).filter(has_chart).count();
-        for (index, (view, feed)) in self.cards.iter_mut().zip(&instruments.feeds).enumerate() {
-            ui.push_id(index, |ui| view.show(ui, feed, charted == 1));
-        }
-        self.timings.show(ui);
-    }
-}
-
-fn scrolled(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
-    // Narrower than this nothing can be read, and egui refuses negative sizes.
-    if ui.available_width() > 90.0 {
-        ScrollArea::vertical().auto_shrink(false).show(ui, contents);
     }
 }

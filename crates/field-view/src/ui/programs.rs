@@ -48,22 +48,28 @@ impl Programs {
         }
     }
 
-    pub(super) fn save(&mut self, ui: &Ui) {
-        self.drafts.save_all(self.focused(ui));
+    /// `shown` is the slot that the source view has.
+    pub(super) fn save(&mut self, ui: &Ui, shown: Option<usize>) {
+        self.drafts.save_all(shown.or(self.focused(ui)));
     }
 
-    pub(super) fn show(&mut self, ui: &mut Ui) {
+    pub(super) fn show_knobs(&self, ui: &mut Ui) {
         if !self.knobs.is_empty() {
             knobs::show(ui, &self.knobs);
         }
+    }
+
+    pub(super) fn show(&mut self, ui: &mut Ui) {
+        self.show_knobs(ui);
         for &index in &self.drafts.present {
             self.views[index].show(ui, &mut self.drafts.all[index]);
         }
     }
 
-    pub(super) fn show_failed_reloads(&self, ui: &mut Ui) {
-        for errors in failed_reloads(self.drafts.editors()) {
-            show_refused_save(ui, "The saved shader was refused; the last good one is running", &errors);
+    /// The errors of the file that is `shown` in the source view are at their lines already.
+    pub(super) fn show_failed_reloads(&self, ui: &mut Ui, shown: Option<&str>) {
+        for errors in failed_reloads(self.drafts.editors(), shown) {
+            show_refused_save(ui, "The shader was refused; the last good one is running", &errors);
         }
     }
 
@@ -86,12 +92,13 @@ pub(super) fn show_refused_save(ui: &mut Ui, heading: &str, errors: &str) {
 }
 
 /// What each refused shader has to say, without what one that shares a file with it has said already.
-fn failed_reloads(editors: &[Editor]) -> Vec<String> {
+fn failed_reloads(editors: &[Editor], shown: Option<&str>) -> Vec<String> {
     let reports: Vec<_> = editors.iter().map(Editor::report).filter(|report| report.has_errors()).collect();
     let (mut said, mut messages) = (HashSet::new(), Vec::new());
     for report in &reports {
-        let new = (report.diagnostics().iter())
-            .filter(|found| said.insert((found.file(), found.line(), found.message())));
+        let new = (report.diagnostics().iter()).filter(|found| {
+            Some(found.file()) != shown && said.insert((found.file(), found.line(), found.message()))
+        });
         let new: Vec<_> = new.collect();
         if new.iter().any(|found| found.severity() == Severity::Error) {
             messages.push(new.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
@@ -124,7 +131,7 @@ mod tests {
             editor.reload();
             editor.wait().unwrap_err();
         }
-        let [message] = &failed_reloads(&editors)[..] else { panic!("not one message") };
+        let [message] = &failed_reloads(&editors, None)[..] else { panic!("not one message") };
         assert!(message.contains("c.frag:2") && !message.contains(".vert"), "{message}");
     }
 }

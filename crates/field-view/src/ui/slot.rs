@@ -97,7 +97,7 @@ impl SlotView {
     }
 }
 
-fn show_buttons(ui: &mut Ui, draft: &mut Draft) {
+pub(super) fn show_buttons(ui: &mut Ui, draft: &mut Draft) {
     ui.spacing_mut().item_spacing.x = 4.0;
     let small = |text| RichText::new(text).small();
     for language in [Language::Glsl, Language::StackSl] {
@@ -163,7 +163,7 @@ fn as_shown(text: &str, bytes: Range<usize>) -> Range<usize> {
     place(bytes.start)..place(bytes.end)
 }
 
-fn colour(severity: Severity) -> Color32 {
+pub(super) fn colour(severity: Severity) -> Color32 {
     match severity {
         Severity::Error => theme::PINK,
         Severity::Problem | Severity::Warning => theme::ORANGE,

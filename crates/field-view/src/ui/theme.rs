@@ -101,6 +101,10 @@ pub(super) fn alarm(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     });
 }
 
+pub(super) fn small_button(ui: &mut Ui, text: &str) -> egui::Response {
+    ui.button(RichText::new(text).small())
+}
+
 pub(super) fn note(text: impl Into<String>) -> RichText {
     RichText::new(text).font(SMALL).color(FAINT)
 }

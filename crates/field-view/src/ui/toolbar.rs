@@ -30,6 +30,12 @@ pub(super) fn show(ui: &mut Ui, interface: &mut Panels, playback: &mut Playback,
         ui.add_space(8.0);
         show_goal(ui, &mut interface.goal, playback, steps);
         ui.add_space(8.0);
+        if !interface.source.sources.files.is_empty() {
+            let source = button("Source").selected(interface.source.is_open);
+            interface.source.is_open ^=
+                ui.add(source).on_hover_text("The shaders, with their figures: S").clicked();
+            ui.add_space(8.0);
+        }
         ui.separator();
         ui.add_space(8.0);
         ui.label(RichText::new(&interface.title).size(15.5).color(Color32::WHITE));

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use anyhow::{Context, Result, anyhow};
 use field_frame::Gpu;
-use field_scene::{Guard, Loader, Scene, Simulation};
+use field_scene::{Guard, Loader, Scene, Simulation, Unsaved};
 
 use crate::args::Run;
 use crate::output::{Journal, Outputs, Record};
@@ -15,10 +15,12 @@ const STACK_BYTES: usize = 8 << 20;
 
 pub(crate) fn run(options: &Run) -> Result<()> {
     interrupt::outlive_file_size_limit()?;
+    // What is typed into a shader in the window.
+    let typed = Unsaved::default();
     // Neither needs the other, and each is about half of the start-up.
     let (loaded, gpu) = std::thread::scope(|scope| {
         let loading =
-            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || load(options));
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || load(options, &typed));
         let builder = options.device.iter().fold(Gpu::builder(), |builder, name| builder.device(name));
         let gpu = builder.without_warm_up().build();
         (loading.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))), gpu)
@@ -37,7 +39,7 @@ pub(crate) fn run(options: &Run) -> Result<()> {
 
     let (mut journal, mut record) = (outputs.open_journal(&mut simulation, &gpu)?, Record::default());
     let simulated = catch_unwind(AssertUnwindSafe(|| {
-        simulate(&mut simulation, &mut gpu, options, &mut journal, &mut record)
+        simulate(&mut simulation, &mut gpu, (options, &typed), &mut journal, &mut record)
     }));
     let ending = simulated.unwrap_or_else(|_| Err(anyhow!("a fault in Fieldstate itself ended the run")));
     let journal = journal.close(&mut simulation, &mut gpu);
@@ -60,7 +62,7 @@ pub(crate) fn run(options: &Run) -> Result<()> {
     outcome
 }
 
-fn load(options: &Run) -> Result<(Scene, Outputs<'_>)> {
+fn load<'a>(options: &'a Run, typed: &Unsaved) -> Result<(Scene, Outputs<'a>)> {
     let loader = options.resume.iter().fold(super::loader(&options.set)?, Loader::resume);
     let loader = loader.allow_changes(options.allow_changes).restart_stats(options.restart_stats);
     let loader = options.inspect.iter().fold(loader, Loader::inspect);
@@ -69,7 +71,7 @@ fn load(options: &Run) -> Result<(Scene, Outputs<'_>)> {
     let loader = options.follow.into_iter().fold(loader, Loader::follow);
 
     let guard = (!options.no_guard).then(|| Guard::builder().origins(options.origins).races(options.races));
-    let mut scene = loader.guard(guard).load(&options.scene)?;
+    let mut scene = loader.guard(guard).unsaved(typed).load(&options.scene)?;
     let outputs = Outputs::check(options, scene.outline())?;
     notices::show_remarks(scene.take_notices());
     for (name, value) in &options.knob {
@@ -81,11 +83,11 @@ fn load(options: &Run) -> Result<(Scene, Outputs<'_>)> {
 fn simulate(
     simulation: &mut Simulation,
     gpu: &mut Gpu,
-    options: &Run,
+    (options, typed): (&Run, &Unsaved),
     journal: &mut Journal<'_>,
     record: &mut Record,
 ) -> Result<()> {
-    match if options.headless { None } else { windowed::run(simulation, gpu, options, journal)? } {
+    match if options.headless { None } else { windowed::run(simulation, gpu, options, typed, journal)? } {
         Some((shown, ending)) => {
             *record = shown;
             ending

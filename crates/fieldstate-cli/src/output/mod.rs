@@ -155,7 +155,8 @@ impl<'a> Outputs<'a> {
         record.add_cards(readings.newest.cards().into_iter().map(Some).collect());
         let faults = simulation.faults(gpu)?;
         notices::show_remarks(simulation.take_notices());
-        let inspection = self.note(simulation.inspection(gpu).map_err(Into::into)).unwrap_or_default();
+        let mut inspection = self.note(simulation.inspection(gpu).map_err(Into::into)).unwrap_or_default();
+        record.asked_lines.iter().for_each(|asked| asked.narrow(&mut inspection));
         self.write_captures(simulation, &inspection);
         if let Some(path) = &options.report {
             self.put_bytes(

@@ -1,13 +1,15 @@
 //! What a loop has measured and seen, for the outputs at its end.
 
 use field_core::card::Card;
-use field_scene::Speed;
+use field_scene::{AskedLines, Speed};
 
 use super::history::CardSeries;
 
 #[derive(Debug, Default)]
 pub(crate) struct Record {
     pub(crate) speed: Speed,
+    /// After a window, which may have inspected other lines too.
+    pub(crate) asked_lines: Option<AskedLines>,
     /// By instrument.
     pub(super) histories: Vec<CardSeries>,
 }
