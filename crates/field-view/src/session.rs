@@ -93,8 +93,9 @@ impl Session {
         }
 
         let most = flagged(&mut self.is_in_simulation, || simulation.most_steps(gpu.steps()));
-        let most = if waits && (self.playback.is_paused || self.playback.wants_reset) { 0 } else { most };
-        let (steps, pointer) = (self.playback.take_steps(gpu.steps(), most), self.interface.pointer.take());
+        let is_held = waits && (self.playback.is_paused || self.playback.wants_reset);
+        let steps = if is_held { 0 } else { self.playback.take_steps(gpu.steps(), most) };
+        let pointer = self.interface.pointer.take();
         flagged(&mut self.is_in_simulation, || simulation.point(&pointer, steps));
         let mut frame = gpu.frame()?;
         for left in (0..steps).rev() {

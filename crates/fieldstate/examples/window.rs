@@ -1,13 +1,16 @@
-//! The Lorenz attractor in a window: retype its equations, or drag their constants, while it runs.
+//! The Lorenz attractor in a window: retype its equations, or drag their constants, while it runs. Press S for
+//! the values on every line of its shaders.
 //!
 //! `cargo run --release -p fieldstate --features view --example window [STEPS]`
 
 use std::error::Error;
 
+use fieldstate::inspect::{Inspector, Selection};
+use fieldstate::slot::Unsaved;
 use fieldstate::view::{Knob, Simulation, Window};
 use fieldstate::{
-    Blend, Buffer, Draw, Frame, Gpu, Guard, Kernel, Probe, Result, Source, Target, Threads, Topology,
-    Vertices,
+    Blend, Buffer, Compiler, Draw, Frame, Gpu, Guard, Kernel, Probe, Result, Source, Target, Threads,
+    Topology, Vertices,
 };
 
 const SIDE: u32 = 40;
@@ -43,6 +46,11 @@ impl Simulation for Lorenz {
     fn reset(&mut self, _: &mut Gpu) -> Result<()> {
         self.points.write(0, &cube())
     }
+
+    fn follow_selection(&mut self) {
+        self.flow.follow_selection();
+        self.dots.follow_selection();
+    }
 }
 
 fn cube() -> Vec<[f32; 4]> {
@@ -57,20 +65,32 @@ fn main() -> Result<(), Box<dyn Error>> {
     let points = gpu.buffer("points").hosted(&cube())?;
     let probe = Probe::builder().samples(4096).build(&gpu)?;
     let dt = Knob::new("dt", 0.004, 0.0..=0.02);
+    // The window selects what is looked at, and the compiler reads what is typed there.
+    let (inspector, typed) = (Inspector::of(&gpu, Selection::nothing()), Unsaved::default());
+    let compiler = Compiler::new().unsaved(&typed);
 
     let compute = Source::text("window.comp", include_str!("../generated/examples/window.comp"));
     let vertex = Source::text("window.vert", include_str!("../generated/examples/window.vert"));
     let fragment = Source::text("window.frag", include_str!("../generated/examples/window.frag"));
-    let mut flow = Kernel::glsl(compute).with(&probe).slot("flow", LORENZ).guard(&guard).build(&gpu)?;
+    let mut flow = Kernel::glsl(compute)
+        .compiler(compiler.clone())
+        .with(&probe)
+        .slot("flow", LORENZ)
+        .guard(&guard)
+        .inspect(&inspector)
+        .build(&gpu)?;
     let mut dots = Draw::glsl(vertex, fragment)
+        .compiler(compiler)
         .topology(Topology::Points)
         .blend(Blend::Add)
         .guard(&guard)
+        .inspect(&inspector)
         .build(&gpu)?;
     flow.bind("points", &points)?;
     dots.bind("points", &points)?;
 
-    let mut window = Window::new("Lorenz").probe(&probe).guard(&guard).editor(flow.editor()).knob(&dt);
+    let mut window = Window::new("Lorenz").probe(&probe).guard(&guard).knob(&dt);
+    window = window.editor(flow.editor()).editor(dots.editor()).inspector(&inspector).unsaved(&typed);
     if let Some(steps) = steps {
         window = window.steps(steps);
     }

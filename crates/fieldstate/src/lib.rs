@@ -11,6 +11,7 @@ pub use field_frame as frame;
 #[cfg(feature = "glsl")]
 pub use field_glsl as glsl;
 pub use field_guard as guard;
+pub use field_inspect as inspect;
 pub use field_memory as memory;
 pub use field_pingpong as pingpong;
 pub use field_pool as pool;

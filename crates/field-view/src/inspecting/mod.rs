@@ -2,7 +2,7 @@
 
 mod arrivals;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod thumbnail;
 mod value;
 

@@ -12,7 +12,7 @@ pub(crate) fn language_of(path: &Path) -> Language {
     }
 }
 
-pub(super) fn with_line_feeds(text: &str) -> String {
+pub(crate) fn with_line_feeds(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 

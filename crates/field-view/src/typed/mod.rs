@@ -11,7 +11,7 @@ use std::fmt;
 use field_slot::{Editor, Language, Slot};
 
 pub(crate) use draft::Draft;
-pub(crate) use file::language_of;
+pub(crate) use file::{language_of, with_line_feeds};
 pub(crate) use shader::ShaderDraft;
 
 /// Text that was typed into a slot or a shader, and is in no file when the window closes. It displays as a message for the user.

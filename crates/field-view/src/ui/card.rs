@@ -59,8 +59,9 @@ impl CardView {
         let letters = texts.iter().map(|text| text.chars().count() + 2).max().unwrap_or(0).max(12);
         let letter = ui.fonts_mut(|fonts| fonts.glyph_width(&theme::CODE, '0'));
         let mut columns = ((width / (letters as f32 * letter)) as usize).clamp(1, 4);
-        if figures.len() == 4 && texts.iter().all(|text| (text.len() + 2) as f32 * letter < width / 4.0) {
-            columns = 4;
+        let fits = |text: &String| (text.len() + 2) as f32 * letter < width / figures.len() as f32;
+        if (3..=4).contains(&figures.len()) && texts.iter().all(fits) {
+            columns = figures.len();
         }
         let cell = vec2(width / columns as f32, FIGURE_HEIGHT);
         let (_, area) = ui.allocate_space(vec2(width, figures.len().div_ceil(columns) as f32 * cell.y));

@@ -1,6 +1,6 @@
 //! The two ways in which the room around the picture is divided.
 
-use egui::{Frame, Margin, Panel, ScrollArea, Ui};
+use egui::{Frame, Panel, ScrollArea, Ui};
 use field_core::card::Card;
 
 use super::card::CardView;
@@ -10,7 +10,7 @@ use crate::instruments::Feeds;
 const PROGRAMS_WIDTH: f32 = 430.0;
 const CARDS_WIDTH: f32 = 350.0;
 /// The source view's share of the window's width, and the cards' share of the height beside it.
-const SOURCE_SHARE: f32 = 0.61;
+const SOURCE_SHARE: f32 = 0.62;
 const CARDS_SHARE: f32 = 0.54;
 /// Narrower than this nothing can be read, and egui refuses negative sizes.
 const NARROWEST: f32 = 90.0;
@@ -40,8 +40,7 @@ impl Panels {
     pub(super) fn show_source_panels(&mut self, ui: &mut Ui, instruments: &Feeds, is_paused: bool) {
         let size = ui.available_size();
         let room = [size.x, size.y].map(|side| (side / 40.0) as u32);
-        let left = Panel::left(("source", room))
-            .frame(frame().inner_margin(Margin { right: 4, ..Margin::same(10) }));
+        let left = Panel::left(("source", room)).frame(frame());
         left.default_size(SOURCE_SHARE * size.x).size_range(0.3 * size.x..=0.85 * size.x).show(ui, |ui| {
             if ui.available_size().min_elem() > NARROWEST {
                 self.source.show(ui, &mut self.programs.drafts, &instruments.faults, is_paused);

@@ -1,19 +1,21 @@
 //! The text itself: numbers to its left, figures to its right, and errors and faults below their lines.
 
 use egui::{
-    Align, Align2, Color32, Frame, Id, Margin, Rect, ScrollArea, Sense, Shape, TextBuffer, TextEdit, Ui,
+    Align, Align2, Color32, Frame, Id, Margin, Rect, ScrollArea, Sense, Shape, Stroke, TextBuffer, TextEdit,
+    Ui,
 };
 use egui::{pos2, vec2};
 use field_slot::Language;
 
 use super::figures;
+use super::indenting::Indenting;
 use super::layout::{CodeLayout, ROW};
 use super::notes::{Findings, Notes};
 use crate::inspecting::Inspecting;
 use crate::ui::theme;
 
 const MARGIN: Margin = Margin { left: 46, right: 0, top: 6, bottom: 6 };
-const FIGURES_SHARE: f32 = 0.42;
+const FIGURES_SHARE: f32 = 0.4;
 const WIDEST_FIGURES: f32 = 460.0;
 
 #[derive(Default)]
@@ -65,15 +67,9 @@ impl CodeView {
             self.notes.update(findings, text.as_str());
             self.layout.galley(ui, (text.as_str(), language), wrap_at, &self.notes.rooms)
         };
-        let (behind, mut fixed) = (ui.painter().add(Shape::Noop), "");
-        let buffer: &mut dyn TextBuffer = if is_editable {
-            text
-        } else {
-            fixed = if text.is_empty() { fixed } else { text };
-            &mut fixed
-        };
+        let (behind, mut buffer) = (ui.painter().add(Shape::Noop), Indenting { text, is_editable });
         let editor =
-            TextEdit::multiline(buffer).id(id).code_editor().frame(Frame::new().inner_margin(MARGIN));
+            TextEdit::multiline(&mut buffer).id(id).code_editor().frame(Frame::new().inner_margin(MARGIN));
         let editor = editor.cursor_at_end(false).desired_width(width).min_size(vec2(width, area.height()));
         let output = editor.layouter(&mut layouter).show(ui);
 
@@ -96,6 +92,11 @@ impl CodeView {
                 tints.push(Shape::rect_filled(rect.with_max_x(rect.left() + 3.0), 0, colour));
             } else if ui.rect_contains_pointer(rect) {
                 tints.push(Shape::rect_filled(rect, 0, theme::BLUE.gamma_multiply(0.07)));
+            }
+            // Without a rule, it is hard to see which line a long run of figures belongs to.
+            if self.notes.rooms.get(index).is_some_and(|room| room.beside > 1) {
+                let rule = Stroke::new(1.0, theme::BOX.lerp_to_gamma(theme::LINE, 0.5));
+                tints.extend([rect.top(), rect.bottom()].map(|y| Shape::hline(rect.x_range(), y, rule)));
             }
             let number = pos2(output.galley_pos.x - 10.0, rect.top() + 1.5);
             painter.text(

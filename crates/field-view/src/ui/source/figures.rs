@@ -10,8 +10,8 @@ use super::notes::has_flow;
 use crate::inspecting::{Inspecting, Picked};
 use crate::ui::{LANE_NAMES, theme};
 
-const NAME_SHARE: f32 = 0.27;
-const CHART_WIDTH: f32 = 72.0;
+const NAME_SHARE: f32 = 0.28;
+const CHART_WIDTH: f32 = 66.0;
 const BAR_WIDTH: f32 = 3.0;
 const GAP: f32 = 8.0;
 const LANE_COLOURS: [Color32; 4] = [theme::BLUE, theme::GREEN, theme::VIOLET, theme::FAINT];
@@ -183,8 +183,8 @@ fn range_of_all_lanes(value: &ValueFigures) -> Option<String> {
     Some(range_text(low, high).join(" … "))
 }
 
-/// With few enough digits to stand beside a line. The list has them all.
-fn brief(followed: &Followed) -> String {
+/// With few enough digits to fit on a row.
+pub(super) fn brief(followed: &Followed) -> String {
     if !matches!(followed.kind, Kind::Float | Kind::Double) {
         return followed.value_text();
     }

@@ -2,6 +2,7 @@
 
 mod code;
 mod figures;
+mod indenting;
 mod layout;
 mod notes;
 mod page;

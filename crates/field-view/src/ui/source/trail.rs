@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Align2, CursorIcon, ScrollArea, Sense, Ui, vec2};
 use field_core::card::count_text;
 
-use super::figures::put;
+use super::figures::{brief, put};
 use super::layout::ROW;
 use crate::inspecting::Inspecting;
 use crate::sources::Sources;
@@ -29,7 +29,6 @@ pub(super) fn show(
             if inspecting.can_follow() && theme::small_button(ui, "Stop").clicked() {
                 inspecting.follow(None);
             }
-            trail.into_iter().for_each(|trail| _ = ui.label(theme::note(trail.moment.to_string())));
         });
         let Some(trail) = trail else {
             ui.label(theme::note(if is_paused {
@@ -39,6 +38,7 @@ pub(super) fn show(
             }));
             return;
         };
+        ui.label(theme::note(format!("in order, at {}", trail.moment)));
         ui.spacing_mut().item_spacing.y = 0.0;
         let list = ScrollArea::vertical().id_salt("trail").max_height(MOST_ROWS * ROW);
         let height = ROW * MOST_ROWS.min(trail.values.len() as f32);
@@ -49,14 +49,15 @@ pub(super) fn show(
                     ui.painter().rect_filled(row, 3, theme::LINE);
                 }
                 let is_finite = value.value.iter().all(|number| number.to_f64().is_finite());
-                let (text, number) = (
-                    format!("{} = {}", value.name, value.value_text()),
-                    row.with_max_x(row.left() + LINE_WIDTH),
-                );
+                let digits =
+                    if value.value.len() == 1 { value.value_text() } else { format!("({})", brief(value)) };
+                let (text, number) =
+                    (format!("{} = {digits}", value.name), row.with_max_x(row.left() + LINE_WIDTH));
                 put(ui.painter(), number, Align2::RIGHT_CENTER, &value.line.to_string(), theme::DIM);
                 let colour = if is_finite { theme::TEXT } else { theme::PINK };
                 put(ui.painter(), row.with_min_x(number.right() + 8.0), Align2::LEFT_CENTER, &text, colour);
-                let hint = format!("{}:{}\n{text}", sources.title_of(&value.file), value.line);
+                let hint =
+                    format!("{}:{}\n{}", sources.title_of(&value.file), value.line, value.value_text());
                 if response.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(hint).clicked() {
                     clicked = Some((value.file.clone(), value.line));
                 }

@@ -1,5 +1,6 @@
 //! `fieldstate run` with a window, on an X server or a Wayland compositor of its own.
 
+mod source;
 mod steering;
 
 use std::ffi::OsStr;
