@@ -34,6 +34,7 @@ const STATUS_DOT: [u32; 2] = [13, 92];
 const PINNED: [u32; 2] = [723, 450];
 const PINNED_AMONG_CARDS: [u32; 2] = [805, 330];
 const UNPIN: &str = "884 348";
+const PICTURE_BOX: [u32; 2] = [723, 320];
 /// The 64 values are 8 by 8 squares, each 22 wide.
 const FIRST_VALUE: [u32; 2] = [740, 369];
 
@@ -163,7 +164,7 @@ fn a_value_is_pinned_and_pictured_and_a_click_there_follows_an_invocation() {
     wait_until("the card goes", || scene.desktop.pixel(PINNED) != BOX);
 
     scene.click(ROOT, 3);
-    scene.wait_for(PINNED, BOX);
+    scene.wait_for(PICTURE_BOX, BOX);
     scene.step();
     scene.wait_for(FIRST_VALUE, MAGENTA);
     // The tick of invocation 21 is a third of the way along the histogram of `i`.
@@ -195,5 +196,5 @@ fn the_inspected_outputs_are_those_of_a_headless_run() {
         (json["lines"].take(), json["followed"].take())
     });
     assert_eq!(shown, headless);
-    assert_eq!((sandbox.array("shown.npy").1[1], &shown.1[1]["value"][0]), (50.0, &250.0.into()));
+    assert_eq!((sandbox.array("shown.npy").1[1], &shown.1[1]["value"][0]), (50.0, &250.into()));
 }
