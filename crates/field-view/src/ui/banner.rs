@@ -10,7 +10,8 @@ use crate::instruments::Feeds;
 const MOST_FAULTS: usize = 2;
 const MOST_LINES: usize = 4;
 
-pub(super) fn show(ui: &mut Ui, instruments: &mut Feeds) {
+/// The faults of the file that is `shown` in the source view are marked there, and take one line here.
+pub(super) fn show(ui: &mut Ui, instruments: &mut Feeds, shown: Option<&str>) {
     let mut lines: Vec<String> = instruments.alarms().map(str::to_owned).collect();
     let can_clear = !lines.is_empty() || !instruments.faults.is_empty();
     if !can_clear {
@@ -30,7 +31,7 @@ pub(super) fn show(ui: &mut Ui, instruments: &mut Feeds) {
     theme::alarm(ui, |ui| {
         let list = |ui: &mut Ui| {
             ui.vertical(|ui| {
-                faults.iter().for_each(|fault| show_fault(ui, fault));
+                faults.iter().for_each(|fault| show_fault(ui, fault, shown));
                 lines.iter().for_each(|line| _ = ui.label(RichText::new(line).monospace()));
             });
         };
@@ -44,7 +45,11 @@ pub(super) fn show(ui: &mut Ui, instruments: &mut Feeds) {
     }
 }
 
-fn show_fault(ui: &mut Ui, fault: &Fault) {
+fn show_fault(ui: &mut Ui, fault: &Fault, shown: Option<&str>) {
+    if shown == Some(&fault.at.file) {
+        ui.label(RichText::new(format!("{} fault at {}", fault.kind, fault.at)).monospace());
+        return;
+    }
     let diagnostic = fault.to_diagnostic();
     ui.label(RichText::new(format!("{}: {}", fault.at, diagnostic.message())).monospace());
     if let Some(text) = &fault.at.text {

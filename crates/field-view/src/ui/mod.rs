@@ -142,12 +142,13 @@ impl Panels {
         self.pointer.follow(ui, area);
         if self.shows_panels && room.width().min(room.height()) > 80.0 {
             ui.scope_builder(UiBuilder::new().max_rect(room.shrink(12.0)), |ui| {
-                banner::show(ui, instruments);
+                let shown = self.source.shown_file().map(|file| &*file.name);
+                banner::show(ui, instruments, shown);
                 if let Some(trouble) = &self.trouble {
                     let (heading, errors) = trouble.split_once('\n').unwrap_or((trouble, ""));
                     programs::show_refused_save(ui, heading, errors);
                 }
-                self.programs.show_failed_reloads(ui, self.source.shown_file().map(|file| &*file.name));
+                self.programs.show_failed_reloads(ui, shown);
                 if let Some((remark, _)) = self.remark.as_ref().filter(|(_, at)| at.elapsed() < REMARK_STAYS)
                 {
                     theme::boxed(ui, theme::LINE, |ui| _ = ui.label(remark));

@@ -22,8 +22,14 @@ const WIDEST_FIGURES: f32 = 460.0;
 pub(super) struct CodeView {
     layout: CodeLayout,
     notes: Notes,
-    /// A line to scroll to, by its number in the figures.
-    pub(super) sought: Option<u32>,
+    pub(super) sought: Option<Sought>,
+}
+
+/// What to scroll to.
+pub(super) enum Sought {
+    /// By its number in the figures.
+    Line(u32),
+    FirstMark,
 }
 
 /// A text, and how it may be treated.
@@ -77,8 +83,12 @@ impl CodeView {
         let rect_of = |index: usize| {
             Rect::from_x_y_ranges(area.x_range(), top + spans[index].min..=top + spans[index].max)
         };
-        if let Some(line) = self.sought.take() {
-            ui.scroll_to_rect(rect_of(self.notes.index_of(line).min(spans.len() - 1)), Some(Align::Center));
+        let sought = self.sought.take().and_then(|sought| match sought {
+            Sought::Line(line) => Some(self.notes.index_of(line)),
+            Sought::FirstMark => self.notes.rooms.iter().position(|room| room.below > 0),
+        });
+        if let Some(index) = sought {
+            ui.scroll_to_rect(rect_of(index.min(spans.len() - 1)), Some(Align::Center));
         }
         let first = spans.partition_point(|span| top + span.min <= area.top()).saturating_sub(1);
         let (mut tints, painter) = (Vec::new(), ui.painter().clone());

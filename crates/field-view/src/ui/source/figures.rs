@@ -2,17 +2,20 @@
 
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align2, Color32, CursorIcon, Id, Mesh, Painter, Rect, RichText, Sense, Ui, pos2, vec2};
-use field_core::card::{count_text, range_text};
-use field_inspect::{FileFigures, Followed, Kind, LineFigures, Number, Trail, ValueFigures};
+use field_core::card::count_text;
+use field_inspect::{FileFigures, Followed, LineFigures, Trail, ValueFigures};
 
+use super::digits::{brief, range_within};
 use super::layout::ROW;
 use super::notes::has_flow;
 use crate::inspecting::{Inspecting, Picked};
 use crate::ui::{LANE_NAMES, theme};
 
-const NAME_SHARE: f32 = 0.28;
+const NAME_SHARE: f32 = 0.26;
 const CHART_WIDTH: f32 = 66.0;
 const BAR_WIDTH: f32 = 3.0;
+/// Of the small code font, rounded up.
+const LETTER_WIDTH: f32 = 6.7;
 const GAP: f32 = 8.0;
 const LANE_COLOURS: [Color32; 4] = [theme::BLUE, theme::GREEN, theme::VIOLET, theme::FAINT];
 
@@ -123,7 +126,7 @@ fn show_value(
     }
     let (text, colour) = match followed {
         [] if value.count == 0 => ("never ran".to_owned(), theme::DIM),
-        [] => (range_of_all_lanes(value).unwrap_or_default(), theme::TEXT),
+        [] => (range_within(value, (rest.width() / LETTER_WIDTH) as usize).unwrap_or_default(), theme::TEXT),
         [only] => (format!("= {}", brief(only)), theme::ORANGE),
         [.., last] => (format!("= {}, last of {}", brief(last), followed.len()), theme::ORANGE),
     };
@@ -171,29 +174,6 @@ fn show_details(ui: &mut Ui, value: &ValueFigures) {
     }
     value.alert().into_iter().for_each(|alert| _ = ui.label(code(alert, theme::PINK)));
     ui.label(theme::note("Click to pin its card. Right-click for its picture."));
-}
-
-/// From the lowest component to the highest.
-fn range_of_all_lanes(value: &ValueFigures) -> Option<String> {
-    if value.distinct_lanes() == 1 {
-        return value.range_text(0);
-    }
-    let low = value.min().into_iter().map(Number::to_f64).reduce(f64::min)?;
-    let high = value.max().into_iter().map(Number::to_f64).reduce(f64::max)?;
-    Some(range_text(low, high).join(" … "))
-}
-
-/// With few enough digits to fit on a row.
-pub(super) fn brief(followed: &Followed) -> String {
-    if !matches!(followed.kind, Kind::Float | Kind::Double) {
-        return followed.value_text();
-    }
-    let digits = if followed.value.len() > 2 { 1 } else { 3 };
-    let rounded = |number: &Number| {
-        let rounded = format!("{:.digits$e}", number.to_f64()).parse().unwrap_or(f64::NAN);
-        format!("{rounded:?}").trim_end_matches(".0").to_owned()
-    };
-    Vec::from_iter(followed.value.iter().map(rounded)).join(", ")
 }
 
 /// Small text on one row, cut short to fit.

@@ -1,6 +1,7 @@
 //! The source view: a tab for each shader, include and slot, with the figures of its lines beside them.
 
 mod code;
+mod digits;
 mod figures;
 mod indenting;
 mod layout;
@@ -103,7 +104,7 @@ impl SourceView {
                 };
                 let has_fault = faults.iter().any(|fault| *fault.at.file == *file.name);
                 let title = RichText::new(format!("{}{}", file.title, if is_edited { " •" } else { "" }));
-                let title = title.color(if has_fault { theme::PINK } else { theme::TEXT });
+                let title = title.color(if has_fault && index != shown { theme::PINK } else { theme::TEXT });
                 let tab = Button::selectable(index == shown, title).wrap_mode(egui::TextWrapMode::Extend);
                 if ui.add(tab).on_hover_text(&*file.name).clicked() {
                     self.shown = (file.name.clone(), Some(file.holder));
@@ -126,7 +127,7 @@ impl SourceView {
         if self.inspecting.is_on
             && let Some((file, line)) = trail::show(ui, &mut self.inspecting, &self.sources, is_paused)
         {
-            self.code.sought = Some(line);
+            self.code.sought = Some(code::Sought::Line(line));
             if self.shown.0 != file {
                 self.shown = (file, None);
             }

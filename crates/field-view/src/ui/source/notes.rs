@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use egui::Color32;
 use field_diagnostic::{Diagnostic, MovedLines};
-use field_guard::Fault;
+use field_guard::{Fault, Origin};
 use field_inspect::{FileFigures, Inspection, LineFigures};
 
 use super::layout::Room;
+use crate::sources::SourceFile;
 use crate::ui::{slot, theme};
 
 /// More on one line would hide the code.
@@ -54,9 +55,18 @@ impl Mark {
         Some(Self { line: found.line()? as u32, text, colour: slot::colour(found.severity()), message })
     }
 
-    pub(super) fn of_fault(fault: &Fault, text: Option<Arc<str>>) -> Option<Self> {
-        let message = format!("fault: {}", fault.to_diagnostic().message());
-        Some(Self { line: fault.at.line?, text, colour: theme::PINK, message })
+    /// Those in this file: where it happened, and where its NaN or Inf was born.
+    pub(super) fn of_fault(fault: &Fault, file: &SourceFile) -> impl Iterator<Item = Self> {
+        let origin = fault.origin.as_ref().map(|Origin { at, operation, operands, .. }| {
+            let of =
+                if operands.is_empty() { String::new() } else { format!(" of {}", operands.join(" and ")) };
+            (at, format!("origin of the fault: it is born here, in `{operation}`{of}"))
+        });
+        let places =
+            [(&fault.at, format!("fault: {}", fault.to_diagnostic().message()))].into_iter().chain(origin);
+        places.filter(|(at, _)| *at.file == *file.name).filter_map(|(at, message)| {
+            Some(Self { line: at.line?, text: file.compiled.clone(), colour: theme::PINK, message })
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use field_guard::Fault;
 use field_slot::{Editor, Language, Report};
 
 use super::SourceView;
-use super::code::Code;
+use super::code::{Code, Sought};
 use super::notes::{Findings, Mark};
 use super::status::{self, Circumstances};
 use crate::sources::{Holder, SourceFile};
@@ -80,6 +80,9 @@ impl SourceView {
                 Holder::Shader(index) => show_shader_buttons(ui, &mut self.sources.shaders[index]),
                 Holder::Nobody => {}
             }
+            if !findings.marks.is_empty() && theme::small_button(ui, "First problem").clicked() {
+                self.code.sought = Some(Sought::FirstMark);
+            }
         };
         Sides::new().height(20.0).shrink_left().truncate().show(ui, show_status, show_buttons);
 
@@ -129,8 +132,7 @@ fn marks_and_remarks(
             }
         }
     }
-    let own = faults.iter().filter(|fault| *fault.at.file == *file.name);
-    marks.extend(own.filter_map(|fault| Mark::of_fault(fault, file.compiled.clone())));
+    marks.extend(faults.iter().flat_map(|fault| Mark::of_fault(fault, file)));
     (marks, remarks)
 }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use egui::{Align2, CursorIcon, ScrollArea, Sense, Ui, vec2};
 use field_core::card::count_text;
 
-use super::figures::{brief, put};
+use super::digits::brief;
+use super::figures::put;
 use super::layout::ROW;
 use crate::inspecting::Inspecting;
 use crate::sources::Sources;
