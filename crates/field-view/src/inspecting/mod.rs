@@ -29,6 +29,8 @@ pub(crate) struct Inspecting {
     pub(crate) pictured: Option<Pictured>,
     /// Why the file that is looked at is not inspected.
     pub(crate) refusal: Option<String>,
+    /// Whether a shader has been compiled since then, and may fit now.
+    is_refusal_old: bool,
     arrivals: Arrivals,
     /// Since the selection changed, or a shader was compiling.
     answers: u32,
@@ -143,10 +145,11 @@ impl Inspecting {
         }
         let (own, last_wanted) = (loan.own.clone(), loan.wanted.clone());
         let wanted = self.selection(&own, self.looked_at.as_ref());
-        if wanted == last_wanted {
+        let tries_again = self.is_refusal_old && !editors.iter().any(Editor::is_pending);
+        if wanted == last_wanted && !tries_again {
             return false;
         }
-        self.refusal = check(editors, &wanted).err();
+        (self.refusal, self.is_refusal_old) = (check(editors, &wanted).err(), false);
         let pins_alone = || Some(self.selection(&own, None)).filter(|it| check(editors, it).is_ok());
         let given = if self.refusal.is_none() { wanted.clone() } else { pins_alone().unwrap_or(own) };
         let Some(loan) = &mut self.loan else { return false };
@@ -193,6 +196,7 @@ impl Inspecting {
     /// Takes the figures that have arrived.
     pub(crate) fn update(&mut self, is_compiling: bool) {
         let Some(loan) = &self.loan else { return };
+        self.is_refusal_old |= is_compiling && self.refusal.is_some();
         self.answers *= u32::from(!is_compiling);
         let subject = self.pictured.as_ref().map(|it| (it.value.spot(), it.lane));
         if !self.arrivals.collect(&loan.inspector, subject) {

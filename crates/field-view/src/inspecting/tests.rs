@@ -159,13 +159,15 @@ fn one_nan_is_seen_and_can_be_clicked_in_a_picture_that_is_scaled_down() {
 }
 
 #[test]
-fn a_file_past_the_limit_is_refused_with_the_reason() {
+fn a_file_past_the_limit_is_refused_with_the_reason_until_an_edit_shortens_it() {
     let lines = "    v = v.yzwx;\n".repeat(Inspector::MOST_NUMBERS / 4 + 1);
     let shader = SHADER.replace("    if (", &format!("    vec4 v = vec4(i);\n{lines}    if ("));
     let mut rig = Rig::new(&shader, Selection::nothing());
     assert!(!rig.select() && rig.inspector.selection().is_empty());
     assert!(rig.inspecting.refusal.as_ref().unwrap().contains("the limit is"));
-    rig.inspecting.looked_at = None;
-    rig.select();
+    rig.edit(SHADER);
+    rig.inspecting.update(true);
+    rig.kernel.editor().unwrap().wait().unwrap();
+    assert!(rig.step().files[0].is_whole);
     assert_eq!(rig.inspecting.refusal, None);
 }

@@ -12,6 +12,7 @@ const CARDS_WIDTH: f32 = 350.0;
 /// The source view's share of the window's width, and the cards' share of the height beside it.
 const SOURCE_SHARE: f32 = 0.62;
 const CARDS_SHARE: f32 = 0.54;
+const TWO_COLUMNS_FROM: f32 = 380.0;
 /// Narrower than this nothing can be read, and egui refuses negative sizes.
 const NARROWEST: f32 = 90.0;
 
@@ -36,7 +37,7 @@ impl Panels {
         });
     }
 
-    /// The source view to the left, and two columns below the picture: what was picked in it, and everything else.
+    /// The source view to the left, and two columns of cards below the picture.
     pub(super) fn show_source_panels(&mut self, ui: &mut Ui, instruments: &Feeds, is_paused: bool) {
         let size = ui.available_size();
         let room = [size.x, size.y].map(|side| (side / 40.0) as u32);
@@ -49,27 +50,36 @@ impl Panels {
         });
         let below = Panel::bottom(("picked", room)).frame(frame()).resizable(true);
         below.default_size(CARDS_SHARE * size.y).size_range(0.1 * size.y..=0.85 * size.y).show(ui, |ui| {
-            if ui.available_width() > 2.0 * NARROWEST {
+            if ui.available_width() > TWO_COLUMNS_FROM {
                 ui.columns_const(|[left, right]| {
-                    let has_details = self.source.has_details();
-                    scrolled(left, "picked", |ui| {
-                        self.source.show_picture(ui, is_paused);
-                        if !has_details {
-                            self.source.show_pins(ui);
-                        }
-                        self.programs.show_knobs(ui);
-                    });
-                    scrolled(right, "cards", |ui| {
-                        self.source.show_trail(ui, is_paused);
-                        if has_details {
-                            self.source.show_pins(ui);
-                        }
-                        self.show_cards(ui, instruments);
-                    });
+                    scrolled(left, "picked", |ui| self.show_first_column(ui, is_paused));
+                    scrolled(right, "cards", |ui| self.show_second_column(ui, instruments, is_paused));
+                });
+            } else {
+                scrolled(ui, "both", |ui| {
+                    self.show_first_column(ui, is_paused);
+                    self.show_second_column(ui, instruments, is_paused);
                 });
             }
             ui.take_available_space();
         });
+    }
+
+    /// Pins go where they are seen at once, which is the second column while a picture fills the first.
+    fn show_first_column(&mut self, ui: &mut Ui, is_paused: bool) {
+        self.source.show_picture(ui, is_paused);
+        if !self.source.has_details() {
+            self.source.show_pins(ui);
+        }
+        self.programs.show_knobs(ui);
+    }
+
+    fn show_second_column(&mut self, ui: &mut Ui, instruments: &Feeds, is_paused: bool) {
+        self.source.show_trail(ui, is_paused);
+        if self.source.has_details() {
+            self.source.show_pins(ui);
+        }
+        self.show_cards(ui, instruments);
     }
 
     fn show_cards(&mut self, ui: &mut Ui, instruments: &Feeds) {

@@ -168,7 +168,7 @@ fn a_value_is_pinned_and_pictured_and_a_click_there_follows_an_invocation() {
     scene.step();
     scene.wait_for(FIRST_VALUE, MAGENTA);
     // The tick of invocation 21 is a third of the way along the histogram of `i`.
-    let has_tick = |scene: &Scene| (526..531).any(|x| scene.desktop.pixel([x, 223]) == ORANGE);
+    let has_tick = |scene: &Scene| (520..525).any(|x| scene.desktop.pixel([x, 223]) == ORANGE);
     assert!(!has_tick(&scene));
     scene.click(&format!("{} {}", FIRST_VALUE[0] + 5 * 22, FIRST_VALUE[1] + 2 * 22), 1);
     scene.step();
