@@ -78,14 +78,19 @@ impl Sources {
     }
 
     fn list(&mut self, drafts: &Drafts) {
-        self.files.clear();
+        let old = std::mem::take(&mut self.files);
         self.shaders.iter_mut().for_each(|shader| shader.users.clear());
         for (number, editor) in drafts.editors().iter().enumerate() {
             let modules = editor.modules();
             let (mut texts, paths) = (modules.texts(), paths_of(&modules));
             let own = drafts.present.iter().filter(|&&index| drafts.all[index].editor() == number);
             let slots = Vec::from_iter(own.map(|&index| {
-                let name = Arc::from(drafts.all[index].slot().report().file());
+                // A report that blames the shader names no file.
+                let known = old.iter().find(|file| file.holder == Holder::Slot(index));
+                let name = match (drafts.all[index].slot().report().file(), known) {
+                    ("", Some(known)) => known.name.clone(),
+                    (name, _) => name.into(),
+                };
                 (texts.remove(&name), name, Holder::Slot(index))
             }));
             let cover = Draw::covering_vertices();

@@ -3,7 +3,7 @@
 //! egui moves the focus before it hands out a frame's keys. In a slow frame, text typed just before Escape or a
 //! click would be lost, and its spaces and full stops taken for commands.
 
-use egui::{Event, Key};
+use egui::{Event, FocusDirection, Id, Key, Ui};
 
 /// Takes the events that can share a frame from the front of `waiting`.
 pub(crate) fn take_batch(waiting: &mut Vec<Event>) -> Vec<Event> {
@@ -13,6 +13,14 @@ pub(crate) fn take_batch(waiting: &mut Vec<Event>) -> Vec<Event> {
     let end = kinds.find(|&(_, kind)| Some(kind) != first).map_or(waiting.len(), |(place, _)| place);
     let last = waiting.iter().position(ends_a_frame).map_or(end, |place| place + 1);
     waiting.drain(..end.min(last)).collect()
+}
+
+/// A text keeps the arrows and Tab for itself only from its second frame with the keyboard. Until then they would also take
+/// the keyboard to a button, which the next space would press.
+pub(super) fn hold_focus(ui: &Ui, text: Id) {
+    if ui.memory(|memory| memory.has_focus(text)) {
+        ui.memory_mut(|memory| memory.move_focus(FocusDirection::None));
+    }
 }
 
 /// A slider misses a click that begins and ends in one frame. And outside an editor, G moves the focus to the step to

@@ -12,7 +12,7 @@ use super::indenting::Indenting;
 use super::layout::{CodeLayout, ROW};
 use super::notes::{Findings, Notes};
 use crate::inspecting::Inspecting;
-use crate::ui::theme;
+use crate::ui::{keys, theme};
 
 const MARGIN: Margin = Margin { left: 46, right: 0, top: 6, bottom: 6 };
 const FIGURES_SHARE: f32 = 0.4;
@@ -78,6 +78,7 @@ impl CodeView {
             TextEdit::multiline(&mut buffer).id(id).code_editor().frame(Frame::new().inner_margin(MARGIN));
         let editor = editor.cursor_at_end(false).desired_width(width).min_size(vec2(width, area.height()));
         let output = editor.layouter(&mut layouter).show(ui);
+        keys::hold_focus(ui, id);
 
         let (spans, top) = (&self.layout.spans, output.galley_pos.y);
         let rect_of = |index: usize| {
