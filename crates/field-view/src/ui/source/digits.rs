@@ -16,9 +16,10 @@ pub(super) fn range_within(value: &ValueFigures, letters: usize) -> Option<Strin
     Some(texts.find(|text| text.chars().count() <= letters).unwrap_or(whole))
 }
 
+/// Its components, with no brackets around them.
 pub(super) fn brief(followed: &Followed) -> String {
     if !matches!(followed.kind, Kind::Float | Kind::Double) {
-        return followed.value_text();
+        return followed.value_text().trim_matches(['(', ')']).to_owned();
     }
     let digits = if followed.value.len() > 2 { 2 } else { 4 };
     Vec::from_iter(followed.value.iter().map(|number| rounded(number.to_f64(), digits))).join(", ")
