@@ -87,11 +87,17 @@ uvec3 fieldInspectArrive(const uint record, const bool isClean) {
     return uvec3(before, added, lanes.y);
 }
 
+// How many clean invocations have come to this shard before this one. All the lanes that arrived together must call it,
+// since the one that added to the count may not be among those that it counted.
+uint fieldInspectTicket(const uint record, const uvec3 arrival) {
+    if (arrival.x + arrival.y < arrival.x) atomicAdd(MEMORY[fieldInspectCountLine(record) + CLEAN_VISITS + 1u], 1u);
+    return fieldInspectFromFirstLane(arrival.x) + arrival.z;
+}
+
 // Counts the rest of an invocation's runs, and draws its level: the chance to reach level L is runs / 2^L. It returns
 // NONE if enough invocations have come before to fill the sample from higher levels.
-uint fieldInspectDrawLevel(const uint record, const uvec3 arrival, const uint runs, const bool isClean) {
-    uint line = fieldInspectCountLine(record), ticket = fieldInspectFromFirstLane(arrival.x) + arrival.z;
-    if (arrival.x + arrival.y < arrival.x) atomicAdd(MEMORY[line + CLEAN_VISITS + 1u], 1u);
+uint fieldInspectDrawLevel(const uint record, const uint cleanTicket, const uint runs, const bool isClean) {
+    uint line = fieldInspectCountLine(record), ticket = cleanTicket;
     if (!isClean) ticket = ~fieldInspectAdd(line + FLAWED_VISITS, 1u);
     if (runs > 1u) fieldInspectAdd(line + REPEATS, runs - 1u);
 

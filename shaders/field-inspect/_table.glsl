@@ -43,7 +43,7 @@ void fieldInspectRecordPart(const Row row, const Part part) {
     if (row.lanes != 0u && part.nans + part.infs < part.runs) {
         fieldInspectWiden(row.record, row.lanes, part.low, part.high, lowest, highest);
     }
-    uint level = fieldInspectDrawLevel(row.record, arrival, part.runs, isClean);
+    uint level = fieldInspectDrawLevel(row.record, fieldInspectTicket(row.record, arrival), part.runs, isClean);
     if (row.lanes == 0u || level == NONE || !isClean) return;
     uint place = fieldInspectReserveClean(row.record, level);
     fieldInspectKeep(row.column, level, place, row.lanes, part.picked);

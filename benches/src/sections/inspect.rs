@@ -191,9 +191,9 @@ fn compile(gpu: &mut Gpu, lines: u32, is_in_loop: bool) -> Result<()> {
     time(4, true)?;
     let (plain, inspected) = (time(lines, false)?, time(lines, true)?);
     let row = format!("{lines} lines{}", if is_in_loop { " in a loop" } else { "" });
-    Figure::new(COMPILES, &format!("{row}, plain"), plain, "ms").send();
+    Figure::new(COMPILES, format!("{row}, plain"), plain, "ms").send();
     let targets: &[f64] = if lines == 2000 { &[3.0] } else { &[] };
-    Figure::new(COMPILES, &format!("{row}, inspected"), inspected, "ms")
+    Figure::new(COMPILES, format!("{row}, inspected"), inspected, "ms")
         .against(plain)
         .at_most(targets)
         .send();

@@ -91,8 +91,13 @@ fn file(name: Arc<str>, users: &[&Read], random: &mut fastrand::Rng) -> FileFigu
     let text_of = |reading: &Read| reading.sources.texts.get(&name).cloned();
     let (newest_moment, text) = newest.map(|it| (moment(it), text_of(it))).unwrap_or_default();
     let mut lines = BTreeMap::<u32, LineTotal>::new();
+    let part_of = |reading: &Read| reading.plan.selection.within(|file| *file == *name);
     for &reading in users.iter().filter(|reading| text_of(reading) == text) {
-        View::of(reading, moment(reading) == newest_moment).add_to(&name, &mut lines);
+        let has_run = moment(reading) == newest_moment;
+        // A pipeline of another selection is on its way in or out, and its lines may have run unseen.
+        if has_run || Some(part_of(reading)) == newest.map(|newest| part_of(newest)) {
+            View::of(reading, has_run).add_to(&name, &mut lines);
+        }
     }
     let lines = lines.into_iter().map(|(line, total)| total.finish(line, random)).collect();
     let is_whole = newest.is_some_and(|reading| reading.plan.selection.has_whole(&name));

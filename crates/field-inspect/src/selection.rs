@@ -38,6 +38,7 @@ impl Spot {
     }
 
     /// The value of this name on the line. One word of the name is enough, if no other value there has it.
+    /// Where a word of StackSL stands several times, `word#2` is the second.
     #[must_use]
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }

@@ -41,6 +41,7 @@ pub(crate) struct Outcome<P> {
     tried: Edits,
     refused: BTreeMap<String, Report>,
     shader_report: Option<Report>,
+    has_remake_failed: bool,
     reload: Reload,
     timing: Timing,
 }
@@ -132,13 +133,28 @@ impl Job {
                 }
             };
         refused.extend(self.withdrawn.clone());
-        let mut outcome = Outcome { build, pipeline, tried, refused, shader_report, reload, timing };
+        let mut outcome = Outcome {
+            build,
+            pipeline,
+            tried,
+            refused,
+            shader_report,
+            reload,
+            timing,
+            has_remake_failed: false,
+        };
         if self.remakes.answered != self.remakes.asked && outcome.pipeline.is_none() {
             let same = self.result(&outcome).clone();
             match make(&same) {
                 Ok(pipeline) => (outcome.build, outcome.pipeline) = (Some(same), Some(pipeline)),
-                Err(why) => outcome.shader_report = Some(Report::new(why.to_diagnostics(&same.stages.name))),
+                Err(why) => {
+                    outcome.shader_report = Some(Report::new(why.to_diagnostics(&same.stages.name)));
+                    outcome.has_remake_failed = true;
+                }
             }
+        }
+        if self.remakes.has_failed && outcome.pipeline.is_some() && outcome.shader_report.is_none() {
+            outcome.shader_report = Some(self.result(&outcome).shader_report());
         }
         outcome
     }
@@ -184,6 +200,7 @@ impl Job {
         }
         if let Some(report) = outcome.shader_report.take() {
             state.report.replace_with(report, timing);
+            state.remakes.has_failed = outcome.has_remake_failed;
         }
         if !matches!(state.reload, Reload::Asked) {
             state.reload = outcome.reload.clone();

@@ -105,6 +105,8 @@ pub(crate) struct Remakes {
     pub(crate) answered: u64,
     /// Those that the running pipeline answers. The count goes back to this if a waiting build is given up.
     pub(crate) running: u64,
+    /// Whether the shader's report is about a request that failed, and so ends with the next pipeline.
+    pub(crate) has_failed: bool,
 }
 
 #[derive(Debug)]

@@ -31,7 +31,7 @@ static WIDE: EmbeddedHelpers = EmbeddedHelpers::new(include_bytes!("../../genera
 const PREFIX: &str = "fieldInspect";
 const ALWAYS: [&str; 3] = ["Begin", "IsRecording", "Stop"];
 const FOR_FOLDING: [&str; 3] = ["BeginLuck", "IsPicked", "AddSize"];
-const FOR_RECORDING: [&str; 11] = [
+const FOR_RECORDING: [&str; 12] = [
     "AddSize",
     "Arrive",
     "Known",
@@ -39,6 +39,7 @@ const FOR_RECORDING: [&str; 11] = [
     "CountFlaws",
     "Widen",
     "OwnShard",
+    "Ticket",
     "DrawLevel",
     "ReserveClean",
     "ReserveFlawed",
@@ -271,13 +272,9 @@ impl<'a> Writer<'a> {
 
     /// `pages` has the arguments with which those are recorded.
     fn finish(&self, pages: Option<[Id; 3]>) {
-        let code = &self.code;
         self.if_recording(|| {
-            for (batch, held) in self.waiting.borrow().iter().filter(|(batch, _)| !batch.is_in_table) {
-                let runs = held.runs.load(code);
-                let has_run = code.test(Op::INotEqual, &[runs, code.uint(0)]);
-                code.when(Some(has_run), Taken::Mostly, || self.record_held(batch, held, runs));
-            }
+            let waiting = self.waiting.borrow();
+            self.record_held(&Vec::from_iter(waiting.iter().filter(|(batch, _)| !batch.is_in_table)));
             if let Some(pages) = pages {
                 self.call("RecordPages", &pages);
                 self.call("CheckLoops", &[]);

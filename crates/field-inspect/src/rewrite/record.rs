@@ -6,7 +6,16 @@ use field_spirv::{Id, Op};
 use super::Writer;
 use super::cells::{Cell, Held, Tallies};
 use crate::layout::{COLUMN_WORDS, HIGHEST, LOWEST, NONE};
-use crate::plan::{Batch, Value};
+use crate::plan::{Batch, Timing, Value};
+
+/// What counting an invocation leaves for its offer to the samples.
+#[derive(Clone, Copy)]
+struct Arrival {
+    counter: Id,
+    counted: Id,
+    is_clean: Id,
+    may_be_flawed: Option<Id>,
+}
 
 impl Writer<'_> {
     pub(super) fn record_of(&self, value: &Value) -> Id {
@@ -19,28 +28,50 @@ impl Writer<'_> {
 
     /// `members` has the words of each of the batch's values, from its only run.
     pub(super) fn record_once(&self, batch: &Batch, members: &[Vec<Id>]) {
-        let code = &self.code;
-        self.count_and_offer(batch, code.uint(1), members, || {
-            // Loading all the extremes first would wait less, but takes too many registers.
-            for ((_, value), words) in batch.members.iter().zip(members) {
-                let ([lowest, highest], type_code) =
-                    (self.known_extremes(value), code.uint(value.kind.type_code()));
-                let (lanes, bits) = (code.uint(value.lanes), self.padded(words));
-                self.call("Take", &[self.record_of(value), type_code, lanes, bits, lowest, highest]);
-            }
-        });
+        let arrival = self.arrive(batch, members, None);
+        self.take_in(batch, members);
+        self.offer(batch, self.code.uint(1), members, arrival, self.ticket(arrival));
     }
 
-    pub(super) fn record_held(&self, batch: &Batch, held: &Held, runs: Id) {
-        let members = Vec::from_iter(held.values.iter().map(|value| self.load_all(&value.words)));
-        if !held.has_picks() && !members.is_empty() {
-            return self.record_once(batch, &members);
+    /// Records the batches that have waited for the invocation's end. All are counted first, so that the waits for their
+    /// counts pass together, while the extremes are widened.
+    pub(super) fn record_held(&self, waiting: &[&(&Batch, Held)]) {
+        let code = &self.code;
+        let mut arrived = Vec::new();
+        for (batch, held) in waiting {
+            let members = Vec::from_iter(held.values.iter().map(|value| self.load_all(&value.words)));
+            let runs = held.runs.load(code);
+            let has_run = code.test(Op::INotEqual, &[runs, code.uint(0)]);
+            // A driver can then leave out the code that counts repeats.
+            let runs = if batch.timing == Timing::Folded { runs } else { code.uint(1) };
+            let arrival = self.arrive(batch, &members, Some(has_run));
+            arrived.push((members, runs, has_run, arrival));
         }
-        self.count_and_offer(batch, runs, &members, || {
-            for ((_, value), held) in batch.members.iter().zip(&held.values) {
-                held.tallies.iter().for_each(|tallies| self.record_extremes(value, tallies));
-            }
-        });
+        for ((batch, held), (members, _, has_run, _)) in waiting.iter().zip(&arrived) {
+            code.when(Some(*has_run), Taken::Mostly, || {
+                if !held.has_picks() {
+                    return self.take_in(batch, members);
+                }
+                for ((_, value), held) in batch.members.iter().zip(&held.values) {
+                    held.tallies.iter().for_each(|tallies| self.record_extremes(value, tallies));
+                }
+            });
+        }
+        for ((batch, _), (members, runs, has_run, arrival)) in waiting.iter().zip(arrived) {
+            let ticket = self.ticket(arrival);
+            code.when(Some(has_run), Taken::Mostly, || self.offer(batch, runs, &members, arrival, ticket));
+        }
+    }
+
+    /// Loading all the extremes first would wait less, but takes too many registers.
+    fn take_in(&self, batch: &Batch, members: &[Vec<Id>]) {
+        let code = &self.code;
+        for ((_, value), words) in batch.members.iter().zip(members) {
+            let ([lowest, highest], type_code) =
+                (self.known_extremes(value), code.uint(value.kind.type_code()));
+            let (lanes, bits) = (code.uint(value.lanes), self.padded(words));
+            self.call("Take", &[self.record_of(value), type_code, lanes, bits, lowest, highest]);
+        }
     }
 
     pub(super) fn load_all(&self, cells: &[Cell]) -> Vec<Id> {
@@ -61,18 +92,28 @@ impl Writer<'_> {
         }
     }
 
-    /// Counts the runs, and offers the finite values to their samples. `meanwhile` runs during the wait for the count.
-    fn count_and_offer(&self, batch: &Batch, runs: Id, members: &[Vec<Id>], meanwhile: impl FnOnce()) {
+    /// Counts the invocation, if it has run the batch and all its values are finite.
+    fn arrive(&self, batch: &Batch, members: &[Vec<Id>], has_run: Option<Id>) -> Arrival {
         let (code, counter) = (&self.code, self.uint(self.layout.record(batch.counter)));
-        let values = || batch.members.iter().map(|(_, value)| value).zip(members);
-        let wide_flaws = values()
+        let values = batch.members.iter().map(|(_, value)| value).zip(members);
+        let wide_flaws = values
             .filter(|(it, _)| it.kind.is_wide())
             .map(|(it, words)| code.not(self.is_finite(it.kind, words)));
         let may_be_flawed = code.any(self.may_be_flawed(batch, members).into_iter().chain(wide_flaws));
         let is_clean = may_be_flawed.map_or_else(|| self.boolean(true), |it| code.not(it));
-        let arrival = self.call("Arrive", &[counter, is_clean]);
-        meanwhile();
-        let (level, none) = (self.call("DrawLevel", &[counter, arrival, runs, is_clean]), code.uint(NONE));
+        let counted = self.call("Arrive", &[counter, code.both(has_run, is_clean)]);
+        Arrival { counter, counted, is_clean, may_be_flawed }
+    }
+
+    fn ticket(&self, arrival: Arrival) -> Id {
+        self.call("Ticket", &[arrival.counter, arrival.counted])
+    }
+
+    /// Counts the rest of the runs, and offers the finite values to their samples.
+    fn offer(&self, batch: &Batch, runs: Id, members: &[Vec<Id>], arrival: Arrival, ticket: Id) {
+        let (code, Arrival { counter, is_clean, may_be_flawed, .. }) = (&self.code, arrival);
+        let values = || batch.members.iter().map(|(_, value)| value).zip(members);
+        let (level, none) = (self.call("DrawLevel", &[counter, ticket, runs, is_clean]), code.uint(NONE));
         if members.is_empty() {
             return;
         }

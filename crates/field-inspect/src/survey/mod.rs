@@ -6,6 +6,8 @@ mod names;
 mod shader;
 mod statement;
 
+use std::collections::BTreeSet;
+
 use field_diagnostic::{Diagnostic, suggest};
 use field_spirv::{Module, Result};
 
@@ -26,7 +28,8 @@ impl<'a> Survey<'a> {
         Ok(Self { assignments: assignments::find(&shader, sources), shader })
     }
 
-    /// The assignments on a spot's line, by index, each with the name that it is shown under.
+    /// The assignments on a spot's line, by index, each with the name that picks it. A word of StackSL that stands there
+    /// several times is `word#1`, `word#2` and so on.
     pub(crate) fn on_line(&self, spot: &Spot, sources: &Sources) -> Vec<(usize, String)> {
         let line = spot.line_in(sources);
         let in_file = self.assignments.iter().enumerate().filter(|(_, it)| *it.place.file == *spot.file());
@@ -36,7 +39,12 @@ impl<'a> Survey<'a> {
             found.extend(labels.map(|label| (label.column, index, label.name)));
         }
         found.sort();
-        found.into_iter().map(|(_, index, name)| (index, name)).collect()
+        let numbered = |(column, index, name): &(Option<u32>, usize, String)| {
+            let columns = BTreeSet::from_iter(found.iter().filter(|it| it.2 == *name).map(|it| it.0));
+            let nth = columns.range(..=column).count();
+            (*index, if columns.len() > 1 { format!("{name}#{nth}") } else { name.clone() })
+        };
+        found.iter().map(numbered).collect()
     }
 
     /// The assignments of the one value that a spot names. There are none if the line has no value in this stage.
@@ -55,6 +63,13 @@ impl<'a> Survey<'a> {
             (None, _) => {
                 let (listed, first) = (names.join("`, `"), spot.clone().named(names[0]));
                 return Err(at(spot, format_args!("it has the values `{listed}`; name one, as in {first}")));
+            }
+            (Some(wanted), _) if names.contains(&&*format!("{wanted}#2")) => {
+                let second = spot.clone().named(format!("{wanted}#2"));
+                return Err(at(
+                    spot,
+                    format_args!("it has `{wanted}` more than once; say which, as in {second}"),
+                ));
             }
             (Some(wanted), _) => choose(wanted, &names).ok_or_else(|| {
                 at(spot, format_args!("it has no value `{wanted}`{}", suggest(wanted, names.iter().copied())))

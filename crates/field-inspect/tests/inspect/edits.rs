@@ -2,10 +2,12 @@
 
 use field_frame::{Kernel, Threads};
 use field_glsl::{Compiler, Source, Unsaved};
-use field_inspect::{Moment, Selection, Spot};
+use field_inspect::{Inspection, Moment, Selection, Spot};
 
 use crate::rig::{FILE, Rig, kernel, names, reals, value};
 
+/// The line on which a test's own text begins.
+const FIRST: u32 = 5;
 const COUNTER: &str =
     "layout(binding = 0) buffer Counts { uint counts[]; };\nvoid main() { counts[I] += 1u; }";
 
@@ -57,6 +59,34 @@ fn a_new_selection_keeps_the_state_and_frees_the_old_memory() {
     assert_eq!(with(&mut rig, Selection::nothing()), (None, 2));
     assert_eq!(counts.read(&mut rig.gpu, ..).unwrap(), [3; 64]);
     assert!(rig.gpu.memory().usage().bytes < inspected_bytes);
+}
+
+#[test]
+fn lines_of_a_pipeline_that_is_yet_to_run_have_no_figures() {
+    let mut rig = Rig::of(Selection::nothing().line(Spot::new(FILE, FIRST)));
+    let mut kernel = rig.build(kernel("void main() { float a = I;\nfloat b = a; }"));
+    let lines = |found: Inspection| Vec::from_iter(found.files[0].lines.iter().map(|it| (it.line, it.runs)));
+    assert_eq!(lines(rig.steps(&mut kernel, Threads(64), 1)), [(FIRST, 64)]);
+    rig.inspector.select(Selection::everything());
+    kernel.follow_selection();
+    kernel.editor().unwrap().wait().unwrap();
+    assert_eq!(lines(rig.inspector.read(&mut rig.gpu).unwrap()), [(FIRST, 64)]);
+    assert_eq!(lines(rig.steps(&mut kernel, Threads(64), 1)), [(FIRST, 64), (FIRST + 1, 64)]);
+}
+
+#[test]
+fn the_error_of_a_refused_selection_ends_with_the_next_one() {
+    let mut rig = Rig::of(Selection::nothing());
+    let kernel = kernel(&format!("void main() {{ mat4 m;\n{}}}", "m = mat4(I);\n".repeat(700)));
+    let mut kernel = rig.build(kernel);
+    let one_line = Selection::nothing().line(Spot::new(FILE, FIRST + 1));
+    for (selection, is_refused) in [(Selection::everything(), true), (one_line, false)] {
+        rig.inspector.select(selection);
+        kernel.follow_selection();
+        assert_eq!(kernel.editor().unwrap().wait().is_err(), is_refused);
+        assert_eq!(kernel.editor().unwrap().report().has_errors(), is_refused);
+        rig.steps(&mut kernel, Threads(64), 1);
+    }
 }
 
 #[test]

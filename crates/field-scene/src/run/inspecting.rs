@@ -1,7 +1,5 @@
 //! The figures of a running scene's lines.
 
-
-
 use field_frame::Gpu;
 use field_inspect::{Capture, Inspection, Inspector, Selection};
 

@@ -1,5 +1,6 @@
 //! A value that the user has picked, which follows its line through edits.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use field_diagnostic::MovedLines;
@@ -11,8 +12,10 @@ use crate::history::History;
 pub(crate) struct Picked {
     pub(crate) file: Arc<str>,
     pub(crate) name: String,
-    /// How many values before it on its line have its name, as words of StackSL can, and how many in all.
-    twins: [usize; 2],
+    /// How many values before it on its line have its name, as words of StackSL can.
+    twins_before: usize,
+    /// The name that picks it alone.
+    exact_name: String,
     /// The line, and the text in which it has that number. They stay, since another spot would cost a new pipeline.
     origin: (u32, Option<Arc<str>>),
     /// Its line in the newest figures, unless an edit has removed that.
@@ -29,24 +32,23 @@ pub(crate) struct Pin {
 
 impl Picked {
     pub(crate) fn new(file: &FileFigures, line: &LineFigures, index: usize) -> Self {
-        let name = line.values[index].name.clone();
-        let count = |values: &[ValueFigures]| values.iter().filter(|value| value.name == name).count();
+        let ValueFigures { name, column, .. } = &line.values[index];
+        let columns =
+            BTreeSet::from_iter(line.values.iter().filter(|it| it.name == *name).map(|it| it.column));
+        let nth = columns.range(..=column).count();
         Self {
             file: file.name.clone(),
-            twins: [count(&line.values[..index]), count(&line.values)],
-            name,
+            twins_before: line.values[..index].iter().filter(|value| value.name == *name).count(),
+            exact_name: if columns.len() > 1 { format!("{name}#{nth}") } else { name.clone() },
+            name: name.clone(),
             origin: (line.line, file.text.clone()),
             line: Some(line.line),
         }
     }
 
     pub(crate) fn is_same(&self, other: &Self) -> bool {
-        (&self.file, self.line, &self.name, self.twins[0])
-            == (&other.file, other.line, &other.name, other.twins[0])
-    }
-
-    pub(crate) fn has_twins(&self) -> bool {
-        self.twins[1] > 1
+        (&self.file, self.line, &self.name, self.twins_before)
+            == (&other.file, other.line, &other.name, other.twins_before)
     }
 
     pub(super) fn line_spot(&self) -> Spot {
@@ -55,7 +57,7 @@ impl Picked {
     }
 
     pub(super) fn spot(&self) -> Spot {
-        self.line_spot().named(&self.name)
+        self.line_spot().named(&self.exact_name)
     }
 
     /// Moves to its line in these figures, and returns its own.
@@ -66,7 +68,7 @@ impl Picked {
             }
             ((line, _), _) => Some(*line),
         };
-        file.line(self.line?)?.values.iter().filter(|value| value.name == self.name).nth(self.twins[0])
+        file.line(self.line?)?.values.iter().filter(|value| value.name == self.name).nth(self.twins_before)
     }
 }
 

@@ -8,7 +8,7 @@ use field_slot::{Language, Report, Severity};
 
 use super::highlight::{self, Highlight};
 use super::numbers::NumberSliders;
-use super::{theme, timings};
+use super::{keys, theme, timings};
 use crate::typed::{Draft, language_of, name_of};
 
 const MOST_DIAGNOSTICS: usize = 6;
@@ -76,6 +76,7 @@ impl SlotView {
             TextEdit::multiline(draft.text_mut()).id(id).code_editor().margin(MARGIN).desired_rows(4);
         let TextEditOutput { response, galley, galley_pos, .. } =
             editor.desired_width(f32::INFINITY).layouter(&mut layouter).show(ui);
+        keys::hold_focus(ui, id);
         for (number, line) in (1..).zip(galley.rows.split_inclusive(|row| row.ends_with_newline)) {
             let place = line[0].rect().translate(galley_pos.to_vec2());
             if ui.is_rect_visible(place.expand(1.0)) {

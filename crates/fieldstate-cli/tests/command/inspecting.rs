@@ -205,6 +205,19 @@ fn includes_slots_and_wgsl_are_inspected_and_probed() {
 }
 
 #[test]
+fn a_word_that_stands_twice_on_a_line_goes_by_its_number() {
+    let scene = r#"passes = [{ shader = "sim.comp", threads = 64, slots.law = "law.stack" }]"#;
+    let sandbox = Sandbox::with(scene, &shader("{{ stack.auto.law }}", "vec4 v = law(vec4(i));"));
+    sandbox.write("law.stack", "input 1 + 10 + 2 *");
+    let json = sandbox.run("--steps 1 --probe law:1:+#1 --probe law:1:+#2 --probe law:1");
+    let highest = ["law:1:+#1", "law:1:+#2", "law:1"].map(|name| &json["probes"][name]["exact_max"][0]);
+    assert_eq!(highest, [64, 74, 148]);
+    sandbox
+        .line("run scene.toml --headless --steps 1 --probe law:1:+")
+        .failed_with(&["more than once", ":1:+#2"]);
+}
+
+#[test]
 fn a_pass_that_is_not_in_the_last_step_counts_nothing_there() {
     let sandbox = sandbox();
     sandbox.edit("scene.toml", "threads = 640", "threads = 640, every = 2");

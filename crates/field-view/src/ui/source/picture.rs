@@ -44,11 +44,6 @@ impl PictureView {
                     show_lanes(ui, inspecting, capture.lanes());
                     self.show_pixels(ui, inspecting, capture, thumbnail);
                     show_scale(ui, thumbnail.range);
-                    if value.has_twins() {
-                        ui.label(theme::note(
-                            "The word is on this line more than once, and the picture may be of another.",
-                        ));
-                    }
                 }
                 None if is_paused => _ = ui.label(theme::note("Press Step for its picture.")),
                 None => _ = ui.label(theme::note("Its picture comes when its line next runs.")),
