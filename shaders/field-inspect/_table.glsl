@@ -50,14 +50,33 @@ void fieldInspectRecordPart(const Row row, const Part part) {
     if (part.isWeighted) fieldInspectKeep(row.column + (row.lanes * COLUMN_WORDS), level, place, 1u, uvec4(part.runs));
 }
 
-// On a GPU, each stretch of code passes its values as it ends. Spare lanes hold anything.
+// Spare lanes of `words` hold anything.
+void fieldInspectRecordRow(const uint table, const uint index, const uvec4 words) {
+    Row row = fieldInspectRow(table, index);
+    uvec4 bits = mix(uvec4(0u), words, lessThan(uvec4(0u, 1u, 2u, 3u), uvec4(row.lanes)));
+    fieldInspectRecordPart(row, fieldInspectSinglePart(row, 1u, bits));
+}
+
+// On a GPU, each stretch of code passes its values as it ends.
 uvec4 fieldInspectPassed[MOST_PASSED];
 
 void fieldInspectRecordPassed(const uint table, const uint rows) {
     [[dont_unroll]] for (uint index = 0u; index < rows; index++) {
-        Row row = fieldInspectRow(table, index);
-        uvec4 bits = mix(uvec4(0u), fieldInspectPassed[index], lessThan(uvec4(0u, 1u, 2u, 3u), uvec4(row.lanes)));
-        fieldInspectRecordPart(row, fieldInspectSinglePart(row, 1u, bits));
+        fieldInspectRecordRow(table, index, fieldInspectPassed[index]);
+    }
+}
+
+// A very long shader keeps one copy of this. NVIDIA's driver gives such a function the wrong part of a global array, so
+// the values come as arguments.
+void fieldInspectRecordGiven(
+    const uint table, const uint rows,
+    const uvec4 a, const uvec4 b, const uvec4 c, const uvec4 d, const uvec4 e, const uvec4 f, const uvec4 g, const uvec4 h
+) {
+    [[dont_unroll]] for (uint index = 0u; index < rows; index++) {
+        bool isOdd = (index & 1u) != 0u, isUpper = (index & 2u) != 0u;
+        uvec4 ofFirstFour = isUpper ? (isOdd ? d : c) : (isOdd ? b : a);
+        uvec4 ofLastFour = isUpper ? (isOdd ? h : g) : (isOdd ? f : e);
+        fieldInspectRecordRow(table, index, index < 4u ? ofFirstFour : ofLastFour);
     }
 }
 

@@ -45,7 +45,6 @@ const FOR_RECORDING: [&str; 12] = [
     "ReserveFlawed",
     "Keep",
 ];
-const FOR_PASSING: [&str; 1] = ["RecordPassed"];
 const FOR_PAGES: [&str; 2] = ["RecordPages", "CheckLoops"];
 const FOR_CAPTURES: [&str; 2] = ["BeginCaptures", "Capture"];
 const FOR_TRAILS: [&str; 3] = ["BeginTrail", "Follow", "EndTrail"];
@@ -149,11 +148,12 @@ fn with_helpers(survey: &Survey<'_>, stage: &StagePlan) -> Result<Module> {
         _ => return Err(refusal("it is not a compute, vertex or fragment shader")),
     };
     let batches = || stage.hooks.iter().flat_map(|hook| &hook.batches);
+    let passing = if stage.shares_loop { &["RecordGiven"] } else { &["RecordPassed"] };
     let wanted: [(&[&str], bool); 7] = [
         (&ALWAYS, true),
         (&FOR_FOLDING, batches().any(|batch| batch.timing == Timing::Folded)),
         (&FOR_RECORDING, batches().any(|batch| !batch.is_in_table)),
-        (&FOR_PASSING, batches().any(|batch| batch.is_in_table && batch.timing == Timing::AtOnce)),
+        (passing, batches().any(|batch| batch.is_in_table && batch.timing == Timing::AtOnce)),
         (&FOR_PAGES, batches().any(|batch| batch.is_in_table && batch.timing != Timing::AtOnce)),
         (&FOR_CAPTURES, stage.hooks.iter().any(|hook| !hook.captured.is_empty())),
         (&FOR_TRAILS, stage.hooks.iter().any(|hook| !hook.followed.is_empty())),

@@ -12,6 +12,8 @@ use crate::plan::{Batch, Value};
 
 /// Each page goes through all the variables, so a long table has longer pages.
 const PAGES: usize = 64;
+/// The values that `fieldInspectRecordGiven` takes.
+const MOST_GIVEN: usize = 8;
 const PAGE_ARRAYS: [&str; 4] = ["PageCounts", "PageLows", "PageHighs", "PagePicks"];
 
 /// What the helpers have of `_table.glsl`. An id is 0 if they have not needed it.
@@ -30,7 +32,7 @@ impl TableIds {
         let function =
             |name: &str| functions.iter().rfind(|it| it.name() == super::helper(name)).map_or(0, |it| it.id);
         let is_shared = |it: &&mut field_spirv::Instruction| {
-            it.is(Op::Function) && it.operands[1] == function("RecordPassed")
+            it.is(Op::Function) && it.operands[1] == function("RecordGiven")
         };
         if let Some(header) = module.instructions.iter_mut().find(is_shared).filter(|_| shares_loop) {
             header.operands[2] = FunctionControl::DONT_INLINE.bits();
@@ -78,13 +80,20 @@ impl Writer<'_> {
     pub(super) fn pass_to_table(&self, batch: &Batch, members: &[Vec<Id>]) {
         let first = self.rows.borrow().len();
         self.add_rows(batch);
-        for start in (0..members.len().max(1)).step_by(MOST_PASSED) {
-            let own = &members[start..members.len().min(start + MOST_PASSED)];
-            own.iter().enumerate().for_each(|(index, words)| self.store_in(self.table.passed, index, words));
-            self.call(
-                "RecordPassed",
-                &[self.uint(self.layout.row(first + start)), self.uint(own.len().max(1))],
-            );
+        let most = if self.stage.shares_loop { MOST_GIVEN } else { MOST_PASSED };
+        for start in (0..members.len().max(1)).step_by(most) {
+            let own = &members[start..members.len().min(start + most)];
+            let mut arguments = vec![self.uint(self.layout.row(first + start)), self.uint(own.len().max(1))];
+            if self.stage.shares_loop {
+                arguments
+                    .extend((0..most).map(|index| self.padded(own.get(index).map_or(&[], Vec::as_slice))));
+                self.call("RecordGiven", &arguments);
+            } else {
+                own.iter()
+                    .enumerate()
+                    .for_each(|(index, words)| self.store_in(self.table.passed, index, words));
+                self.call("RecordPassed", &arguments);
+            }
         }
     }
 

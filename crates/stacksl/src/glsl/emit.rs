@@ -62,7 +62,9 @@ pub(crate) fn lower(
     lines.extend(emitter.statements);
     // Every value has one, so that the code stays the same when words such as `dup` and `swap` change.
     let (top, is_apart) = (|node: NodeId| format!("ssl_top{node}"), read_apart.is_some());
-    for (id, ((_, span), value)) in graph.nodes.iter().zip(&emitter.values).enumerate().filter(|_| is_apart) {
+    for (id, (node, value)) in graph.nodes.iter().zip(&emitter.values).enumerate().filter(|_| is_apart) {
+        // The input comes from no word, so it borrows the place of one, which moves with the text.
+        let (_, span) = graph.nodes.last().filter(|_| matches!(node.0, Node::Input)).unwrap_or(node);
         lines.push((format!("    vec4 {} = {};", top(id), value.vector), Some(*span)));
     }
     let tops = graph.tops.iter().filter(|_| is_apart).map(|&(word, node)| (word, top(node))).collect();
