@@ -64,8 +64,8 @@ void main() {
     fieldInspectBeginTrail();
     fieldInspectTake(0u, 0u, 0u, uvec4(0u), uvec4(0u), uvec4(0u));
     fieldInspectRecordPassed(0u, 0u);
-    const uvec4 none = uvec4(0u);
-    fieldInspectRecordGiven(0u, 0u, none, none, none, none, none, none, none, none);
+    uint given[GIVEN_WORDS];
+    fieldInspectRecordGiven(0u, 0u, given);
     fieldInspectReserveFlawed(0u, 0u);
     fieldInspectRecordPages(0u, 0u, 0u);
     fieldInspectCheckLoops();

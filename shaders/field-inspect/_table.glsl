@@ -2,7 +2,7 @@
 // arrays, and a table in memory says what they are.
 
 // src/layout.rs says the same.
-const uint MOST_PASSED = 64u, MOST_OF_PAGE = 12u;
+const uint MOST_PASSED = 64u, GIVEN_WORDS = 128u, MOST_OF_PAGE = 12u;
 
 // One quad of the table.
 struct Row {
@@ -67,16 +67,13 @@ void fieldInspectRecordPassed(const uint table, const uint rows) {
 }
 
 // A very long shader keeps one copy of this. NVIDIA's driver gives such a function the wrong part of a global array, so
-// the values come as arguments.
-void fieldInspectRecordGiven(
-    const uint table, const uint rows,
-    const uvec4 a, const uvec4 b, const uvec4 c, const uvec4 d, const uvec4 e, const uvec4 f, const uvec4 g, const uvec4 h
-) {
+// the values come as an argument, one after another.
+void fieldInspectRecordGiven(const uint table, const uint rows, const uint given[GIVEN_WORDS]) {
+    uint words[GIVEN_WORDS] = given, start = 0u;
     [[dont_unroll]] for (uint index = 0u; index < rows; index++) {
-        bool isOdd = (index & 1u) != 0u, isUpper = (index & 2u) != 0u;
-        uvec4 ofFirstFour = isUpper ? (isOdd ? d : c) : (isOdd ? b : a);
-        uvec4 ofLastFour = isUpper ? (isOdd ? h : g) : (isOdd ? f : e);
-        fieldInspectRecordRow(table, index, index < 4u ? ofFirstFour : ofLastFour);
+        uvec4 at = (start + uvec4(0u, 1u, 2u, 3u)) % GIVEN_WORDS;
+        fieldInspectRecordRow(table, index, uvec4(words[at.x], words[at.y], words[at.z], words[at.w]));
+        start += fieldInspectRow(table, index).lanes;
     }
 }
 

@@ -41,6 +41,7 @@ pub(crate) const TRAIL_ENTRY_WORDS: usize = 12;
 
 /// The lengths of the arrays of `_table.glsl`.
 pub(crate) const MOST_PASSED: usize = 64;
+pub(crate) const GIVEN_WORDS: usize = 128;
 pub(crate) const MOST_OF_PAGE: usize = 12;
 
 pub(crate) const NONE: u32 = u32::MAX;

@@ -7,18 +7,18 @@ use field_spirv::{Id, Module, Op};
 
 use super::Writer;
 use super::cells::{Held, HeldValue};
-use crate::layout::{MOST_OF_PAGE, MOST_PASSED, Row};
+use crate::layout::{GIVEN_WORDS, MOST_OF_PAGE, MOST_PASSED, Row};
 use crate::plan::{Batch, Value};
 
 /// Each page goes through all the variables, so a long table has longer pages.
 const PAGES: usize = 64;
-/// The values that `fieldInspectRecordGiven` takes.
-const MOST_GIVEN: usize = 8;
 const PAGE_ARRAYS: [&str; 4] = ["PageCounts", "PageLows", "PageHighs", "PagePicks"];
 
 /// What the helpers have of `_table.glsl`. An id is 0 if they have not needed it.
 pub(super) struct TableIds {
     passed: Id,
+    /// The type of the array that the shared loop takes.
+    given: Id,
     page: Id,
     page_arrays: [Id; 4],
     pub(super) load_page: Id,
@@ -34,8 +34,10 @@ impl TableIds {
         let is_shared = |it: &&mut field_spirv::Instruction| {
             it.is(Op::Function) && it.operands[1] == function("RecordGiven")
         };
+        let mut signature = None;
         if let Some(header) = module.instructions.iter_mut().find(is_shared).filter(|_| shares_loop) {
             header.operands[2] = FunctionControl::DONT_INLINE.bits();
+            signature = Some(header.operands[3]);
         }
         let variable = |name: &str| {
             let named = field_spirv::string_words(&super::helper(name));
@@ -43,6 +45,10 @@ impl TableIds {
         };
         Self {
             passed: variable("Passed"),
+            given: module
+                .all(Op::TypeFunction)
+                .find(|it| Some(it[0]) == signature)
+                .map_or(0, |it| it[it.len() - 1]),
             page: variable("Page"),
             page_arrays: PAGE_ARRAYS.map(variable),
             load_page: function("LoadPage"),
@@ -80,20 +86,29 @@ impl Writer<'_> {
     pub(super) fn pass_to_table(&self, batch: &Batch, members: &[Vec<Id>]) {
         let first = self.rows.borrow().len();
         self.add_rows(batch);
-        let most = if self.stage.shares_loop { MOST_GIVEN } else { MOST_PASSED };
-        for start in (0..members.len().max(1)).step_by(most) {
-            let own = &members[start..members.len().min(start + most)];
-            let mut arguments = vec![self.uint(self.layout.row(first + start)), self.uint(own.len().max(1))];
-            if self.stage.shares_loop {
-                arguments
-                    .extend((0..most).map(|index| self.padded(own.get(index).map_or(&[], Vec::as_slice))));
-                self.call("RecordGiven", &arguments);
+        let is_shared = self.stage.shares_loop;
+        let fits = |some: &[Vec<Id>]| match is_shared {
+            true => some.iter().map(Vec::len).sum::<usize>() <= GIVEN_WORDS,
+            false => some.len() <= MOST_PASSED,
+        };
+        let mut start = 0;
+        while start < members.len().max(1) {
+            let end = (start..=members.len()).take_while(|&end| fits(&members[start..end])).last();
+            let own = &members[start..end.unwrap_or(start)];
+            let (table, rows) = (self.uint(self.layout.row(first + start)), own.len().max(1));
+            if is_shared {
+                let mut words = own.concat();
+                // A driver need not pass the spare words.
+                words.resize(GIVEN_WORDS, self.code.word(Op::Undef, &[]));
+                let given = self.code.op(Op::CompositeConstruct, self.table.given, &words);
+                self.call("RecordGiven", &[table, self.uint(rows), given]);
             } else {
                 own.iter()
                     .enumerate()
                     .for_each(|(index, words)| self.store_in(self.table.passed, index, words));
-                self.call("RecordPassed", &arguments);
+                self.call("RecordPassed", &[table, self.uint(rows)]);
             }
+            start += rows;
         }
     }
 
