@@ -15,7 +15,7 @@ const COUNTER: &str =
 fn steps_that_are_not_recorded_leave_the_last_recorded_one() {
     let mut rig = Rig::new();
     let mut kernel = rig.build(kernel(COUNTER));
-    kernel.bind("Counts", &rig.gpu.buffer("counts").zero_init::<u32>(64).unwrap()).unwrap();
+    kernel.bind("Counts", rig.gpu.buffer("counts").zero_init::<u32>(64).unwrap()).unwrap();
     let mut after = |rig: &mut Rig, is_recording, steps| {
         rig.inspector.set_recording(is_recording);
         let found = rig.steps(&mut kernel, Threads(64), steps);

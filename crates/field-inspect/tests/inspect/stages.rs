@@ -77,7 +77,7 @@ fn a_guard_finds_the_same_faults_in_an_inspected_shader_and_no_others() {
         let mut rig = Rig::with(method);
         let guard = Guard::builder().origins(true).races(true).quiet().build(&rig.gpu);
         let mut kernel = rig.build(kernel(glsl).guard(&guard));
-        kernel.bind("Cells", &rig.gpu.buffer("cells").zero_init::<[f32; 2]>(100).unwrap()).unwrap();
+        kernel.bind("Cells", rig.gpu.buffer("cells").zero_init::<[f32; 2]>(100).unwrap()).unwrap();
         let found = rig.steps(&mut kernel, Threads(128), 1);
         let faults = guard.read(&mut rig.gpu).unwrap();
         let faults = Vec::from_iter(
