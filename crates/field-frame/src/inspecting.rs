@@ -24,7 +24,8 @@ pub(crate) fn own_part(inspector: &Inspector, prepared: &Prepared) -> Selection 
     inspector.selection().within(has_file)
 }
 
+/// The texts that an inspector needs of these modules.
 #[cfg(feature = "glsl")]
-pub(crate) fn sources_of(modules: &field_slot::Modules) -> Sources {
+pub fn sources_of(modules: &field_slot::Modules) -> Sources {
     Sources { texts: modules.texts(), words: modules.words_of_slots() }
 }

@@ -50,3 +50,7 @@ pub use program::{Compute, Draw, Graphics, Kernel, Program, Run};
 pub use program_builder::ProgramBuilder;
 pub use target::{PendingPicture, Picture, Target};
 pub use timing::{PassTiming, Timing};
+
+#[cfg(feature = "glsl")]
+#[doc(hidden)]
+pub use inspecting::sources_of;

@@ -35,5 +35,7 @@ pub use pass::InspectedPass;
 #[doc(hidden)]
 pub use plan::Method;
 pub use program::InspectedProgram;
+#[doc(hidden)]
+pub use selection::is_property;
 pub use selection::{Selection, Spot};
 pub use sources::Sources;

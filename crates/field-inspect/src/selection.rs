@@ -7,8 +7,10 @@ use field_diagnostic::{MovedLines, printable_line};
 
 use crate::Sources;
 
-/// The name that `field-glsl` gives the text of a property starts with this.
-const PROPERTY: &str = "property \"";
+/// Whether this names the GLSL of a property, which is not the user's own code.
+pub fn is_property(file: &str) -> bool {
+    file.starts_with("property \"")
+}
 
 /// A line, or one value on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -136,7 +138,7 @@ impl Selection {
     }
 
     pub(crate) fn has_whole(&self, file: &str) -> bool {
-        (self.is_everything && !file.starts_with(PROPERTY)) || self.files.iter().any(|name| **name == *file)
+        (self.is_everything && !is_property(file)) || self.files.iter().any(|name| **name == *file)
     }
 
     /// Tells whether a line of these sources is selected.

@@ -59,7 +59,7 @@ impl<'a> Code<'a> {
     /// `modules` are in the order of the outline's programs.
     pub(crate) fn new(outline: &'a Outline, modules: impl Iterator<Item = Modules>) -> Self {
         let with_sources = |modules: Modules| {
-            let sources = Sources { texts: modules.texts(), words: modules.words_of_slots() };
+            let sources = field_frame::sources_of(&modules);
             (modules, sources)
         };
         Self { outline, programs: modules.map(with_sources).collect() }
@@ -78,7 +78,7 @@ impl<'a> Code<'a> {
                 shaders.chain(sources.texts.keys().cloned()).filter(|name| sources.texts.contains_key(name));
             let binary = modules.prepared().stages().iter().filter(|_| sources.texts.is_empty());
             for name in with_text.chain(binary.flat_map(|stage| stage.module().files())) {
-                let is_ours = name.starts_with("property \"")
+                let is_ours = field_inspect::is_property(&name)
                     || *name == *field_frame::Draw::covering_vertices().name();
                 if !is_ours && all.iter().all(|known| known.name != name) {
                     let path = std::path::absolute(&*name).ok().filter(|path| paths.contains(path));

@@ -19,7 +19,7 @@ impl Simulation {
         self.code().texts()
     }
 
-    fn code(&self) -> Code<'_> {
+    pub(super) fn code(&self) -> Code<'_> {
         Code::new(&self.outline, self.editors().map(|(_, editor)| editor.modules()))
     }
 
@@ -28,7 +28,7 @@ impl Simulation {
     pub fn inspect(&mut self, selection: Selection) -> Result<()> {
         self.code().check(&selection)?;
         self.inspector.select(selection);
-        self.programs.iter_mut().for_each(|program| program.follow_selection());
+        self.follow_selection();
         Ok(())
     }
 

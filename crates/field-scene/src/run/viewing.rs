@@ -5,7 +5,7 @@ use field_inspect::{FileFigures, Inspection};
 
 use super::Simulation;
 use crate::SourceText;
-use crate::plan::{Code, split_target};
+use crate::plan::split_target;
 
 /// The files and the lines that [`Loader::inspect`](crate::Loader::inspect) was asked for.
 #[derive(Clone, Debug)]
@@ -18,7 +18,7 @@ pub struct AskedLines {
 impl Simulation {
     /// What its loader was asked to inspect. Call it before any edit: the lines then follow their texts.
     pub fn asked_lines(&self) -> AskedLines {
-        let code = Code::new(&self.outline, self.editors().map(|(_, editor)| editor.modules()));
+        let code = self.code();
         let places = self.loader.targets.inspected.iter().flat_map(|target| {
             let (file, line, _) = split_target(target);
             // The scene would not have loaded with a file that it does not use.

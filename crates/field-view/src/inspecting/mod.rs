@@ -9,7 +9,7 @@ mod value;
 use std::sync::Arc;
 
 use field_core::{Recorder, Result};
-use field_inspect::{Inspection, Inspector, Overview, Selection, Sources};
+use field_inspect::{Inspection, Inspector, Overview, Selection};
 use field_slot::Editor;
 
 pub(crate) use arrivals::Arrival;
@@ -236,7 +236,7 @@ impl Inspecting {
 /// Fails, with the reason, if a program could not record all this.
 fn check(editors: &[Editor], selection: &Selection) -> Result<(), String> {
     for modules in editors.iter().map(Editor::modules) {
-        let sources = Sources { texts: modules.texts(), words: modules.words_of_slots() };
+        let sources = field_frame::sources_of(&modules);
         if !selection.within(|file| sources.texts.contains_key(file)).is_empty() {
             let stages = modules.prepared().stages().iter().map(|stage| stage.module());
             let checked = Overview::new(stages, &sources).and_then(|overview| overview.check(selection));

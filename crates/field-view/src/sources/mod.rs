@@ -12,9 +12,6 @@ use field_slot::{Editor, Modules, ShaderLanguage};
 use crate::Unsaved;
 use crate::typed::{Drafts, ShaderDraft};
 
-/// The names of the instruments' own GLSL start with this.
-const PROPERTY: &str = "property \"";
-
 #[derive(Default)]
 pub(crate) struct Sources {
     /// In the order of the editors. Each has its shaders, its includes and then its slots.
@@ -94,7 +91,7 @@ impl Sources {
                 (texts.remove(&name), name, Holder::Slot(index))
             }));
             let cover = Draw::covering_vertices();
-            texts.retain(|name, _| !name.starts_with(PROPERTY) && **name != *cover.name());
+            texts.retain(|name, _| !field_inspect::is_property(name) && **name != *cover.name());
             let mains = modules.prepared().stages().iter().filter_map(|it| it.module().place_of_main());
             let mains = Vec::from_iter(mains.filter_map(|main| texts.remove_entry(&main.file)));
             for (name, text) in mains.into_iter().chain(texts) {
