@@ -67,6 +67,12 @@ pub fn median_micros(mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
     Ok(median(&runs))
 }
 
+/// The median in microseconds of this many runs, after one that is not counted.
+pub fn median_of_rounds(rounds: u32, mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
+    run()?;
+    Ok(median(&(0..rounds).map(|_| run().map(micros)).collect::<Result<Vec<_>>>()?))
+}
+
 /// A time in microseconds.
 pub fn micros(time: Duration) -> f64 {
     time.as_secs_f64() * 1e6

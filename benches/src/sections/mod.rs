@@ -10,11 +10,13 @@ mod inspect;
 mod iteration;
 mod limits;
 mod many_passes;
+mod neighbours;
 mod over_time;
 mod pool;
 mod readback;
 mod scaling;
 mod scene;
+mod sort;
 mod spring;
 mod startup;
 
@@ -25,6 +27,8 @@ use crate::measure::is_cpu;
 use crate::report::Line;
 
 pub use edits::MEDIAN_EDIT_ROW;
+pub use neighbours::TABLE as NEIGHBOURS_TABLE;
+pub use sort::TABLE as SORT_TABLE;
 pub use spring::{SIZES as SPRING_SIZES, TABLE as SPRING_TABLE};
 pub use startup::{STARTED_VARIABLE, now_in_nanos};
 
@@ -48,6 +52,9 @@ pub const ALL: &[Section] = &[
     ("scene-startup", startup::run_scene),
     ("passes", many_passes::run),
     ("pool", pool::run),
+    ("sort", sort::run),
+    ("neighbours", neighbours::run),
+    ("neighbours-growth", neighbours::run_growth),
     ("scaling", scaling::run),
     ("limits", limits::run),
 ];

@@ -4,7 +4,7 @@ use crate::{Recorder, Result};
 
 /// A number of bodies that only the device knows, and that can size a dispatch or a draw.
 ///
-/// Both methods may record passes. They return a buffer and an offset in bytes, for an indirect command that is
+/// The two methods for arguments may record passes. They return a buffer and an offset in bytes, for an indirect command that is
 /// recorded next, after a [`Recorder::barrier`].
 ///
 /// # Safety
@@ -18,6 +18,12 @@ pub unsafe trait Population: std::fmt::Debug + Send + Sync {
     /// the commands does. A guard uses them to name the body of a fault.
     fn count_and_places(&self) -> Option<[u64; 2]> {
         None
+    }
+
+    /// Records the births and deaths that the next pass must see, for one that reads those addresses by itself. It fails
+    /// if the recorder is of another device.
+    fn record_changes(&self, recorder: &Recorder) -> Result<()> {
+        self.dispatch_arguments(recorder, self.most().max(1)).map(drop)
     }
 
     /// A `VkDispatchIndirectCommand` with enough groups of `group_size` along x for one invocation a body.

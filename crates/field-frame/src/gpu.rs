@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use crate::frame_slot::FrameSlot;
 use crate::guarding::GuardsInFlight;
+use crate::pacing::NamedCosts;
 use crate::queue::{Queue, Semaphores};
 use crate::steps::StepCounter;
 use crate::{Frame, GpuBuilder, Timing};
@@ -28,6 +29,7 @@ pub struct Gpu {
     pub(crate) queue: Queue,
     /// After the queue, so that they hear of the last frames.
     pub(crate) guards: GuardsInFlight,
+    pub(crate) named_costs: NamedCosts,
     entry: ash::Entry,
     #[cfg(feature = "glsl")]
     _warm_up: Option<field_glsl::WarmUp>,
@@ -56,6 +58,7 @@ impl Gpu {
             timing: Timing::default(),
             queue,
             guards: GuardsInFlight::default(),
+            named_costs: NamedCosts::default(),
             entry,
             #[cfg(feature = "glsl")]
             _warm_up: None,

@@ -1,6 +1,7 @@
 //! Estimates how long a submission's repeated passes will take, so that a long repeat is split before a desktop takes
 //! the device for hung.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -11,8 +12,11 @@ const LONGEST_SUBMISSION: u64 = 50_000_000;
 const AN_ITERATION: u64 = LONGEST_SUBMISSION / 16_384;
 /// Fewer iterations than this are not worth a submission of their own, unless there is no other way.
 const FEW_ITERATIONS: u32 = 256;
+/// A program may make up a new name for every pass.
+const MOST_NAMES: usize = 256;
 
 /// The most that one run of a pipeline was last seen to take. Until then, one run fills a submission.
+#[derive(Clone)]
 pub(crate) struct RunCost {
     nanoseconds: Arc<AtomicU64>,
     /// The size that this holds for.
@@ -22,6 +26,23 @@ pub(crate) struct RunCost {
 impl RunCost {
     pub(crate) fn unknown(invocations: u64) -> Self {
         Self { nanoseconds: Arc::new(LONGEST_SUBMISSION.into()), invocations }
+    }
+}
+
+/// The costs of the passes that have no pipeline of ours to keep them in, by name.
+#[derive(Default)]
+pub(crate) struct NamedCosts(VecDeque<(Arc<str>, RunCost)>);
+
+impl NamedCosts {
+    /// Both are shared, so a name that has been seen allocates nothing.
+    pub(crate) fn of(&mut self, name: &str) -> (Arc<str>, RunCost) {
+        if let Some(known) = self.0.iter().find(|(known, _)| **known == *name) {
+            return known.clone();
+        }
+        let new = (Arc::from(name), RunCost::unknown(0));
+        self.0.truncate(MOST_NAMES - 1);
+        self.0.push_front(new.clone());
+        new
     }
 }
 

@@ -261,6 +261,10 @@ unsafe impl Population for Pool {
         Some([layout::ALIVE, layout::ORDER].map(|word| self.address() + 4 * word as u64))
     }
 
+    fn record_changes(&self, recorder: &Recorder) -> Result<()> {
+        self.up_to_date(recorder).map(drop)
+    }
+
     fn dispatch_arguments(&self, recorder: &Recorder, group_size: u32) -> Result<(vk::Buffer, u64)> {
         let (name, capacity) = (self.name(), self.capacity());
         if !(1..DRAW).contains(&group_size) {

@@ -13,6 +13,7 @@ pub use field_glsl as glsl;
 pub use field_guard as guard;
 pub use field_inspect as inspect;
 pub use field_memory as memory;
+pub use field_neighbours as neighbours;
 pub use field_pingpong as pingpong;
 pub use field_pool as pool;
 pub use field_probe as probe;
@@ -23,6 +24,7 @@ pub use field_rng as rng;
 pub use field_scene as scene;
 #[cfg(feature = "glsl")]
 pub use field_slot as slot;
+pub use field_sort as sort;
 pub use field_spirv as spirv;
 pub use field_stats as stats;
 #[cfg(feature = "view")]
@@ -42,6 +44,7 @@ pub use field_glsl::{Compiler, Source};
 pub use field_guard::Guard;
 pub use field_inspect::Inspector;
 pub use field_memory::{Buffer, Image, Memory, Readback};
+pub use field_neighbours::{Neighbours, Positions};
 pub use field_pingpong::{Clock, PingPong, SwapPair};
 pub use field_pool::{Births, Pool};
 pub use field_probe::{Probe, ProbeSnapshot};
@@ -49,6 +52,7 @@ pub use field_probe::{Probe, ProbeSnapshot};
 pub use field_scene::Scene;
 #[cfg(feature = "glsl")]
 pub use field_slot::{Slot, SlotSource};
+pub use field_sort::{Elements, Reduce, Reduction, Scan, Sort};
 pub use field_stats::{Stats, StatsSnapshot};
 
 #[doc(hidden)]

@@ -138,6 +138,16 @@ impl<'a> Frame<'a> {
         unsafe { self.render(draw, target, count.into(), Surety::Caller) }
     }
 
+    /// Records commands as part of the current step, such as a sort between two dispatches. They are timed as the pass `name`.
+    pub fn pass<T>(&mut self, name: &str, record: impl FnOnce(&Recorder) -> Result<T>) -> Result<T> {
+        self.recorded_pass(name, Phase::Step, record)
+    }
+
+    /// As [`pass`](Self::pass), outside any step, as [`setup`](Self::setup) runs a kernel.
+    pub fn setup_pass<T>(&mut self, name: &str, record: impl FnOnce(&Recorder) -> Result<T>) -> Result<T> {
+        self.recorded_pass(name, Phase::Setup, record)
+    }
+
     /// Ends the current step with its draws, then records commands of your own, which are timed as the pass `name`.
     pub fn own_pass<T>(&mut self, name: &str, record: impl FnOnce(&Recorder) -> Result<T>) -> Result<T> {
         self.recorder.check()?;

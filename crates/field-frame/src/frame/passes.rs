@@ -1,7 +1,7 @@
-//! Records one dispatch or one draw, with all that its instruments and its guard need around it.
+//! Records one pass, with all that its instruments and its guard need around it.
 
 use ash::vk;
-use field_core::{Error, Pass, Result, Work};
+use field_core::{Error, Pass, Recorder, Result, Work};
 use field_inspect::InspectedPass;
 use field_push::{BindingKind, Given, Resolved};
 
@@ -166,6 +166,27 @@ impl Frame<'_> {
         #[cfg(feature = "glsl")]
         current.demand.note(grid);
         pipeline.guarding.after_pass(&self.recorder)
+    }
+
+    pub(super) fn recorded_pass<T>(
+        &mut self,
+        name: &str,
+        phase: Phase,
+        record: impl FnOnce(&Recorder) -> Result<T>,
+    ) -> Result<T> {
+        let is_first = self.gpu.steps.phase != phase;
+        self.enter(phase)?;
+        let recorded = record(&self.recorder);
+        self.recorder.forget_pipeline();
+        if recorded.is_err() && is_first {
+            self.gpu.steps.abandon(&mut self.recorder);
+        }
+        let (recorded, (name, mut cost)) = (recorded?, self.gpu.named_costs.of(name));
+        self.gpu.slot().stopwatch.lap(&self.recorder, &name);
+        if self.iteration.is_some() {
+            self.gpu.slot().stopwatch.repeated.add_run(&mut cost, 0);
+        }
+        Ok(recorded)
     }
 
     pub(super) fn enter(&mut self, phase: Phase) -> Result<()> {

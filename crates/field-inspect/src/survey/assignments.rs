@@ -19,6 +19,8 @@ const RETURN: &str = "return";
 /// What glslang calls its copies of arguments, and of a constant array that is indexed.
 const ARGUMENT_COPIES: [&str; 2] = ["param", "arg"];
 const ARRAY_COPY: &str = "indexable";
+/// Where a query for neighbours keeps its own state.
+const HIDDEN_MEMBER: &str = ".fieldWalk_";
 
 /// A number or a vector that a line gives.
 #[derive(Clone, Debug)]
@@ -194,7 +196,9 @@ fn take_apart(shader: &Shader<'_>, part: Part, parts: &mut Vec<(Part, Kind, u32)
             };
             for index in 0..count {
                 let mut name = part.1.clone();
-                if let Some(ty) = shader.step_into(part.0, Some(index), String::new, &mut name) {
+                if let Some(ty) = shader.step_into(part.0, Some(index), String::new, &mut name)
+                    && !name.ends_with(HIDDEN_MEMBER)
+                {
                     take_apart(shader, (ty, name, [&part.2[..], &[index]].concat()), parts);
                 }
             }

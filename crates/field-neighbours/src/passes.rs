@@ -1,0 +1,133 @@
+//! The grid's own buffers and pipelines. Every method takes a recorder of the grid's device.
+
+use ash::vk;
+use bytemuck::{Pod, Zeroable};
+use field_core::{ComputePipeline, Recorder, Result, Work};
+use field_memory::{Buffer, Memory, Readback};
+use field_sort::{DigitPasses, Words};
+
+use crate::census;
+use crate::positions::Source;
+use crate::shape::Shape;
+
+/// The bits of a position, and the point's index.
+pub(crate) type Point = [u32; 4];
+
+/// The points follow the header in one buffer, from this element on.
+pub(crate) const FIRST_POINT: usize = 16;
+/// A query's batch may read this far past the last point.
+const SPARE_POINTS: usize = 32;
+const GROUP_SIZE: u32 = 256;
+/// Every device can dispatch this many groups. Beyond that, a thread takes several points.
+const MOST_GROUPS: u32 = 65_535;
+/// Each of the census's groups ends with atomics on the same few words.
+const MOST_CENSUS_GROUPS: u32 = 1024;
+
+/// The push block of `_build.glsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Push {
+    source: u64,
+    count_and_places: [u64; 2],
+    keys: u64,
+    indices: u64,
+    most: u32,
+    stride_bytes: u32,
+    is_in_quads: u32,
+    has_indices: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct GridPasses {
+    pub(crate) shape: Shape,
+    /// The header, and then the points in cell order.
+    pub(crate) grid: Buffer<Point>,
+    _starts: Buffer<u32>,
+    keys: Buffer<u32>,
+    indices: Buffer<u32>,
+    tallies: Buffer<u32>,
+    sort: DigitPasses,
+    locate: ComputePipeline,
+    arrange: ComputePipeline,
+    census: ComputePipeline,
+}
+
+impl GridPasses {
+    pub(crate) fn new(memory: &Memory, name: &str, shape: Shape) -> Result<Self> {
+        let capacity = shape.capacity as usize;
+        let buffer = |part: &str| memory.buffer(format!("{name} {part}")).private();
+        let grid = buffer("points").zero_init::<Point>(FIRST_POINT + capacity + SPARE_POINTS)?;
+        let starts = buffer("starts").zero_init(shape.slice_count() as usize + 1)?;
+        grid.write(0, bytemuck::cast_slice(&[shape.header(starts.address())]))?;
+        let mut sort = DigitPasses::new(memory)?;
+        sort.reserve(capacity)?;
+        let address = [(0, grid.address() as u32), (1, (grid.address() >> 32) as u32)];
+        // SAFETY: these are our own shaders, which need only buffer addresses and votes, and push at most 56 bytes.
+        let pipeline = |spirv: &[u8]| unsafe { ComputePipeline::new(memory.device(), spirv, &address) };
+        Ok(Self {
+            shape,
+            grid,
+            _starts: starts,
+            keys: buffer("keys").uncleared(capacity)?,
+            indices: buffer("indices").uncleared(capacity)?,
+            tallies: buffer("census").uncleared(census::WORDS)?,
+            sort,
+            locate: pipeline(include_bytes!("../generated/locate.comp.spv"))?,
+            arrange: pipeline(include_bytes!("../generated/arrange.comp.spv"))?,
+            census: pipeline(include_bytes!("../generated/census.comp.spv"))?,
+        })
+    }
+
+    /// # Safety
+    /// The source has at most the grid's capacity, and its addresses are those of live buffers with room for its points.
+    pub(crate) unsafe fn rebuild(&self, recorder: &Recorder, source: Source) {
+        // The old points are not needed any more, so their memory is the sort's other side.
+        let points = self.grid.address() + (FIRST_POINT * size_of::<Point>()) as u64;
+        let borrowed = Words { keys: points, values: points + self.keys.bytes() };
+        let own = Words { keys: self.keys.address(), values: self.indices.address() };
+        let slices = self.shape.slice_count();
+        let digits = DigitPasses::digits_for(slices);
+        let sides = if digits.is_multiple_of(2) { [own, borrowed] } else { [borrowed, own] };
+
+        let push = |side: Words| Push {
+            source: source.address,
+            count_and_places: source.count_and_places,
+            keys: side.keys,
+            indices: side.values,
+            most: source.most,
+            stride_bytes: source.stride_bytes,
+            is_in_quads: source.is_in_quads.into(),
+            has_indices: source.has_indices.into(),
+        };
+        let groups = |threads: u32| [threads.div_ceil(GROUP_SIZE).clamp(1, MOST_GROUPS), 1, 1];
+        // SAFETY: the caller vouches for the source, both sides have a key and an index for each point, and the sort ends
+        // on the side that the points do not overwrite.
+        unsafe {
+            self.locate.dispatch(recorder, bytemuck::bytes_of(&push(sides[0])), groups(source.most));
+            self.sort.record::<u32>(recorder, sides, source.most, source.count_and_places[0], digits);
+            self.arrange.dispatch(
+                recorder,
+                bytemuck::bytes_of(&push(own)),
+                groups(source.most.max(slices + 1)),
+            );
+        }
+    }
+
+    pub(crate) fn take_census(&self, recorder: &Recorder) -> Result<Readback<u32>> {
+        let threads = self.shape.capacity.max(self.shape.slice_count());
+        let groups = [threads.div_ceil(GROUP_SIZE).min(MOST_CENSUS_GROUPS), 1, 1];
+        recorder.barrier(Work::Transfer);
+        // SAFETY: the recorder is recording, and the shader writes only the tallies, which have a word for each of its bins.
+        unsafe {
+            recorder.device().raw().cmd_fill_buffer(
+                recorder.commands(),
+                self.tallies.raw(),
+                0,
+                vk::WHOLE_SIZE,
+                0,
+            );
+            self.census.dispatch(recorder, bytemuck::bytes_of(&self.tallies.address()), groups);
+        }
+        self.tallies.read_async(recorder, ..)
+    }
+}

@@ -1,0 +1,77 @@
+// The grid's memory, and where a position falls in it. `shape.rs` works out these numbers.
+//
+// A cell is at least a radius wide, and is cut into slices along x. Slices are numbered along x, then y, then z, and the
+// points are stored in that order, so any run of slices within one row is one run of points.
+
+layout(std430, buffer_reference, buffer_reference_align = 4) buffer fieldNeighbours_Words { uint at[]; };
+
+layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighbours_Grid {
+    uint count;
+    uint given;            // the count, and those that were left out
+    uint capacity;
+    uint isPeriodic;       // along any axis
+    vec3 low;
+    float radius;
+    vec3 high;
+    float radiusSquared;
+    vec3 period;           // 0 along an axis that is not periodic
+    uint isPlane;
+    vec3 inversePeriod;
+    uint sliceCount;
+    ivec3 side;            // slices along x, and cells along y and z
+    uint slicesACell;
+    vec3 scale;            // from a length to slices or cells
+    float slicesARadius;
+    vec3 slack;            // the most that rounding can move two coordinates apart
+    uint firstRun;
+    ivec3 wrap;            // the side along an axis whose cells come round, or else 0
+    uint endRun;
+    vec2 radiiACell;       // along y and z
+    fieldNeighbours_Words starts; // each slice's first rank, and then the count
+    // By rank: the bits of a position, and the index. A batch may read past the capacity, so there are 32 more.
+    layout(offset = 256) uvec4 points[];
+};
+
+#define fieldNeighbours_grid fieldNeighbours_Grid(uvec2(fieldNeighbours_addressLow, fieldNeighbours_addressHigh))
+
+// A guard trusts this code, so no rank may lead outside the grid.
+uvec4 fieldNeighbours_pointAt(uint rank) {
+    return fieldNeighbours_grid.points[min(rank, fieldNeighbours_grid.capacity)];
+}
+
+// By their bits, which no fast math can assume away.
+bvec3 fieldNeighbours_areFinite(vec3 position) {
+    const uint EXPONENT = 0x7F800000u;
+    return notEqual(floatBitsToUint(position) & EXPONENT, uvec3(EXPONENT));
+}
+
+// A position as the grid holds it. One that is within the bounds keeps its bits.
+vec3 fieldNeighbours_settled(vec3 position) {
+    vec3 low = fieldNeighbours_grid.low;
+    vec3 high = fieldNeighbours_grid.high;
+    if (fieldNeighbours_grid.isPeriodic == 0u) return position;
+
+    vec3 period = fieldNeighbours_grid.period;
+    precise vec3 turns = floor((position - low) * fieldNeighbours_grid.inversePeriod);
+    precise vec3 wrapped = fma(-turns, period, position);
+    // Rounding may have counted one turn too many or too few.
+    wrapped += mix(vec3(0.0), period, lessThan(wrapped, low)) - mix(vec3(0.0), period, greaterThan(wrapped, high));
+    wrapped = mix(low, clamp(wrapped, low, high), fieldNeighbours_areFinite(wrapped));
+    bvec3 isOutside = notEqual(clamp(position, low, high), position);
+    return mix(position, mix(position, wrapped, isOutside), greaterThan(period, vec3(0.0)));
+}
+
+// From 0 to the side. What lies outside the bounds counts as on them, which never moves two points further apart.
+vec3 fieldNeighbours_coordinatesOf(vec3 settled) {
+    vec3 low = fieldNeighbours_grid.low;
+    return (clamp(settled, low, fieldNeighbours_grid.high) - low) * fieldNeighbours_grid.scale;
+}
+
+ivec3 fieldNeighbours_sliceAt(vec3 coordinates) {
+    return min(ivec3(coordinates), fieldNeighbours_grid.side - 1);
+}
+
+uint fieldNeighbours_numberOf(ivec3 slice) {
+    ivec3 side = fieldNeighbours_grid.side;
+    return uint((((slice.z * side.y) + slice.y) * side.x) + slice.x);
+}

@@ -1,0 +1,23 @@
+#version 450
+// Each workgroup counts the digits of one tile, and writes them as a column of the table.
+#include "_digits.glsl"
+
+shared uint counts[DIGITS];
+
+void main() {
+    uint count = countOf(pc.countAddress, pc.most);
+    // Backwards, so that it starts with what the last scatter left in the cache, and ends with what the next needs.
+    uint tile = gl_NumWorkGroups.x - 1u - gl_WorkGroupID.x;
+    if (tile * TILE_KEYS >= count) return;
+    uint keysInTile = min(count - (tile * TILE_KEYS), TILE_KEYS);
+    uint digit = gl_LocalInvocationIndex;
+
+    uint keys[KEYS_A_THREAD] = loadStriped(pc.keys, tile, keysInTile);
+    counts[digit] = 0u;
+    barrier();
+    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
+        if (stripedAt(item) < keysInTile) atomicAdd(counts[digitOf(keys[item])], 1u);
+    }
+    barrier();
+    Words(pc.table).at[tableWordAt(digit, tile)] = counts[digit];
+}

@@ -1,0 +1,3 @@
+#version 450
+#define FOR_CPU
+#include "_scatter.glsl"
