@@ -8,20 +8,19 @@ layout(std430, buffer_reference, buffer_reference_align = 16) readonly buffer So
 
 layout(push_constant, std430) uniform Push {
     uvec2 source;                 // the address of the first position
-    uvec2 countAddress;           // or none
-    uvec2 placesAddress;          // of a pool's living, or none
+    SourceWords livingCount;      // these two can be read even with no pool, as some drivers run every load
+    SourceWords livingPlaces;
     fieldNeighbours_Words keys;   // the number of each point's slice
     fieldNeighbours_Words indices;
     uint most;
+    uint isOverPool;
     uint strideBytes;
     uint isInQuads;               // whether each position starts 16 aligned bytes, which one load can fetch
     uint hasIndices;              // whether the last word of those is the index, as in a saved grid
 } pc;
 
-const uvec2 NO_ADDRESS = uvec2(0u);
-
 uint givenCount() {
-    return pc.countAddress == NO_ADDRESS ? pc.most : min(SourceWords(pc.countAddress).at[0], pc.most);
+    return pc.isOverPool != 0u ? min(pc.livingCount.at[0], pc.most) : pc.most;
 }
 
 uint threadCount() {

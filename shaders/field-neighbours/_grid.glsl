@@ -4,6 +4,7 @@
 // points are stored in that order, so any run of slices within one row is one run of points.
 
 layout(std430, buffer_reference, buffer_reference_align = 4) buffer fieldNeighbours_Words { uint at[]; };
+layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighbours_Quads { vec4 at[]; };
 
 layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighbours_Grid {
     uint count;
@@ -28,15 +29,32 @@ layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighb
     uint endRun;
     vec2 radiiACell;       // along y and z
     fieldNeighbours_Words starts; // each slice's first rank, and then the count
-    // By rank: the bits of a position, and the index. A batch may read past the capacity, so there are 32 more.
-    layout(offset = 256) uvec4 points[];
+    // By rank. There is room for one more than the capacity, and for whole quads.
+    fieldNeighbours_Words indices;
+    fieldNeighbours_Quads positions;
 };
 
 #define fieldNeighbours_grid fieldNeighbours_Grid(uvec2(fieldNeighbours_addressLow, fieldNeighbours_addressHigh))
 
 // A guard trusts this code, so no rank may lead outside the grid.
-uvec4 fieldNeighbours_pointAt(uint rank) {
-    return fieldNeighbours_grid.points[min(rank, fieldNeighbours_grid.capacity)];
+uint fieldNeighbours_indexAt(uint rank) {
+    return fieldNeighbours_grid.indices.at[min(rank, fieldNeighbours_grid.capacity)];
+}
+
+// Four points share three vectors, one for each axis. Testing them then loads no word that is not needed.
+mat3x4 fieldNeighbours_quadAt(uint quad) {
+    fieldNeighbours_Quads positions = fieldNeighbours_grid.positions;
+    return mat3x4(positions.at[3u * quad], positions.at[(3u * quad) + 1u], positions.at[(3u * quad) + 2u]);
+}
+
+uvec3 fieldNeighbours_wordsOf(uint rank) {
+    return (12u * (rank / 4u)) + (rank % 4u) + uvec3(0u, 4u, 8u);
+}
+
+vec3 fieldNeighbours_positionAt(uint rank) {
+    fieldNeighbours_Words positions = fieldNeighbours_Words(fieldNeighbours_grid.positions);
+    uvec3 words = fieldNeighbours_wordsOf(min(rank, fieldNeighbours_grid.capacity));
+    return uintBitsToFloat(uvec3(positions.at[words.x], positions.at[words.y], positions.at[words.z]));
 }
 
 // By their bits, which no fast math can assume away.

@@ -18,7 +18,12 @@ void main() {
         uvec4 point = loadPoint(pc.indices.at[rank]);
         vec3 position = uintBitsToFloat(point.xyz);
         if (all(fieldNeighbours_areFinite(position))) point.xyz = floatBitsToUint(fieldNeighbours_settled(position));
-        fieldNeighbours_grid.points[rank] = point;
+        fieldNeighbours_Words positions = fieldNeighbours_Words(fieldNeighbours_grid.positions);
+        uvec3 words = fieldNeighbours_wordsOf(rank);
+        positions.at[words.x] = point.x;
+        positions.at[words.y] = point.y;
+        positions.at[words.z] = point.z;
+        if (pc.hasIndices != 0u) pc.indices.at[rank] = point.w;
     }
 
     uint sliceCount = fieldNeighbours_grid.sliceCount;

@@ -5,7 +5,7 @@
 void main() {
     uint given = givenCount();
     for (uint nth = gl_GlobalInvocationID.x; nth < given; nth += threadCount()) {
-        uint index = pc.placesAddress == NO_ADDRESS ? nth : min(SourceWords(pc.placesAddress).at[nth], pc.most - 1u);
+        uint index = pc.isOverPool != 0u ? min(pc.livingPlaces.at[nth], pc.most - 1u) : nth;
         vec3 position = uintBitsToFloat(loadPoint(index).xyz);
         uint key = fieldNeighbours_grid.sliceCount;
         if (all(fieldNeighbours_areFinite(position))) {

@@ -5,9 +5,6 @@
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_buffer_reference_uvec2 : require
 #extension GL_EXT_control_flow_attributes : require
-#ifdef GL_COMPUTE_SHADER
-#extension GL_KHR_shader_subgroup_vote : require
-#endif
 
 #ifndef fieldNeighbours_CONSTANT_ID_LOW
 #define fieldNeighbours_CONSTANT_ID_LOW 0
@@ -18,20 +15,16 @@ layout(constant_id = fieldNeighbours_CONSTANT_ID_HIGH) const uint fieldNeighbour
 
 #ifndef FIELD_NEIGHBOUR_GLSL
 #define FIELD_NEIGHBOUR_GLSL
-// One for each row of cells around a position.
-#define FIELD_NEIGHBOUR_QUEUE 9
 #pragma field_public(FIELD_NEIGHBOUR_GLSL)
 // Where a query has got to. It is not for users' code.
 struct FieldNeighbourWalk {
     vec3 origin;
-    // The next run of slices to look up, and the points of the last one that are still to be tested.
-    uint run;
-    uint next;
-    uint end;
-    // Batches of up to 32 points in a row, each with a bit for every neighbour that is still to be given out.
-    uint queued;
-    uint batchStarts[FIELD_NEIGHBOUR_QUEUE];
-    uint batchMasks[FIELD_NEIGHBOUR_QUEUE];
+    uint end;   // the rank after the batch that is being given out
+    uint mask;  // a bit for each neighbour that is left in that batch
+    uint query; // counts the invocation's queries
+    uint taken; // of its notes
+    uint noted;
+    uint run;   // from which to search on when there are no notes
 };
 
 struct FieldNeighbour {
@@ -55,12 +48,12 @@ uint fieldNeighboursCount() {
 
 // The index of the point of this rank in cell order. Those that were left out follow the others, and then 0xFFFFFFFF.
 uint fieldNeighboursOrder(uint rank) {
-    return rank < fieldNeighbours_grid.given ? fieldNeighbours_pointAt(rank).w : 0xFFFFFFFFu;
+    return rank < fieldNeighbours_grid.given ? fieldNeighbours_indexAt(rank) : 0xFFFFFFFFu;
 }
 
 // The position of the point of this rank, brought within the bounds along periodic axes.
 vec3 fieldNeighboursPosition(uint rank) {
-    return uintBitsToFloat(fieldNeighbours_pointAt(rank).xyz);
+    return fieldNeighbours_positionAt(rank);
 }
 
 // The radius of every query.
@@ -78,15 +71,16 @@ FieldNeighbour fieldNeighboursFrom(vec2 position) {
     return FieldNeighbour(0u, 0u, vec3(0.0), 0.0, fieldNeighbours_startWalk(vec3(position, 0.0)));
 }
 
-// Moves on to the next point that is closer than the radius, and says whether there was one.
+// Moves on to the next point that is closer than the radius, and says whether there was one. Their ranks rise.
 bool fieldNeighboursNext(inout FieldNeighbour n) {
-    fieldNeighbours_fillIfEmpty(n.fieldWalk_);
-    bool isFound = n.fieldWalk_.queued != 0u;
+    if (n.fieldWalk_.mask == 0u) fieldNeighbours_nextBatch(n.fieldWalk_);
+    bool isFound = n.fieldWalk_.mask != 0u;
     if (isFound) {
-        n.rank = fieldNeighbours_takeRank(n.fieldWalk_);
-        uvec4 point = fieldNeighbours_pointAt(n.rank);
-        n.index = point.w;
-        n.offset = fieldNeighbours_difference(n.fieldWalk_.origin, point);
+        uint bit = uint(findMSB(n.fieldWalk_.mask));
+        n.fieldWalk_.mask ^= 1u << bit;
+        n.rank = n.fieldWalk_.end - 1u - bit;
+        n.index = fieldNeighbours_indexAt(n.rank);
+        n.offset = fieldNeighbours_difference(n.fieldWalk_.origin, fieldNeighbours_positionAt(n.rank));
         if (fieldNeighbours_grid.isPeriodic != 0u) n.offset = fieldNeighbours_nearestImage(n.offset);
         n.distance2 = fieldNeighbours_squared(n.offset);
     }

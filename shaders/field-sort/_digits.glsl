@@ -2,9 +2,8 @@
 // count_digits.comp counts each digit in each tile, sum_digits.comp adds those counts up, and the scatter moves the keys.
 #include "_elements.glsl"
 
-// Odd, so that threads which each read a run of shared memory use different banks. Under 16, so that a thread's count
-// of its own keys fits a nibble.
-const uint KEYS_A_THREAD = 15u;
+// Odd, so that threads which each read a run of shared memory use different banks.
+const uint KEYS_A_THREAD = 19u;
 const uint TILE_KEYS = KEYS_A_THREAD * THREADS;
 // Thread d looks after digit d.
 const uint DIGITS = THREADS;
@@ -12,20 +11,16 @@ const uint DIGITS = THREADS;
 layout(push_constant, std430) uniform Push {
     Words keys;
     Words sortedKeys;
-    Words values;       // no address if there are none
+    Words values;
     Words sortedValues;
     Quads table;        // a row for each digit, with a word for each tile and one more
-    uvec2 countAddress;
-    uint most;
+    Count count;
+    uint hasValues;
     uint rowQuads;
     uint kind;
     uint shift;         // of the digit
     uint isTableSummed; // with few tiles, sum_digits.comp is left out
 } pc;
-
-uint digitOf(uint key) {
-    return (rankOf(key, pc.kind) >> pc.shift) % DIGITS;
-}
 
 uint tableWordAt(uint digit, uint tile) {
     return (4u * digit * pc.rowQuads) + tile;
@@ -45,11 +40,39 @@ uint stripedAt(uint item) {
     return (item * THREADS) + gl_LocalInvocationIndex;
 }
 
-// Past the end of the last tile, its last word is loaded again. With no branch, all the loads are under way at once.
-uint[KEYS_A_THREAD] loadStriped(Words from, uint tile, uint keysInTile) {
+// A thread's striped share of a tile. With the thread in its address, every load has a constant offset.
+layout(std430, buffer_reference, buffer_reference_align = 4) readonly buffer Stripes { uint at[TILE_KEYS]; };
+
+Stripes stripesOf(Words words, uint tile) {
+    uint carry;
+    uint low = uaddCarry(uvec2(words).x, 4u * ((tile * TILE_KEYS) + gl_LocalInvocationIndex), carry);
+    return Stripes(uvec2(low, uvec2(words).y + carry));
+}
+
+// What lies past the end of the last tile is `filler`.
+uint[KEYS_A_THREAD] loadStriped(Words from, uint tile, uint keysInTile, uint filler) {
+    Stripes stripes = stripesOf(from, tile);
     uint words[KEYS_A_THREAD];
-    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
-        words[item] = from.at[(tile * TILE_KEYS) + min(stripedAt(item), keysInTile - 1u)];
+    if (keysInTile == TILE_KEYS) {
+        UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) words[item] = stripes.at[item * THREADS];
+    } else {
+        UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
+            words[item] = stripedAt(item) < keysInTile ? stripes.at[item * THREADS] : filler;
+        }
     }
     return words;
+}
+
+// The last tile is filled up with this. It has the highest digit in every place, and so stays at the tile's end.
+uint greatestKey() {
+    return pc.kind == INT ? ~SIGN_BIT : ~0u;
+}
+
+void replaceByDigits(inout uint keys[KEYS_A_THREAD]) {
+    if (pc.kind == FLOAT) {
+        UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) keys[item] = rankOfFloat(keys[item]);
+    }
+    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
+        keys[item] = ((keys[item] >> pc.shift) ^ (flippedBits(pc.kind) >> pc.shift)) % DIGITS;
+    }
 }

@@ -10,7 +10,12 @@ layout(local_size_x = THREADS) in;
 layout(std430, buffer_reference, buffer_reference_align = 4) buffer Words { uint at[]; };
 layout(std430, buffer_reference, buffer_reference_align = 16) buffer Quads { uvec4 at[]; };
 
-const uvec2 NO_ADDRESS = uvec2(0u);
+// Some drivers run loads that no invocation reaches, so every address that a pass is given can be read.
+struct Count {
+    Words onDevice;
+    uint isOnDevice;
+    uint most;
+};
 
 // The kinds of number, as `Kind` has them in Rust.
 const uint UINT = 0u;
@@ -21,22 +26,22 @@ const uint SIGN_BIT = 0x80000000u;
 const uint INFINITY_BITS = 0x7F800000u;
 
 // A count from the device is cut to what the buffers hold.
-uint countOf(uvec2 address, uint most) {
-    return address == NO_ADDRESS ? most : min(Words(address).at[0], most);
+uint valueOf(Count count) {
+    return count.isOnDevice != 0u ? min(count.onDevice.at[0], count.most) : count.most;
 }
 
 uint divideUp(uint number, uint divisor) {
     return (number + divisor - 1u) / divisor;
 }
 
-bool isNan(uint bits, uint kind) {
-    return kind == FLOAT && (bits & ~SIGN_BIT) > INFINITY_BITS;
-}
-
 // Ranks compare as unsigned integers the way their numbers do. The two zeros are equal, and every NaN comes last.
-uint rankOf(uint bits, uint kind) {
-    if (kind != FLOAT) return bits ^ (kind == INT ? SIGN_BIT : 0u);
+uint rankOfFloat(uint bits) {
     uint magnitude = bits & ~SIGN_BIT;
     uint rank = bits == magnitude ? SIGN_BIT + magnitude : SIGN_BIT - magnitude;
     return magnitude > INFINITY_BITS ? ~0u : rank;
+}
+
+// An integer's rank is its bits with these flipped.
+uint flippedBits(uint kind) {
+    return kind == INT ? SIGN_BIT : 0u;
 }

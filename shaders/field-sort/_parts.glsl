@@ -16,8 +16,7 @@ layout(push_constant, std430) uniform Push {
     Quads source;
     Quads target;
     Quads partResults;
-    uvec2 countAddress;
-    uint most;      // elements
+    Count count;    // of elements
     uint lanes;     // words in an element: 1, 2 or 4
     uint kind;
     uint operation;
@@ -32,7 +31,7 @@ struct Division {
 };
 
 Division divide() {
-    uint words = countOf(pc.countAddress, pc.most) * pc.lanes;
+    uint words = valueOf(pc.count) * pc.lanes;
     uint tiles = divideUp(words, TILE_WORDS);
     uint tilesAPart = max(divideUp(tiles, MOST_PARTS), 1u);
     return Division(words, tiles, tilesAPart, divideUp(tiles, tilesAPart));

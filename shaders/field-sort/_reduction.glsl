@@ -3,16 +3,17 @@
 
 shared uvec4 tree[THREADS];
 
-// A NaN wins either way, so that it cannot go unseen.
-uint extreme(uint first, uint second) {
-    bool isLess = rankOf(first, pc.kind) < rankOf(second, pc.kind);
-    bool firstWins = isNan(first, pc.kind) || (!isNan(second, pc.kind) && (isLess == (pc.operation == MIN)));
-    return firstWins ? first : second;
+// The higher claim wins. A NaN has the highest either way, so that it cannot go unseen.
+uvec4 claimsOf(uvec4 bits) {
+    uint reversal = pc.operation == MIN ? ~0u : 0u;
+    if (pc.kind != FLOAT) return bits ^ flippedBits(pc.kind) ^ reversal;
+    uvec4 ranks = uvec4(rankOfFloat(bits.x), rankOfFloat(bits.y), rankOfFloat(bits.z), rankOfFloat(bits.w));
+    return mix(ranks ^ reversal, ranks, equal(ranks, uvec4(~0u)));
 }
 
 uvec4 combine(uvec4 a, uvec4 b) {
     if (pc.operation == SUM) return add(a, b);
-    return uvec4(extreme(a.x, b.x), extreme(a.y, b.y), extreme(a.z, b.z), extreme(a.w, b.w));
+    return mix(a, b, lessThan(claimsOf(a), claimsOf(b)));
 }
 
 // Every thread must call it, and the first gets the result.

@@ -9,7 +9,6 @@
 // What is sorted is an entry for each key: its digit, and above that its place in the tile.
 const uint PLACE_SHIFT = 8u;
 const uint NIBBLE_BITS = 4u;
-const uint NIBBLE_MASK = 15u;
 
 // A counter has two halves of 16 bits: row r counts the nibbles r and r + 8, with a column for each thread.
 const uint COUNTER_ROWS = 8u;
@@ -18,14 +17,22 @@ const uint HALF_MASK = 0xFFFFu;
 // One empty row makes the runs in which the counters are summed odd, so that they fall in different banks.
 const uint COUNTER_RUN = COUNTER_ROWS + 1u;
 
-// These two and the scan's sums fill the 32 KiB that a device must have.
-shared uint tileKeys[TILE_KEYS];
-// The counters and the entries in turn, and at last the values.
+// It holds the entries, the counters, the keys and the values in turn. More shared memory would mean fewer workgroups at once.
 shared uint workspace[TILE_KEYS];
+shared uint displacements[DIGITS];
 
 // A thread's share of a tile when each takes one run, so that the threads' order is the tile's.
 uint blockedAt(uint item) {
     return (gl_LocalInvocationIndex * KEYS_A_THREAD) + item;
+}
+
+// These two look only at the lowest four bits.
+uint counterOf(uint nibble) {
+    return ((nibble % COUNTER_ROWS) * THREADS) + gl_LocalInvocationIndex;
+}
+
+uint halfOf(uint nibble) {
+    return (nibble & COUNTER_ROWS) * (HALF_BITS / COUNTER_ROWS);
 }
 
 // Turns each counter into the number of entries that have a lower nibble, or the same in an earlier thread.
@@ -44,34 +51,28 @@ void scanCounters() {
     UNROLL for (uint k = 0u; k < COUNTER_RUN; k++) workspace[first + k] = before + counters[k];
 }
 
-// Leaves the blocked `entries` in the workspace, in the order of the nibble at `shift`.
-void sortByNibble(uint entries[KEYS_A_THREAD], uint shift) {
+// Puts the entries in the workspace in the order of the nibble at `shift`.
+void sortByNibble(uint shift) {
     uint thread = gl_LocalInvocationIndex;
-    // Sixteen counts of four bits each.
-    uint lowerCounts = 0u;
-    uint upperCounts = 0u;
-    uint places[KEYS_A_THREAD];
-    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
-        uint nibble = (entries[item] >> shift) & NIBBLE_MASK;
-        uint countShift = NIBBLE_BITS * (nibble % COUNTER_ROWS);
-        bool isUpper = nibble >= COUNTER_ROWS;
-        places[item] = ((isUpper ? upperCounts : lowerCounts) >> countShift) & NIBBLE_MASK;
-        lowerCounts += isUpper ? 0u : 1u << countShift;
-        upperCounts += isUpper ? 1u << countShift : 0u;
-    }
+    uint entries[KEYS_A_THREAD];
+    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) entries[item] = workspace[blockedAt(item)];
     barrier();
-    UNROLL for (uint row = 0u; row < COUNTER_ROWS; row++) {
-        uvec2 halves = (uvec2(lowerCounts, upperCounts) >> (NIBBLE_BITS * row)) & NIBBLE_MASK;
-        workspace[(row * THREADS) + thread] = halves.x | (halves.y << HALF_BITS);
+
+    UNROLL for (uint row = 0u; row < COUNTER_RUN; row++) workspace[(row * THREADS) + thread] = 0u;
+    // No other thread uses these counters. An atomic is just the quickest way to read and add.
+    uint earlier[KEYS_A_THREAD];
+    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
+        uint nibble = entries[item] >> shift;
+        earlier[item] = atomicAdd(workspace[counterOf(nibble)], 1u << halfOf(nibble));
     }
-    workspace[(COUNTER_ROWS * THREADS) + thread] = 0u;
     barrier();
     scanCounters();
     barrier();
+
+    uint places[KEYS_A_THREAD];
     UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
-        uint nibble = (entries[item] >> shift) & NIBBLE_MASK;
-        uint counter = workspace[((nibble % COUNTER_ROWS) * THREADS) + thread];
-        places[item] += nibble >= COUNTER_ROWS ? counter >> HALF_BITS : counter & HALF_MASK;
+        uint nibble = entries[item] >> shift;
+        places[item] = ((workspace[counterOf(nibble)] + earlier[item]) >> halfOf(nibble)) & HALF_MASK;
     }
     barrier();
     UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) workspace[places[item]] = entries[item];
@@ -109,46 +110,45 @@ uint displacementOf(Occurrences digit) {
     return lowerInAll + digit.beforeTile - lowerInTile;
 }
 
+// `entries` are striped and sorted.
+void move(Words from, Words to, uint entries[KEYS_A_THREAD], uint keysInTile) {
+    uint words[KEYS_A_THREAD] = loadStriped(from, gl_WorkGroupID.x, keysInTile, 0u);
+    barrier();
+    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) workspace[stripedAt(item)] = words[item];
+    barrier();
+    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
+        uint target = displacements[entries[item] % DIGITS] + stripedAt(item);
+        uint word = workspace[entries[item] >> PLACE_SHIFT];
+        if (stripedAt(item) < keysInTile) to.at[target] = word;
+    }
+}
+
 void main() {
-    uint count = countOf(pc.countAddress, pc.most);
+    uint count = valueOf(pc.count);
     uint tile = gl_WorkGroupID.x;
     if (tile * TILE_KEYS >= count) return;
     uint keysInTile = min(count - (tile * TILE_KEYS), TILE_KEYS);
-    bool hasValues = uvec2(pc.values) != NO_ADDRESS;
+    uint digit = gl_LocalInvocationIndex;
 
-    uint loaded[KEYS_A_THREAD] = loadStriped(pc.keys, tile, keysInTile);
-    uint displacement = displacementOf(occurrencesOf(gl_LocalInvocationIndex, tile, divideUp(count, TILE_KEYS)));
-    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) tileKeys[stripedAt(item)] = loaded[item];
-    barrier();
-
-    // The places that the last tile leaves empty get the highest digit, and so stay at its end.
-    uint entries[KEYS_A_THREAD];
+    uint entries[KEYS_A_THREAD] = loadStriped(pc.keys, tile, keysInTile, greatestKey());
+    Occurrences occurrences = occurrencesOf(digit, tile, divideUp(count, TILE_KEYS));
+    replaceByDigits(entries);
     UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
-        uint place = blockedAt(item);
-        uint digit = digitOf(tileKeys[place]);
-        entries[item] = (place << PLACE_SHIFT) | (place < keysInTile ? digit : DIGITS - 1u);
+        workspace[stripedAt(item)] = entries[item] + (stripedAt(item) << PLACE_SHIFT);
     }
-    sortByNibble(entries, 0u);
-    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) entries[item] = workspace[blockedAt(item)];
-    sortByNibble(entries, NIBBLE_BITS);
+    // The barriers of these scans also show the entries to all threads.
+    displacements[digit] = displacementOf(occurrences);
 
-    if (hasValues) loaded = loadStriped(pc.values, tile, keysInTile);
+    [[dont_unroll]] for (uint shift = 0u; shift < PLACE_SHIFT; shift += NIBBLE_BITS) sortByNibble(shift);
     UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) entries[item] = workspace[stripedAt(item)];
-    // The scans are done, which frees their memory.
-    runningSums[0][gl_LocalInvocationIndex] = displacement;
-    barrier();
-    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
-        uint to = runningSums[0][entries[item] % DIGITS] + stripedAt(item);
-        uint key = tileKeys[entries[item] >> PLACE_SHIFT];
-        if (stripedAt(item) < keysInTile) pc.sortedKeys.at[to] = key;
-    }
-    if (!hasValues) return;
-
-    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) workspace[stripedAt(item)] = loaded[item];
-    barrier();
-    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
-        uint to = runningSums[0][entries[item] % DIGITS] + stripedAt(item);
-        uint value = workspace[entries[item] >> PLACE_SHIFT];
-        if (stripedAt(item) < keysInTile) pc.sortedValues.at[to] = value;
+    // One copy of the code for both needs fewer registers than two.
+    [[dont_unroll]] for (uint turn = 0u; turn <= pc.hasValues; turn++) {
+        Words from = pc.keys;
+        Words to = pc.sortedKeys;
+        if (turn > 0u) {
+            from = pc.values;
+            to = pc.sortedValues;
+        }
+        move(from, to, entries, keysInTile);
     }
 }

@@ -1,28 +1,38 @@
 // A scan over the threads of a workgroup, in an order that is the same on every device.
 // Before including it, define the type TERM and the macro ADD(earlier, later).
 
-const uint SCAN_RADIX = 4u;
+// The threads form as many teams as a team has members.
+const uint TEAM = 16u;
 
-// Rounds use the two sides in turn, which saves each a barrier.
-shared TERM runningSums[2][THREADS];
+// The spare term in each row puts the teams in different banks.
+shared TERM withinTeam[TEAM][TEAM + 1u];
+// The last is the sum of all.
+shared TERM beforeTeam[TEAM + 1u];
 
 // The sum of the earlier threads' terms, and of all. Every thread must call it.
 TERM scanWorkgroup(TERM own, out TERM total) {
     uint thread = gl_LocalInvocationIndex;
-    uint side = 0u;
-    TERM sum = own;
-    UNROLL for (uint reach = 1u; reach < THREADS; reach *= SCAN_RADIX) {
-        runningSums[side][thread] = sum;
-        barrier();
-        UNROLL for (uint hops = 1u; hops < SCAN_RADIX; hops++) {
-            if (thread >= hops * reach) sum = ADD(runningSums[side][thread - (hops * reach)], sum);
+    withinTeam[thread / TEAM][thread % TEAM] = own;
+    barrier();
+    if (thread < TEAM) {
+        TERM sum = TERM(0u);
+        UNROLL for (uint member = 0u; member < TEAM; member++) {
+            TERM term = withinTeam[thread][member];
+            withinTeam[thread][member] = sum;
+            sum = ADD(sum, term);
         }
-        side ^= 1u;
+        beforeTeam[thread + 1u] = sum;
     }
-    runningSums[side][thread] = sum;
     barrier();
-    total = runningSums[side][THREADS - 1u];
-    TERM before = thread == 0u ? TERM(0u) : runningSums[side][max(thread, 1u) - 1u];
+    if (thread == 0u) {
+        TERM sum = TERM(0u);
+        beforeTeam[0] = sum;
+        UNROLL for (uint team = 1u; team <= TEAM; team++) {
+            sum = ADD(sum, beforeTeam[team]);
+            beforeTeam[team] = sum;
+        }
+    }
     barrier();
-    return before;
+    total = beforeTeam[TEAM];
+    return ADD(beforeTeam[thread / TEAM], withinTeam[thread / TEAM][thread % TEAM]);
 }

@@ -7,7 +7,7 @@
 #include "_workgroup_scan.glsl"
 
 void main() {
-    uint tiles = divideUp(countOf(pc.countAddress, pc.most), TILE_KEYS);
+    uint tiles = divideUp(valueOf(pc.count), TILE_KEYS);
     uint quads = divideUp(tiles + 1u, 4u);
     uint row = gl_WorkGroupID.x * pc.rowQuads;
 

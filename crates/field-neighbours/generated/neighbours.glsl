@@ -5,9 +5,6 @@
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_buffer_reference_uvec2 : require
 #extension GL_EXT_control_flow_attributes : require
-#ifdef GL_COMPUTE_SHADER
-#extension GL_KHR_shader_subgroup_vote : require
-#endif
 
 #ifndef fieldNeighbours_CONSTANT_ID_LOW
 #define fieldNeighbours_CONSTANT_ID_LOW 0
@@ -18,20 +15,16 @@ layout(constant_id = fieldNeighbours_CONSTANT_ID_HIGH) const uint fieldNeighbour
 
 #ifndef FIELD_NEIGHBOUR_GLSL
 #define FIELD_NEIGHBOUR_GLSL
-// One for each row of cells around a position.
-#define FIELD_NEIGHBOUR_QUEUE 9
 #pragma field_public(FIELD_NEIGHBOUR_GLSL)
 // Where a query has got to. It is not for users' code.
 struct FieldNeighbourWalk {
     vec3 origin;
-    // The next run of slices to look up, and the points of the last one that are still to be tested.
-    uint run;
-    uint next;
-    uint end;
-    // Batches of up to 32 points in a row, each with a bit for every neighbour that is still to be given out.
-    uint queued;
-    uint batchStarts[FIELD_NEIGHBOUR_QUEUE];
-    uint batchMasks[FIELD_NEIGHBOUR_QUEUE];
+    uint end;   // the rank after the batch that is being given out
+    uint mask;  // a bit for each neighbour that is left in that batch
+    uint query; // counts the invocation's queries
+    uint taken; // of its notes
+    uint noted;
+    uint run;   // from which to search on when there are no notes
 };
 
 struct FieldNeighbour {
@@ -50,6 +43,7 @@ struct FieldNeighbour {
 // points are stored in that order, so any run of slices within one row is one run of points.
 
 layout(std430, buffer_reference, buffer_reference_align = 4) buffer fieldNeighbours_Words { uint at[]; };
+layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighbours_Quads { vec4 at[]; };
 
 layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighbours_Grid {
     uint count;
@@ -74,15 +68,32 @@ layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighb
     uint endRun;
     vec2 radiiACell;       // along y and z
     fieldNeighbours_Words starts; // each slice's first rank, and then the count
-    // By rank: the bits of a position, and the index. A batch may read past the capacity, so there are 32 more.
-    layout(offset = 256) uvec4 points[];
+    // By rank. There is room for one more than the capacity, and for whole quads.
+    fieldNeighbours_Words indices;
+    fieldNeighbours_Quads positions;
 };
 
 #define fieldNeighbours_grid fieldNeighbours_Grid(uvec2(fieldNeighbours_addressLow, fieldNeighbours_addressHigh))
 
 // A guard trusts this code, so no rank may lead outside the grid.
-uvec4 fieldNeighbours_pointAt(uint rank) {
-    return fieldNeighbours_grid.points[min(rank, fieldNeighbours_grid.capacity)];
+uint fieldNeighbours_indexAt(uint rank) {
+    return fieldNeighbours_grid.indices.at[min(rank, fieldNeighbours_grid.capacity)];
+}
+
+// Four points share three vectors, one for each axis. Testing them then loads no word that is not needed.
+mat3x4 fieldNeighbours_quadAt(uint quad) {
+    fieldNeighbours_Quads positions = fieldNeighbours_grid.positions;
+    return mat3x4(positions.at[3u * quad], positions.at[(3u * quad) + 1u], positions.at[(3u * quad) + 2u]);
+}
+
+uvec3 fieldNeighbours_wordsOf(uint rank) {
+    return (12u * (rank / 4u)) + (rank % 4u) + uvec3(0u, 4u, 8u);
+}
+
+vec3 fieldNeighbours_positionAt(uint rank) {
+    fieldNeighbours_Words positions = fieldNeighbours_Words(fieldNeighbours_grid.positions);
+    uvec3 words = fieldNeighbours_wordsOf(min(rank, fieldNeighbours_grid.capacity));
+    return uintBitsToFloat(uvec3(positions.at[words.x], positions.at[words.y], positions.at[words.z]));
 }
 
 // By their bits, which no fast math can assume away.
@@ -121,26 +132,41 @@ uint fieldNeighbours_numberOf(ivec3 slice) {
     ivec3 side = fieldNeighbours_grid.side;
     return uint((((slice.z * side.y) + slice.y) * side.x) + slice.x);
 }
-// A query tests many points at once, and queues those that are close enough. If each call searched for one neighbour,
-// every lane of a subgroup would wait each time for the one that had furthest to go.
+// A query first tests all the points around it, and notes those that are close enough. If each call searched for one
+// neighbour, every lane of a subgroup would wait each time for the one that had furthest to go.
 
-// The nine rows of cells around a position each have two runs. The second is for slices that come round along x.
+// Each of the nine rows of cells around a position is one run of slices, or two if they come round along x. The runs are
+// numbered so that their ranks rise.
 const uint fieldNeighbours_RUNS_A_ROW = 2u;
-const uint fieldNeighbours_BATCH = 32u;
-const uint fieldNeighbours_LOADS_AT_ONCE = 4u;
+const uint fieldNeighbours_NO_RUN = 9u * fieldNeighbours_RUNS_A_ROW;
+const uint fieldNeighbours_BATCH_POINTS = 32u;
+// This many batches hold the neighbours of a query that has some 500.
+const uint fieldNeighbours_MOST_NOTES = 64u;
 // The square of the radius, in radii, with room for rounding.
 const float fieldNeighbours_REACH2 = 1.0001;
 
-// These three are precise, so that the test and the caller get the same bits, and two points agree about each other.
-vec3 fieldNeighbours_difference(vec3 origin, uvec4 point) {
-    precise vec3 difference = uintBitsToFloat(point.xyz) - origin;
+// The batches of the invocation's newest query, each as its `end` and its mask. A query that has
+// more, or has lost them to a newer one, tests its points as it goes, which is slower and gives the same.
+uvec2 fieldNeighbours_notes[fieldNeighbours_MOST_NOTES];
+uint fieldNeighbours_newestQuery = 0u;
+
+struct fieldNeighbours_Run {
+    uint first;
+    uint end;
+    uint nextRun;
+};
+
+// These are precise, so that the test and the caller get the same bits, and two points agree about each other.
+vec3 fieldNeighbours_difference(vec3 origin, vec3 position) {
+    precise vec3 difference = position - origin;
     return difference;
 }
 
 vec3 fieldNeighbours_nearestImage(vec3 difference) {
+    vec3 period = fieldNeighbours_grid.period;
     precise vec3 turns = roundEven(difference * fieldNeighbours_grid.inversePeriod);
-    precise vec3 offset = fma(-turns, fieldNeighbours_grid.period, difference);
-    return offset;
+    precise vec3 offset = fma(-turns, period, difference);
+    return mix(difference, offset, greaterThan(period, vec3(0.0)));
 }
 
 float fieldNeighbours_squared(vec3 offset) {
@@ -148,126 +174,123 @@ float fieldNeighbours_squared(vec3 offset) {
     return square;
 }
 
-FieldNeighbourWalk fieldNeighbours_startWalk(vec3 position) {
-    if (fieldNeighbours_grid.isPlane != 0u) position.z = 0.0;
-    bool isFinite = all(fieldNeighbours_areFinite(position));
-    FieldNeighbourWalk walk;
-    walk.origin = fieldNeighbours_settled(isFinite ? position : vec3(0.0));
-    walk.run = isFinite ? fieldNeighbours_grid.firstRun : fieldNeighbours_grid.endRun;
-    walk.next = 0u;
-    walk.end = 0u;
-    walk.queued = 0u;
-    [[unroll]] for (int slot = 0; slot < FIELD_NEIGHBOUR_QUEUE; slot++) {
-        walk.batchStarts[slot] = 0u;
-        walk.batchMasks[slot] = 0u;
-    }
-    return walk;
-}
-
 uint fieldNeighbours_startOf(uint slice) {
     return fieldNeighbours_grid.starts.at[min(slice, fieldNeighbours_grid.sliceCount)];
 }
 
-// Looks up the points of the next run: those slices of a row that the sphere around the origin reaches.
-void fieldNeighbours_openRun(inout FieldNeighbourWalk walk, vec3 coordinates) {
+// The ranks of those slices of a row that the sphere around `coordinates` reaches.
+fieldNeighbours_Run fieldNeighbours_runOf(uint run, vec3 coordinates) {
     ivec3 side = fieldNeighbours_grid.side;
     ivec3 wrap = fieldNeighbours_grid.wrap;
     vec3 slack = fieldNeighbours_grid.slack;
-    uint row = walk.run / fieldNeighbours_RUNS_A_ROW;
-    bool isSecond = (walk.run % fieldNeighbours_RUNS_A_ROW) != 0u;
+    uint row = run / fieldNeighbours_RUNS_A_ROW;
+    bool isSecond = (run % fieldNeighbours_RUNS_A_ROW) != 0u;
 
+    // Of three cells in a line, one that comes round changes from the first to the last, or from the last to the first.
     ivec2 home = fieldNeighbours_sliceAt(coordinates).yz;
-    ivec2 cell = home + ivec2(row % 3u, row / 3u) - 1;
+    ivec2 lowest = home - 1;
+    lowest += ivec2(lessThan(lowest, ivec2(0))) * sign(wrap.yz) + 2 * ivec2(equal(home + 1, wrap.yz));
+    ivec2 cell = lowest + ivec2(row % 3u, row / 3u);
+    cell -= 3 * ivec2(greaterThan(cell, home + 1));
+
     vec2 cellsAway = max(vec2(cell) - coordinates.yz, coordinates.yz - vec2(cell + 1));
     vec2 radiiAway = max(cellsAway - slack.yz, 0.0) * fieldNeighbours_grid.radiiACell;
-    float chord2 = fieldNeighbours_REACH2 - dot(radiiAway, radiiAway);
+    float halfChord2 = fieldNeighbours_REACH2 - dot(radiiAway, radiiAway);
     cell += mix(ivec2(0), wrap.yz, lessThan(cell, ivec2(0))) - mix(ivec2(0), wrap.yz, greaterThanEqual(cell, side.yz));
-    bool isReached = chord2 > 0.0 && all(lessThan(uvec2(cell), uvec2(side.yz)));
+    bool isReached = halfChord2 > 0.0 && all(lessThan(uvec2(cell), uvec2(side.yz)));
 
-    float reach = (sqrt(max(chord2, 0.0)) * fieldNeighbours_grid.slicesARadius) + slack.x;
+    float reach = (sqrt(max(halfChord2, 0.0)) * fieldNeighbours_grid.slicesARadius) + slack.x;
     ivec2 slices = ivec2(floor(coordinates.x + vec2(-reach, reach))) + ivec2(0, 1);
-    int turn = slices.x < 0 ? wrap.x : (slices.y > side.x ? -wrap.x : 0);
-    slices = clamp(slices + (isSecond ? turn : 0), 0, side.x);
-    walk.run += (isSecond || turn != 0) ? 1u : fieldNeighbours_RUNS_A_ROW;
-    if (isReached) {
-        uint rowStart = fieldNeighbours_numberOf(ivec3(0, cell));
-        walk.next = fieldNeighbours_startOf(rowStart + uint(slices.x));
-        walk.end = fieldNeighbours_startOf(rowStart + uint(slices.y));
-    }
+    int firstTurn = slices.y > side.x ? -wrap.x : 0;
+    int secondTurn = slices.x < 0 ? wrap.x : 0;
+    slices = clamp(slices + (isSecond ? secondTurn : firstTurn), 0, side.x);
+
+    uvec2 numbers = isReached ? fieldNeighbours_numberOf(ivec3(0, cell)) + uvec2(slices) : uvec2(0u);
+    uint nextRun = (firstTurn != secondTurn) ? run + 1u : (row + 1u) * fieldNeighbours_RUNS_A_ROW;
+    return fieldNeighbours_Run(fieldNeighbours_startOf(numbers.x), fieldNeighbours_startOf(numbers.y), nextRun);
 }
 
-// A bit for each of `count` points from rank `first` on, which is set if the point is a neighbour.
-uint fieldNeighbours_testBatch(vec3 origin, uint first, uint count) {
+// Tests the first batch of what is left of a run, and takes that off it. The mask has a bit for each neighbour, and its
+// lowest stands for the batch's last point.
+uint fieldNeighbours_testBatch(vec3 origin, inout fieldNeighbours_Run run) {
     float radiusSquared = fieldNeighbours_grid.radiusSquared;
     bool isPeriodic = fieldNeighbours_grid.isPeriodic != 0u;
+    uint quad = run.first / 4u;
+    uint end = min(run.end, (4u * quad) + fieldNeighbours_BATCH_POINTS);
+
     uint mask = 0u;
-    [[dont_unroll]] for (uint tested = 0u; tested < count; tested += fieldNeighbours_LOADS_AT_ONCE) {
-        vec3 offsets[fieldNeighbours_LOADS_AT_ONCE];
-        [[unroll]] for (uint k = 0u; k < fieldNeighbours_LOADS_AT_ONCE; k++) {
-            offsets[k] = fieldNeighbours_difference(origin, fieldNeighbours_grid.points[first + tested + k]);
+    [[dont_unroll]] do {
+        mat3x4 positions = fieldNeighbours_quadAt(quad);
+        vec3 offsets[4];
+        [[unroll]] for (int k = 0; k < 4; k++) {
+            offsets[k] = fieldNeighbours_difference(origin, vec3(positions[0][k], positions[1][k], positions[2][k]));
         }
         if (isPeriodic) {
-            [[unroll]] for (uint k = 0u; k < fieldNeighbours_LOADS_AT_ONCE; k++) {
-                offsets[k] = fieldNeighbours_nearestImage(offsets[k]);
-            }
+            [[unroll]] for (int k = 0; k < 4; k++) offsets[k] = fieldNeighbours_nearestImage(offsets[k]);
         }
-        uint bits = 0u;
-        [[unroll]] for (uint k = 0u; k < fieldNeighbours_LOADS_AT_ONCE; k++) {
-            bits |= fieldNeighbours_squared(offsets[k]) < radiusSquared ? 1u << k : 0u;
+        [[unroll]] for (int k = 0; k < 4; k++) {
+            // Shifting a sign in is one instruction, and a comparison would be three.
+            precise float excess = fieldNeighbours_squared(offsets[k]) - radiusSquared;
+            mask = (mask << 1) | (floatBitsToUint(excess) >> 31);
         }
-        mask |= bits << tested;
+        quad++;
+    } while (4u * quad < end);
+
+    mask = bitfieldExtract(mask, int((4u * quad) - end), int(end - run.first));
+    run.first = end;
+    return mask;
+}
+
+FieldNeighbourWalk fieldNeighbours_startWalk(vec3 position) {
+    if (fieldNeighbours_grid.isPlane != 0u) position.z = 0.0;
+    bool isFinite = all(fieldNeighbours_areFinite(position));
+    vec3 origin = fieldNeighbours_settled(isFinite ? position : vec3(0.0));
+    vec3 coordinates = fieldNeighbours_coordinatesOf(origin);
+    uint firstRun = fieldNeighbours_grid.firstRun;
+    uint endRun = isFinite ? fieldNeighbours_grid.endRun : 0u;
+
+    // All lanes finish one run before any starts the next, which keeps their loads close together.
+    uint noted = 0u;
+    [[dont_unroll]] for (uint number = firstRun; number < endRun;) {
+        fieldNeighbours_Run run = fieldNeighbours_runOf(number, coordinates);
+        [[dont_unroll]] while (run.first < run.end && noted < fieldNeighbours_MOST_NOTES) {
+            uint mask = fieldNeighbours_testBatch(origin, run);
+            fieldNeighbours_notes[noted] = uvec2(run.first, mask);
+            noted += min(mask, 1u);
+        }
+        number = run.nextRun;
     }
-    return bitfieldExtract(mask, 0, int(count));
+    uint run = noted == fieldNeighbours_MOST_NOTES ? firstRun : fieldNeighbours_NO_RUN;
+    return FieldNeighbourWalk(origin, 0u, 0u, ++fieldNeighbours_newestQuery, 0u, noted, run);
 }
 
-bool fieldNeighbours_hasUntested(FieldNeighbourWalk walk, uint endRun) {
-    return walk.next < walk.end || walk.run < endRun;
-}
-
-void fieldNeighbours_fill(inout FieldNeighbourWalk walk, uint endRun) {
+// Without notes, finds the first batch after the walk's own that has a neighbour.
+void fieldNeighbours_searchOn(inout FieldNeighbourWalk walk) {
     vec3 coordinates = fieldNeighbours_coordinatesOf(walk.origin);
-    while (walk.queued < uint(FIELD_NEIGHBOUR_QUEUE) && fieldNeighbours_hasUntested(walk, endRun)) {
-        if (walk.next >= walk.end) fieldNeighbours_openRun(walk, coordinates);
-        // The walk has been in the user's hands, and may be that of another grid.
-        walk.end = min(walk.end, fieldNeighbours_grid.capacity);
-        uint first = min(walk.next, walk.end);
-        uint count = min(walk.end - first, fieldNeighbours_BATCH);
-        uint mask = fieldNeighbours_testBatch(walk.origin, first, count);
-        walk.next = first + count;
-        // Constant indices keep the queue in registers.
-        [[unroll]] for (int slot = 0; slot < FIELD_NEIGHBOUR_QUEUE; slot++) {
-            bool isFree = uint(slot) == walk.queued;
-            walk.batchStarts[slot] = isFree ? first : walk.batchStarts[slot];
-            walk.batchMasks[slot] = isFree ? mask : walk.batchMasks[slot];
+    [[dont_unroll]] while (walk.mask == 0u && walk.run < fieldNeighbours_grid.endRun) {
+        fieldNeighbours_Run run = fieldNeighbours_runOf(walk.run, coordinates);
+        run.first = max(run.first, walk.end);
+        [[dont_unroll]] while (walk.mask == 0u && run.first < run.end) {
+            walk.mask = fieldNeighbours_testBatch(walk.origin, run);
+            walk.end = run.first;
         }
-        walk.queued += mask != 0u ? 1u : 0u;
+        if (run.first >= run.end) walk.run = run.nextRun;
     }
 }
 
-// When one lane has to test more points, the others do so too, since they would only wait for it. That changes when
-// their neighbours are found, and never their order.
-void fieldNeighbours_fillIfEmpty(inout FieldNeighbourWalk walk) {
-    uint endRun = fieldNeighbours_grid.endRun;
-    bool mustFill = walk.queued == 0u && fieldNeighbours_hasUntested(walk, endRun);
-#ifdef GL_COMPUTE_SHADER
-    mustFill = subgroupAny(mustFill);
-#endif
-    if (mustFill) fieldNeighbours_fill(walk, endRun);
-}
-
-// The queue is not empty.
-uint fieldNeighbours_takeRank(inout FieldNeighbourWalk walk) {
-    uint mask = walk.batchMasks[0];
-    uint rank = walk.batchStarts[0] + uint(findLSB(mask));
-    walk.batchMasks[0] = mask & (mask - 1u);
-    if (walk.batchMasks[0] == 0u) {
-        [[unroll]] for (int slot = 1; slot < FIELD_NEIGHBOUR_QUEUE; slot++) {
-            walk.batchStarts[slot - 1] = walk.batchStarts[slot];
-            walk.batchMasks[slot - 1] = walk.batchMasks[slot];
-        }
-        walk.queued = min(walk.queued, uint(FIELD_NEIGHBOUR_QUEUE)) - 1u;
+// The walk has been in the user's hands, and may be that of another grid, so no index in it is trusted.
+void fieldNeighbours_nextBatch(inout FieldNeighbourWalk walk) {
+    bool hasNotes = walk.taken < walk.noted;
+    if (hasNotes && walk.query == fieldNeighbours_newestQuery) {
+        uvec2 note = fieldNeighbours_notes[walk.taken % fieldNeighbours_MOST_NOTES];
+        walk.taken++;
+        walk.end = note.x;
+        walk.mask = note.y;
+    } else if (hasNotes || walk.run < fieldNeighbours_NO_RUN) {
+        walk.run = hasNotes ? fieldNeighbours_grid.firstRun : walk.run;
+        walk.noted = 0u;
+        fieldNeighbours_searchOn(walk);
     }
-    return rank;
 }
 
 #pragma field_public
@@ -278,12 +301,12 @@ uint fieldNeighboursCount() {
 
 // The index of the point of this rank in cell order. Those that were left out follow the others, and then 0xFFFFFFFF.
 uint fieldNeighboursOrder(uint rank) {
-    return rank < fieldNeighbours_grid.given ? fieldNeighbours_pointAt(rank).w : 0xFFFFFFFFu;
+    return rank < fieldNeighbours_grid.given ? fieldNeighbours_indexAt(rank) : 0xFFFFFFFFu;
 }
 
 // The position of the point of this rank, brought within the bounds along periodic axes.
 vec3 fieldNeighboursPosition(uint rank) {
-    return uintBitsToFloat(fieldNeighbours_pointAt(rank).xyz);
+    return fieldNeighbours_positionAt(rank);
 }
 
 // The radius of every query.
@@ -301,15 +324,16 @@ FieldNeighbour fieldNeighboursFrom(vec2 position) {
     return FieldNeighbour(0u, 0u, vec3(0.0), 0.0, fieldNeighbours_startWalk(vec3(position, 0.0)));
 }
 
-// Moves on to the next point that is closer than the radius, and says whether there was one.
+// Moves on to the next point that is closer than the radius, and says whether there was one. Their ranks rise.
 bool fieldNeighboursNext(inout FieldNeighbour n) {
-    fieldNeighbours_fillIfEmpty(n.fieldWalk_);
-    bool isFound = n.fieldWalk_.queued != 0u;
+    if (n.fieldWalk_.mask == 0u) fieldNeighbours_nextBatch(n.fieldWalk_);
+    bool isFound = n.fieldWalk_.mask != 0u;
     if (isFound) {
-        n.rank = fieldNeighbours_takeRank(n.fieldWalk_);
-        uvec4 point = fieldNeighbours_pointAt(n.rank);
-        n.index = point.w;
-        n.offset = fieldNeighbours_difference(n.fieldWalk_.origin, point);
+        uint bit = uint(findMSB(n.fieldWalk_.mask));
+        n.fieldWalk_.mask ^= 1u << bit;
+        n.rank = n.fieldWalk_.end - 1u - bit;
+        n.index = fieldNeighbours_indexAt(n.rank);
+        n.offset = fieldNeighbours_difference(n.fieldWalk_.origin, fieldNeighbours_positionAt(n.rank));
         if (fieldNeighbours_grid.isPeriodic != 0u) n.offset = fieldNeighbours_nearestImage(n.offset);
         n.distance2 = fieldNeighbours_squared(n.offset);
     }

@@ -43,7 +43,7 @@ impl NeighboursBuilder {
         self.shape().map(drop)
     }
 
-    /// Makes an empty grid. It takes from 24 to 37 bytes of device memory a point, and 30 KiB more.
+    /// Makes an empty grid. It takes from 20 to 33 bytes of device memory a point, and 30 KiB more.
     ///
     /// # Errors
     /// If the name is not a GLSL identifier, the radius is not positive, the bounds are reversed, the radius is over half of a

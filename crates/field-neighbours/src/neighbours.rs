@@ -1,12 +1,11 @@
 use std::sync::Arc;
 
-use ash::vk;
 use field_core::{Device, Error, Instrument, Pass, Recorder, Result, Submit, check_instrument_name};
 use field_memory::{Buffer, Memory};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::builder::DEFAULT_NAME;
-use crate::passes::{FIRST_POINT, GridPasses, Point};
+use crate::passes::{GridPasses, Point};
 use crate::positions::Source;
 use crate::shape::Shape;
 use crate::{Census, CensusReadback, NeighboursBuilder, Positions, saved};
@@ -42,8 +41,8 @@ fn named_include(name: &str, first_constant_id: u32) -> String {
 }
 
 impl Neighbours {
-    /// The most points that a grid can hold: 251,654,400.
-    pub const MAX_CAPACITY: u32 = field_sort::Sort::MAX_LEN as u32;
+    /// The most points that a grid can hold: 250,000,000.
+    pub const MAX_CAPACITY: u32 = 250_000_000;
 
     /// Starts a grid for up to `capacity` points. `min` and `max` have two numbers for a plane, or three.
     ///
@@ -66,8 +65,6 @@ impl Neighbours {
     }
 
     pub(crate) fn new(memory: &Memory, name: String, shape: Shape) -> Result<Self> {
-        let (votes, stage) = (vk::SubgroupFeatureFlags::VOTE, vk::ShaderStageFlags::COMPUTE);
-        memory.device().require_subgroups(votes, stage, &format!("grid {name:?}"))?;
         let passes = GridPasses::new(memory, &name, shape)?;
         Ok(Self(Arc::new(GridInner { name, memory: memory.clone(), passes, state: Mutex::default() })))
     }
@@ -126,8 +123,7 @@ impl Neighbours {
     /// Waits for all submitted work, and returns its points: 16 bytes each, and 12 more.
     pub fn save(&self, queue: &mut (impl Submit + ?Sized)) -> Result<Vec<u8>> {
         let Census { points, left_out, .. } = self.read(queue)?;
-        let given = FIRST_POINT..FIRST_POINT + (points + left_out) as usize;
-        Ok(saved::to_bytes(&self.0.passes.grid.read(queue, given)?))
+        Ok(saved::to_bytes(&self.0.passes.read_points(queue, (points + left_out) as usize)?))
     }
 
     /// Takes the points that [`save`](Self::save) returned, from any grid on any device. With the same settings, queries
@@ -174,7 +170,7 @@ impl Instrument for Neighbours {
     }
 
     fn address(&self) -> u64 {
-        self.0.passes.grid.address()
+        self.0.passes.header.address()
     }
 
     fn device(&self) -> &Device {

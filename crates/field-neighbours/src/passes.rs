@@ -2,21 +2,20 @@
 
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
-use field_core::{ComputePipeline, Recorder, Result, Work};
+use field_core::{ComputePipeline, Recorder, Result, Submit, Work};
 use field_memory::{Buffer, Memory, Readback};
 use field_sort::{DigitPasses, Words};
 
 use crate::census;
 use crate::positions::Source;
-use crate::shape::Shape;
+use crate::shape::{Header, Shape};
 
 /// The bits of a position, and the point's index.
 pub(crate) type Point = [u32; 4];
 
-/// The points follow the header in one buffer, from this element on.
-pub(crate) const FIRST_POINT: usize = 16;
-/// A query's batch may read this far past the last point.
-const SPARE_POINTS: usize = 32;
+/// The x, the y and the z of four points.
+type Quad = [[u32; 4]; 3];
+
 const GROUP_SIZE: u32 = 256;
 /// Every device can dispatch this many groups. Beyond that, a thread takes several points.
 const MOST_GROUPS: u32 = 65_535;
@@ -32,16 +31,18 @@ struct Push {
     keys: u64,
     indices: u64,
     most: u32,
+    is_over_pool: u32,
     stride_bytes: u32,
     is_in_quads: u32,
     has_indices: u32,
+    padding: u32,
 }
 
 #[derive(Debug)]
 pub(crate) struct GridPasses {
     pub(crate) shape: Shape,
-    /// The header, and then the points in cell order.
-    pub(crate) grid: Buffer<Point>,
+    pub(crate) header: Buffer<Header>,
+    positions: Buffer<Quad>,
     _starts: Buffer<u32>,
     keys: Buffer<u32>,
     indices: Buffer<u32>,
@@ -56,20 +57,27 @@ impl GridPasses {
     pub(crate) fn new(memory: &Memory, name: &str, shape: Shape) -> Result<Self> {
         let capacity = shape.capacity as usize;
         let buffer = |part: &str| memory.buffer(format!("{name} {part}")).private();
-        let grid = buffer("points").zero_init::<Point>(FIRST_POINT + capacity + SPARE_POINTS)?;
         let starts = buffer("starts").zero_init(shape.slice_count() as usize + 1)?;
-        grid.write(0, bytemuck::cast_slice(&[shape.header(starts.address())]))?;
+        // Shaders cut a wild rank to the capacity, which so must have a place too.
+        let (indices, positions) =
+            (buffer("indices").zero_init(capacity + 1)?, buffer("positions").zero_init(capacity / 4 + 1)?);
+        let header = buffer("header").write_once(&[shape.header([
+            starts.address(),
+            indices.address(),
+            positions.address(),
+        ])])?;
         let mut sort = DigitPasses::new(memory)?;
         sort.reserve(capacity)?;
-        let address = [(0, grid.address() as u32), (1, (grid.address() >> 32) as u32)];
-        // SAFETY: these are our own shaders, which need only buffer addresses and votes, and push at most 56 bytes.
+        let address = [(0, header.address() as u32), (1, (header.address() >> 32) as u32)];
+        // SAFETY: these are our own shaders, which need only buffer addresses, and push at most 64 bytes.
         let pipeline = |spirv: &[u8]| unsafe { ComputePipeline::new(memory.device(), spirv, &address) };
         Ok(Self {
             shape,
-            grid,
+            header,
+            positions,
             _starts: starts,
             keys: buffer("keys").uncleared(capacity)?,
-            indices: buffer("indices").uncleared(capacity)?,
+            indices,
             tallies: buffer("census").uncleared(census::WORDS)?,
             sort,
             locate: pipeline(include_bytes!("../generated/locate.comp.spv"))?,
@@ -81,36 +89,50 @@ impl GridPasses {
     /// # Safety
     /// The source has at most the grid's capacity, and its addresses are those of live buffers with room for its points.
     pub(crate) unsafe fn rebuild(&self, recorder: &Recorder, source: Source) {
-        // The old points are not needed any more, so their memory is the sort's other side.
-        let points = self.grid.address() + (FIRST_POINT * size_of::<Point>()) as u64;
-        let borrowed = Words { keys: points, values: points + self.keys.bytes() };
-        let own = Words { keys: self.keys.address(), values: self.indices.address() };
+        // The old positions are not needed any more, so their memory is the sort's other side.
+        let points = self.positions.address();
+        let borrowed = Words { keys: points, values: Some(points + self.keys.bytes()) };
+        let own = Words { keys: self.keys.address(), values: Some(self.indices.address()) };
         let slices = self.shape.slice_count();
         let digits = DigitPasses::digits_for(slices);
         let sides = if digits.is_multiple_of(2) { [own, borrowed] } else { [borrowed, own] };
 
         let push = |side: Words| Push {
             source: source.address,
-            count_and_places: source.count_and_places,
+            count_and_places: source.count_and_places.unwrap_or([side.keys; 2]),
             keys: side.keys,
-            indices: side.values,
+            indices: side.values.unwrap_or_default(),
             most: source.most,
+            is_over_pool: source.count_and_places.is_some().into(),
             stride_bytes: source.stride_bytes,
             is_in_quads: source.is_in_quads.into(),
             has_indices: source.has_indices.into(),
+            padding: 0,
         };
+        let count_address = source.count_and_places.map(|[count, _]| count);
         let groups = |threads: u32| [threads.div_ceil(GROUP_SIZE).clamp(1, MOST_GROUPS), 1, 1];
         // SAFETY: the caller vouches for the source, both sides have a key and an index for each point, and the sort ends
-        // on the side that the points do not overwrite.
+        // on the side that the positions do not overwrite.
         unsafe {
             self.locate.dispatch(recorder, bytemuck::bytes_of(&push(sides[0])), groups(source.most));
-            self.sort.record::<u32>(recorder, sides, source.most, source.count_and_places[0], digits);
+            self.sort.record::<u32>(recorder, sides, source.most, count_address, digits);
             self.arrange.dispatch(
                 recorder,
                 bytemuck::bytes_of(&push(own)),
                 groups(source.most.max(slices + 1)),
             );
         }
+    }
+
+    /// Waits for all submitted work, and returns the points of the first ranks.
+    pub(crate) fn read_points(&self, queue: &mut (impl Submit + ?Sized), count: usize) -> Result<Vec<Point>> {
+        let (quads, indices) =
+            (self.positions.read(queue, ..count.div_ceil(4))?, self.indices.read(queue, ..count)?);
+        let point = |(rank, index): (usize, u32)| {
+            let [x, y, z] = quads[rank / 4].map(|axis| axis[rank % 4]);
+            [x, y, z, index]
+        };
+        Ok(indices.into_iter().enumerate().map(point).collect())
     }
 
     pub(crate) fn take_census(&self, recorder: &Recorder) -> Result<Readback<u32>> {

@@ -26,8 +26,8 @@ pub(crate) struct Source {
     pub(crate) most: u32,
     pub(crate) stride_bytes: u32,
     pub(crate) is_in_quads: bool,
-    /// Both 0 if there are `most` points, numbered in order.
-    pub(crate) count_and_places: [u64; 2],
+    /// Of a pool's living. Without them there are `most` points, numbered in order.
+    pub(crate) count_and_places: Option<[u64; 2]>,
     /// Whether the word after each position is its index.
     pub(crate) has_indices: bool,
 }
@@ -105,11 +105,11 @@ impl<'a> Positions<'a> {
         }
         let points = (len - first).div_ceil(stride);
         let (most, count_and_places) = match self.population.map(|it| (it.most(), it.count_and_places())) {
-            None => (u32::try_from(points).unwrap_or(u32::MAX), [0; 2]),
+            None => (u32::try_from(points).unwrap_or(u32::MAX), None),
             Some((places, _)) if places as usize > points => {
                 return refusal(format!("it has {points} of them, and the pool has {places} places"));
             }
-            Some((places, Some(addresses))) => (places, addresses),
+            Some((places, Some(addresses))) => (places, Some(addresses)),
             Some((_, None)) => return refusal("the population does not say which places are alive".into()),
         };
         let is_in_quads = room >= 16 && is_aligned(16);

@@ -48,7 +48,7 @@ pub(crate) struct Shape {
     pub(crate) is_coarse: bool,
 }
 
-/// `fieldNeighbours_Grid`, up to its points.
+/// `fieldNeighbours_Grid` in `_grid.glsl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(crate) struct Header {
@@ -73,7 +73,7 @@ pub(crate) struct Header {
     wrap: [u32; 3],
     end_run: u32,
     radii_a_cell: [f32; 2],
-    starts: u64,
+    arrays: [u64; 3],
 }
 
 impl Shape {
@@ -117,8 +117,8 @@ impl Shape {
         [x * self.slices_a_cell, y, z]
     }
 
-    /// Of an empty grid, whose slices' starts are at this address.
-    pub(crate) fn header(&self, starts: u64) -> Header {
+    /// Of an empty grid, with the addresses of its starts, its indices and its positions.
+    pub(crate) fn header(&self, arrays: [u64; 3]) -> Header {
         let (axes, side, radius) = (self.axes, self.side(), f64::from(self.radius));
         // An axis that is far shorter than the radius is as good as flat.
         let scale = [0, 1, 2].map(|axis| match axes[axis].length() {
@@ -151,7 +151,7 @@ impl Shape {
             wrap: [0, 1, 2].map(|axis| if comes_round(axis) { side[axis] } else { 0 }),
             end_run,
             radii_a_cell: [1, 2].map(|axis| (self.cell_size()[axis] / radius).min(LARGEST_RATIO) as f32),
-            starts,
+            arrays,
         }
     }
 }

@@ -13,8 +13,8 @@ pub struct Elements<'a, T> {
     pub(crate) name: &'a str,
     pub(crate) address: u64,
     pub(crate) len: usize,
-    /// 0 if the count is `len`.
-    pub(crate) count_address: u64,
+    /// Without it, the count is `len`.
+    pub(crate) count_address: Option<u64>,
     /// Those of the elements and of the count, where they are known.
     devices: [Option<&'a Device>; 2],
     element: PhantomData<T>,
@@ -26,7 +26,7 @@ impl<'a, T: Pod> From<&'a Buffer<T>> for Elements<'a, T> {
             name: buffer.name(),
             address: buffer.address(),
             len: buffer.len(),
-            count_address: 0,
+            count_address: None,
             devices: [Some(buffer.device()), None],
             element: PhantomData,
         }
@@ -40,7 +40,7 @@ impl<'a, T: Pod> Elements<'a, T> {
     /// `address` is a multiple of 16. The elements lie within one buffer of the device that they are used on, which lasts
     /// until that work has finished.
     pub unsafe fn from_raw(name: &'a str, address: u64, len: usize) -> Self {
-        Self { name, address, len, count_address: 0, devices: [None; 2], element: PhantomData }
+        Self { name, address, len, count_address: None, devices: [None; 2], element: PhantomData }
     }
 
     /// Only the first `count`.
@@ -58,7 +58,7 @@ impl<'a, T: Pod> Elements<'a, T> {
     pub fn counted_by(self, counts: impl Into<Elements<'a, u32>>, index: usize) -> Result<Self> {
         let counts = counts.into();
         counts.require_room(index.saturating_add(1))?;
-        let count_address = counts.address + (index * size_of::<u32>()) as u64;
+        let count_address = Some(counts.address + (index * size_of::<u32>()) as u64);
         Ok(Self { count_address, devices: [self.devices[0], counts.devices[0]], ..self })
     }
 
@@ -90,8 +90,8 @@ impl<'a, T: Pod> Elements<'a, T> {
     }
 
     /// Fails if writing these would change the count at this address, which every workgroup must agree on.
-    pub(crate) fn require_clear_of_count(&self, count_address: u64) -> Result<()> {
-        if self.bytes().contains(&count_address) {
+    pub(crate) fn require_clear_of_count(&self, count_address: Option<u64>) -> Result<()> {
+        if count_address.is_some_and(|address| self.bytes().contains(&address)) {
             let name = self.name;
             return Err(Error::Invalid(format!(
                 "the count lies among the elements of {name:?}, which are to be rewritten; keep it elsewhere"

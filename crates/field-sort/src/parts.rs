@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use field_core::{ComputePipeline, Recorder, Result};
 use field_memory::{Buffer, Memory};
 
+use crate::count::Count;
 use crate::{Elements, Reducible, Reduction};
 
 /// An index into an array is only sure to reach 4 GiB.
@@ -17,13 +18,11 @@ pub(crate) struct Push {
     source: u64,
     target: u64,
     part_results: u64,
-    count_address: u64,
-    most: u32,
+    count: Count,
     lanes: u32,
     kind: u32,
     operation: u32,
     identity: u32,
-    padding: u32,
 }
 
 /// The first pass, which reduces each part.
@@ -69,13 +68,11 @@ impl PartReducer {
             source: source.address,
             target: target.address,
             part_results: self.results.address(),
-            count_address: source.count_address,
-            most,
+            count: Count::new(source.count_address, most, self.results.address()),
             lanes: lanes as u32,
             kind: T::KIND,
             operation,
             identity,
-            padding: 0,
         };
         let parts = (most * push.lanes).div_ceil(TILE_WORDS).clamp(1, MOST_PARTS);
         // SAFETY: `record_transfers` has checked the recorder. The shader reads at most `most` elements, and there is a

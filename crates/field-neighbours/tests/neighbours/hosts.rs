@@ -30,7 +30,7 @@ fn it_works_as_a_plain_include_on_a_device_made_with_plain_ash() -> Result<()> {
         .compile(&Source::text("count.comp", shader), field_glsl::Stage::Compute)
         .expect("it compiles");
     let address = [(0, grid.address() as u32), (1, (grid.address() >> 32) as u32)];
-    // SAFETY: the shader needs only buffer addresses and votes.
+    // SAFETY: the shader needs only buffer addresses.
     let count =
         unsafe { ComputePipeline::new(ash.device(), bytemuck::cast_slice(compiled.words()), &address) }?;
     ash.submit_and_wait(&mut |recorder| {

@@ -64,7 +64,7 @@ fn random_points_in_random_spaces_find_what_brute_force_does() -> Result<()> {
 fn grids_whose_keys_have_one_two_and_three_digits_are_right_around_a_tile() -> Result<()> {
     let mut gpu = TestGpu::new();
     for (radius, counts) in
-        [(0.3, &[255, 256, 257][..]), (0.09, &[3841, 3840, 3839]), (0.03, &[33 * 3840, 60_000])]
+        [(0.3, &[255, 256, 257][..]), (0.09, &[4865, 4864, 4863]), (0.03, &[33 * 4864, 60_000])]
     {
         let (space, capacity) = (Space::unit_cube(radius, false), counts[0].max(257));
         let grid = space.builder(capacity).build(&gpu)?;

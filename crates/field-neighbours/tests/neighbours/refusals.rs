@@ -17,7 +17,7 @@ fn bad_settings_are_refused_with_their_numbers() {
             "a radius of 0.26, which is over half of its periodic z axis of length 0.5",
         ),
         (cube(0.1).periodic([true; 2]), "has 3 axes, but `periodic` has 2 flags"),
-        (cube(0.1).capacity(u32::MAX), "cannot hold 4294967295 points: the most is 251654400"),
+        (cube(0.1).capacity(u32::MAX), "cannot hold 4294967295 points: the most is 250000000"),
         (cube(0.1).name("a b"), "cannot name a GLSL function"),
         (
             Neighbours::builder(10, 0.1, [0.0, 3.0], [1.0, 2.0]),

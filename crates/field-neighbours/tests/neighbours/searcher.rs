@@ -11,7 +11,7 @@ use crate::{Point, Space};
 const LIST: &str = r#"
 {% property "near" %}
 layout(local_size_x = 64) in;
-struct Found { vec3 offset; float distance2; uint index; uint indexOfRank; };
+struct Found { vec3 offset; float distance2; uint index; uint rank; uint indexOfRank; };
 layout(binding = 0) readonly buffer Queries { float at[]; } queries;
 layout(binding = 1) writeonly buffer Counts { uint at[]; } counts;
 layout(binding = 2) writeonly buffer Lists { Found at[]; } lists;
@@ -21,7 +21,7 @@ void main() {
     uint room = lists.at.length() / counts.at.length(), count = 0;
     FieldNeighbour n = nearFrom(vec3(queries.at[3 * i], queries.at[3 * i + 1], queries.at[3 * i + 2]));
     while (nearNext(n)) {
-        if (count < room) lists.at[i * room + count] = Found(n.offset, n.distance2, n.index, nearOrder(n.rank));
+        if (count < room) lists.at[i * room + count] = Found(n.offset, n.distance2, n.index, n.rank, nearOrder(n.rank));
         count++;
     }
     counts.at[i] = count;
@@ -33,8 +33,9 @@ pub(crate) struct Found {
     pub(crate) offset: Point,
     pub(crate) distance2: f32,
     pub(crate) index: u32,
+    rank: u32,
     index_of_rank: u32,
-    padding: [u32; 2],
+    padding: u32,
 }
 
 pub(crate) struct Searcher(Kernel);
@@ -82,6 +83,7 @@ impl Searcher {
     ) -> Result<Vec<Vec<Found>>> {
         let (lists, radius) = (self.find(gpu, queries)?, f64::from(space.radius));
         for (&query, list) in queries.iter().zip(&lists) {
+            assert!(list.is_sorted_by_key(|found| found.rank), "{list:?} in {space:?}");
             let mut listed = vec![None; points.len()];
             for found in list {
                 assert!(

@@ -76,8 +76,8 @@ fn a_query_that_has_been_written_over_stays_in_the_grid_and_ends() -> Result<()>
     let (grid, guard) = (space.grid_of(&mut gpu, &uniform(2, COUNT))?, Guard::builder().quiet().build(&gpu));
     let in_loop = "uint wild = (i + 1) * 2654435761u;
         if (sums.at[i] == 0.0) {
-            n.fieldWalk_.origin *= float(wild); n.fieldWalk_.run = wild % 40; n.fieldWalk_.queued = wild >> (i % 32);
-            n.fieldWalk_.next = wild >> (i % 31); n.fieldWalk_.end = ~wild; n.fieldWalk_.batchStarts[0] = wild;
+            n.fieldWalk_.origin *= float(wild); n.fieldWalk_.run = wild % 20; n.fieldWalk_.end = wild >> (i % 32);
+            n.fieldWalk_.taken = wild >> (i % 31); n.fieldWalk_.noted = n.fieldWalk_.taken + 9; n.fieldWalk_.mask = ~wild;
         }
         sums.at[i] += 1.0 + 0.0 * masses.at[n.index];";
     let mut sum = kernel(&shader(in_loop)).with(&grid).guard(&guard).build(&gpu)?;

@@ -19,7 +19,7 @@ pub struct Sort {
 }
 
 impl Sort {
-    /// The most keys that it takes: 251,654,400.
+    /// The most keys that it takes: 318,762,240.
     pub const MAX_LEN: usize = passes::MOST_KEYS as usize;
 
     /// Makes the pipelines. Scratch memory is taken by the first sort, and again only for a longer one.
@@ -28,7 +28,7 @@ impl Sort {
         Ok(Self { passes: DigitPasses::new(&memory)?, memory, spare_keys: None, spare_values: None })
     }
 
-    /// Takes the scratch memory for sorting this many keys now: 4.3 bytes a key, and 4 more for a value.
+    /// Takes the scratch memory for sorting this many keys now: 4.2 bytes a key, and 4 more for a value.
     ///
     /// # Errors
     /// If there are too many, or memory runs out.
@@ -45,7 +45,7 @@ impl Sort {
         recorder: &Recorder,
         keys: impl Into<Elements<'a, K>>,
     ) -> Result<()> {
-        self.record(recorder, keys.into(), 0)
+        self.record(recorder, keys.into(), None)
     }
 
     /// Records passes that sort the keys, and move a value with each. A value is any type of four bytes.
@@ -67,15 +67,20 @@ impl Sort {
             let (keys, values) = (keys.name, values.name);
             return Err(Error::Invalid(format!("the keys {keys:?} overlap their values {values:?}")));
         }
-        self.record(recorder, keys, values.address)
+        self.record(recorder, keys, Some(values.address))
     }
 
-    /// `values` is the address of one for each key, or 0.
-    fn record<K: Number>(&mut self, recorder: &Recorder, keys: Elements<'_, K>, values: u64) -> Result<()> {
+    /// `values` is the address of one for each key.
+    fn record<K: Number>(
+        &mut self,
+        recorder: &Recorder,
+        keys: Elements<'_, K>,
+        values: Option<u64>,
+    ) -> Result<()> {
         let most = keys.len_within(Self::MAX_LEN, "a sort")?;
         keys.require_on(self.memory.device())?;
         keys.require_clear_of_count(keys.count_address)?;
-        let sides = [Words { keys: keys.address, values }, self.spare_words(keys.len, values != 0)?];
+        let sides = [Words { keys: keys.address, values }, self.spare_words(keys.len, values.is_some())?];
         self.memory.record_transfers(recorder)?;
         // SAFETY: both sides have been found to be distinct, long enough and on the recorder's device, and the table has
         // room. Four digits make a key, so it ends on the first side.
@@ -94,7 +99,9 @@ impl Sort {
         };
         Ok(Words {
             keys: address(&mut self.spare_keys, "a sort's spare keys")?,
-            values: if with_values { address(&mut self.spare_values, "a sort's spare values")? } else { 0 },
+            values: with_values
+                .then(|| address(&mut self.spare_values, "a sort's spare values"))
+                .transpose()?,
         })
     }
 }

@@ -5,8 +5,9 @@ use field_core::{ComputePipeline, Error, Recorder, Result};
 use field_memory::{Buffer, Memory};
 
 use crate::Number;
+use crate::count::Count;
 
-const TILE_KEYS: u32 = 3840;
+const TILE_KEYS: u32 = 4864;
 const DIGIT_BITS: u32 = 8;
 const DIGITS: u32 = 1 << DIGIT_BITS;
 /// Every device can dispatch this many tiles.
@@ -22,8 +23,8 @@ struct Push {
     values: u64,
     sorted_values: u64,
     table: u64,
-    count_address: u64,
-    most: u32,
+    count: Count,
+    has_values: u32,
     row_quads: u32,
     kind: u32,
     shift: u32,
@@ -31,13 +32,13 @@ struct Push {
     padding: u32,
 }
 
-/// The addresses of keys, and of their values or 0.
+/// The addresses of keys and their values.
 #[derive(Clone, Copy, Debug)]
 pub struct Words {
     /// Of the keys.
     pub keys: u64,
     /// Of the values.
-    pub values: u64,
+    pub values: Option<u64>,
 }
 
 /// A sort of only the lowest digits, between two sides that the caller owns.
@@ -60,7 +61,7 @@ fn new_table(memory: &Memory, keys: u32) -> Result<Buffer<[u32; 4]>> {
 impl DigitPasses {
     /// Makes the pipelines.
     pub fn new(memory: &Memory) -> Result<Self> {
-        // SAFETY: these are our own shaders, which need only buffer addresses and push 72 bytes.
+        // SAFETY: these are our own shaders, which need only buffer addresses and push 80 bytes.
         let pipeline = |spirv: &[u8]| unsafe { ComputePipeline::new(memory.device(), spirv, &[]) };
         Ok(Self {
             table: new_table(memory, 0)?,
@@ -93,13 +94,13 @@ impl DigitPasses {
     ///
     /// # Safety
     /// The recorder is this device's, and room has been reserved for `most` keys. The sides are distinct, have `most` words
-    /// at each address, and both or neither have values. `count_address` is 0, or that of a word outside them.
+    /// at each address, and both or neither have values. Any `count_address` is that of a word outside them.
     pub unsafe fn record<K: Number>(
         &self,
         recorder: &Recorder,
         [mut from, mut to]: [Words; 2],
         most: u32,
-        count_address: u64,
+        count_address: Option<u64>,
         digits: u32,
     ) {
         let tiles = most.div_ceil(TILE_KEYS);
@@ -108,11 +109,11 @@ impl DigitPasses {
             let push = Push {
                 keys: from.keys,
                 sorted_keys: to.keys,
-                values: from.values,
-                sorted_values: to.values,
+                values: from.values.unwrap_or(from.keys),
+                sorted_values: to.values.unwrap_or(to.keys),
                 table: self.table.address(),
-                count_address,
-                most,
+                count: Count::new(count_address, most, self.table.address()),
+                has_values: from.values.is_some().into(),
                 row_quads: row_quads(most),
                 kind: K::KIND,
                 shift: digit * DIGIT_BITS,

@@ -39,8 +39,8 @@ fn what_could_lead_outside_a_buffer_is_refused_and_changes_nothing() -> Result<(
 
         // SAFETY: they are refused for their lengths before anything is recorded.
         let endless = |len| unsafe { Elements::<u32>::from_raw("endless", keys.address(), len) };
-        assert_refused(sort.keys(recorder, endless(Sort::MAX_LEN + 1)), "a sort takes at most 251654400");
-        assert_refused(sort.reserve(Sort::MAX_LEN + 1, false), "a sort takes at most 251654400");
+        assert_refused(sort.keys(recorder, endless(Sort::MAX_LEN + 1)), "a sort takes at most 318762240");
+        assert_refused(sort.reserve(Sort::MAX_LEN + 1, false), "a sort takes at most 318762240");
         assert_refused(
             reduce.record(recorder, Reduction::Max, endless(Reduce::MAX_LEN + 1), &short),
             "at most 1073741824",

@@ -7,7 +7,7 @@ use field_testkit::TestGpu;
 
 use crate::{around, assert_same, bits, download, run, upload};
 
-const TILE: usize = 3840;
+const TILE: usize = 4864;
 
 /// Sorts the keys alone and with their indices, and compares both with the standard library's stable sort.
 fn check<K: Number>(
@@ -41,7 +41,7 @@ fn sizes_around_every_boundary_are_sorted_stably() -> Result<()> {
     let (mut gpu, mut random) = (TestGpu::new(), Rng::with_seed(1));
     let mut sort = Sort::new(&gpu)?;
     // A thread's keys, a row of them, tiles, the table's quads, and the most tiles that need no pass to sum them.
-    for count in around(&[1, 15, 256, TILE, 2 * TILE, 3 * TILE, 4 * TILE, 32 * TILE, 35 * TILE]) {
+    for count in around(&[1, 19, 256, TILE, 2 * TILE, 3 * TILE, 4 * TILE, 32 * TILE, 35 * TILE]) {
         // Few bits in each digit, so that there are many ties.
         let keys: Vec<u32> = (0..count).map(|_| random.u32(..) & 0x8311_C0A3).collect();
         check(&mut gpu, &mut sort, &keys, u32::cmp)?;
