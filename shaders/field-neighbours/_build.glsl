@@ -1,4 +1,5 @@
 // What the two passes around the sort share: the points that the grid is built from.
+#define fieldNeighbours_ACCESS
 #include "neighbours.glsl"
 
 layout(local_size_x = 256) in;

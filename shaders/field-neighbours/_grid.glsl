@@ -3,10 +3,17 @@
 // A cell is at least a radius wide, and is cut into slices along x. Slices are numbered along x, then y, then z, and the
 // points are stored in that order, so any run of slices within one row is one run of points.
 
-layout(std430, buffer_reference, buffer_reference_align = 4) buffer fieldNeighbours_Words { uint at[]; };
-layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighbours_Quads { vec4 at[]; };
+// Only the passes that build the grid write to it. Telling a compiler so lets it keep the header out of a query's loop.
+#ifndef fieldNeighbours_ACCESS
+#define fieldNeighbours_ACCESS restrict readonly
+#endif
+#define fieldNeighbours_BLOCK(ALIGNMENT) layout(std430, buffer_reference, buffer_reference_align = ALIGNMENT) fieldNeighbours_ACCESS buffer
 
-layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighbours_Grid {
+fieldNeighbours_BLOCK(4) fieldNeighbours_Words { uint at[]; };
+fieldNeighbours_BLOCK(4) fieldNeighbours_Floats { float at[]; };
+fieldNeighbours_BLOCK(16) fieldNeighbours_Quads { vec4 at[]; };
+
+fieldNeighbours_BLOCK(16) fieldNeighbours_Grid {
     uint count;
     uint given;            // the count, and those that were left out
     uint capacity;
@@ -24,14 +31,17 @@ layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighb
     vec3 scale;            // from a length to slices or cells
     float slicesARadius;
     vec3 slack;            // the most that rounding can move two coordinates apart
-    uint firstRun;
+    float farthest2;       // the float below the square of the radius
     ivec3 wrap;            // the side along an axis whose cells come round, or else 0
-    uint endRun;
+    uint layers;           // how many layers of cells along z a query looks at: 3, or 1 if there is only one
     vec2 radiiACell;       // along y and z
     fieldNeighbours_Words starts; // each slice's first rank, and then the count
-    // By rank. There is room for one more than the capacity, and for whole quads.
+    // By rank. Each has room for one more than the capacity, and for whole quads. With an array for each axis, testing
+    // four points loads no word that is not needed.
     fieldNeighbours_Words indices;
-    fieldNeighbours_Quads positions;
+    fieldNeighbours_Floats xs;
+    fieldNeighbours_Floats ys;
+    fieldNeighbours_Floats zs;
 };
 
 #define fieldNeighbours_grid fieldNeighbours_Grid(uvec2(fieldNeighbours_addressLow, fieldNeighbours_addressHigh))
@@ -41,20 +51,21 @@ uint fieldNeighbours_indexAt(uint rank) {
     return fieldNeighbours_grid.indices.at[min(rank, fieldNeighbours_grid.capacity)];
 }
 
-// Four points share three vectors, one for each axis. Testing them then loads no word that is not needed.
-mat3x4 fieldNeighbours_quadAt(uint quad) {
-    fieldNeighbours_Quads positions = fieldNeighbours_grid.positions;
-    return mat3x4(positions.at[3u * quad], positions.at[(3u * quad) + 1u], positions.at[(3u * quad) + 2u]);
-}
-
-uvec3 fieldNeighbours_wordsOf(uint rank) {
-    return (12u * (rank / 4u)) + (rank % 4u) + uvec3(0u, 4u, 8u);
-}
-
 vec3 fieldNeighbours_positionAt(uint rank) {
-    fieldNeighbours_Words positions = fieldNeighbours_Words(fieldNeighbours_grid.positions);
-    uvec3 words = fieldNeighbours_wordsOf(min(rank, fieldNeighbours_grid.capacity));
-    return uintBitsToFloat(uvec3(positions.at[words.x], positions.at[words.y], positions.at[words.z]));
+    uint at = min(rank, fieldNeighbours_grid.capacity);
+    return vec3(fieldNeighbours_grid.xs.at[at], fieldNeighbours_grid.ys.at[at], fieldNeighbours_grid.zs.at[at]);
+}
+
+// The positions of four ranks from a multiple of four on, as columns.
+mat4x3 fieldNeighbours_quadAt(uint quad) {
+    return transpose(mat3x4(
+        fieldNeighbours_Quads(fieldNeighbours_grid.xs).at[quad],
+        fieldNeighbours_Quads(fieldNeighbours_grid.ys).at[quad],
+        fieldNeighbours_Quads(fieldNeighbours_grid.zs).at[quad]));
+}
+
+uint fieldNeighbours_startOf(uint slice) {
+    return fieldNeighbours_grid.starts.at[min(slice, fieldNeighbours_grid.sliceCount)];
 }
 
 // By their bits, which no fast math can assume away.

@@ -17,12 +17,10 @@ void main() {
     for (uint rank = gl_GlobalInvocationID.x; rank < given; rank += threadCount()) {
         uvec4 point = loadPoint(pc.indices.at[rank]);
         vec3 position = uintBitsToFloat(point.xyz);
-        if (all(fieldNeighbours_areFinite(position))) point.xyz = floatBitsToUint(fieldNeighbours_settled(position));
-        fieldNeighbours_Words positions = fieldNeighbours_Words(fieldNeighbours_grid.positions);
-        uvec3 words = fieldNeighbours_wordsOf(rank);
-        positions.at[words.x] = point.x;
-        positions.at[words.y] = point.y;
-        positions.at[words.z] = point.z;
+        if (all(fieldNeighbours_areFinite(position))) position = fieldNeighbours_settled(position);
+        fieldNeighbours_grid.xs.at[rank] = position.x;
+        fieldNeighbours_grid.ys.at[rank] = position.y;
+        fieldNeighbours_grid.zs.at[rank] = position.z;
         if (pc.hasIndices != 0u) pc.indices.at[rank] = point.w;
     }
 

@@ -24,7 +24,6 @@ struct FieldNeighbourWalk {
     uint query; // counts the invocation's queries
     uint taken; // of its notes
     uint noted;
-    uint run;   // from which to search on when there are no notes
 };
 
 struct FieldNeighbour {
@@ -38,6 +37,7 @@ struct FieldNeighbour {
 #endif
 
 #include "_grid.glsl"
+#include "_runs.glsl"
 #include "_walk.glsl"
 
 #pragma field_public
@@ -82,7 +82,8 @@ bool fieldNeighboursNext(inout FieldNeighbour n) {
         n.index = fieldNeighbours_indexAt(n.rank);
         n.offset = fieldNeighbours_difference(n.fieldWalk_.origin, fieldNeighbours_positionAt(n.rank));
         if (fieldNeighbours_grid.isPeriodic != 0u) n.offset = fieldNeighbours_nearestImage(n.offset);
-        n.distance2 = fieldNeighbours_squared(n.offset);
+        // The test rounds in another order.
+        n.distance2 = min(fieldNeighbours_squareAdded(n.offset, 0.0), fieldNeighbours_grid.farthest2);
     }
     return isFound;
 }

@@ -24,7 +24,6 @@ struct FieldNeighbourWalk {
     uint query; // counts the invocation's queries
     uint taken; // of its notes
     uint noted;
-    uint run;   // from which to search on when there are no notes
 };
 
 struct FieldNeighbour {
@@ -42,10 +41,17 @@ struct FieldNeighbour {
 // A cell is at least a radius wide, and is cut into slices along x. Slices are numbered along x, then y, then z, and the
 // points are stored in that order, so any run of slices within one row is one run of points.
 
-layout(std430, buffer_reference, buffer_reference_align = 4) buffer fieldNeighbours_Words { uint at[]; };
-layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighbours_Quads { vec4 at[]; };
+// Only the passes that build the grid write to it. Telling a compiler so lets it keep the header out of a query's loop.
+#ifndef fieldNeighbours_ACCESS
+#define fieldNeighbours_ACCESS restrict readonly
+#endif
+#define fieldNeighbours_BLOCK(ALIGNMENT) layout(std430, buffer_reference, buffer_reference_align = ALIGNMENT) fieldNeighbours_ACCESS buffer
 
-layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighbours_Grid {
+fieldNeighbours_BLOCK(4) fieldNeighbours_Words { uint at[]; };
+fieldNeighbours_BLOCK(4) fieldNeighbours_Floats { float at[]; };
+fieldNeighbours_BLOCK(16) fieldNeighbours_Quads { vec4 at[]; };
+
+fieldNeighbours_BLOCK(16) fieldNeighbours_Grid {
     uint count;
     uint given;            // the count, and those that were left out
     uint capacity;
@@ -63,14 +69,17 @@ layout(std430, buffer_reference, buffer_reference_align = 16) buffer fieldNeighb
     vec3 scale;            // from a length to slices or cells
     float slicesARadius;
     vec3 slack;            // the most that rounding can move two coordinates apart
-    uint firstRun;
+    float farthest2;       // the float below the square of the radius
     ivec3 wrap;            // the side along an axis whose cells come round, or else 0
-    uint endRun;
+    uint layers;           // how many layers of cells along z a query looks at: 3, or 1 if there is only one
     vec2 radiiACell;       // along y and z
     fieldNeighbours_Words starts; // each slice's first rank, and then the count
-    // By rank. There is room for one more than the capacity, and for whole quads.
+    // By rank. Each has room for one more than the capacity, and for whole quads. With an array for each axis, testing
+    // four points loads no word that is not needed.
     fieldNeighbours_Words indices;
-    fieldNeighbours_Quads positions;
+    fieldNeighbours_Floats xs;
+    fieldNeighbours_Floats ys;
+    fieldNeighbours_Floats zs;
 };
 
 #define fieldNeighbours_grid fieldNeighbours_Grid(uvec2(fieldNeighbours_addressLow, fieldNeighbours_addressHigh))
@@ -80,20 +89,21 @@ uint fieldNeighbours_indexAt(uint rank) {
     return fieldNeighbours_grid.indices.at[min(rank, fieldNeighbours_grid.capacity)];
 }
 
-// Four points share three vectors, one for each axis. Testing them then loads no word that is not needed.
-mat3x4 fieldNeighbours_quadAt(uint quad) {
-    fieldNeighbours_Quads positions = fieldNeighbours_grid.positions;
-    return mat3x4(positions.at[3u * quad], positions.at[(3u * quad) + 1u], positions.at[(3u * quad) + 2u]);
-}
-
-uvec3 fieldNeighbours_wordsOf(uint rank) {
-    return (12u * (rank / 4u)) + (rank % 4u) + uvec3(0u, 4u, 8u);
-}
-
 vec3 fieldNeighbours_positionAt(uint rank) {
-    fieldNeighbours_Words positions = fieldNeighbours_Words(fieldNeighbours_grid.positions);
-    uvec3 words = fieldNeighbours_wordsOf(min(rank, fieldNeighbours_grid.capacity));
-    return uintBitsToFloat(uvec3(positions.at[words.x], positions.at[words.y], positions.at[words.z]));
+    uint at = min(rank, fieldNeighbours_grid.capacity);
+    return vec3(fieldNeighbours_grid.xs.at[at], fieldNeighbours_grid.ys.at[at], fieldNeighbours_grid.zs.at[at]);
+}
+
+// The positions of four ranks from a multiple of four on, as columns.
+mat4x3 fieldNeighbours_quadAt(uint quad) {
+    return transpose(mat3x4(
+        fieldNeighbours_Quads(fieldNeighbours_grid.xs).at[quad],
+        fieldNeighbours_Quads(fieldNeighbours_grid.ys).at[quad],
+        fieldNeighbours_Quads(fieldNeighbours_grid.zs).at[quad]));
+}
+
+uint fieldNeighbours_startOf(uint slice) {
+    return fieldNeighbours_grid.starts.at[min(slice, fieldNeighbours_grid.sliceCount)];
 }
 
 // By their bits, which no fast math can assume away.
@@ -132,31 +142,91 @@ uint fieldNeighbours_numberOf(ivec3 slice) {
     ivec3 side = fieldNeighbours_grid.side;
     return uint((((slice.z * side.y) + slice.y) * side.x) + slice.x);
 }
-// A query first tests all the points around it, and notes those that are close enough. If each call searched for one
-// neighbour, every lane of a subgroup would wait each time for the one that had furthest to go.
+// Which points a query has to test. They lie in the nine rows of cells around its origin, and of each row only in the
+// slices that its sphere reaches. Those are one run of ranks, or two if they come round along x.
+// Layers, rows and runs are all taken in the order of their ranks.
 
-// Each of the nine rows of cells around a position is one run of slices, or two if they come round along x. The runs are
-// numbered so that their ranks rise.
-const uint fieldNeighbours_RUNS_A_ROW = 2u;
-const uint fieldNeighbours_NO_RUN = 9u * fieldNeighbours_RUNS_A_ROW;
-const uint fieldNeighbours_BATCH_POINTS = 32u;
-// This many batches hold the neighbours of a query that has some 500.
-const uint fieldNeighbours_MOST_NOTES = 64u;
 // The square of the radius, in radii, with room for rounding.
 const float fieldNeighbours_REACH2 = 1.0001;
+const float fieldNeighbours_OUT_OF_REACH = 2.0;
 
-// The batches of the invocation's newest query, each as its `end` and its mask. A query that has
-// more, or has lost them to a newer one, tests its points as it goes, which is slower and gives the same.
-uvec2 fieldNeighbours_notes[fieldNeighbours_MOST_NOTES];
-uint fieldNeighbours_newestQuery = 0u;
+// Three cells in a line along y or z.
+struct fieldNeighbours_Line {
+    vec3 away2;     // the squares of their distances from the origin, in radii
+    ivec3 offsets;  // what each adds to the number of a slice
+};
 
+struct fieldNeighbours_Surroundings {
+    float x;
+    fieldNeighbours_Line rows;
+    fieldNeighbours_Line layers;
+};
+
+// Ranks from `first` up to `end`.
 struct fieldNeighbours_Run {
     uint first;
     uint end;
-    uint nextRun;
+    bool isFollowed; // by a second in the same row
 };
 
-// These are precise, so that the test and the caller get the same bits, and two points agree about each other.
+fieldNeighbours_Line fieldNeighbours_lineAround(float coordinate, int side, int wrap, float slack, float radiiACell, int stride) {
+    int home = min(int(coordinate), side - 1);
+    ivec3 cells = home + ivec3(-1, 0, 1);
+    // A cell before the first goes last: it comes round to the end, or else it does not exist.
+    if (home == 0) cells = cells.yzx;
+    else if (home + 1 == wrap) cells = cells.zxy;
+
+    vec3 away = max(max(vec3(cells) - coordinate, coordinate - vec3(cells + 1)) - slack, 0.0) * radiiACell;
+    cells += wrap * (ivec3(lessThan(cells, ivec3(0))) - ivec3(equal(cells, ivec3(side))));
+    bvec3 exist = lessThan(uvec3(cells), uvec3(side));
+    return fieldNeighbours_Line(mix(vec3(fieldNeighbours_OUT_OF_REACH), away * away, exist), cells * stride);
+}
+
+fieldNeighbours_Surroundings fieldNeighbours_surroundingsOf(vec3 origin) {
+    vec3 at = fieldNeighbours_coordinatesOf(origin);
+    ivec3 side = fieldNeighbours_grid.side;
+    ivec3 wrap = fieldNeighbours_grid.wrap;
+    vec3 slack = fieldNeighbours_grid.slack;
+    vec2 radiiACell = fieldNeighbours_grid.radiiACell;
+    return fieldNeighbours_Surroundings(
+        at.x,
+        fieldNeighbours_lineAround(at.y, side.y, wrap.y, slack.y, radiiACell.x, side.x),
+        fieldNeighbours_lineAround(at.z, side.z, wrap.z, slack.z, radiiACell.y, side.x * side.y));
+}
+
+// Brings the next cell to the front. An index would take the line out of registers.
+void fieldNeighbours_turn(inout fieldNeighbours_Line line) {
+    line = fieldNeighbours_Line(line.away2.yzx, line.offsets.yzx);
+}
+
+// A run of the row and the layer that are at the front.
+fieldNeighbours_Run fieldNeighbours_runOf(fieldNeighbours_Surroundings around, bool isSecond) {
+    int side = fieldNeighbours_grid.side.x;
+    int wrap = fieldNeighbours_grid.wrap.x;
+    float halfChord2 = fieldNeighbours_REACH2 - around.layers.away2.x - around.rows.away2.x;
+    if (!(halfChord2 > 0.0)) return fieldNeighbours_Run(0u, 0u, false);
+
+    float reach = (sqrt(halfChord2) * fieldNeighbours_grid.slicesARadius) + fieldNeighbours_grid.slack.x;
+    ivec2 slices = ivec2(floor(around.x + vec2(-reach, reach))) + ivec2(0, 1);
+    int firstTurn = slices.y > side ? -wrap : 0;
+    int secondTurn = slices.x < 0 ? wrap : 0;
+    slices = clamp(slices + (isSecond ? secondTurn : firstTurn), 0, side);
+    uvec2 numbers = uvec2(around.layers.offsets.x + around.rows.offsets.x + slices);
+    return fieldNeighbours_Run(fieldNeighbours_startOf(numbers.x), fieldNeighbours_startOf(numbers.y), !isSecond && firstTurn != secondTurn);
+}
+// A query first tests all the points around it, and notes those that are close enough. If each call searched for one
+// neighbour, every lane of a subgroup would wait each time for the one that had furthest to go.
+
+const uint fieldNeighbours_BATCH_POINTS = 32u;
+// This many batches hold the neighbours of a query that has about a thousand.
+const uint fieldNeighbours_MOST_NOTES = 128u;
+
+// The batches of the invocation's newest query, each as its `end` and its mask. A query that has more, or has lost them to
+// a newer one, searches again from where it has got to.
+uvec2 fieldNeighbours_notes[fieldNeighbours_MOST_NOTES];
+uint fieldNeighbours_newestQuery = 0u;
+
+// These are precise, so that every copy of the test gives the same, and two points agree about each other.
 vec3 fieldNeighbours_difference(vec3 origin, vec3 position) {
     precise vec3 difference = position - origin;
     return difference;
@@ -169,45 +239,9 @@ vec3 fieldNeighbours_nearestImage(vec3 difference) {
     return mix(difference, offset, greaterThan(period, vec3(0.0)));
 }
 
-float fieldNeighbours_squared(vec3 offset) {
-    precise float square = fma(offset.z, offset.z, fma(offset.y, offset.y, offset.x * offset.x));
-    return square;
-}
-
-uint fieldNeighbours_startOf(uint slice) {
-    return fieldNeighbours_grid.starts.at[min(slice, fieldNeighbours_grid.sliceCount)];
-}
-
-// The ranks of those slices of a row that the sphere around `coordinates` reaches.
-fieldNeighbours_Run fieldNeighbours_runOf(uint run, vec3 coordinates) {
-    ivec3 side = fieldNeighbours_grid.side;
-    ivec3 wrap = fieldNeighbours_grid.wrap;
-    vec3 slack = fieldNeighbours_grid.slack;
-    uint row = run / fieldNeighbours_RUNS_A_ROW;
-    bool isSecond = (run % fieldNeighbours_RUNS_A_ROW) != 0u;
-
-    // Of three cells in a line, one that comes round changes from the first to the last, or from the last to the first.
-    ivec2 home = fieldNeighbours_sliceAt(coordinates).yz;
-    ivec2 lowest = home - 1;
-    lowest += ivec2(lessThan(lowest, ivec2(0))) * sign(wrap.yz) + 2 * ivec2(equal(home + 1, wrap.yz));
-    ivec2 cell = lowest + ivec2(row % 3u, row / 3u);
-    cell -= 3 * ivec2(greaterThan(cell, home + 1));
-
-    vec2 cellsAway = max(vec2(cell) - coordinates.yz, coordinates.yz - vec2(cell + 1));
-    vec2 radiiAway = max(cellsAway - slack.yz, 0.0) * fieldNeighbours_grid.radiiACell;
-    float halfChord2 = fieldNeighbours_REACH2 - dot(radiiAway, radiiAway);
-    cell += mix(ivec2(0), wrap.yz, lessThan(cell, ivec2(0))) - mix(ivec2(0), wrap.yz, greaterThanEqual(cell, side.yz));
-    bool isReached = halfChord2 > 0.0 && all(lessThan(uvec2(cell), uvec2(side.yz)));
-
-    float reach = (sqrt(max(halfChord2, 0.0)) * fieldNeighbours_grid.slicesARadius) + slack.x;
-    ivec2 slices = ivec2(floor(coordinates.x + vec2(-reach, reach))) + ivec2(0, 1);
-    int firstTurn = slices.y > side.x ? -wrap.x : 0;
-    int secondTurn = slices.x < 0 ? wrap.x : 0;
-    slices = clamp(slices + (isSecond ? secondTurn : firstTurn), 0, side.x);
-
-    uvec2 numbers = isReached ? fieldNeighbours_numberOf(ivec3(0, cell)) + uvec2(slices) : uvec2(0u);
-    uint nextRun = (firstTurn != secondTurn) ? run + 1u : (row + 1u) * fieldNeighbours_RUNS_A_ROW;
-    return fieldNeighbours_Run(fieldNeighbours_startOf(numbers.x), fieldNeighbours_startOf(numbers.y), nextRun);
+float fieldNeighbours_squareAdded(vec3 offset, float to) {
+    precise float sum = fma(offset.z, offset.z, fma(offset.y, offset.y, fma(offset.x, offset.x, to)));
+    return sum;
 }
 
 // Tests the first batch of what is left of a run, and takes that off it. The mask has a bit for each neighbour, and its
@@ -219,77 +253,72 @@ uint fieldNeighbours_testBatch(vec3 origin, inout fieldNeighbours_Run run) {
     uint end = min(run.end, (4u * quad) + fieldNeighbours_BATCH_POINTS);
 
     uint mask = 0u;
-    [[dont_unroll]] do {
-        mat3x4 positions = fieldNeighbours_quadAt(quad);
-        vec3 offsets[4];
-        [[unroll]] for (int k = 0; k < 4; k++) {
-            offsets[k] = fieldNeighbours_difference(origin, vec3(positions[0][k], positions[1][k], positions[2][k]));
-        }
+    // Not a do-while loop: Mesa 22.3 on the CPU loses what its last trip loaded, in lanes that leave before the others.
+    [[dont_unroll]] for (; 4u * quad < end; quad++) {
+        mat4x3 offsets = fieldNeighbours_quadAt(quad);
+        [[unroll]] for (int k = 0; k < 4; k++) offsets[k] = fieldNeighbours_difference(origin, offsets[k]);
         if (isPeriodic) {
             [[unroll]] for (int k = 0; k < 4; k++) offsets[k] = fieldNeighbours_nearestImage(offsets[k]);
         }
         [[unroll]] for (int k = 0; k < 4; k++) {
             // Shifting a sign in is one instruction, and a comparison would be three.
-            precise float excess = fieldNeighbours_squared(offsets[k]) - radiusSquared;
+            float excess = fieldNeighbours_squareAdded(offsets[k], -radiusSquared);
             mask = (mask << 1) | (floatBitsToUint(excess) >> 31);
         }
-        quad++;
-    } while (4u * quad < end);
+    }
 
     mask = bitfieldExtract(mask, int((4u * quad) - end), int(end - run.first));
     run.first = end;
     return mask;
 }
 
+// Notes the batches that have a neighbour from rank `from` on, up to `most` of them, and says how many those are.
+uint fieldNeighbours_search(vec3 origin, uint from, uint most) {
+    fieldNeighbours_Surroundings around = fieldNeighbours_surroundingsOf(origin);
+    uint noted = 0u;
+    bool isSecond = false;
+    // All lanes finish one run before any starts the next, which keeps their loads close together.
+    [[dont_unroll]] for (uint layer = 0u; layer < fieldNeighbours_grid.layers; layer++) {
+        [[dont_unroll]] for (uint row = 0u; row < 3u;) {
+            fieldNeighbours_Run run = fieldNeighbours_runOf(around, isSecond);
+            run.first = max(run.first, from);
+            [[dont_unroll]] while (run.first < run.end && noted < most) {
+                uint mask = fieldNeighbours_testBatch(origin, run);
+                fieldNeighbours_notes[noted] = uvec2(run.first, mask);
+                noted += min(mask, 1u);
+            }
+            isSecond = run.isFollowed;
+            if (!isSecond) {
+                fieldNeighbours_turn(around.rows);
+                row++;
+            }
+        }
+        fieldNeighbours_turn(around.layers);
+    }
+    return noted;
+}
+
 FieldNeighbourWalk fieldNeighbours_startWalk(vec3 position) {
     if (fieldNeighbours_grid.isPlane != 0u) position.z = 0.0;
     bool isFinite = all(fieldNeighbours_areFinite(position));
     vec3 origin = fieldNeighbours_settled(isFinite ? position : vec3(0.0));
-    vec3 coordinates = fieldNeighbours_coordinatesOf(origin);
-    uint firstRun = fieldNeighbours_grid.firstRun;
-    uint endRun = isFinite ? fieldNeighbours_grid.endRun : 0u;
-
-    // All lanes finish one run before any starts the next, which keeps their loads close together.
-    uint noted = 0u;
-    [[dont_unroll]] for (uint number = firstRun; number < endRun;) {
-        fieldNeighbours_Run run = fieldNeighbours_runOf(number, coordinates);
-        [[dont_unroll]] while (run.first < run.end && noted < fieldNeighbours_MOST_NOTES) {
-            uint mask = fieldNeighbours_testBatch(origin, run);
-            fieldNeighbours_notes[noted] = uvec2(run.first, mask);
-            noted += min(mask, 1u);
-        }
-        number = run.nextRun;
-    }
-    uint run = noted == fieldNeighbours_MOST_NOTES ? firstRun : fieldNeighbours_NO_RUN;
-    return FieldNeighbourWalk(origin, 0u, 0u, ++fieldNeighbours_newestQuery, 0u, noted, run);
-}
-
-// Without notes, finds the first batch after the walk's own that has a neighbour.
-void fieldNeighbours_searchOn(inout FieldNeighbourWalk walk) {
-    vec3 coordinates = fieldNeighbours_coordinatesOf(walk.origin);
-    [[dont_unroll]] while (walk.mask == 0u && walk.run < fieldNeighbours_grid.endRun) {
-        fieldNeighbours_Run run = fieldNeighbours_runOf(walk.run, coordinates);
-        run.first = max(run.first, walk.end);
-        [[dont_unroll]] while (walk.mask == 0u && run.first < run.end) {
-            walk.mask = fieldNeighbours_testBatch(walk.origin, run);
-            walk.end = run.first;
-        }
-        if (run.first >= run.end) walk.run = run.nextRun;
-    }
+    uint noted = fieldNeighbours_search(origin, 0u, isFinite ? fieldNeighbours_MOST_NOTES : 0u);
+    return FieldNeighbourWalk(origin, 0u, 0u, ++fieldNeighbours_newestQuery, 0u, noted);
 }
 
 // The walk has been in the user's hands, and may be that of another grid, so no index in it is trusted.
 void fieldNeighbours_nextBatch(inout FieldNeighbourWalk walk) {
     bool hasNotes = walk.taken < walk.noted;
-    if (hasNotes && walk.query == fieldNeighbours_newestQuery) {
+    if (hasNotes ? walk.query != fieldNeighbours_newestQuery : walk.noted == fieldNeighbours_MOST_NOTES) {
+        walk.noted = fieldNeighbours_search(walk.origin, walk.end, fieldNeighbours_MOST_NOTES);
+        walk.taken = 0u;
+        walk.query = ++fieldNeighbours_newestQuery;
+    }
+    if (walk.taken < walk.noted) {
         uvec2 note = fieldNeighbours_notes[walk.taken % fieldNeighbours_MOST_NOTES];
         walk.taken++;
         walk.end = note.x;
         walk.mask = note.y;
-    } else if (hasNotes || walk.run < fieldNeighbours_NO_RUN) {
-        walk.run = hasNotes ? fieldNeighbours_grid.firstRun : walk.run;
-        walk.noted = 0u;
-        fieldNeighbours_searchOn(walk);
     }
 }
 
@@ -335,7 +364,8 @@ bool fieldNeighboursNext(inout FieldNeighbour n) {
         n.index = fieldNeighbours_indexAt(n.rank);
         n.offset = fieldNeighbours_difference(n.fieldWalk_.origin, fieldNeighbours_positionAt(n.rank));
         if (fieldNeighbours_grid.isPeriodic != 0u) n.offset = fieldNeighbours_nearestImage(n.offset);
-        n.distance2 = fieldNeighbours_squared(n.offset);
+        // The test rounds in another order.
+        n.distance2 = min(fieldNeighbours_squareAdded(n.offset, 0.0), fieldNeighbours_grid.farthest2);
     }
     return isFound;
 }

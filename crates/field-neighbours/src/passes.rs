@@ -13,9 +13,6 @@ use crate::shape::{Header, Shape};
 /// The bits of a position, and the point's index.
 pub(crate) type Point = [u32; 4];
 
-/// The x, the y and the z of four points.
-type Quad = [[u32; 4]; 3];
-
 const GROUP_SIZE: u32 = 256;
 /// Every device can dispatch this many groups. Beyond that, a thread takes several points.
 const MOST_GROUPS: u32 = 65_535;
@@ -42,7 +39,8 @@ struct Push {
 pub(crate) struct GridPasses {
     pub(crate) shape: Shape,
     pub(crate) header: Buffer<Header>,
-    positions: Buffer<Quad>,
+    /// The bits of the x, the y and the z of each rank.
+    positions: [Buffer<u32>; 3],
     _starts: Buffer<u32>,
     keys: Buffer<u32>,
     indices: Buffer<u32>,
@@ -58,14 +56,11 @@ impl GridPasses {
         let capacity = shape.capacity as usize;
         let buffer = |part: &str| memory.buffer(format!("{name} {part}")).private();
         let starts = buffer("starts").zero_init(shape.slice_count() as usize + 1)?;
-        // Shaders cut a wild rank to the capacity, which so must have a place too.
-        let (indices, positions) =
-            (buffer("indices").zero_init(capacity + 1)?, buffer("positions").zero_init(capacity / 4 + 1)?);
-        let header = buffer("header").write_once(&[shape.header([
-            starts.address(),
-            indices.address(),
-            positions.address(),
-        ])])?;
+        // Shaders cut a wild rank to the capacity, and load whole quads.
+        let by_rank = |part| buffer(part).zero_init((capacity + 1).next_multiple_of(4));
+        let (indices, positions) = (by_rank("indices")?, [by_rank("x")?, by_rank("y")?, by_rank("z")?]);
+        let arrays = [&starts, &indices, &positions[0], &positions[1], &positions[2]].map(Buffer::address);
+        let header = buffer("header").write_once(&[shape.header(arrays)])?;
         let mut sort = DigitPasses::new(memory)?;
         sort.reserve(capacity)?;
         let address = [(0, header.address() as u32), (1, (header.address() >> 32) as u32)];
@@ -90,8 +85,7 @@ impl GridPasses {
     /// The source has at most the grid's capacity, and its addresses are those of live buffers with room for its points.
     pub(crate) unsafe fn rebuild(&self, recorder: &Recorder, source: Source) {
         // The old positions are not needed any more, so their memory is the sort's other side.
-        let points = self.positions.address();
-        let borrowed = Words { keys: points, values: Some(points + self.keys.bytes()) };
+        let borrowed = Words { keys: self.positions[0].address(), values: Some(self.positions[1].address()) };
         let own = Words { keys: self.keys.address(), values: Some(self.indices.address()) };
         let slices = self.shape.slice_count();
         let digits = DigitPasses::digits_for(slices);
@@ -126,13 +120,11 @@ impl GridPasses {
 
     /// Waits for all submitted work, and returns the points of the first ranks.
     pub(crate) fn read_points(&self, queue: &mut (impl Submit + ?Sized), count: usize) -> Result<Vec<Point>> {
-        let (quads, indices) =
-            (self.positions.read(queue, ..count.div_ceil(4))?, self.indices.read(queue, ..count)?);
-        let point = |(rank, index): (usize, u32)| {
-            let [x, y, z] = quads[rank / 4].map(|axis| axis[rank % 4]);
-            [x, y, z, index]
-        };
-        Ok(indices.into_iter().enumerate().map(point).collect())
+        let mut points = vec![Point::default(); count];
+        for (lane, words) in self.positions.iter().chain([&self.indices]).enumerate() {
+            points.iter_mut().zip(words.read(queue, ..count)?).for_each(|(point, word)| point[lane] = word);
+        }
+        Ok(points)
     }
 
     pub(crate) fn take_census(&self, recorder: &Recorder) -> Result<Readback<u32>> {

@@ -69,11 +69,11 @@ pub(crate) struct Header {
     scale: [f32; 3],
     slices_a_radius: f32,
     slack: [f32; 3],
-    first_run: u32,
+    farthest2: f32,
     wrap: [u32; 3],
-    end_run: u32,
+    layers: u32,
     radii_a_cell: [f32; 2],
-    arrays: [u64; 3],
+    arrays: [u64; 5],
 }
 
 impl Shape {
@@ -117,8 +117,8 @@ impl Shape {
         [x * self.slices_a_cell, y, z]
     }
 
-    /// Of an empty grid, with the addresses of its starts, its indices and its positions.
-    pub(crate) fn header(&self, arrays: [u64; 3]) -> Header {
+    /// Of an empty grid, with the addresses of its starts, its indices, and its positions along each axis.
+    pub(crate) fn header(&self, arrays: [u64; 5]) -> Header {
         let (axes, side, radius) = (self.axes, self.side(), f64::from(self.radius));
         // An axis that is far shorter than the radius is as good as flat.
         let scale = [0, 1, 2].map(|axis| match axes[axis].length() {
@@ -127,8 +127,6 @@ impl Shape {
         });
         let period = axes.map(|axis| if axis.is_periodic { axis.length() as f32 } else { 0.0 });
         let comes_round = |axis: usize| axes[axis].is_periodic && self.cells[axis] > 1;
-        // With one layer of cells, only the middle three of the nine rows exist. Each row has two runs.
-        let (first_run, end_run) = if self.cells[2] == 1 { (6, 12) } else { (0, 18) };
         Header {
             count: 0,
             given: 0,
@@ -147,9 +145,9 @@ impl Shape {
             scale: scale.map(|scale| scale as f32),
             slices_a_radius: (radius * scale[0]) as f32,
             slack: side.map(|side| (f64::from(side) * SLACK) as f32),
-            first_run,
+            farthest2: (self.radius * self.radius).next_down(),
             wrap: [0, 1, 2].map(|axis| if comes_round(axis) { side[axis] } else { 0 }),
-            end_run,
+            layers: if self.cells[2] == 1 { 1 } else { 3 },
             radii_a_cell: [1, 2].map(|axis| (self.cell_size()[axis] / radius).min(LARGEST_RATIO) as f32),
             arrays,
         }

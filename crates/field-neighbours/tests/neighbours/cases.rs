@@ -64,9 +64,10 @@ fn a_cell_holds_a_hundred_thousand_points() -> Result<()> {
 #[test]
 fn lists_around_the_lengths_of_a_batch_and_of_the_notes_are_whole() -> Result<()> {
     let (mut gpu, space) = (TestGpu::new(), Space::unit_cube(0.1, false));
-    let grid = space.builder(3000).build(&gpu)?;
+    let grid = space.builder(5000).build(&gpu)?;
     let mut searcher = Searcher::new(&gpu, &grid)?;
-    for count in [4, 32, 64, 64 * 32, 65 * 32].into_iter().flat_map(|boundary| boundary - 1..=boundary + 1) {
+    for count in [4, 32, 64, 128 * 32, 129 * 32].into_iter().flat_map(|boundary| boundary - 1..=boundary + 1)
+    {
         let points = vec![[0.5_f32; 3]; count];
         let on_device = gpu.buffer("points").hosted(&points)?;
         rebuild(&mut gpu, &grid, &on_device)?;
@@ -108,7 +109,7 @@ fn a_grid_that_is_new_or_has_no_points_gives_nothing() -> Result<()> {
 #[test]
 fn the_order_depends_on_the_points_and_not_on_the_other_queries() -> Result<()> {
     // Dense enough that some queries have more neighbours than their notes hold.
-    let (mut gpu, space, points) = (TestGpu::new(), Space::unit_cube(0.3, true), uniform(4, 5000));
+    let (mut gpu, space, points) = (TestGpu::new(), Space::unit_cube(0.3, true), uniform(4, 12_000));
     let mut queries = points[..100].to_vec();
     let first = check(&mut gpu, &space, &points, &queries)?;
     queries.reverse();

@@ -76,7 +76,7 @@ fn a_query_that_has_been_written_over_stays_in_the_grid_and_ends() -> Result<()>
     let (grid, guard) = (space.grid_of(&mut gpu, &uniform(2, COUNT))?, Guard::builder().quiet().build(&gpu));
     let in_loop = "uint wild = (i + 1) * 2654435761u;
         if (sums.at[i] == 0.0) {
-            n.fieldWalk_.origin *= float(wild); n.fieldWalk_.run = wild % 20; n.fieldWalk_.end = wild >> (i % 32);
+            n.fieldWalk_.origin *= float(wild); n.fieldWalk_.end = wild >> (i % 32);
             n.fieldWalk_.taken = wild >> (i % 31); n.fieldWalk_.noted = n.fieldWalk_.taken + 9; n.fieldWalk_.mask = ~wild;
         }
         sums.at[i] += 1.0 + 0.0 * masses.at[n.index];";
