@@ -56,13 +56,8 @@ vec3 fieldNeighbours_positionAt(uint rank) {
     return vec3(fieldNeighbours_grid.xs.at[at], fieldNeighbours_grid.ys.at[at], fieldNeighbours_grid.zs.at[at]);
 }
 
-// The positions of four ranks from a multiple of four on, as columns.
-mat4x3 fieldNeighbours_quadAt(uint quad) {
-    return transpose(mat3x4(
-        fieldNeighbours_Quads(fieldNeighbours_grid.xs).at[quad],
-        fieldNeighbours_Quads(fieldNeighbours_grid.ys).at[quad],
-        fieldNeighbours_Quads(fieldNeighbours_grid.zs).at[quad]));
-}
+// The coordinates of four ranks. The cast goes by way of the address, as SwiftShader crashes on a direct one.
+#define fieldNeighbours_quadOf(axis, quad) fieldNeighbours_Quads(uvec2(axis)).at[quad]
 
 uint fieldNeighbours_startOf(uint slice) {
     return fieldNeighbours_grid.starts.at[min(slice, fieldNeighbours_grid.sliceCount)];

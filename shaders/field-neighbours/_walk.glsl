@@ -11,45 +11,48 @@ uvec2 fieldNeighbours_notes[fieldNeighbours_MOST_NOTES];
 uint fieldNeighbours_newestQuery = 0u;
 
 // These are precise, so that every copy of the test gives the same, and two points agree about each other.
-vec3 fieldNeighbours_difference(vec3 origin, vec3 position) {
-    precise vec3 difference = position - origin;
-    return difference;
+vec4 fieldNeighbours_nearestImages(vec4 differences, vec4 periods, vec4 inversePeriods) {
+    precise vec4 turns = roundEven(differences * inversePeriods);
+    precise vec4 offsets = fma(-turns, periods, differences);
+    return mix(differences, offsets, greaterThan(periods, vec4(0.0)));
 }
 
-vec3 fieldNeighbours_nearestImage(vec3 difference) {
-    vec3 period = fieldNeighbours_grid.period;
-    precise vec3 turns = roundEven(difference * fieldNeighbours_grid.inversePeriod);
-    precise vec3 offset = fma(-turns, period, difference);
-    return mix(difference, offset, greaterThan(period, vec3(0.0)));
+vec3 fieldNeighbours_offsetTo(uint rank, vec3 origin) {
+    precise vec3 offset = fieldNeighbours_positionAt(rank) - origin;
+    if (fieldNeighbours_grid.isPeriodic == 0u) return offset;
+    return fieldNeighbours_nearestImages(offset.xyzz, fieldNeighbours_grid.period.xyzz, fieldNeighbours_grid.inversePeriod.xyzz).xyz;
 }
 
-float fieldNeighbours_squareAdded(vec3 offset, float to) {
-    precise float sum = fma(offset.z, offset.z, fma(offset.y, offset.y, fma(offset.x, offset.x, to)));
-    return sum;
+// Appends a bit for each of four points to the mask, which is set if it is a neighbour.
+uint fieldNeighbours_testQuad(uint quad, vec3 origin, uint mask) {
+    precise vec4 x = fieldNeighbours_quadOf(fieldNeighbours_grid.xs, quad) - origin.x;
+    precise vec4 y = fieldNeighbours_quadOf(fieldNeighbours_grid.ys, quad) - origin.y;
+    precise vec4 z = fieldNeighbours_quadOf(fieldNeighbours_grid.zs, quad) - origin.z;
+    if (fieldNeighbours_grid.isPeriodic != 0u) {
+        vec3 period = fieldNeighbours_grid.period;
+        vec3 inverse = fieldNeighbours_grid.inversePeriod;
+        x = fieldNeighbours_nearestImages(x, period.xxxx, inverse.xxxx);
+        y = fieldNeighbours_nearestImages(y, period.yyyy, inverse.yyyy);
+        z = fieldNeighbours_nearestImages(z, period.zzzz, inverse.zzzz);
+    }
+    // Shifting a sign in is one instruction, and a comparison would be three.
+    precise vec4 excess = fma(z, z, fma(y, y, fma(x, x, vec4(-fieldNeighbours_grid.radiusSquared))));
+    uvec4 signs = floatBitsToUint(excess) >> 31;
+    mask = (mask << 1) | signs.x;
+    mask = (mask << 1) | signs.y;
+    mask = (mask << 1) | signs.z;
+    return (mask << 1) | signs.w;
 }
 
 // Tests the first batch of what is left of a run, and takes that off it. The mask has a bit for each neighbour, and its
 // lowest stands for the batch's last point.
 uint fieldNeighbours_testBatch(vec3 origin, inout fieldNeighbours_Run run) {
-    float radiusSquared = fieldNeighbours_grid.radiusSquared;
-    bool isPeriodic = fieldNeighbours_grid.isPeriodic != 0u;
     uint quad = run.first / 4u;
     uint end = min(run.end, (4u * quad) + fieldNeighbours_BATCH_POINTS);
 
     uint mask = 0u;
     // Not a do-while loop: Mesa 22.3 on the CPU loses what its last trip loaded, in lanes that leave before the others.
-    [[dont_unroll]] for (; 4u * quad < end; quad++) {
-        mat4x3 offsets = fieldNeighbours_quadAt(quad);
-        [[unroll]] for (int k = 0; k < 4; k++) offsets[k] = fieldNeighbours_difference(origin, offsets[k]);
-        if (isPeriodic) {
-            [[unroll]] for (int k = 0; k < 4; k++) offsets[k] = fieldNeighbours_nearestImage(offsets[k]);
-        }
-        [[unroll]] for (int k = 0; k < 4; k++) {
-            // Shifting a sign in is one instruction, and a comparison would be three.
-            float excess = fieldNeighbours_squareAdded(offsets[k], -radiusSquared);
-            mask = (mask << 1) | (floatBitsToUint(excess) >> 31);
-        }
-    }
+    [[dont_unroll]] for (; 4u * quad < end; quad++) mask = fieldNeighbours_testQuad(quad, origin, mask);
 
     mask = bitfieldExtract(mask, int((4u * quad) - end), int(end - run.first));
     run.first = end;

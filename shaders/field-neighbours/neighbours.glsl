@@ -80,10 +80,9 @@ bool fieldNeighboursNext(inout FieldNeighbour n) {
         n.fieldWalk_.mask ^= 1u << bit;
         n.rank = n.fieldWalk_.end - 1u - bit;
         n.index = fieldNeighbours_indexAt(n.rank);
-        n.offset = fieldNeighbours_difference(n.fieldWalk_.origin, fieldNeighbours_positionAt(n.rank));
-        if (fieldNeighbours_grid.isPeriodic != 0u) n.offset = fieldNeighbours_nearestImage(n.offset);
+        n.offset = fieldNeighbours_offsetTo(n.rank, n.fieldWalk_.origin);
         // The test rounds in another order.
-        n.distance2 = min(fieldNeighbours_squareAdded(n.offset, 0.0), fieldNeighbours_grid.farthest2);
+        n.distance2 = min(dot(n.offset, n.offset), fieldNeighbours_grid.farthest2);
     }
     return isFound;
 }

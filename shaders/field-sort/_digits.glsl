@@ -9,10 +9,11 @@ const uint TILE_KEYS = KEYS_A_THREAD * THREADS;
 const uint DIGITS = THREADS;
 
 layout(push_constant, std430) uniform Push {
-    Words keys;
-    Words sortedKeys;
-    Words values;
-    Words sortedValues;
+    // Addresses, as SwiftShader crashes on a choice between two references.
+    uvec2 keys;
+    uvec2 sortedKeys;
+    uvec2 values;
+    uvec2 sortedValues;
     Quads table;        // a row for each digit, with a word for each tile and one more
     Count count;
     uint hasValues;
@@ -43,20 +44,20 @@ uint stripedAt(uint item) {
 // A thread's striped share of a tile. With the thread in its address, every load has a constant offset.
 layout(std430, buffer_reference, buffer_reference_align = 4) readonly buffer Stripes { uint at[TILE_KEYS]; };
 
-Stripes stripesOf(Words words, uint tile) {
+Stripes stripesOf(uvec2 address, uint tile) {
     uint carry;
-    uint low = uaddCarry(uvec2(words).x, 4u * ((tile * TILE_KEYS) + gl_LocalInvocationIndex), carry);
-    return Stripes(uvec2(low, uvec2(words).y + carry));
+    uint low = uaddCarry(address.x, 4u * ((tile * TILE_KEYS) + gl_LocalInvocationIndex), carry);
+    return Stripes(uvec2(low, address.y + carry));
 }
 
 // What lies past the end of the last tile is `filler`.
-uint[KEYS_A_THREAD] loadStriped(Words from, uint tile, uint keysInTile, uint filler) {
+uint[KEYS_A_THREAD] loadStriped(uvec2 from, uint tile, uint keysInTile, uint filler) {
     Stripes stripes = stripesOf(from, tile);
     uint words[KEYS_A_THREAD];
     if (keysInTile == TILE_KEYS) {
-        UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) words[item] = stripes.at[item * THREADS];
+        for (uint item = 0u; item < KEYS_A_THREAD; item++) words[item] = stripes.at[item * THREADS];
     } else {
-        UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
+        for (uint item = 0u; item < KEYS_A_THREAD; item++) {
             words[item] = stripedAt(item) < keysInTile ? stripes.at[item * THREADS] : filler;
         }
     }
@@ -70,9 +71,9 @@ uint greatestKey() {
 
 void replaceByDigits(inout uint keys[KEYS_A_THREAD]) {
     if (pc.kind == FLOAT) {
-        UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) keys[item] = rankOfFloat(keys[item]);
+        for (uint item = 0u; item < KEYS_A_THREAD; item++) keys[item] = rankOfFloat(keys[item]);
     }
-    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
+    for (uint item = 0u; item < KEYS_A_THREAD; item++) {
         keys[item] = ((keys[item] >> pc.shift) ^ (flippedBits(pc.kind) >> pc.shift)) % DIGITS;
     }
 }

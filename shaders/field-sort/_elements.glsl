@@ -2,7 +2,6 @@
 // No pass uses a subgroup operation or waits for another workgroup, so they are right on any device.
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_buffer_reference_uvec2 : require
-#include "field_unroll.glsl"
 
 const uint THREADS = 256u;
 layout(local_size_x = THREADS) in;
@@ -10,9 +9,12 @@ layout(local_size_x = THREADS) in;
 layout(std430, buffer_reference, buffer_reference_align = 4) buffer Words { uint at[]; };
 layout(std430, buffer_reference, buffer_reference_align = 16) buffer Quads { uvec4 at[]; };
 
+// By way of the address, as SwiftShader crashes on a cast from one reference to another.
+#define wordsOf(quads) Words(uvec2(quads))
+
 // Some drivers run loads that no invocation reaches, so every address that a pass is given can be read.
 struct Count {
-    Words onDevice;
+    uvec2 address;
     uint isOnDevice;
     uint most;
 };
@@ -27,7 +29,7 @@ const uint INFINITY_BITS = 0x7F800000u;
 
 // A count from the device is cut to what the buffers hold.
 uint valueOf(Count count) {
-    return count.isOnDevice != 0u ? min(count.onDevice.at[0], count.most) : count.most;
+    return count.isOnDevice != 0u ? min(Words(count.address).at[0], count.most) : count.most;
 }
 
 uint divideUp(uint number, uint divisor) {

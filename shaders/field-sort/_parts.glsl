@@ -45,8 +45,8 @@ uint quadAt(uint tile, uint row) {
 uvec4 loadQuad(uint quad, uint words) {
     if ((4u * quad) + 4u <= words) return pc.source.at[quad];
     uvec4 loaded = uvec4(pc.identity);
-    UNROLL for (uint lane = 0u; lane < 3u; lane++) {
-        if ((4u * quad) + lane < words) loaded[lane] = Words(pc.source).at[(4u * quad) + lane];
+    for (uint lane = 0u; lane < 3u; lane++) {
+        if ((4u * quad) + lane < words) loaded[lane] = wordsOf(pc.source).at[(4u * quad) + lane];
     }
     return loaded;
 }
@@ -55,9 +55,9 @@ uvec4 loadQuad(uint quad, uint words) {
 uvec4[ROWS] loadTile(uint tile, uint words) {
     uvec4 quads[ROWS];
     if ((tile + 1u) * TILE_WORDS <= words) {
-        UNROLL for (uint row = 0u; row < ROWS; row++) quads[row] = pc.source.at[quadAt(tile, row)];
+        for (uint row = 0u; row < ROWS; row++) quads[row] = pc.source.at[quadAt(tile, row)];
     } else {
-        UNROLL for (uint row = 0u; row < ROWS; row++) quads[row] = loadQuad(quadAt(tile, row), words);
+        for (uint row = 0u; row < ROWS; row++) quads[row] = loadQuad(quadAt(tile, row), words);
     }
     return quads;
 }

@@ -1,6 +1,7 @@
 // Each workgroup moves one tile's keys and values to their places by one digit, and keeps equal digits in order.
 // It first sorts the tile in shared memory, so that neighbouring threads write neighbouring words.
 #include "_digits.glsl"
+#include "field_unroll.glsl"
 
 #define TERM uint
 #define ADD(earlier, later) (earlier + later)
@@ -88,7 +89,7 @@ struct Occurrences {
 
 Occurrences occurrencesOf(uint digit, uint tile, uint tiles) {
     if (pc.isTableSummed != 0u) {
-        Words sums = Words(pc.table);
+        Words sums = wordsOf(pc.table);
         uint row = tableWordAt(digit, 0u);
         return Occurrences(sums.at[row + tile], sums.at[row + tile + 1u], sums.at[row + tiles]);
     }
@@ -111,7 +112,7 @@ uint displacementOf(Occurrences digit) {
 }
 
 // `entries` are striped and sorted.
-void move(Words from, Words to, uint entries[KEYS_A_THREAD], uint keysInTile) {
+void move(uvec2 from, uvec2 to, uint entries[KEYS_A_THREAD], uint keysInTile) {
     uint words[KEYS_A_THREAD] = loadStriped(from, gl_WorkGroupID.x, keysInTile, 0u);
     barrier();
     UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) workspace[stripedAt(item)] = words[item];
@@ -119,7 +120,7 @@ void move(Words from, Words to, uint entries[KEYS_A_THREAD], uint keysInTile) {
     UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) {
         uint target = displacements[entries[item] % DIGITS] + stripedAt(item);
         uint word = workspace[entries[item] >> PLACE_SHIFT];
-        if (stripedAt(item) < keysInTile) to.at[target] = word;
+        if (stripedAt(item) < keysInTile) Words(to).at[target] = word;
     }
 }
 
@@ -143,12 +144,7 @@ void main() {
     UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) entries[item] = workspace[stripedAt(item)];
     // One copy of the code for both needs fewer registers than two.
     [[dont_unroll]] for (uint turn = 0u; turn <= pc.hasValues; turn++) {
-        Words from = pc.keys;
-        Words to = pc.sortedKeys;
-        if (turn > 0u) {
-            from = pc.values;
-            to = pc.sortedValues;
-        }
-        move(from, to, entries, keysInTile);
+        bool ofKeys = turn == 0u;
+        move(ofKeys ? pc.keys : pc.values, ofKeys ? pc.sortedKeys : pc.sortedValues, entries, keysInTile);
     }
 }

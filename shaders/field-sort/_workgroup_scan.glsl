@@ -16,7 +16,7 @@ TERM scanWorkgroup(TERM own, out TERM total) {
     barrier();
     if (thread < TEAM) {
         TERM sum = TERM(0u);
-        UNROLL for (uint member = 0u; member < TEAM; member++) {
+        for (uint member = 0u; member < TEAM; member++) {
             TERM term = withinTeam[thread][member];
             withinTeam[thread][member] = sum;
             sum = ADD(sum, term);
@@ -27,7 +27,7 @@ TERM scanWorkgroup(TERM own, out TERM total) {
     if (thread == 0u) {
         TERM sum = TERM(0u);
         beforeTeam[0] = sum;
-        UNROLL for (uint team = 1u; team <= TEAM; team++) {
+        for (uint team = 1u; team <= TEAM; team++) {
             sum = ADD(sum, beforeTeam[team]);
             beforeTeam[team] = sum;
         }

@@ -16,8 +16,8 @@ void main() {
     replaceByDigits(digits);
     counts[digit] = 0u;
     barrier();
-    UNROLL for (uint item = 0u; item < KEYS_A_THREAD; item++) atomicAdd(counts[digits[item]], 1u);
+    for (uint item = 0u; item < KEYS_A_THREAD; item++) atomicAdd(counts[digits[item]], 1u);
     barrier();
     uint fillers = digit == DIGITS - 1u ? TILE_KEYS - keysInTile : 0u;
-    Words(pc.table).at[tableWordAt(digit, tile)] = counts[digit] - fillers;
+    wordsOf(pc.table).at[tableWordAt(digit, tile)] = counts[digit] - fillers;
 }

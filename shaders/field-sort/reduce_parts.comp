@@ -13,7 +13,7 @@ void main() {
     uvec4 result = uvec4(pc.identity);
     for (uint tile = endTile; tile > firstTile; tile--) {
         uvec4 quads[ROWS] = loadTile(tile - 1u, division.words);
-        UNROLL for (uint row = 1u; row < ROWS; row++) quads[0] = combine(quads[0], quads[row]);
+        for (uint row = 1u; row < ROWS; row++) quads[0] = combine(quads[0], quads[row]);
         result = combine(result, quads[0]);
     }
     result = combineWorkgroup(result);

@@ -10,5 +10,5 @@ void main() {
     }
     result = combineWorkgroup(result);
     if (gl_LocalInvocationIndex != 0u) return;
-    for (uint lane = 0u; lane < pc.lanes; lane++) Words(pc.target).at[lane] = result[lane];
+    for (uint lane = 0u; lane < pc.lanes; lane++) wordsOf(pc.target).at[lane] = result[lane];
 }

@@ -22,8 +22,8 @@ void storeQuad(uint quad, uint words, uvec4 value) {
         pc.target.at[quad] = value;
         return;
     }
-    UNROLL for (uint lane = 0u; lane < 3u; lane++) {
-        if ((4u * quad) + lane < words) Words(pc.target).at[(4u * quad) + lane] = value[lane];
+    for (uint lane = 0u; lane < 3u; lane++) {
+        if ((4u * quad) + lane < words) wordsOf(pc.target).at[(4u * quad) + lane] = value[lane];
     }
 }
 
@@ -40,7 +40,7 @@ void main() {
     for (uint tile = firstTile; tile < endTile; tile++) {
         uvec4 quads[ROWS] = loadTile(tile, division.words);
         uvec4 quadSums;
-        UNROLL for (uint row = 0u; row < ROWS; row++) {
+        for (uint row = 0u; row < ROWS; row++) {
             uvec4 quad = quads[row];
             uint ofTwo = add(quad.x, quad.y);
             uint ofThree = add(ofTwo, quad.z);
@@ -49,7 +49,7 @@ void main() {
         }
         uvec4 rowSums;
         uvec4 beforeQuad = scanWorkgroup(quadSums, rowSums);
-        UNROLL for (uint row = 0u; row < ROWS; row++) {
+        for (uint row = 0u; row < ROWS; row++) {
             uvec4 withinPart = add(uvec4(add(beforeRow, beforeQuad[row])), quads[row]);
             storeQuad(quadAt(tile, row), division.words, add(uvec4(beforePart), withinPart));
             beforeRow = add(beforeRow, rowSums[row]);
