@@ -18,6 +18,7 @@ mod texels;
 pub use error::{Error, Remedy, Result, Setting};
 pub use field_guard::{Fault, Guard, GuardBuilder};
 pub use field_inspect::{Inspection, Selection};
+pub use field_neighbours::Census;
 pub use field_slot::{ChildCompiler, Unsaved, serve_parent};
 pub use file::{BufferSpec, ImageSpec, KnobKind, Param, read_text};
 pub use findings::{Findings, Property, PropertyKind};

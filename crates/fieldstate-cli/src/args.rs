@@ -83,7 +83,7 @@ pub(crate) struct Run {
     /// The video's frames a second
     #[arg(long, value_name = "N", default_value_t = 60, requires = "video", value_parser = clap::value_parser!(u16).range(1..=1000))]
     pub(crate) fps: u16,
-    /// Write the figures of the probes, channels and pools, a row for a step
+    /// Write the figures of the probes, channels, pools and grids, a row for a step
     #[arg(long, value_name = "FILE.csv")]
     pub(crate) series: Option<PathBuf>,
     /// The steps between two numbered files, frames and rows, or only for png, save, video, series or checkpoint [default: 1]

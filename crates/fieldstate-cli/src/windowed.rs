@@ -181,7 +181,7 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_, '_> {
     }
 
     fn cards(&mut self) -> Vec<Card> {
-        self.simulation.latest_pool_cards()
+        self.simulation.latest_pool_and_grid_cards()
     }
 
     fn keep_unsaved(&mut self, unsaved: &Unsaved) {

@@ -35,6 +35,7 @@ pub(super) fn of(kind: PropertyKind) -> (&'static str, &'static [Helper]) {
         PropertyKind::Pool => {
             ("A pool of bodies, whose births and deaths take effect when the step ends.", POOL)
         }
+        PropertyKind::Neighbours => ("A grid that finds the points near any position.", NEIGHBOURS),
     }
 }
 
@@ -106,6 +107,18 @@ const POOL: &[Helper] = &[
     helper(&["const uvec2 NAMENobody"], "The id that is never alive. A refused birth gets it."),
 ];
 
+#[rustfmt::skip]
+const NEIGHBOURS: &[Helper] = &[
+    helper(&["FieldNeighbour NAMEFrom(vec3 position)", "FieldNeighbour NAMEFrom(vec2 position)"],
+        "Starts a query for the points that are closer than the radius to any position."),
+    helper(&["bool NAMENext(inout FieldNeighbour n)"],
+        "Gives `n` the next neighbour's `index`, `rank`, `offset` and `distance2`. It is false when there are no more."),
+    helper(&["uint NAMECount()"], "How many points are in the grid."),
+    helper(&["uint NAMEOrder(uint rank)"], "The index of the point of this rank. Queries are fastest in this order."),
+    helper(&["vec3 NAMEPosition(uint rank)"], "The position of the point of this rank, as it was when the grid was built."),
+    helper(&["float NAMERadius()"], "The radius of every query."),
+];
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
@@ -158,6 +171,8 @@ mod tests {
         let with_an_index = |glsl: &str| &declared(public_lines(glsl)) - &listed(PropertyKind::Index);
         assert_eq!(listed(PropertyKind::Stats), with_an_index(&stats.unwrap()));
         assert_eq!(listed(PropertyKind::Pool), with_an_index(&pool.unwrap()));
+        let grid = field_neighbours::Neighbours::glsl_for("own", 0);
+        assert_eq!(listed(PropertyKind::Neighbours), with_an_index(&grid.unwrap()));
     }
 
     #[test]

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use field_diagnostic::suggest;
 
-use super::{Fields, Half, KeyPlace, ProgramSpec, SceneFile, Stored, TomlNode, TomlValue};
-use crate::Result;
+use super::{Fields, Half, KeyPlace, PrimitiveSpec, ProgramSpec, SceneFile, Stored, TomlNode, TomlValue};
+use crate::{Error, Result};
 
 /// The keys that a pass and a group have in common.
 pub(super) const LOOP_KEYS: [&str; 5] = ["repeat", "every", "swap", "clear", "once"];
@@ -18,7 +18,16 @@ const INTERVALS: RangeInclusive<u32> = 1..=u32::MAX;
 pub(crate) enum Entry {
     /// An index into the scene's programs.
     Pass(usize),
+    /// An index into its passes that need no shader.
+    Primitive(usize),
     Loop(Loop, Vec<Entry>),
+}
+
+/// The passes that have been read so far.
+#[derive(Default)]
+pub(super) struct Passes {
+    pub(super) programs: Vec<ProgramSpec>,
+    pub(super) primitives: Vec<PrimitiveSpec>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,37 +63,71 @@ impl Loop {
     }
 }
 
-/// Reads a list of passes and groups, and adds each pass to `programs`. `around` are the groups that hold the list.
+/// Reads a list of passes and groups, and adds each pass to `passes`. `around` are the groups that hold the list.
 pub(super) fn parse(
     list: &TomlNode,
     around: &[&Loop],
     file: &SceneFile,
-    programs: &mut Vec<ProgramSpec>,
+    passes: &mut Passes,
 ) -> Result<Vec<Entry>> {
     let entry = |node: &TomlNode| {
-        let is_group = node.child("passes").is_some();
+        let (primitive_keys, is_group) = (PrimitiveSpec::keys_of(node)?, node.child("passes").is_some());
         if let Some(shader) = node.child("shader").filter(|_| is_group) {
             return Err(shader
                 .place
                 .error("a group has `passes` in place of a `shader`; make this pass one of them"));
         }
-        let own_keys = if is_group { vec!["passes"] } else { ProgramSpec::pass_keys() };
+        let own_keys = match primitive_keys {
+            Some(keys) => keys.into(),
+            None if is_group => vec!["passes"],
+            None if node.child("shader").is_some() => ProgramSpec::pass_keys(),
+            None => return Err(of_no_kind(node)),
+        };
         let fields = node.fields(&[&own_keys[..], &LOOP_KEYS].concat())?;
-        let looping = parse_loop(node, &fields, around, file)?;
-        if let Some(inner) = fields.get("passes") {
-            let inner = parse(inner, &[around, &[&looping]].concat(), file, programs)?;
-            if inner.is_empty() {
-                return Err(node.place.error("a group needs at least one pass in its `passes`"));
-            }
-            return Ok(Entry::Loop(looping, inner));
+        let (looping, programs_before) = (parse_loop(node, &fields, around, file)?, passes.programs.len());
+        let mut inner = if let Some(inner) = fields.get("passes") {
+            parse(inner, &[around, &[&looping]].concat(), file, passes)?
+        } else if let Some(keys) = primitive_keys {
+            passes.primitives.push(PrimitiveSpec::parse(
+                (keys[0], node, &fields),
+                looping.is_setup,
+                programs_before,
+                file,
+            )?);
+            vec![Entry::Primitive(passes.primitives.len() - 1)]
+        } else {
+            passes.programs.push(ProgramSpec::pass(
+                programs_before + 1,
+                node,
+                &fields,
+                looping.is_setup,
+                file,
+            )?);
+            vec![Entry::Pass(programs_before)]
+        };
+        if inner.is_empty() {
+            return Err(node.place.error("a group needs at least one pass in its `passes`"));
+        } else if let Some(swap) = fields
+            .get("swap")
+            .filter(|_| !looping.swap.is_empty() && passes.programs.len() == programs_before)
+        {
+            return Err(swap.place.error("`swap` needs a pass with a `shader`, which makes the next state"));
         }
-        programs.push(ProgramSpec::pass(programs.len() + 1, node, &fields, looping.is_setup, file)?);
-        let pass = Entry::Pass(programs.len() - 1);
         let is_plain =
             looping.repeat.or(looping.every).is_none() && looping.swap.is_empty() && looping.clear.is_empty();
-        Ok(if is_plain { pass } else { Entry::Loop(looping, vec![pass]) })
+        Ok(if is_plain && !is_group { inner.remove(0) } else { Entry::Loop(looping, inner) })
     };
     list.repeated()?.iter().map(entry).collect()
+}
+
+/// The key that was to say what the pass does may be misspelt.
+fn of_no_kind(node: &TomlNode) -> Error {
+    let kinds = PrimitiveSpec::kinds();
+    let known = [&ProgramSpec::pass_keys()[..], &LOOP_KEYS, &["passes"], &PrimitiveSpec::all_keys()].concat();
+    node.fields(&known).err().unwrap_or_else(|| {
+        node.place
+            .error(format_args!("a pass needs the key `shader`, or else one of `{}`", kinds.join("`, `")))
+    })
 }
 
 fn parse_loop(node: &TomlNode, fields: &Fields<'_>, around: &[&Loop], file: &SceneFile) -> Result<Loop> {

@@ -12,6 +12,7 @@ mod loops;
 mod params;
 mod picture;
 mod place;
+mod primitive;
 mod program;
 mod tree;
 
@@ -34,10 +35,12 @@ pub use params::Param;
 pub(crate) use params::Params;
 pub(crate) use picture::PictureSpec;
 pub(crate) use place::KeyPlace;
+pub(crate) use primitive::{Operand, PrimitiveSpec, REDUCTIONS, Rebuild, Work};
 pub(crate) use program::{DrawSize, ProgramSpec, Role, Size};
 pub(crate) use tree::{Fields, TomlNode, TomlValue, parse as parse_toml};
 
-use crate::instruments::{Declarations, KINDS};
+use self::loops::Passes;
+use crate::instruments::{Declarations, GridSpec, KINDS};
 use crate::{Loader, Result};
 
 /// The live values that no knob or buffer hides.
@@ -82,6 +85,8 @@ pub(crate) struct SceneFile {
     pub(crate) knobs: Vec<KnobSpec>,
     /// The passes and then the draws, until their plans take them over.
     pub(crate) programs: Vec<ProgramSpec>,
+    /// The passes that need no shader.
+    pub(crate) primitives: Vec<PrimitiveSpec>,
     /// How the passes are grouped and repeated.
     pub(crate) entries: Vec<Entry>,
     pub(crate) picture: PictureSpec,
@@ -133,14 +138,21 @@ impl SceneFile {
             instruments,
             knobs: fields.each_entry("knobs", KnobSpec::parse)?,
             programs: Vec::new(),
+            primitives: Vec::new(),
             entries: Vec::new(),
             picture: fields.optional("picture", PictureSpec::parse)?.unwrap_or_default(),
         };
-        let mut programs = Vec::new();
-        let entries = fields.optional("passes", |list| loops::parse(list, &[], &file, &mut programs))?;
+        let mut passes = Passes::default();
+        let entries = fields.optional("passes", |list| loops::parse(list, &[], &file, &mut passes))?;
+        let Passes { mut programs, primitives } = passes;
         programs
             .extend(fields.each_repeated("draws", |number, node| ProgramSpec::draw(number, node, &file))?);
-        (file.programs, file.entries) = (programs, entries.unwrap_or_default());
+        for pass in &primitives {
+            let description = pass.description(&file);
+            let grid = pass.rebuild().and_then(|rebuild| file.instruments.get_mut::<GridSpec>(rebuild.grid));
+            grid.map_or(Ok(()), |grid| grid.expect(pass, description))?;
+        }
+        (file.programs, file.primitives, file.entries) = (programs, primitives, entries.unwrap_or_default());
         Ok(file)
     }
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use field_neighbours::Neighbours;
 use field_pool::Pool;
 use field_probe::Probe;
 use field_slot::{Compiler, Source};
 use field_stats::Stats;
 
 use crate::file::SceneFile;
-use crate::instruments::{PoolSpec, StatsSpec};
+use crate::instruments::{GridSpec, PoolSpec, StatsSpec};
 use crate::{Loader, STATS};
 
 /// What stands behind a property.
@@ -27,6 +28,8 @@ pub enum PropertyKind {
     Stats,
     /// A pool.
     Pool,
+    /// A grid of neighbours.
+    Neighbours,
 }
 
 /// What `{% property "NAME" %}` can include.
@@ -46,11 +49,16 @@ const ALWAYS_THERE: [(&str, PropertyKind); 3] = [
 ];
 
 /// The instruments under the names that they have by default.
-const USUAL: [(&str, PropertyKind); 3] =
-    [("fieldProbe", PropertyKind::Probe), (STATS, PropertyKind::Stats), ("fieldPool", PropertyKind::Pool)];
+const USUAL: [(&str, PropertyKind); 4] = [
+    ("fieldProbe", PropertyKind::Probe),
+    (STATS, PropertyKind::Stats),
+    ("fieldPool", PropertyKind::Pool),
+    ("fieldNeighbours", PropertyKind::Neighbours),
+];
 
-/// How a shader's names go on from an instrument's, if that is of this kind.
-const TELLING_ENDINGS: [(PropertyKind, &[&str]); 2] = [
+/// How a shader's names go on from an instrument's, if that is of this kind. A grid has a `Count` too, so it comes first.
+const TELLING_ENDINGS: [(PropertyKind, &[&str]); 3] = [
+    (PropertyKind::Neighbours, &["From(", "Next(", "Order(", "Position(", "Radius("]),
     (PropertyKind::Stats, &["Record", "Read", "Quantile", "Cdf", "Smoothed"]),
     (PropertyKind::Pool, &["Capacity", "Count", "Place", "Id", "IsAlive", "Kill", "Spawn", "Nobody"]),
 ];
@@ -66,6 +74,7 @@ impl Property {
             PropertyKind::Probe => Probe::glsl_for(&self.name, first_constant_id).ok(),
             PropertyKind::Stats => Stats::glsl_for(&self.name, first_constant_id).ok(),
             PropertyKind::Pool => Pool::glsl_for(&self.name, first_constant_id).ok(),
+            PropertyKind::Neighbours => Neighbours::glsl_for(&self.name, first_constant_id).ok(),
             PropertyKind::Random | PropertyKind::Index | PropertyKind::Assert => None,
         }
     }
@@ -91,6 +100,7 @@ impl Loader {
         let kind_of = |index| match () {
             () if instruments.of::<PoolSpec>().any(|(pool, _)| pool == index) => PropertyKind::Pool,
             () if instruments.of::<StatsSpec>().any(|(stats, _)| stats == index) => PropertyKind::Stats,
+            () if instruments.of::<GridSpec>().any(|(grid, _)| grid == index) => PropertyKind::Neighbours,
             () => PropertyKind::Probe,
         };
         let declared = instruments.0.iter().enumerate().map(|(index, it)| (it.name(), kind_of(index)));
@@ -139,10 +149,12 @@ fn included_name(after_opening: &str) -> Option<&str> {
 fn kind_by_use(name: &str, text: &str) -> Option<PropertyKind> {
     let starts_a_word =
         |&(at, _): &(usize, &str)| !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-    text.match_indices(name).filter(starts_a_word).find_map(|(at, _)| {
-        let rest = &text[at + name.len()..];
-        let telling =
-            TELLING_ENDINGS.iter().find(|(_, endings)| endings.iter().any(|it| rest.starts_with(it)));
-        telling.map(|&(kind, _)| kind).or(rest.trim_start().starts_with('(').then_some(PropertyKind::Probe))
-    })
+    let uses = Vec::from_iter(
+        text.match_indices(name).filter(starts_a_word).map(|(at, _)| &text[at + name.len()..]),
+    );
+    let is_used = |ending: &&str| uses.iter().any(|rest| rest.starts_with(ending));
+    let telling =
+        TELLING_ENDINGS.iter().find(|(_, endings)| endings.iter().any(is_used)).map(|&(kind, _)| kind);
+    let is_called = uses.iter().any(|rest| rest.trim_start().starts_with('('));
+    is_called.then_some(PropertyKind::Probe).or(telling)
 }

@@ -1,10 +1,12 @@
 //! A scene's instruments. Each kind has one file, with its table in the scene file and its life on a device, and one
 //! row in [`KINDS`].
 
+mod grid;
 mod pinned;
 mod pool;
 mod probe;
 mod readings;
+mod reads;
 mod row;
 mod stats;
 
@@ -18,6 +20,7 @@ use field_core::{Diagnostic, Instrument, Recorder};
 use field_frame::Gpu;
 use field_slot::{Amendment, Compiler};
 
+pub(crate) use grid::{GridSpec, SceneGrid, grid_index};
 pub use pool::PoolSnapshot;
 pub(crate) use pool::{PoolSpec, ScenePool, pool_index};
 pub(crate) use probe::SceneProbe;
@@ -35,8 +38,8 @@ use crate::{Notice, Result};
 type Parse = fn(&TomlNode) -> Result<Vec<Box<dyn Declared>>>;
 
 /// Each kind's key. Cards and a checkpoint's identity keep this order.
-pub(crate) const KINDS: [(&str, Parse); 3] =
-    [("probes", probe::parse), ("stats", stats::parse), ("pools", pool::parse)];
+pub(crate) const KINDS: [(&str, Parse); 4] =
+    [("probes", probe::parse), ("stats", stats::parse), ("pools", pool::parse), ("neighbours", grid::parse)];
 
 /// The properties that no instrument of a name of the user's may hide.
 const FIXED_PROPERTIES: [&str; 3] = [STATS, "fieldRandom", "fieldIndex"];
@@ -133,9 +136,14 @@ impl Declarations {
         self.0.iter().enumerate().filter_map(|(index, it)| Some((index, (&**it as &dyn Any).downcast_ref()?)))
     }
 
+    pub(crate) fn get_mut<T: Declared>(&mut self, index: usize) -> Option<&mut T> {
+        (&mut **self.0.get_mut(index)? as &mut dyn Any).downcast_mut()
+    }
+
     pub(crate) fn add_properties(&self, compiler: Compiler) -> Result<Compiler> {
-        let compiler =
-            compiler.property_advice("a property comes from a [probes.NAME], [stats] or [pools.NAME] table");
+        let compiler = compiler.property_advice(
+            "a property comes from a [probes.NAME], [stats], [pools.NAME] or [neighbours.NAME] table",
+        );
         let mut ids = (FIRST_CONSTANT_ID..).step_by(2).zip(&self.0);
         ids.try_fold(compiler, |compiler, (id, it)| Ok(compiler.property(it.name(), it.glsl(id)?)))
     }

@@ -1,7 +1,5 @@
 //! `[pools.NAME]`, and the key `over` by which a pass or a draw names one.
 
-use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
 use std::num::NonZero;
 
 use field_checkpoint::{CheckpointWriter, Identity};
@@ -11,6 +9,7 @@ use field_diagnostic::suggest;
 use field_frame::Gpu;
 use field_pool::{Births, Counters, CountersReadback, Pool};
 
+use super::reads::{Read, Reads};
 use super::{Declarations, Declared, Running, Snapshots, as_kind, each_table, own_name, was_taken};
 use crate::file::{KeyPlace, Size, TomlNode};
 use crate::plan::Review;
@@ -58,9 +57,8 @@ impl Declared for PoolSpec {
     }
 
     fn build(&self, gpu: &Gpu) -> field_core::Result<Box<dyn Running>> {
-        let (pool, (pending, latest, holds_every, held)) =
-            (Pool::builder(self.capacity).name(&self.name).build(gpu)?, Default::default());
-        Ok(Box::new(ScenePool { pool, alive_at_start: self.alive, pending, latest, holds_every, held }))
+        let pool = Pool::builder(self.capacity).name(&self.name).build(gpu)?;
+        Ok(Box::new(ScenePool { pool, alive_at_start: self.alive, reads: Reads::default() }))
     }
 
     fn identify(&self, identity: Identity) -> Identity {
@@ -90,11 +88,19 @@ impl Declared for PoolSpec {
 pub(crate) struct ScenePool {
     pub(crate) pool: Pool,
     alive_at_start: u32,
-    /// One at a time, so the counters are copied only as often as they are shown.
-    pending: RefCell<Option<CountersReadback>>,
-    latest: RefCell<Option<PoolSnapshot>>,
-    holds_every: Cell<Option<NonZero<u64>>>,
-    held: RefCell<VecDeque<CountersReadback>>,
+    reads: Reads<CountersReadback>,
+}
+
+impl Read for CountersReadback {
+    type Figures = Counters;
+
+    fn step(&self) -> u64 {
+        self.step()
+    }
+
+    fn poll(&self) -> field_core::Result<Option<Counters>> {
+        self.poll()
+    }
 }
 
 /// A pool after one step.
@@ -141,21 +147,14 @@ impl Running for ScenePool {
     }
 
     fn reset(&self) -> Result<()> {
-        self.pending.take();
-        self.latest.take();
+        self.reads.forget();
         self.pool.reset()?;
         self.pool.spawn(Births::new(self.alive_at_start))?;
         Ok(())
     }
 
-    /// A failed device is left for the next frame to report.
     fn latest_cards(&self) -> Vec<Option<Card>> {
-        let mut pending = self.pending.borrow_mut();
-        if let Some((step, Ok(Some(counters)))) = pending.as_ref().map(|read| (read.step(), read.poll())) {
-            self.latest.replace(Some(self.snapshot(step, counters)));
-            *pending = None;
-        }
-        vec![self.latest.borrow().as_ref().map(PoolSnapshot::card)]
+        vec![self.reads.latest().map(|(step, counters)| self.snapshot(step, counters).card())]
     }
 
     fn read(&self, gpu: &mut Gpu, into: &mut Snapshots) -> Result<()> {
@@ -177,15 +176,11 @@ impl Running for ScenePool {
     }
 
     fn hold_every(&self, interval: Option<NonZero<u64>>) {
-        self.holds_every.set(interval);
+        self.reads.hold_every(interval);
     }
 
     fn take_held(&self, step: u64, into: &mut Snapshots) -> Result<()> {
-        while let Some(read) = self.held.borrow_mut().pop_front_if(|read| read.step() <= step) {
-            into.pools.extend(
-                read.poll()?.filter(|_| read.step() == step).map(|counters| self.snapshot(step, counters)),
-            );
-        }
+        into.pools.extend(self.reads.take_held(step)?.map(|counters| self.snapshot(step, counters)));
         Ok(())
     }
 
@@ -195,13 +190,6 @@ impl Running for ScenePool {
     }
 
     fn after_step(&self, recorder: &Recorder) -> Result<()> {
-        let mut pending = self.pending.borrow_mut();
-        if pending.is_none() {
-            *pending = Some(self.pool.read_async(recorder)?);
-        }
-        if field_core::ends_interval(recorder.step(), self.holds_every.get()) {
-            self.held.borrow_mut().push_back(self.pool.read_async(recorder)?);
-        }
-        Ok(())
+        self.reads.after_step(recorder, || self.pool.read_async(recorder))
     }
 }

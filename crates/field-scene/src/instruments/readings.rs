@@ -1,6 +1,7 @@
 //! What a scene's instruments have seen.
 
 use field_core::card::Card;
+use field_neighbours::Census;
 use field_probe::ProbeSnapshot;
 use field_stats::StatsSnapshot;
 
@@ -16,6 +17,8 @@ pub struct Snapshots {
     pub stats: Vec<StatsSnapshot>,
     /// One for each pool.
     pub pools: Vec<PoolSnapshot>,
+    /// One for each grid of neighbours.
+    pub grids: Vec<Census>,
 }
 
 /// The instruments' snapshots, with what is needed to tell which step each is of.
@@ -39,7 +42,13 @@ impl Snapshots {
     pub fn cards(&self) -> Vec<Card> {
         let (channels, pools) =
             (self.stats.iter().map(StatsSnapshot::card), self.pools.iter().map(PoolSnapshot::card));
-        self.probes.iter().map(ProbeSnapshot::card).chain(channels).chain(pools).collect()
+        self.probes
+            .iter()
+            .map(ProbeSnapshot::card)
+            .chain(channels)
+            .chain(pools)
+            .chain(self.grids.iter().map(Census::card))
+            .collect()
     }
 }
 

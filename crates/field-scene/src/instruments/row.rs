@@ -6,7 +6,7 @@ use field_probe::ProbeSnapshot;
 use field_stats::StatsSnapshot;
 
 use super::probe::ProbeSpec;
-use super::{Declared, PoolSpec, Snapshots};
+use super::{Declared, GridSpec, PoolSpec, Snapshots};
 use crate::Outline;
 
 const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
@@ -53,12 +53,27 @@ fn cells(outline: &Outline, snapshots: &Snapshots, quantiles: &[f64]) -> Vec<Cel
     }
     for (_, spec) in instruments.of::<PoolSpec>() {
         let counters = snapshots.pools.iter().find(|pool| pool.name == spec.name()).map(|pool| pool.counters);
-        let figures = counters.map(|it| [it.alive.into(), it.births, it.deaths, it.refused]);
-        for (index, figure) in ["alive", "births", "deaths", "refused"].into_iter().enumerate() {
-            cells.push((format!("{}.{figure}", spec.name()), figures.map(|all| all[index] as f64)));
-        }
+        let counts = counters.map(|it| [it.alive.into(), it.births, it.deaths, it.refused]);
+        add_counts(&mut cells, spec.name(), ["alive", "births", "deaths", "refused"], counts);
+    }
+    for (_, spec) in instruments.of::<GridSpec>() {
+        let census = snapshots.grids.iter().find(|census| census.name == spec.name());
+        let counts =
+            census.map(|it| [it.points, it.left_out, it.outside, it.occupied, it.fullest].map(u64::from));
+        add_counts(&mut cells, spec.name(), ["points", "left_out", "outside", "occupied", "fullest"], counts);
     }
     cells
+}
+
+fn add_counts<const N: usize>(
+    cells: &mut Vec<Cell>,
+    name: &str,
+    labels: [&str; N],
+    counts: Option<[u64; N]>,
+) {
+    for (index, label) in labels.into_iter().enumerate() {
+        cells.push((format!("{name}.{label}"), counts.map(|all| all[index] as f64)));
+    }
 }
 
 /// What a probe and a channel both have.

@@ -7,7 +7,7 @@ use field_program::Prepared;
 use field_slot::Modules;
 
 use super::views::View;
-use super::{Outline, Values, Writes, loop_advice, stride, structs};
+use super::{Outline, Values, Writes, loop_advice, primitive, stride, structs};
 use crate::file::Stored;
 
 /// A scene with the code that its programs have now.
@@ -25,6 +25,7 @@ pub(crate) fn advise(outline: &Outline, programs: &[Modules], values: &Values) -
         views.extend(own);
     }
     let mut advice = loop_advice::advise(&review, &writes);
+    advice.extend(primitive::advise(outline, &writes));
     for (stored, name, is_ping_pong) in outline.file.stored() {
         let views: Vec<_> = views.iter().filter(|view| view.half.of == stored).collect();
         if let Stored::Buffer(index) = stored {
@@ -67,7 +68,9 @@ impl Halves<'_> {
         }
         let mut loops = self.outline.script.loops().into_iter();
         let is_cleared = loops.any(|(looping, _)| looping.clear.iter().any(|half| half.of == self.stored));
-        if is_cleared {
+        let mut results =
+            self.outline.file.primitives.iter().filter(|it| !it.is_setup).filter_map(|it| it.result());
+        if is_cleared || results.any(|result| result.half().of == self.stored) {
             return Vec::new();
         }
         let step: Vec<_> = self

@@ -66,6 +66,23 @@ impl Outline {
                 identity = identity.with(&format!("the pool of {name}"), file.instruments.0[pool].name());
             }
         }
+        for (index, spec) in file.primitives.iter().enumerate() {
+            let loops = (1..)
+                .zip(self.script.loops())
+                .filter(|(_, (_, body))| body.primitives().any(|it| it == index));
+            let (loops, when) = (
+                Vec::from_iter(loops.map(|(number, _)| number)),
+                if spec.is_setup { "once" } else { "every step" },
+            );
+            identity = identity.with(
+                &format!("pass {} without a shader", index + 1),
+                format_args!(
+                    "{}, {when}, after pass {}, in loops {loops:?}",
+                    spec.description(file),
+                    spec.programs_before
+                ),
+            );
+        }
 
         let draws = self.programs.iter().enumerate().filter(|(_, plan)| plan.spec.target_image().is_some());
         for (number, (program, plan)) in (1..).zip(draws) {

@@ -35,8 +35,12 @@ pub(super) fn advise(review: &Review<'_>, writes: &[Writes]) -> Vec<Diagnostic> 
         }
     }
     for (looping, body) in outline.script.loops() {
-        let is_unwritten =
-            |stored: &&Stored| body.programs().all(|program| writes[program].to(**stored).is_none());
+        let results = Vec::from_iter(
+            body.primitives().filter_map(|index| Some(outline.file.primitives[index].result()?.half().of)),
+        );
+        let is_unwritten = |stored: &&Stored| {
+            !results.contains(stored) && body.programs().all(|program| writes[program].to(**stored).is_none())
+        };
         advice.extend(looping.swap.iter().filter(is_unwritten).map(|&stored| {
             looping.place.warning(format_args!("`swap` names `{}`, but no pass here writes it", name(stored)))
         }));

@@ -12,6 +12,7 @@ mod loop_advice;
 mod operation;
 mod outline;
 mod packing;
+mod primitive;
 mod program;
 mod stride;
 mod structs;
@@ -35,6 +36,7 @@ pub use knob::Knob;
 pub(crate) use operation::{Dispatch, Operation, Script};
 pub use outline::Outline;
 pub(crate) use packing::Packing;
+pub(crate) use primitive::Reading;
 pub(crate) use program::{Binding, ProgramPlan, Unbuilt, compile};
 pub(crate) use stride::sole_array;
 pub(crate) use structs::Candidate;
@@ -94,6 +96,8 @@ pub(crate) fn plan(
     let packings =
         file.buffers.iter_mut().enumerate().map(|(index, buffer)| lay_out(buffer, &of_buffer(index), &code));
     let packings = packings.collect::<Result<Vec<_>>>()?;
+    let readings = file.primitives.iter().map(|spec| primitive::check(spec, &file, &packings));
+    let readings = readings.collect::<Result<_>>()?;
     let holders = file.buffers.iter().zip(&packings).enumerate();
     let address_use = AddressUse {
         holders: holders
@@ -106,7 +110,8 @@ pub(crate) fn plan(
     for (knob, fitting) in script.loops().into_iter().flat_map(|(looping, _)| looping.knobs()) {
         limits.narrow(knob, (*fitting.start()).into()..=(*fitting.end()).into());
     }
-    let mut outline = Outline { script, file, programs, packings, address_use, first_advice: Vec::new() };
+    let mut outline =
+        Outline { script, file, programs, packings, readings, address_use, first_advice: Vec::new() };
     outline.first_advice = advise(&outline, &loaded, &values);
     remarks.extend_from_slice(&outline.first_advice);
     Ok(Planned { outline, limits, unbuilt, notices: remarks.into_iter().map(Notice::from).collect() })

@@ -1,7 +1,7 @@
 //! What a scene does, as data. `run/executor.rs` records it, and warnings and checkpoints read it.
 
 use super::ProgramPlan;
-use crate::file::{DrawSize, Entry, Half, KeyPlace, Loop, Role, SceneFile, Size, Stored};
+use crate::file::{DrawSize, Entry, Half, KeyPlace, Loop, Operand, Role, SceneFile, Size, Stored};
 
 #[derive(Debug)]
 pub(crate) enum Operation {
@@ -9,6 +9,13 @@ pub(crate) enum Operation {
     /// Its body as often as the loop says, with the loop's swaps before each iteration.
     Repeat(Loop, Box<Operation>),
     Dispatch(Dispatch),
+    /// A sort, a scan, a reduction or the rebuilding of a grid.
+    Primitive {
+        /// Among the scene's passes that need no shader.
+        index: usize,
+        /// The half that it fills from other elements than its own.
+        result: Option<Half>,
+    },
     Draw {
         program: usize,
         count: DrawSize,
@@ -61,6 +68,7 @@ impl Script {
     pub(super) fn lower(file: &SceneFile, programs: &[ProgramPlan]) -> Self {
         let is_setup = |entry: &&Entry| match **entry {
             Entry::Pass(program) => matches!(programs[program].spec.role, Role::Pass { once: true, .. }),
+            Entry::Primitive(index) => file.primitives[index].is_setup,
             Entry::Loop(ref looping, _) => looping.is_setup,
         };
         let lowering = Lowering { file, programs };
@@ -110,9 +118,10 @@ impl Script {
             operations.visit(&mut Vec::new(), &mut |operation, around| match operation {
                 Operation::Dispatch(dispatch) => all.push((dispatch, around.to_vec())),
                 // A checkpoint's identity and the warnings must learn of any other operation that a scene file can ask
-                // for, so this names them all. They take draws from their programs, and the rest follow from the
-                // buffers, the loops and the dispatches.
+                // for, so this names them all. They take draws from their programs and primitives from the file,
+                // and the rest follow from the buffers, the loops and the dispatches.
                 Operation::Draw { .. }
+                | Operation::Primitive { .. }
                 | Operation::Background(_)
                 | Operation::Sequence(_)
                 | Operation::Repeat(..)
@@ -143,6 +152,7 @@ impl Lowering<'_> {
     fn entry(&self, entry: &Entry, swapped: &[Stored]) -> Operation {
         match *entry {
             Entry::Pass(program) => self.pass(program, swapped),
+            Entry::Primitive(index) => self.primitive(index, swapped),
             Entry::Loop(ref looping, ref entries) => {
                 let swapped = [swapped, &looping.swap].concat();
                 let zeros = looping.clear.iter().copied().map(Operation::Zero);
@@ -153,6 +163,19 @@ impl Lowering<'_> {
                 Operation::Sequence([repeat].into_iter().chain(mirrors).collect())
             }
         }
+    }
+
+    /// In the setup, what it writes to a ping-pong ends up in both halves, as for any pass.
+    fn primitive(&self, index: usize, swapped: &[Stored]) -> Operation {
+        let spec = &self.file.primitives[index];
+        let written = spec
+            .written()
+            .into_iter()
+            .map(Operand::half)
+            .filter(|half| spec.is_setup && !swapped.contains(&half.of));
+        let mirrors = written.map(|Half { of, previous }| Operation::Mirror { of, from_previous: previous });
+        let primitive = Operation::Primitive { index, result: spec.result().map(Operand::half) };
+        Operation::Sequence([primitive].into_iter().chain(mirrors).collect())
     }
 
     /// What a setup pass writes to a ping-pong ends up in both halves, unless it writes both halves of an image itself.
@@ -209,6 +232,13 @@ impl Operation {
             Self::Repeat(_, body) => body.has_program(is_wanted),
             _ => self.program().is_some_and(is_wanted),
         }
+    }
+
+    /// The index of each pass without a shader that it can run.
+    pub(crate) fn primitives(&self) -> impl Iterator<Item = usize> {
+        self.all()
+            .into_iter()
+            .filter_map(|it| if let Self::Primitive { index, .. } = *it { Some(index) } else { None })
     }
 
     /// That of a dispatch or a draw.

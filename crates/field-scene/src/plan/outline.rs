@@ -7,7 +7,7 @@ use field_frame::{Gpu, Target};
 use field_slot::Modules;
 
 use super::addresses::AddressUse;
-use super::{Operation, Packing, ProgramPlan, Script};
+use super::{Operation, Packing, ProgramPlan, Reading, Script};
 use crate::file::{SceneFile, Stored};
 use crate::instruments::{Declared, PoolSpec, StatsSpec};
 use crate::{BufferSpec, Error, ImageSpec, Param, Result};
@@ -21,6 +21,8 @@ pub struct Outline {
     pub(crate) script: Script,
     /// By buffer.
     pub(crate) packings: Vec<Packing>,
+    /// By pass that needs no shader.
+    pub(crate) readings: Vec<Reading>,
     pub(crate) address_use: AddressUse,
     /// What looked unmeant in the shaders as they were loaded.
     pub(crate) first_advice: Vec<Diagnostic>,

@@ -110,7 +110,9 @@ impl Schedule<'_> {
             Operation::Repeat(ref looping, ref body) => {
                 return self.will_write(body, stored, least).map(|will| will && self.iterations(looping) > 0);
             }
-            Operation::Zero(half) => (half == Half { of: stored, previous: false }).then_some(Writing::Alone),
+            Operation::Zero(half) | Operation::Primitive { result: Some(half), .. } => {
+                (half == Half { of: stored, previous: false }).then_some(Writing::Alone)
+            }
             _ => operation.program().and_then(|program| self.writes[program].to(stored)),
         };
         (writing >= Some(least)).then_some(true)

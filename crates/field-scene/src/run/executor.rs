@@ -6,6 +6,7 @@ use std::collections::hash_map::Entry;
 use field_frame::{Folded, Frame, Gpu, Grid, Groups, Living, Target, Threads, Vertices};
 
 use super::merger::Merger;
+use super::primitives::{Job, Primitives};
 use super::programs::{Runnable, World};
 use crate::file::{DrawSize, Half, Loop, Size, Stored};
 use crate::instruments::{Instruments, ScenePool};
@@ -17,6 +18,7 @@ pub(super) struct Executor<'a> {
     pub(super) world: &'a World,
     pub(super) instruments: &'a Instruments,
     pub(super) programs: &'a mut [Runnable],
+    pub(super) primitives: &'a mut Primitives,
     pub(super) schedule: Schedule<'a>,
     /// By image. Each keeps the depth of a step's draws into it.
     pub(super) image_targets: &'a mut HashMap<usize, Target>,
@@ -33,6 +35,7 @@ impl Executor<'_> {
         match *operation {
             Operation::Sequence(ref parts) => parts.iter().try_for_each(|part| self.run(part, frame))?,
             Operation::Dispatch(ref dispatch) => self.dispatch(dispatch, frame)?,
+            Operation::Primitive { index, .. } => self.primitive(index, frame)?,
             Operation::Draw { program, count, into } => self.draw(program, count, into, frame)?,
             Operation::Background([red, green, blue]) => {
                 frame.clear(self.target.as_mut().ok_or_else(misplaced)?, [red, green, blue, 1.0])?;
@@ -161,6 +164,20 @@ impl Executor<'_> {
         // else whoever started the scene has promised it.
         unsafe { if dispatch.is_setup { frame.setup(kernel, grid) } else { frame.dispatch(kernel, grid) } }
             .map_err(|error| dispatch.place.blame(error))?;
+        self.has_dispatched = true;
+        Ok(())
+    }
+
+    fn primitive(&mut self, index: usize, frame: &mut Frame<'_>) -> Result<()> {
+        let (outline, world) = (self.outline, self.world);
+        let spec = &outline.file.primitives[index];
+        if let Some(result) = spec.result().filter(|result| result.buffer == spec.source.buffer) {
+            world.turns(result.half().of).turn_if_held();
+        }
+        let job = Job { spec, reading: outline.readings[index], world, instruments: self.instruments };
+        let record = |recorder: &_| self.primitives.record(job, recorder);
+        if spec.is_setup { frame.setup_pass(&spec.title, record) } else { frame.pass(&spec.title, record) }
+            .map_err(|error| spec.place.blame(error))?;
         self.has_dispatched = true;
         Ok(())
     }

@@ -6,7 +6,7 @@ use field_probe::Probe;
 use field_stats::Stats;
 
 use super::Simulation;
-use crate::instruments::{Running, ScenePool, SceneProbe, SceneStats};
+use crate::instruments::{Running, SceneGrid, ScenePool, SceneProbe, SceneStats};
 use crate::{PoolSnapshot, Readings, Result, Snapshots};
 
 impl Simulation {
@@ -40,14 +40,15 @@ impl Simulation {
             .map(|()| snapshots.pools)
     }
 
-    /// The newest card of each probe, stats channel and pool, if one has arrived. It never waits.
+    /// The newest card of each probe, stats channel, pool and grid, if one has arrived. It never waits.
     pub fn latest_cards(&self) -> Vec<Option<Card>> {
         self.instruments.0.iter().flat_map(|instrument| instrument.latest_cards()).collect()
     }
 
-    /// Those of the pools alone.
-    pub fn latest_pool_cards(&self) -> Vec<Card> {
-        self.instruments.of::<ScenePool>().flat_map(Running::latest_cards).flatten().collect()
+    /// Those of the pools and the grids alone.
+    pub fn latest_pool_and_grid_cards(&self) -> Vec<Card> {
+        let pools = self.instruments.of::<ScenePool>().flat_map(Running::latest_cards);
+        pools.chain(self.instruments.of::<SceneGrid>().flat_map(Running::latest_cards)).flatten().collect()
     }
 
     /// Its probes, whose settings can be changed while it runs.

@@ -11,6 +11,7 @@ mod images;
 mod inspecting;
 mod measuring;
 mod merger;
+mod primitives;
 mod programs;
 mod reload;
 mod series;
@@ -41,6 +42,7 @@ pub use viewing::AskedLines;
 
 use self::editing::Heard;
 use self::executor::Executor;
+use self::primitives::Primitives;
 use self::programs::{Runnable, World};
 use self::reload::Watcher;
 use self::series::Series;
@@ -62,6 +64,7 @@ pub struct Simulation {
     /// What each writes, with how often its pipeline had been replaced when that was found.
     writes: Vec<Writes>,
     writes_found_at: Vec<u64>,
+    primitives: Primitives,
     /// Kept so that a step allocates nothing.
     counts: Vec<u32>,
     image_targets: HashMap<usize, Target>,
@@ -170,7 +173,8 @@ impl Simulation {
     }
 
     fn executor(&mut self, step: u64) -> Executor<'_> {
-        let Self { outline, world, instruments, programs, writes, counts, image_targets, .. } = self;
+        let Self { outline, world, instruments, programs, primitives, writes, counts, image_targets, .. } =
+            self;
         counts.clear();
         counts.extend(world.values.knobs.iter().map(|knob| knob.get().round() as u32));
         let schedule = Schedule { step, counts, writes };
@@ -179,6 +183,7 @@ impl Simulation {
             world,
             instruments,
             programs,
+            primitives,
             schedule,
             image_targets,
             target: None,

@@ -13,6 +13,7 @@ use super::buffers::{self, SceneBuffer};
 use super::editing::Heard;
 use super::executor::{self, Executor};
 use super::halves::Halves;
+use super::primitives::Primitives;
 use super::programs::{self, World};
 use super::series::Series;
 use super::{Resumption, Simulation, images};
@@ -69,6 +70,7 @@ impl Scene {
             .iter()
             .map(|it| [setup, step].map(|part| outline.records_into(part, it.name())));
         let mut simulation = Simulation {
+            primitives: Primitives::new(&outline, gpu)?,
             set_up_with: setup
                 .programs()
                 .map(|pass| (pass, outline.programs[pass].modules.clone()))

@@ -2,6 +2,7 @@
 {% property "fieldProbe" %}
 {% property "fieldStats" %}
 {% property "fieldPool" %}
+{% property "near" %}
 {% property "fieldRandom" %}
 
 vec4 useInstruments(uint i) {
@@ -23,5 +24,9 @@ vec4 useInstruments(uint i) {
     uvec2 id = fieldPoolId(fieldPoolPlace(i % (fieldPoolCount() + 1u)) % fieldPoolCapacity());
     if (fieldPoolIsAlive(id) && fieldPoolKill(id) && fieldPoolSpawn(id)) value.w += float(id.x);
     if (fieldPoolSpawnNth(i, id)) value.w += float(id.y);
+
+    value.w += float(nearOrder(i % (nearCount() + 1u))) * nearRadius();
+    FieldNeighbour n = nearFrom(nearPosition(i));
+    while (nearNext(n)) value += vec4(n.offset * n.distance2, n.index + n.rank);
     return value;
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use field_guard::Guard;
 use field_inspect::{Method, Overview, Selection, Sources};
+use field_neighbours::Neighbours;
 use field_pool::Pool;
 use field_probe::Probe;
 use field_scene::Scene;
@@ -174,6 +175,7 @@ pub(crate) fn with_default_instruments() -> Compiler {
         .property("fieldStats", Stats::glsl_for("fieldStats", id(0)).unwrap())
         .property("fieldProbe", Probe::glsl_for("fieldProbe", id(1)).unwrap())
         .property("fieldPool", Pool::glsl_for("fieldPool", id(2)).unwrap())
+        .property("near", Neighbours::glsl_for("near", id(3)).unwrap())
 }
 
 fn compile(name: String, shader: Shader) -> Program {

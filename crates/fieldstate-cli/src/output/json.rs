@@ -8,7 +8,7 @@ use field_frame::Gpu;
 use field_inspect::{Inspection, Moment};
 use field_pool::Counters;
 use field_probe::ProbeSnapshot;
-use field_scene::{Fault, Knob, KnobKind, Param, Readings, STATS, Simulation, Snapshots};
+use field_scene::{Census, Fault, Knob, KnobKind, Param, Readings, STATS, Simulation, Snapshots};
 use serde::{Serialize, Serializer};
 
 use super::Record;
@@ -56,6 +56,7 @@ struct Figures<'a> {
     probes: BTreeMap<&'a str, ProbeJson>,
     stats: Vec<Channel<'a>>,
     pools: BTreeMap<&'a str, PoolJson>,
+    neighbours: BTreeMap<&'a str, GridJson<'a>>,
     lines: Vec<LineJson<'a>>,
     followed: Vec<FollowedJson<'a>>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -69,6 +70,17 @@ struct PoolJson {
     births: u64,
     deaths: u64,
     refused: u64,
+}
+
+#[derive(Serialize)]
+struct GridJson<'a> {
+    points: u32,
+    left_out: u32,
+    outside: u32,
+    cells: &'a [u32],
+    cell_size: &'a [f64],
+    occupied: u32,
+    fullest: u32,
 }
 
 #[derive(Default, Serialize)]
@@ -154,7 +166,17 @@ fn figures<'a>(
         let Counters { alive, births, deaths, refused, .. } = pool.counters;
         (&*pool.name, PoolJson { capacity: pool.capacity, alive, births, deaths, refused })
     });
-    Figures { pools: pools.collect(), probes: probes.collect(), stats: stats.collect(), ..Figures::default() }
+    let grids = snapshots.grids.iter().map(|census| {
+        let Census { points, left_out, outside, ref cells, ref cell_size, occupied, fullest, .. } = *census;
+        (&*census.name, GridJson { points, left_out, outside, cells, cell_size, occupied, fullest })
+    });
+    Figures {
+        pools: pools.collect(),
+        neighbours: grids.collect(),
+        probes: probes.collect(),
+        stats: stats.collect(),
+        ..Figures::default()
+    }
 }
 
 impl<'a> Figures<'a> {

@@ -4,8 +4,8 @@
 use field_frame::Gpu;
 use field_slot::SlotSource;
 
-use crate::file::Stored;
-use crate::instruments::{Declared, PoolSpec};
+use crate::file::{PrimitiveSpec, Stored};
+use crate::instruments::{Declared, GridSpec, PoolSpec};
 use crate::plan::addresses::{Moved, Relocation};
 use crate::run::programs::World;
 use crate::run::{Simulation, buffers, images};
@@ -96,13 +96,27 @@ impl<'a> Inheritance<'a> {
             all.map(|(_, pool)| (pool.name().to_owned(), pool.capacity)).collect::<Vec<_>>()
         };
         let has_new_pool = pools(new).iter().any(|pool| !pools(&self.old.outline).contains(pool));
-        new.script.setup.programs().any(|pass| {
-            let mut fresh =
-                new.file.stored().map(|(it, ..)| it).filter(|&it| self.origin(it) == Origin::Afresh);
-            let may_change =
-                |it| [false, true].into_iter().any(|previous| new.programs[pass].may_change(it, previous));
-            has_new_pool || fresh.any(|it| may_change(it) || new.address_use.is_any())
-        })
+        let mut primitives = new.file.primitives.iter().filter(|pass| pass.is_setup);
+        primitives.any(|pass| self.makes_something_new(pass, new))
+            || new.script.setup.programs().any(|pass| {
+                let mut fresh =
+                    new.file.stored().map(|(it, ..)| it).filter(|&it| self.origin(it) == Origin::Afresh);
+                let may_change = |it| {
+                    [false, true].into_iter().any(|previous| new.programs[pass].may_change(it, previous))
+                };
+                has_new_pool || fresh.any(|it| may_change(it) || new.address_use.is_any())
+            })
+    }
+
+    fn makes_something_new(&self, pass: &PrimitiveSpec, new: &Outline) -> bool {
+        let is_kept = |grid: &GridSpec| {
+            let mut old = self.old.outline.file.instruments.of::<GridSpec>();
+            old.any(|(_, old)| (old.name(), &old.rebuilds) == (grid.name(), &grid.rebuilds))
+        };
+        let mut rebuilt =
+            new.file.instruments.of().filter(|&(index, _)| pass.rebuild().is_some_and(|it| it.grid == index));
+        rebuilt.any(|(_, grid)| !is_kept(grid))
+            || pass.written().iter().any(|it| self.buffers[it.buffer] == Origin::Afresh)
     }
 
     /// Returns the new simulation, and the names of what it could not take over. It may move the step counter.

@@ -1,0 +1,204 @@
+//! `[neighbours.NAME]`, and the key by which a pass names one to rebuild.
+
+use std::num::NonZero;
+
+use field_checkpoint::{CheckpointWriter, Identity};
+use field_core::card::Card;
+use field_core::{Diagnostic, Instrument, Recorder};
+use field_diagnostic::suggest;
+use field_frame::Gpu;
+use field_neighbours::{Census, CensusReadback, Neighbours, NeighboursBuilder};
+
+use super::reads::{Read, Reads};
+use super::{Declarations, Declared, Running, Snapshots, as_kind, each_table, own_name};
+use crate::file::{KeyPlace, PrimitiveSpec, TomlNode};
+use crate::plan::Review;
+use crate::run::Resumption;
+use crate::{Notice, Result};
+
+#[derive(Debug)]
+pub(crate) struct GridSpec {
+    name: String,
+    place: KeyPlace,
+    builder: NeighboursBuilder,
+    /// Its settings, as a checkpoint stores and compares them.
+    description: String,
+    pub(crate) axes: usize,
+    /// The most points that a pass gives it.
+    capacity: u32,
+    /// What each pass that rebuilds it does.
+    pub(crate) rebuilds: Vec<String>,
+}
+
+pub(super) fn parse(node: &TomlNode) -> Result<Vec<Box<dyn Declared>>> {
+    each_table(node, |table| {
+        let (name, fields) = (own_name(table)?, table.fields(&["radius", "min", "max", "periodic"])?);
+        let corner = |key| {
+            fields
+                .required(key)?
+                .list()?
+                .iter()
+                .map(|lane| Ok(lane.real()? as f32))
+                .collect::<Result<Vec<_>>>()
+        };
+        let (radius, min, max) = (fields.required("radius")?.real()? as f32, corner("min")?, corner("max")?);
+        let periodic = fields.optional("periodic", |node| match node.flag() {
+            Ok(all) => Ok(vec![all; min.len()]),
+            Err(_) => node.list()?.iter().map(TomlNode::flag).collect(),
+        })?;
+        let periodic = periodic.unwrap_or_else(|| vec![false; min.len()]);
+        let builder = Neighbours::builder(0, radius, &min, &max).periodic(&periodic).name(&name);
+        builder.check().map_err(|error| table.place.error(error))?;
+        let description = format!("radius {radius:?}, from {min:?} to {max:?}, periodic {periodic:?}");
+        let place = table.place.clone();
+        Ok(GridSpec { name, place, builder, description, axes: min.len(), capacity: 0, rebuilds: Vec::new() })
+    })
+}
+
+/// The index among the instruments of the grid that this key names.
+pub(crate) fn grid_index(node: &TomlNode, instruments: &Declarations) -> Result<usize> {
+    let (name, grids) = (node.text()?, || instruments.of::<GridSpec>());
+    grids().find(|(_, grid)| grid.name == name).map(|(index, _)| index).ok_or_else(|| {
+        let advice = suggest(name, grids().map(|(_, grid)| &*grid.name));
+        node.place.error(format_args!("there is no grid `{name}` among the [neighbours.NAME] tables{advice}"))
+    })
+}
+
+impl GridSpec {
+    /// Makes room for the points of a pass that rebuilds it.
+    pub(crate) fn expect(&mut self, pass: &PrimitiveSpec, description: String) -> Result<()> {
+        let (points, most) = (pass.extent.most, Neighbours::MAX_CAPACITY);
+        if points > most.into() {
+            return Err(pass
+                .source
+                .place
+                .error(format_args!("these are {points} points, and a grid holds at most {most}")));
+        }
+        self.capacity = self.capacity.max(points as u32);
+        self.rebuilds.push(description);
+        Ok(())
+    }
+}
+
+impl Declared for GridSpec {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn place(&self) -> &KeyPlace {
+        &self.place
+    }
+
+    fn glsl(&self, first_constant_id: u32) -> field_core::Result<String> {
+        Neighbours::glsl_for(&self.name, first_constant_id)
+    }
+
+    fn build(&self, gpu: &Gpu) -> field_core::Result<Box<dyn Running>> {
+        let grid = self.builder.clone().capacity(self.capacity).build(gpu)?;
+        Ok(Box::new(SceneGrid { grid, rebuilds: self.rebuilds.clone(), reads: Reads::default() }))
+    }
+
+    fn identify(&self, identity: Identity) -> Identity {
+        identity.with(&format!("grid `{}`", self.name), &self.description)
+    }
+
+    fn checkpoint_bytes(&self) -> u64 {
+        16 * u64::from(self.capacity)
+    }
+
+    fn advise(&self, _: &Review<'_>) -> Vec<Diagnostic> {
+        let name = &self.name;
+        Vec::from_iter(self.rebuilds.is_empty().then(|| {
+            let warning =
+                self.place.warning(format_args!("no pass builds the grid `{name}`, so it stays empty"));
+            warning.with_note(format_args!("add a pass with `neighbours = \"{name}\"` and `positions`"))
+        }))
+    }
+}
+
+pub(crate) struct SceneGrid {
+    pub(crate) grid: Neighbours,
+    rebuilds: Vec<String>,
+    reads: Reads<CensusReadback>,
+}
+
+impl Read for CensusReadback {
+    type Figures = Census;
+
+    fn step(&self) -> u64 {
+        self.step()
+    }
+
+    fn poll(&self) -> field_core::Result<Option<Census>> {
+        self.poll()
+    }
+}
+
+impl SceneGrid {
+    fn key(&self) -> String {
+        format!("neighbours/{}/points", self.grid.name())
+    }
+}
+
+/// A scene's cards are of the step that they were taken in, however long before it a grid was built.
+fn as_of(step: u64, mut census: Census) -> Census {
+    census.step = step;
+    census
+}
+
+impl Running for SceneGrid {
+    fn instrument(&self) -> &dyn Instrument {
+        &self.grid
+    }
+
+    fn reset(&self) -> Result<()> {
+        self.reads.forget();
+        Ok(self.grid.reset()?)
+    }
+
+    fn latest_cards(&self) -> Vec<Option<Card>> {
+        vec![self.reads.latest().map(|(step, census)| as_of(step, census).card())]
+    }
+
+    fn read(&self, gpu: &mut Gpu, into: &mut Snapshots) -> Result<()> {
+        into.grids.push(as_of(gpu.steps().saturating_sub(1), self.grid.read(gpu)?));
+        Ok(())
+    }
+
+    fn save(&self, to: &mut CheckpointWriter<'_>, gpu: &mut Gpu) -> Result<()> {
+        Ok(to.bytes(&self.key(), self.grid.save(gpu)?)?)
+    }
+
+    fn restore(&self, from: &mut Resumption, notices: &mut Vec<Notice>) -> Result<()> {
+        if from.allow_changes && !from.checkpoint.contains(&self.key()) {
+            let name = self.grid.name();
+            notices.push(Notice::note(
+                format_args!("the checkpoint has no grid `{name}`, so it is empty until a step builds it"),
+                None,
+            ));
+            return Ok(());
+        }
+        Ok(self.grid.restore(&from.checkpoint.bytes(&self.key())?)?)
+    }
+
+    /// Points that the new scene would take from elsewhere are of no use to it.
+    fn pass_on(&self, heir: Option<&dyn Running>, gpu: &mut Gpu) -> Result<bool> {
+        let Some(heir) = heir.and_then(as_kind::<Self>).filter(|heir| heir.rebuilds == self.rebuilds) else {
+            return Ok(false);
+        };
+        Ok(heir.grid.restore(&self.grid.save(gpu)?).map(|()| true)?)
+    }
+
+    fn hold_every(&self, interval: Option<NonZero<u64>>) {
+        self.reads.hold_every(interval);
+    }
+
+    fn take_held(&self, step: u64, into: &mut Snapshots) -> Result<()> {
+        into.grids.extend(self.reads.take_held(step)?.map(|census| as_of(step, census)));
+        Ok(())
+    }
+
+    fn after_step(&self, recorder: &Recorder) -> Result<()> {
+        self.reads.after_step(recorder, || self.grid.read_async(recorder))
+    }
+}
