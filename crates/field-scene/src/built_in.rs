@@ -38,6 +38,8 @@ const ALL: &[BuiltIn] = &[
     scene!("cavity": "scene.toml", "dye.comp", "flow.frag", "momentum.comp", "pressure.comp", "pressure.glsl", "project.comp", "velocity.glsl"),
     scene!("cloth": "scene.toml", "cloth.vert", "fall.comp", "lit.frag", "measure.comp", "props.vert", "relax.comp", "room.glsl", "setup.comp", "sheet.glsl"),
     scene!("ising": "scene.toml", "flip.comp", "lattice.glsl", "measure.comp", "spins.frag"),
+    scene!("flock": "scene.toml", "birds.frag", "birds.vert", "dusk.frag", "fly.comp", "force.stack", "hunt.comp", "setup.comp", "sky.glsl"),
+    scene!("dam-break": "scene.toml", "drift.comp", "force.stack", "kick.comp", "measure.comp", "setup.comp", "water.frag", "water.glsl"),
 ];
 
 /// The name of each.
