@@ -18,7 +18,7 @@ layout(location = 0) flat out vec4 paint;
 
 // A wing's corners, as how far each is ahead and out to the side.
 const vec2 WING[3] = vec2[](vec2(0.6, 0.0), vec2(-0.45, 0.0), vec2(-0.35, 1.0));
-const float WING_A_SIGHT = 0.1;
+const float WING_A_SIGHT = 0.12;
 const float FALCON_WING = 0.05;
 const float BEATS_A_SECOND = 3.0;
 // A wing that would be shorter than this many pixels is drawn at this length, and fainter.

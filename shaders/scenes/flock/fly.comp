@@ -24,13 +24,13 @@ layout(push_constant) uniform Flight {
 };
 
 // The half axes of the space over the roost.
-const vec3 ROOST = vec3(1.0, 0.4, 0.7);
+const vec3 ROOST = vec3(0.9, 0.4, 0.6);
 const float HOMING = 0.9;
-const float SPACING_STRENGTH = 0.02;
+const float SPACING_STRENGTH = 0.05;
 const float ESCAPE = 5.0;
 const float LURE = 0.8;
 // These are rates, in 1 / seconds.
-const float RETURN_TO_CRUISING = 1.5;
+const float RETURN_TO_CRUISING = 2.5;
 const float CALMING = 2.5;
 // The share of its neighbours' fright that a bird catches, which sends waves through the flock.
 const float CONTAGION = 0.97;
@@ -69,7 +69,7 @@ void main() {
     vec3 acceleration = (SPACING_STRENGTH / nearRadius() * pull) + (alignment * (mean.xyz - velocity));
     acceleration += wind * windAt(place);
     acceleration += ESCAPE * danger * directionOf(fromFalcon);
-    acceleration -= HOMING * smoothstep(0.3, 1.5, length(place / ROOST)) * directionOf(place / (ROOST * ROOST));
+    acceleration -= HOMING * max(length(place / ROOST) - 0.6, 0.0) * directionOf(place / (ROOST * ROOST));
     acceleration += RETURN_TO_CRUISING * ((CRUISING_SPEED * directionOf(velocity)) - velocity);
     if (mouse.w > 0.0) acceleration += LURE * directionOf(pointUnder(mouse.xy, viewProjection) - place);
 

@@ -15,6 +15,8 @@ layout(binding = 5) buffer Clock { float clock; };
 const float DIFFUSION = 0.1;
 // How the density grows with each metre of depth, when the water is at rest.
 const float DENSITY_A_METRE = GRAVITY / (SOUND_SPEED * SOUND_SPEED);
+// Spray remembers that it has thinned. If it were taken to be as dense as at rest, the water would swell with each splash.
+const float THINNEST = 0.5;
 const vec2 WALL_GAP = vec2(0.1 * float(SPACING));
 
 void main() {
@@ -42,8 +44,8 @@ void main() {
             unevenness += slope * (drops[n.index].density - drop.density + (DENSITY_A_METRE * rise));
         }
     }
-    // Water cannot be pulled apart, so it never gets thinner than at rest.
-    drop.density = max(drop.density + (dt * (compression + (DIFFUSION * SOUND_SPEED * nearRadius() * unevenness))), 1.0);
+    drop.density += dt * (compression + (DIFFUSION * SOUND_SPEED * nearRadius() * unevenness));
+    drop.density = max(drop.density, THINNEST);
     drop.spin = spin;
 
     // A lone drop has no pressure to turn it at a wall.

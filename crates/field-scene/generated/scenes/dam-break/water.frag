@@ -14,7 +14,7 @@ const float FREE_FALL_SPEED = SOUND_SPEED / 12.0;
 const float GAMMA = 2.2;
 
 const vec3 NIGHT = vec3(0.002, 0.004, 0.012);
-const vec3 DUSK = vec3(0.05, 0.035, 0.07);
+const vec3 DUSK = vec3(0.03, 0.018, 0.045);
 const vec3 DEEP = vec3(0.0, 0.018, 0.1);
 const vec3 SHALLOW = vec3(0.0, 0.27, 0.42);
 const vec3 RUSH = vec3(0.1, 0.55, 0.6);

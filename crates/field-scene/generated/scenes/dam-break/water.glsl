@@ -21,8 +21,9 @@ float substepFor(float fastest) {
     return COURANT * nearRadius() / (SOUND_SPEED + fastest);
 }
 
+// Water that is thinner than at rest parts, and does not pull.
 float pressureOf(float density) {
-    return SOUND_SPEED * SOUND_SPEED * (density - 1.0);
+    return SOUND_SPEED * SOUND_SPEED * max(density - 1.0, 0.0);
 }
 
 // Wendland's kernel in a plane, times a drop's mass.
