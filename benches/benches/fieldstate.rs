@@ -9,7 +9,9 @@ use field_frame::Gpu;
 use fieldstate_benches::distribution::{Distribution, Method};
 use fieldstate_benches::gpu_state::{Force, GpuState, PARTICLES, edited_force, lower_vfield};
 use fieldstate_benches::measure::{is_cpu, wall_time};
+use fieldstate_benches::neighbours::{self, DensityJob, Work};
 use fieldstate_benches::particles::Particles;
+use fieldstate_benches::primitives::{Numbers, Primitive};
 use fieldstate_benches::readback::{self, Path, Reader};
 use fieldstate_benches::sections::SPRING_SIZES;
 use fieldstate_benches::spring::{BYTES_A_PARTICLE, Spring, Variant};
@@ -26,7 +28,7 @@ fn main() -> Result<()> {
     let quick = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(200));
     let mut criterion = quick.measurement_time(Duration::from_secs(1)).configure_from_args();
     let mut gpu = Gpu::new()?;
-    for bench in [reads, distributions, springs, recording, editing] {
+    for bench in [reads, distributions, springs, primitives, neighbours, recording, editing] {
         bench(&mut criterion, &mut gpu)?;
     }
     criterion.final_summary();
@@ -109,6 +111,44 @@ fn checked<'a>(gpu: &mut Gpu, particles: &'a Particles, variant: Variant) -> Res
     let mut spring = Spring::new(gpu, particles, variant)?;
     spring.check(gpu, STEPS)?;
     Ok(spring)
+}
+
+fn point_counts(gpu: &Gpu) -> &'static [u32] {
+    if is_cpu(gpu) { &[10_000] } else { &neighbours::SIZES }
+}
+
+fn primitives(criterion: &mut Criterion, gpu: &mut Gpu) -> Result<()> {
+    let mut group = group(criterion, gpu, "primitives");
+    for &count in point_counts(gpu) {
+        let mut numbers = None;
+        group.throughput(Throughput::Elements(count.into()));
+        for primitive in Primitive::ALL {
+            let mut has_run = false;
+            group.bench_function(BenchmarkId::new(primitive.name(), count), |bencher| {
+                let numbers = numbers.get_or_insert_with(|| must(Numbers::new(gpu, count)));
+                timed(bencher, || numbers.time(gpu, primitive, STEPS));
+                has_run = true;
+            });
+            numbers.iter().filter(|_| has_run).try_for_each(|numbers| numbers.check(gpu, primitive))?;
+        }
+    }
+    Ok(())
+}
+
+fn neighbours(criterion: &mut Criterion, gpu: &mut Gpu) -> Result<()> {
+    let mut group = group(criterion, gpu, "neighbours");
+    for &count in point_counts(gpu) {
+        group.throughput(Throughput::Elements(count.into()));
+        for (name, share, work) in neighbours::VARIANTS {
+            let mut job = None;
+            group.bench_function(BenchmarkId::new(name, count), |bencher| {
+                let job = job.get_or_insert_with(|| must(DensityJob::new(gpu, count, share)));
+                timed(bencher, || job.time(gpu, work, neighbours::steps_a_frame(count, STEPS)));
+            });
+            job.iter().filter(|_| work != Work::Build).try_for_each(|job| job.check(gpu))?;
+        }
+    }
+    Ok(())
 }
 
 fn recording(criterion: &mut Criterion, gpu: &mut Gpu) -> Result<()> {

@@ -14,8 +14,21 @@ use crate::measure::gpu_time;
 
 /// The sizes that have targets.
 pub const SIZES: [u32; 3] = [1 << 16, 1 << 20, 1 << 24];
+/// Each one's name, the share of the box that its points fill, and its work.
+pub const VARIANTS: [(&str, f32, Work); 4] = [
+    ("build", 1.0, Work::Build),
+    ("density job", 1.0, Work::Whole),
+    ("density job, guarded", 1.0, Work::Guarded),
+    ("density job in a tenth", 0.1, Work::Whole),
+];
+const MOST_POINTS_A_FRAME: u32 = 1 << 26;
 /// How many neighbours a point has when the points fill the unit cube.
 const NEIGHBOURS: f64 = 32.0;
+
+/// As many as wanted, unless that would make a frame long.
+pub fn steps_a_frame(count: u32, wanted: u32) -> u32 {
+    (MOST_POINTS_A_FRAME / count).clamp(1, wanted)
+}
 
 /// The points, their grid and the query.
 pub struct DensityJob {

@@ -23,18 +23,29 @@ pub(crate) const CORE: &[(&str, &str)] = &[
     ("guard", "races::a_sum_"),
     ("inspect", "random::figures_recorded_in_pages_"),
     ("inspect", "stages::"),
+    ("neighbours", "cases::"),
     ("pool", ""),
     ("probe", "counts::"),
     ("probe", "stages::"),
+    ("sort", ""),
     ("subgroups", ""),
 ];
-pub(crate) const ALL: &[(&str, &str)] =
-    &[("command", "built_in::"), FOUNTAIN, ("stats", ""), ("pool", ""), ("probe", ""), ("subgroups", "")];
+pub(crate) const ALL: &[(&str, &str)] = &[
+    ("command", "built_in::"),
+    FOUNTAIN,
+    ("stats", ""),
+    ("pool", ""),
+    ("probe", ""),
+    ("sort", ""),
+    ("neighbours", ""),
+    ("subgroups", ""),
+];
 const FOUNTAIN: (&str, &str) = ("command", "pools::the_fountain_");
 
 /// It runs some loads that no invocation reaches, which Debian's lavapipe does not.
 const NEW_LAVAPIPE: &str = "mesa-lavapipe=26.2";
-const ON_NEW_LAVAPIPE: [(&str, &str); 1] = [("guard", "bounds::")];
+const ON_NEW_LAVAPIPE: [(&str, &str); 3] =
+    [("guard", "bounds::"), ("sort", "hosts::"), ("neighbours", "cases::")];
 
 const SWIFTSHADER_MANIFEST: &str = "vk_swiftshader_icd.json";
 /// Browsers ship SwiftShader. Debian has the first in `chromium-common`, and GitHub's Ubuntu has the last.

@@ -18,8 +18,16 @@ use crate::system::{self, DRIVER, GIT};
 use crate::workspace::Workspace;
 
 /// The crates that bring in no shader compiler and no window, whatever their features.
-const LIGHT: [&str; 6] =
-    ["field-guard", "field-inspect", "field-memory", "field-push", "field-probe", "field-stats"];
+const LIGHT: [&str; 8] = [
+    "field-guard",
+    "field-inspect",
+    "field-memory",
+    "field-neighbours",
+    "field-push",
+    "field-probe",
+    "field-sort",
+    "field-stats",
+];
 const HEAVY: [&str; 3] = ["glslang", "winit", "egui"];
 const WINDOW: [&str; 2] = ["winit", "egui"];
 

@@ -9,7 +9,8 @@ use crate::system::{self, COMPOSITOR, DRIVER, FFMPEG, SPIRV_TOOLS, VALIDATION, X
 use crate::workspace::Workspace;
 
 /// `subgroups` checks that a width gives the size that we take it to.
-const SUBGROUP_SUITES: [&str; 5] = ["subgroups", "stats", "field_stats", "pool", "probe"];
+const SUBGROUP_SUITES: [&str; 7] =
+    ["subgroups", "stats", "field_stats", "pool", "probe", "sort", "neighbours"];
 const LAVAPIPE: &str = "llvmpipe";
 
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {

@@ -5,7 +5,7 @@ use field_frame::Gpu;
 
 use super::{Options, open};
 use crate::measure::{median_of_rounds, warm_up};
-use crate::neighbours::{DensityJob, SIZES, Work};
+use crate::neighbours::{DensityJob, SIZES, VARIANTS, Work, steps_a_frame};
 use crate::report::{Figure, attempt};
 
 /// The title of the table that the peers' figures are compared with.
@@ -13,22 +13,16 @@ pub const TABLE: &str = "Neighbours: GPU time of a step";
 const GROWTH: &str = "Neighbours: the density job for each point, against the smallest size";
 const GROWING_SIZES: [u32; 4] = [1_000_000, 10_000_000, 30_000_000, 100_000_000];
 const MOST_BYTES_A_POINT: f64 = 48.0;
-/// A frame has about this many points in all its steps, or fewer.
-const POINTS_A_FRAME: u32 = 1 << 26;
 
 pub(super) fn run(options: &Options) -> Result<()> {
     let mut gpu = open()?;
-    let filled =
-        [("build", Work::Build), ("density job", Work::Whole), ("density job, guarded", Work::Guarded)];
     for count in options.particles(&gpu, &SIZES, &[10_000]) {
-        for (share, rows) in [(1.0, &filled[..]), (0.1, &[("density job in a tenth", Work::Whole)])] {
-            attempt(format!("{count} points in {share} of the box"), || {
+        for (row, share, work) in VARIANTS {
+            attempt(format!("{row} at {count}"), || {
                 let mut job = DensityJob::new(&mut gpu, count, share)?;
-                for &(row, work) in rows {
-                    Figure::new(TABLE, row, measure(&mut gpu, &mut job, work, count, options)?, "µs")
-                        .at(count)
-                        .send();
-                }
+                Figure::new(TABLE, row, measure(&mut gpu, &mut job, work, count, options)?, "µs")
+                    .at(count)
+                    .send();
                 Ok(())
             });
         }
@@ -55,7 +49,7 @@ pub(super) fn run_growth(options: &Options) -> Result<()> {
 }
 
 fn measure(gpu: &mut Gpu, job: &mut DensityJob, work: Work, count: u32, options: &Options) -> Result<f64> {
-    let steps = (POINTS_A_FRAME / count).clamp(1, options.steps);
+    let steps = steps_a_frame(count, options.steps);
     warm_up(|| job.time(gpu, work, steps))?;
     let time = median_of_rounds(options.rounds, || job.time(gpu, work, steps))?;
     if work != Work::Build {

@@ -10,7 +10,7 @@ use field_frame::Gpu;
 use field_neighbours::{Census, CensusReadback, Neighbours, NeighboursBuilder};
 
 use super::reads::{Read, Reads};
-use super::{Declarations, Declared, Running, Snapshots, as_kind, each_table, own_name};
+use super::{Declarations, Declared, Running, Snapshots, as_kind, each_table, own_name, was_taken};
 use crate::file::{KeyPlace, PrimitiveSpec, TomlNode};
 use crate::plan::Review;
 use crate::run::Resumption;
@@ -170,15 +170,18 @@ impl Running for SceneGrid {
     }
 
     fn restore(&self, from: &mut Resumption, notices: &mut Vec<Notice>) -> Result<()> {
-        if from.allow_changes && !from.checkpoint.contains(&self.key()) {
-            let name = self.grid.name();
-            notices.push(Notice::note(
-                format_args!("the checkpoint has no grid `{name}`, so it is empty until a step builds it"),
-                None,
-            ));
-            return Ok(());
+        let key = self.key();
+        if !from.allow_changes {
+            return Ok(self.grid.restore(&from.checkpoint.bytes(&key)?)?);
         }
-        Ok(self.grid.restore(&from.checkpoint.bytes(&self.key())?)?)
+        if !(from.checkpoint.contains(&key) && was_taken(self.grid.restore(&from.checkpoint.bytes(&key)?))?) {
+            let name = self.grid.name();
+            let note = format_args!(
+                "the checkpoint has no points that fit the grid `{name}`, so it is empty until a step builds it"
+            );
+            notices.push(Notice::note(note, None));
+        }
+        Ok(())
     }
 
     /// Points that the new scene would take from elsewhere are of no use to it.

@@ -163,3 +163,24 @@ fn saving_knobs_changes_their_values_and_no_other_byte() {
         );
     }
 }
+
+#[test]
+fn a_grid_that_the_setup_built_keeps_its_points_or_is_built_again() {
+    let scene = "neighbours.near = { radius = 0.1, min = [0, 0], max = [1, 1] }
+        buffers.spots = { type = 'vec2', init = [[0.5, 0.5], [0.7, 0.5], [0.9, 0.5]] }
+        buffers.found = { type = 'float', count = 1 }
+        passes = [{ neighbours = 'near', positions = 'spots', once = true },
+                  { shader = 'sim.comp', threads = 1, bind = { found = 'found' } }]";
+    let shader = "#version 450\n{% property \"near\" %}
+        layout(binding = 0) buffer Found { float found; };
+        void main() { found = 0.0; FieldNeighbour n = nearFrom(vec2(0.5)); while (nearNext(n)) found++; }";
+    let mut live = Live::new(folder(scene, shader));
+    assert_eq!(live.after(1, "found"), [1.0]);
+    live.sim.write(&mut live.gpu, "spots", &[0.0_f32; 6]).unwrap();
+
+    assert!(live.change("radius = 0.1", "radius = 0.3").is_empty());
+    assert_eq!(live.after(1, "found"), [2.0]);
+    assert_eq!(live.sim.latest_pool_and_grid_cards()[0].title(), "near");
+    assert_eq!(live.change("[0.9, 0.5]]", "[0.6, 0.5], [0.5, 0.6]]"), ["spots", "near"]);
+    assert_eq!(live.after(1, "found"), [4.0]);
+}

@@ -61,6 +61,26 @@ fn each_scene_can_be_written_out_run_and_drawn() {
 }
 
 #[test]
+fn each_scene_with_a_grid_runs_cleanly_under_every_check_and_is_drawn() {
+    // Each has a place in its picture that is far bluer than another.
+    for (name, bluer, redder) in [("flock", [20, 20], [1000, 560]), ("dam-break", [20, 700], [0, 0])] {
+        let sandbox = Sandbox::new();
+        sandbox.line(&format!("new . --from {name}")).succeeded();
+        assert_eq!(sandbox.line("check scene.toml").succeeded().stderr, "", "{name}");
+        let json = sandbox.run("--set N=900 --steps 3 --races --origins --png out.png");
+        assert_eq!(json["faults"], serde_json::json!([]), "{name}");
+        assert!(
+            json["neighbours"]["near"]["points"] == 900 && json["probes"]["speed"]["finite_count"] == 900
+        );
+
+        let (width, pixels) = pixels(sandbox.read("out.png"));
+        let blueness =
+            |[x, y]: [usize; 2]| i32::from(pixels[y * width + x][2]) - i32::from(pixels[y * width + x][0]);
+        assert!(blueness(bluer) > blueness(redder) + 30, "{name}");
+    }
+}
+
+#[test]
 fn physarum_blurs_its_scent_and_adds_to_it_where_its_agents_land() {
     const SIDE: usize = 1024;
     let sandbox = Sandbox::new();
