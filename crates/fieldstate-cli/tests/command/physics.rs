@@ -107,7 +107,7 @@ fn water_at_rest_has_hydrostatic_pressure() {
     // It starts with no pressure at all, so that the right one has to come from the simulation.
     sandbox.edit("setup.comp", "vec2(0.0), density", "vec2(0.0), 1.0");
     let tank = "--set TANK=1 --set WIDTH=1 --set HEIGHT=0.5 --set N=512 --set viscosity=0.5";
-    let json = sandbox.run(&format!("{tank} --steps 100 --save drops=drops.npy"));
+    let json = sandbox.run(&format!("{tank} --steps 200 --save drops=drops.npy"));
     assert_eq!(json["faults"], serde_json::json!([]));
 
     let sound2 = json["params"]["SOUND"].as_f64().unwrap().powi(2);
