@@ -39,9 +39,9 @@ fieldNeighbours_BLOCK(16) fieldNeighbours_Grid {
     // By rank. Each has room for one more than the capacity, and for whole quads. With an array for each axis, testing
     // four points loads no word that is not needed.
     fieldNeighbours_Words indices;
-    fieldNeighbours_Floats xs;
-    fieldNeighbours_Floats ys;
-    fieldNeighbours_Floats zs;
+    uvec2 xs;
+    uvec2 ys;
+    uvec2 zs;
 };
 
 #define fieldNeighbours_grid fieldNeighbours_Grid(uvec2(fieldNeighbours_addressLow, fieldNeighbours_addressHigh))
@@ -51,13 +51,15 @@ uint fieldNeighbours_indexAt(uint rank) {
     return fieldNeighbours_grid.indices.at[min(rank, fieldNeighbours_grid.capacity)];
 }
 
+// An axis is an address and no reference, so that it can be read either way without a cast. SwiftShader crashes on one,
+// and a checkpoint would take it for a sign that the shader stores addresses.
+#define fieldNeighbours_coordinateOf(axis, rank) fieldNeighbours_Floats(fieldNeighbours_grid.axis).at[rank]
+#define fieldNeighbours_quadOf(axis, quad) fieldNeighbours_Quads(fieldNeighbours_grid.axis).at[quad]
+
 vec3 fieldNeighbours_positionAt(uint rank) {
     uint at = min(rank, fieldNeighbours_grid.capacity);
-    return vec3(fieldNeighbours_grid.xs.at[at], fieldNeighbours_grid.ys.at[at], fieldNeighbours_grid.zs.at[at]);
+    return vec3(fieldNeighbours_coordinateOf(xs, at), fieldNeighbours_coordinateOf(ys, at), fieldNeighbours_coordinateOf(zs, at));
 }
-
-// The coordinates of four ranks. The cast goes by way of the address, as SwiftShader crashes on a direct one.
-#define fieldNeighbours_quadOf(axis, quad) fieldNeighbours_Quads(uvec2(axis)).at[quad]
 
 uint fieldNeighbours_startOf(uint slice) {
     return fieldNeighbours_grid.starts.at[min(slice, fieldNeighbours_grid.sliceCount)];

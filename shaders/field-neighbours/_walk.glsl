@@ -25,9 +25,9 @@ vec3 fieldNeighbours_offsetTo(uint rank, vec3 origin) {
 
 // Appends a bit for each of four points to the mask, which is set if it is a neighbour.
 uint fieldNeighbours_testQuad(uint quad, vec3 origin, uint mask) {
-    precise vec4 x = fieldNeighbours_quadOf(fieldNeighbours_grid.xs, quad) - origin.x;
-    precise vec4 y = fieldNeighbours_quadOf(fieldNeighbours_grid.ys, quad) - origin.y;
-    precise vec4 z = fieldNeighbours_quadOf(fieldNeighbours_grid.zs, quad) - origin.z;
+    precise vec4 x = fieldNeighbours_quadOf(xs, quad) - origin.x;
+    precise vec4 y = fieldNeighbours_quadOf(ys, quad) - origin.y;
+    precise vec4 z = fieldNeighbours_quadOf(zs, quad) - origin.z;
     if (fieldNeighbours_grid.isPeriodic != 0u) {
         vec3 period = fieldNeighbours_grid.period;
         vec3 inverse = fieldNeighbours_grid.inversePeriod;

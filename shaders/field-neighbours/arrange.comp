@@ -18,9 +18,9 @@ void main() {
         uvec4 point = loadPoint(pc.indices.at[rank]);
         vec3 position = uintBitsToFloat(point.xyz);
         if (all(fieldNeighbours_areFinite(position))) position = fieldNeighbours_settled(position);
-        fieldNeighbours_grid.xs.at[rank] = position.x;
-        fieldNeighbours_grid.ys.at[rank] = position.y;
-        fieldNeighbours_grid.zs.at[rank] = position.z;
+        fieldNeighbours_coordinateOf(xs, rank) = position.x;
+        fieldNeighbours_coordinateOf(ys, rank) = position.y;
+        fieldNeighbours_coordinateOf(zs, rank) = position.z;
         if (pc.hasIndices != 0u) pc.indices.at[rank] = point.w;
     }
 

@@ -66,10 +66,17 @@ FieldNeighbour fieldNeighboursFrom(vec3 position) {
     return FieldNeighbour(0u, 0u, vec3(0.0), 0.0, fieldNeighbours_startWalk(position));
 }
 
+// The same, with w ignored as it is in a buffer of positions.
+FieldNeighbour fieldNeighboursFrom(vec4 position) {
+    return fieldNeighboursFrom(position.xyz);
+}
+
+#ifndef fieldNeighbours_HAS_DEPTH
 // Starts a query in a plane.
 FieldNeighbour fieldNeighboursFrom(vec2 position) {
-    return FieldNeighbour(0u, 0u, vec3(0.0), 0.0, fieldNeighbours_startWalk(vec3(position, 0.0)));
+    return fieldNeighboursFrom(vec3(position, 0.0));
 }
+#endif
 
 // Moves on to the next point that is closer than the radius, and says whether there was one. Their ranks rise.
 bool fieldNeighboursNext(inout FieldNeighbour n) {

@@ -77,9 +77,9 @@ fieldNeighbours_BLOCK(16) fieldNeighbours_Grid {
     // By rank. Each has room for one more than the capacity, and for whole quads. With an array for each axis, testing
     // four points loads no word that is not needed.
     fieldNeighbours_Words indices;
-    fieldNeighbours_Floats xs;
-    fieldNeighbours_Floats ys;
-    fieldNeighbours_Floats zs;
+    uvec2 xs;
+    uvec2 ys;
+    uvec2 zs;
 };
 
 #define fieldNeighbours_grid fieldNeighbours_Grid(uvec2(fieldNeighbours_addressLow, fieldNeighbours_addressHigh))
@@ -89,13 +89,15 @@ uint fieldNeighbours_indexAt(uint rank) {
     return fieldNeighbours_grid.indices.at[min(rank, fieldNeighbours_grid.capacity)];
 }
 
+// An axis is an address and no reference, so that it can be read either way without a cast. SwiftShader crashes on one,
+// and a checkpoint would take it for a sign that the shader stores addresses.
+#define fieldNeighbours_coordinateOf(axis, rank) fieldNeighbours_Floats(fieldNeighbours_grid.axis).at[rank]
+#define fieldNeighbours_quadOf(axis, quad) fieldNeighbours_Quads(fieldNeighbours_grid.axis).at[quad]
+
 vec3 fieldNeighbours_positionAt(uint rank) {
     uint at = min(rank, fieldNeighbours_grid.capacity);
-    return vec3(fieldNeighbours_grid.xs.at[at], fieldNeighbours_grid.ys.at[at], fieldNeighbours_grid.zs.at[at]);
+    return vec3(fieldNeighbours_coordinateOf(xs, at), fieldNeighbours_coordinateOf(ys, at), fieldNeighbours_coordinateOf(zs, at));
 }
-
-// The coordinates of four ranks. The cast goes by way of the address, as SwiftShader crashes on a direct one.
-#define fieldNeighbours_quadOf(axis, quad) fieldNeighbours_Quads(uvec2(axis)).at[quad]
 
 uint fieldNeighbours_startOf(uint slice) {
     return fieldNeighbours_grid.starts.at[min(slice, fieldNeighbours_grid.sliceCount)];
@@ -236,9 +238,9 @@ vec3 fieldNeighbours_offsetTo(uint rank, vec3 origin) {
 
 // Appends a bit for each of four points to the mask, which is set if it is a neighbour.
 uint fieldNeighbours_testQuad(uint quad, vec3 origin, uint mask) {
-    precise vec4 x = fieldNeighbours_quadOf(fieldNeighbours_grid.xs, quad) - origin.x;
-    precise vec4 y = fieldNeighbours_quadOf(fieldNeighbours_grid.ys, quad) - origin.y;
-    precise vec4 z = fieldNeighbours_quadOf(fieldNeighbours_grid.zs, quad) - origin.z;
+    precise vec4 x = fieldNeighbours_quadOf(xs, quad) - origin.x;
+    precise vec4 y = fieldNeighbours_quadOf(ys, quad) - origin.y;
+    precise vec4 z = fieldNeighbours_quadOf(zs, quad) - origin.z;
     if (fieldNeighbours_grid.isPeriodic != 0u) {
         vec3 period = fieldNeighbours_grid.period;
         vec3 inverse = fieldNeighbours_grid.inversePeriod;
@@ -346,10 +348,17 @@ FieldNeighbour fieldNeighboursFrom(vec3 position) {
     return FieldNeighbour(0u, 0u, vec3(0.0), 0.0, fieldNeighbours_startWalk(position));
 }
 
+// The same, with w ignored as it is in a buffer of positions.
+FieldNeighbour fieldNeighboursFrom(vec4 position) {
+    return fieldNeighboursFrom(position.xyz);
+}
+
+#ifndef fieldNeighbours_HAS_DEPTH
 // Starts a query in a plane.
 FieldNeighbour fieldNeighboursFrom(vec2 position) {
-    return FieldNeighbour(0u, 0u, vec3(0.0), 0.0, fieldNeighbours_startWalk(vec3(position, 0.0)));
+    return fieldNeighboursFrom(vec3(position, 0.0));
 }
+#endif
 
 // Moves on to the next point that is closer than the radius, and says whether there was one. Their ranks rise.
 bool fieldNeighboursNext(inout FieldNeighbour n) {

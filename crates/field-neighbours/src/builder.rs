@@ -2,6 +2,7 @@ use field_core::{Error, Result, check_instrument_name};
 use field_memory::Memory;
 
 use crate::Neighbours;
+use crate::neighbours::include_for;
 use crate::shape::{Axis, Shape};
 
 pub(crate) const DEFAULT_NAME: &str = "fieldNeighbours";
@@ -41,6 +42,14 @@ impl NeighboursBuilder {
     /// Finds what [`build`](Self::build) would refuse about these settings, without a device.
     pub fn check(&self) -> Result<()> {
         self.shape().map(drop)
+    }
+
+    /// The GLSL of the grid that it would build, for compiling before there is a device.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check).
+    pub fn glsl(&self, first_constant_id: u32) -> Result<String> {
+        self.shape().map(|shape| include_for(&shape, &self.name, first_constant_id))
     }
 
     /// Makes an empty grid. It takes from 20 to 33 bytes of device memory a point, and 30 KiB more.

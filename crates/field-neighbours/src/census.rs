@@ -14,6 +14,8 @@ const COUNTERS: usize = 4;
 pub(crate) const WORDS: usize = COUNTERS + BINS;
 /// A query near such a cell tests many thousands of points.
 const CROWDED: u32 = 1000;
+/// Narrower cells are not to blame for a crowd.
+const COARSE_RADII: f64 = 2.0;
 
 /// What a grid held after one rebuild. Every figure is exact.
 #[derive(Clone, Debug, PartialEq)]
@@ -114,8 +116,10 @@ impl Census {
         let widest = self.cell_size.iter().copied().fold(0.0, f64::max);
         let cause = if self.outside >= self.fullest {
             "many points are outside the bounds"
-        } else if self.is_coarse {
+        } else if self.is_coarse && widest > COARSE_RADII * f64::from(self.radius) {
             "the bounds are too wide for cells as small as the radius"
+        } else if self.occupied == 1 && self.cells.iter().any(|&along| along > 1) {
+            "all the points are in one, as they are before anything has placed them"
         } else {
             "the radius may be too large"
         };

@@ -34,6 +34,12 @@ struct GridState {
     rebuilt_in_step: u64,
 }
 
+/// A grid with depth has no query from a `vec2`, which would silently ask at z = 0.
+pub(crate) fn include_for(shape: &Shape, name: &str, first_constant_id: u32) -> String {
+    let depth = if shape.dimensions == 3 { format!("#define {name}_HAS_DEPTH\n") } else { String::new() };
+    depth + &named_include(name, first_constant_id)
+}
+
 fn named_include(name: &str, first_constant_id: u32) -> String {
     let (low, high) = (first_constant_id, first_constant_id.saturating_add(1));
     format!("#define {DEFAULT_NAME}_CONSTANT_ID_LOW {low}\n#define {DEFAULT_NAME}_CONSTANT_ID_HIGH {high}\n{INCLUDE}")
@@ -166,7 +172,7 @@ impl Instrument for Neighbours {
     }
 
     fn glsl(&self, first_constant_id: u32) -> String {
-        named_include(self.name(), first_constant_id)
+        include_for(&self.0.passes.shape, self.name(), first_constant_id)
     }
 
     fn address(&self) -> u64 {

@@ -131,7 +131,7 @@ pub(crate) struct Run {
     /// List what this invocation did on the inspected lines. In a pass over a pool, it is a place
     #[arg(long, value_name = "N", requires = "inspect", value_parser = invocation)]
     pub(crate) follow: Option<u32>,
-    /// Stop soon after the first fault, or the first NaN or Inf in an instrument, and exit with 1
+    /// Stop soon after the first fault, or the first NaN or Inf in a probe or the stats, and exit with 1
     #[arg(long)]
     pub(crate) strict: bool,
     /// Use the device whose name contains this

@@ -35,7 +35,13 @@ fn the_card_names_the_cause_of_crowded_cells() -> Result<()> {
     let (mut gpu, cube) = (TestGpu::new(), |radius| Space::unit_cube(radius, false));
     for (space, count, at, cause) in [
         (cube(0.1), 1000, 0.5, None),
-        (cube(0.1), 1001, 0.5, Some("the radius may be too large")),
+        (cube(0.6), 1001, 0.5, Some("the radius may be too large")),
+        (
+            cube(0.05),
+            1001,
+            0.5,
+            Some("all the points are in one, as they are before anything has placed them"),
+        ),
         (cube(0.1), 1001, 2.0, Some("many points are outside the bounds")),
         (cube(1e-4), 1001, 0.5, Some("the bounds are too wide for cells as small as the radius")),
     ] {

@@ -4,8 +4,8 @@ use field_diagnostic::suggest;
 use field_sort::Reduction;
 
 use super::{Fields, Half, KeyPlace, SceneFile, Stored, TomlNode, TomlValue};
-use crate::Result;
 use crate::instruments::{grid_index, pool_index};
+use crate::{Param, Result};
 
 /// Each kind's keys, of which the first names it.
 const KINDS: [&[&str]; 4] = [
@@ -127,16 +127,20 @@ impl PrimitiveSpec {
         file: &SceneFile,
     ) -> Result<Self> {
         let named = fields.required(kind)?;
-        let operand = |key| Operand::parse(fields.required(key)?, file);
+        let required = |key| {
+            fields
+                .get(key)
+                .ok_or_else(|| node.place.error(format_args!("a `{kind}` pass needs the key `{key}`")))
+        };
+        let operand = |key| Operand::parse(required(key)?, file);
         let source = operand(if kind == "neighbours" { "positions" } else { kind })?;
         let length = file.buffers[source.buffer].count;
         let work = match kind {
             "sort" => Work::Sort { values: fields.optional("values", |node| Operand::parse(node, file))? },
             "scan" => Work::Scan { into: operand(if fields.get("into").is_some() { "into" } else { kind })? },
-            "reduce" => Work::Reduce {
-                reduction: fields.required("op")?.choice(&REDUCTIONS)?,
-                into: operand("into")?,
-            },
+            "reduce" => {
+                Work::Reduce { reduction: required("op")?.choice(&REDUCTIONS)?, into: operand("into")? }
+            }
             _ => Work::Neighbours(Rebuild {
                 grid: grid_index(named, &file.instruments)?,
                 member: fields
@@ -191,9 +195,18 @@ impl Extent {
             TomlValue::Text(name) if !matches!(file.half_named(name), Ok(None)) => {
                 Ok(Self { most: length, counter: Some(Operand::parse(node, file)?) })
             }
+            TomlValue::Text(name) if is_one_name(name) && !file.params.declares(name) => {
+                let params = file.params.declared().map(Param::name);
+                let advice = suggest(name, file.buffers.iter().map(|buffer| &*buffer.name).chain(params));
+                Err(node.place.error(format_args!("there is no buffer or param `{name}`{advice}")))
+            }
             _ => Ok(Self { most: node.whole(0..=length)?, counter: None }),
         }
     }
+}
+
+fn is_one_name(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic) && text.chars().all(|it| it.is_alphanumeric() || it == '_')
 }
 
 impl Rebuild {

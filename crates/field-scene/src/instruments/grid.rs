@@ -12,9 +12,12 @@ use field_neighbours::{Census, CensusReadback, Neighbours, NeighboursBuilder};
 use super::reads::{Read, Reads};
 use super::{Declarations, Declared, Running, Snapshots, as_kind, each_table, own_name, was_taken};
 use crate::file::{KeyPlace, PrimitiveSpec, TomlNode};
-use crate::plan::Review;
+use crate::plan::{Operation, Review};
 use crate::run::Resumption;
-use crate::{Notice, Result};
+use crate::{Notice, Outline, Result};
+
+/// The ends of the names of the functions whose answers depend on the points.
+const QUESTIONS: [&str; 4] = ["From", "Count", "Order", "Position"];
 
 #[derive(Debug)]
 pub(crate) struct GridSpec {
@@ -78,6 +81,50 @@ impl GridSpec {
         self.rebuilds.push(description);
         Ok(())
     }
+
+    fn is_called(&self, function: &str, program: usize, review: &Review<'_>) -> bool {
+        review.programs[program].calls(&format!("{}{function}", self.name))
+    }
+
+    /// It is asked before anything has built it.
+    fn unbuilt(&self, review: &Review<'_>) -> Option<Diagnostic> {
+        let (name, Outline { file, script, programs, .. }) = (&self.name, review.outline);
+        if self.rebuilds.is_empty() {
+            let warning =
+                self.place.warning(format_args!("no pass builds the grid `{name}`, so it stays empty"));
+            return Some(
+                warning.with_note(format_args!("add a pass with `neighbours = \"{name}\"` and `positions`")),
+            );
+        }
+        let builds_it = |operation: &&Operation| match **operation {
+            Operation::Primitive { index, .. } => {
+                file.primitives[index].rebuild().is_some_and(|it| file.instruments.0[it.grid].name() == name)
+            }
+            _ => false,
+        };
+        let before = script.setup.all().into_iter().chain(script.step.all()).take_while(|it| !builds_it(it));
+        let asks =
+            |&program: &usize| QUESTIONS.iter().any(|function| self.is_called(function, program, review));
+        let early = &programs[before.filter_map(Operation::program).find(asks)?];
+        let warning = early.spec.place.warning(format_args!(
+            "{} asks the grid `{name}` before any pass has built it, so at first it finds no points",
+            early.title()
+        ));
+        Some(warning.with_note(format_args!("put a pass with `neighbours = \"{name}\"` before it")))
+    }
+
+    /// All grids share the type of a query, so a compiler lets one grid continue another's.
+    fn foreign_queries(&self, review: &Review<'_>) -> impl Iterator<Item = Diagnostic> {
+        let (name, programs) = (&self.name, review.outline.programs.iter().enumerate());
+        let mixes =
+            |program| self.is_called("Next", program, review) && !self.is_called("From", program, review);
+        programs.filter(move |&(program, _)| mixes(program)).map(move |(_, plan)| {
+            plan.spec.place.warning(format_args!(
+                "{} calls `{name}Next` but never `{name}From`, and a query that another grid started finds the wrong points",
+                plan.title()
+            ))
+        })
+    }
 }
 
 impl Declared for GridSpec {
@@ -90,7 +137,7 @@ impl Declared for GridSpec {
     }
 
     fn glsl(&self, first_constant_id: u32) -> field_core::Result<String> {
-        Neighbours::glsl_for(&self.name, first_constant_id)
+        self.builder.glsl(first_constant_id)
     }
 
     fn build(&self, gpu: &Gpu) -> field_core::Result<Box<dyn Running>> {
@@ -106,13 +153,8 @@ impl Declared for GridSpec {
         16 * u64::from(self.capacity)
     }
 
-    fn advise(&self, _: &Review<'_>) -> Vec<Diagnostic> {
-        let name = &self.name;
-        Vec::from_iter(self.rebuilds.is_empty().then(|| {
-            let warning =
-                self.place.warning(format_args!("no pass builds the grid `{name}`, so it stays empty"));
-            warning.with_note(format_args!("add a pass with `neighbours = \"{name}\"` and `positions`"))
-        }))
+    fn advise(&self, review: &Review<'_>) -> Vec<Diagnostic> {
+        self.unbuilt(review).into_iter().chain(self.foreign_queries(review)).collect()
     }
 }
 

@@ -96,7 +96,7 @@ pub(crate) fn plan(
     let packings =
         file.buffers.iter_mut().enumerate().map(|(index, buffer)| lay_out(buffer, &of_buffer(index), &code));
     let packings = packings.collect::<Result<Vec<_>>>()?;
-    let readings = file.primitives.iter().map(|spec| primitive::check(spec, &file, &packings));
+    let readings = file.primitives.iter().map(|spec| primitive::check(spec, &file, &packings, &views));
     let readings = readings.collect::<Result<_>>()?;
     let holders = file.buffers.iter().zip(&packings).enumerate();
     let address_use = AddressUse {

@@ -1,14 +1,17 @@
 //! Holds the passes that need no shader against their buffers, whose layouts the shaders have decided.
 
+use std::ops::Range;
+
 use field_checkpoint::Scalar;
 use field_core::Diagnostic;
 use field_push::Type;
 use field_sort::{Scan, Sort};
 
+use super::views::View;
 use super::{Operation, Outline, Packing, Writes};
 use crate::Result;
 use crate::file::{
-    BufferSpec, Element, Numbers, Operand, PrimitiveSpec, REDUCTIONS, Rebuild, SceneFile, Work,
+    BufferSpec, Element, Numbers, Operand, PrimitiveSpec, REDUCTIONS, Rebuild, SceneFile, Stored, Work,
 };
 use crate::instruments::GridSpec;
 
@@ -30,14 +33,22 @@ struct Check<'a> {
     spec: &'a PrimitiveSpec,
     file: &'a SceneFile,
     packings: &'a [Packing],
+    views: &'a [View],
 }
 
-pub(super) fn check(spec: &PrimitiveSpec, file: &SceneFile, packings: &[Packing]) -> Result<Reading> {
-    let (check, PrimitiveSpec { source, extent, .. }) = (Check { spec, file, packings }, spec);
+pub(super) fn check(
+    spec: &PrimitiveSpec,
+    file: &SceneFile,
+    packings: &[Packing],
+    views: &[View],
+) -> Result<Reading> {
+    let (check, PrimitiveSpec { source, extent, .. }) = (Check { spec, file, packings, views }, spec);
     let Packing { head, stride, .. } = packings[source.buffer];
     let (numbers, most) = match &spec.work {
         Work::Neighbours(rebuild) => {
-            return Ok(Reading { scalar: Scalar::F32, head, stride, offset: check.positions(rebuild)? });
+            let offset = check.positions(rebuild)?;
+            check.one_array(source, rebuild.first..file.buffers[source.buffer].count)?;
+            return Ok(Reading { scalar: Scalar::F32, head, stride, offset });
         }
         Work::Sort { values } => {
             values.iter().try_for_each(|values| check.values(values))?;
@@ -51,6 +62,9 @@ pub(super) fn check(spec: &PrimitiveSpec, file: &SceneFile, packings: &[Packing]
             .place
             .error(format_args!("`{}` has {} elements, and takes at most {most}", spec.title, extent.most)));
     }
+    let is_reduction = matches!(spec.work, Work::Reduce { .. });
+    let arrays = spec.written().into_iter().filter(|_| !is_reduction).chain([source]);
+    arrays.into_iter().try_for_each(|array| check.one_array(array, 0..extent.most))?;
     extent.counter.iter().try_for_each(|counter| check.counter(counter))?;
     Ok(Reading { scalar: numbers.scalar, head, stride, offset: 0 })
 }
@@ -66,6 +80,30 @@ impl Check<'_> {
         Err(operand.place.error(format_args!("`{title}` needs {need}, but {found}")))
     }
 
+    fn views_of(&self, operand: &Operand) -> impl Iterator<Item = &View> {
+        let buffer = Stored::Buffer(operand.buffer);
+        self.views.iter().filter(move |view| view.half.of == buffer)
+    }
+
+    /// A buffer of numbers starts with its first element, so a counter in front of a shader's array would pass for one.
+    fn one_array(&self, operand: &Operand, elements: Range<u64>) -> Result<()> {
+        let packing = &self.packings[operand.buffer];
+        let inner = packing.bytes(elements.start) + 1..packing.bytes(elements.end);
+        for view in self.views_of(operand) {
+            if let Some((array, offset)) = view.last_array().filter(|&(_, at)| inner.contains(&at.into())) {
+                return Err(operand.place.error(format_args!(
+                    "`{}` would take the {offset} bytes before `{array}` for elements of `{}`, which is bound to `{}` at {}; \
+                     give what comes before that array a buffer of its own",
+                    self.spec.title,
+                    self.buffer(operand).name,
+                    view.member,
+                    view.place
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// They are of 32 bits, have up to this many lanes, and lie as std430 has them.
     fn numbers(&self, operand: &Operand, most_lanes: usize) -> Result<Numbers> {
         let fits = |numbers: &Numbers| NUMBERS.contains(&numbers.scalar) && numbers.lanes <= most_lanes;
@@ -79,7 +117,7 @@ impl Check<'_> {
         if stride != wanted {
             return Err(operand.place.error(format_args!(
                 "`{}` needs the elements of `{}` to be {wanted} bytes apart, but a shader's block puts them {stride} apart; \
-                 declare it std430",
+                 declare it std430, with an array of {numbers}",
                 self.spec.title,
                 self.buffer(operand).name
             )));
@@ -154,7 +192,10 @@ impl Check<'_> {
             (element, None) => (element.numbers(), 0),
         };
         if !numbers.is_some_and(|numbers| numbers.scalar == Scalar::F32 && numbers.lanes >= axes) {
-            return self.refuse(source, &format!("positions that are a vec{axes} or longer"));
+            return self.refuse(
+                source,
+                &format!("positions of at least {axes} floats of 32 bits, such as vec{axes}"),
+            );
         } else if u32::try_from(self.packings[source.buffer].stride as u64 * u64::from(rebuild.stride))
             .is_err()
         {

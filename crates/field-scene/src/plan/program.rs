@@ -231,7 +231,7 @@ impl ProgramPlan {
     }
 
     /// Such as `pass2 (sim.comp)`.
-    pub(super) fn title(&self) -> String {
+    pub(crate) fn title(&self) -> String {
         format!("{} ({})", self.spec.label, self.name)
     }
 

@@ -38,6 +38,14 @@ impl View {
         matches!(self.half.of, Stored::Buffer(_)) && !matches!(self.ty, Some(Type::Reference { .. }))
     }
 
+    /// The name and the offset of the array that its block ends with.
+    pub(super) fn last_array(&self) -> Option<(&str, u32)> {
+        let layout = self.layout()?;
+        let sized = layout.members().last().filter(|last| matches!(last.ty(), Type::Array { .. }));
+        let open = layout.array().map(|array| (array.name(), array.offset()));
+        open.or(sized.map(|last| (last.name(), last.offset())))
+    }
+
     pub(super) fn layout(&self) -> Option<&Arc<BufferLayout>> {
         match &self.ty {
             Some(Type::Reference { layout, .. }) => layout.as_ref(),

@@ -93,6 +93,11 @@ fn a_grid_that_is_seldom_rebuilt_resumes_as_it_was() {
     let sandbox =
         Sandbox::with(&scene(POINTS, "positions = 'points', every = 4", ", points = 'points'"), &moving);
     sandbox.run("--steps 2 --checkpoint run.npz");
+    let checkpoint = field_checkpoint::CheckpointFile::open(sandbox.path("run.npz")).unwrap();
+    assert!(
+        !checkpoint.contains("addresses/cells"),
+        "the grid's own addresses are no reason to search the buffers for any"
+    );
     assert_eq!(sandbox.cells("--resume run.npz --steps 2"), SUMS);
     assert_eq!(sandbox.cells("--resume run.npz --steps 3"), [303.0, 303.0, 303.0, 103.0]);
 
@@ -121,11 +126,11 @@ fn mistakes_are_named_with_their_numbers() {
         (
             "[0, 0], max = [1, 1], periodic = [true, false]",
             "[0, 0, 0], max = [1, 1, 1]",
-            "needs positions that are a vec3 or longer",
+            "needs positions of at least 3 floats of 32 bits",
         ),
         ("neighbours = 'near'", "neighbours = 'nearr'", "scene.toml:4: error: there is no grid `nearr`"),
         ("positions = 'points'", "positions = 'cells'", "`cells` has 4 of float"),
-        ("positions = 'points'", "first = 0", "needs the key `positions`"),
+        ("positions = 'points'", "first = 0", "a `neighbours` pass needs the key `positions`"),
         (
             "positions = 'points'",
             "positions = 'points', first = 4",
@@ -147,4 +152,45 @@ fn mistakes_are_named_with_their_numbers() {
         .line("check .")
         .succeeded()
         .said_once("no pass builds the grid `near`");
+}
+
+#[test]
+fn a_query_that_would_find_the_wrong_points_is_told() {
+    let (usual, sum) = (scene(POINTS, "positions = 'points'", ""), summing("", ""));
+    let rebuild = "{ neighbours = 'near', positions = 'points' }";
+    let late = usual.replace(&format!("{rebuild}, "), "").replace("} }]", &format!("}} }}, {rebuild}]"));
+    let sandbox = Sandbox::with(&late, &sum);
+    sandbox.line("check .").succeeded().said_once("asks the grid `near` before any pass has built it");
+    sandbox.edit(
+        "scene.toml",
+        "passes = [",
+        "passes = [{ neighbours = 'near', positions = 'points', once = true }, ",
+    );
+    assert_eq!(sandbox.line("check .").succeeded().stderr, "");
+
+    let two = format!("{usual}\nneighbours.far = {{ radius = 1, min = [0, 0], max = [1, 1] }}");
+    let crossed = summing("{% property \"far\" %}", "").replace("nearNext", "farNext");
+    Sandbox::with(&two, &crossed)
+        .line("check .")
+        .succeeded()
+        .said_once("calls `farNext` but never `farFrom`");
+
+    let headed = scene(POINTS, "positions = 'points'", ", points = 'points'");
+    let list = summing("layout(binding = 1) buffer Points { uint used; vec2 points[]; };", "used = 3u;");
+    let sandbox = Sandbox::with(&headed, &list);
+    sandbox.line("check .").failed_with(&["would take the 8 bytes before `points` for elements"]);
+    sandbox.edit("scene.toml", "positions = 'points'", "positions = 'points', first = 1");
+    sandbox.line("check .").succeeded();
+}
+
+#[test]
+fn only_a_plane_is_asked_with_a_vec2() {
+    let asking = |position| summing("", "").replace("nearPosition(i)", position);
+    let plane = scene(POINTS, "positions = 'points'", "");
+    for position in ["nearPosition(i).xy", "vec4(nearPosition(i), 5.0)"] {
+        assert_eq!(Sandbox::with(&plane, &asking(position)).cells("--steps 1"), SUMS);
+    }
+    let space = scene("buffers.points = { type = 'vec3', count = 4 }", "positions = 'points'", "")
+        .replace("[0, 0], max = [1, 1], periodic = [true, false]", "[0, 0, 0], max = [1, 1, 1]");
+    Sandbox::with(&space, &asking("nearPosition(i).xy")).line("check .").failed_with(&["nearFrom"]);
 }

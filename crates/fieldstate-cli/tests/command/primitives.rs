@@ -138,6 +138,7 @@ fn what_cannot_work_is_refused_at_its_line() {
         ("sort = 'keys', values = 'wide'", "sort indices"),
         ("sort = 'keys', values = 'three'", "needs 5 values, but `three` has 1 of uint"),
         ("sort = 'keys', count = 6", "`count` needs a whole number from 0 to 5"),
+        ("sort = 'keys', count = 'thre'", "there is no buffer or param `thre`; did you mean `three`?"),
         ("sort = 'keys', count = 'cells'", "needs a uint for its count"),
         ("sort = 'keys', values = 'ids', count = 'ids'", "rewrites `ids`, so its count must lie elsewhere"),
         ("scan = 'ids', into = 'cells'", "needs room for 5 of uint, but `cells` has 5 of float"),
@@ -154,6 +155,13 @@ fn what_cannot_work_is_refused_at_its_line() {
     with_passes(spread, &sim)
         .line("check .")
         .failed_with(&["to be 4 bytes apart, but a shader's block puts them 16 apart"]);
+    for keys in ["keys[]", "keys[4]"] {
+        let list =
+            shader(&format!("layout(binding = 0) buffer Keys {{ float used, {keys}; }};"), "keys[0] = used;");
+        with_passes(&spread.replace("keys = 'keys'", "Keys = 'keys'"), &list)
+            .line("check .")
+            .failed_with(&["`sort keys` would take the 4 bytes before `keys`"]);
+    }
     let swapped = "buffers.state = { type = 'uint', count = 1, ping-pong = true }\npasses = [{ sort = 'state', swap = 'state' }]";
     with_passes(swapped, "").line("check .").failed_with(&["`swap` needs a pass with a `shader`"]);
 }

@@ -96,3 +96,14 @@ fn params_loops_serials_and_vector_knobs_in_a_checkpoint_resume_whole() {
     assert_eq!(sandbox.cells("--resume run.npz --set RATE=8 --steps 2 --save sum=sum.npy"), [expected]);
     assert_eq!(sandbox.array("sum.npy").1, [3.0 + 4.0 + 5.0]);
 }
+
+#[test]
+fn a_grid_and_passes_without_shaders_in_a_checkpoint_resume_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write("scene.toml", include_bytes!("stored/1-neighbours/scene.toml"));
+    sandbox.write("sim.comp", include_bytes!("stored/1-neighbours/sim.comp"));
+    sandbox.write("run.npz", include_bytes!("stored/1-neighbours/run.npz"));
+    // The points' sums are 22, 11 and 22.
+    assert_eq!(sandbox.cells("--resume run.npz --steps 1 --save total=total.npy"), [0.0, 11.0, 33.0]);
+    assert_eq!(sandbox.array("total.npy").1, [44.0]);
+}

@@ -22,7 +22,9 @@ const float TURNING_WHEN_LED = 8.0;
 void main() {
     bool isLed = mouse.z > 0.0;
     vec3 weaving = vec3(0.45, 0.15, 0.3) * sin(time * vec3(0.53, 0.91, 0.37));
-    vec3 prey = isLed ? pointUnder(mouse.xy, viewProjection) : (total.xyz / birds) + weaving;
+    // Its prey never stands still, since steering cannot turn it from a point that lies straight behind it.
+    vec3 circling = 0.08 * vec3(cos(TURN * time), sin(TURN * time), 0.0);
+    vec3 prey = isLed ? pointUnder(mouse.xy, viewProjection) + circling : (total.xyz / birds) + weaving;
     vec3 steering = (isLed ? TURNING_WHEN_LED : TURNING) * directionOf(prey - falcon.place);
     falcon.velocity = SPEED * directionOf(falcon.velocity + (dt * steering));
     falcon.place += dt * falcon.velocity;
