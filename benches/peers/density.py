@@ -25,7 +25,9 @@ POINTS_A_ROUND = 1 << 26
 
 
 @wp.kernel(enable_backward=False)
-def sum_density(grid: wp.uint64, points: Points, radius: float, densities: Floats) -> None:
+def sum_density(
+    grid: wp.uint64, points: Points, radius: float, densities: Floats
+) -> None:
     index = wp.hash_grid_point_id(grid, wp.tid())
     own = points[index]
     inverse_radius2 = 1.0 / (radius * radius)
@@ -65,7 +67,8 @@ def micros_a_step(step: Callable[[], object], count: int) -> float:
 def measure(count: int, share: float) -> dict[str, float]:
     """The points fill a cube that is this share of the unit cube."""
     radius = (NEIGHBOURS / (count * 4 / 3 * math.pi)) ** (1 / 3)
-    cloud = np.random.default_rng(1).random((count, 3), dtype=np.float32) * share ** (1 / 3)
+    reach = share ** (1 / 3)
+    cloud = np.random.default_rng(1).random((count, 3), dtype=np.float32) * reach
     side = int(1 / radius) + 1
     grid = wp.HashGrid(side, side, side)
     points, densities = wp.array(cloud, dtype=wp.vec3), wp.zeros(count, dtype=float)
