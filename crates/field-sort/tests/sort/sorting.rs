@@ -60,7 +60,7 @@ fn a_table_whose_rows_take_two_rounds_to_sum_is_right() -> Result<()> {
     };
     for &count in counts {
         // A shuffle, whose order is known without sorting it again.
-        let mut keys = Vec::from_iter((0..count as u32).map(|rank| rank * 401));
+        let mut keys = Vec::from_iter((0..count as u32).map(|rank| rank * (u32::MAX / count as u32)));
         let wanted = keys.clone();
         random.shuffle(&mut keys);
         let on_device = upload(&gpu, &keys)?;
