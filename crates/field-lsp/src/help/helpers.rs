@@ -109,7 +109,7 @@ const POOL: &[Helper] = &[
 
 #[rustfmt::skip]
 const NEIGHBOURS: &[Helper] = &[
-    helper(&["FieldNeighbour NAMEFrom(vec3 position)", "FieldNeighbour NAMEFrom(vec2 position)"],
+    helper(&["FieldNeighbour NAMEFrom(vec3 position)", "FieldNeighbour NAMEFrom(vec4 position)", "FieldNeighbour NAMEFrom(vec2 position)"],
         "Starts a query for the points that are closer than the radius to any position."),
     helper(&["bool NAMENext(inout FieldNeighbour n)"],
         "Gives `n` the next neighbour's `index`, `rank`, `offset` and `distance2`. It is false when there are no more."),
