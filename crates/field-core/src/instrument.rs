@@ -127,6 +127,14 @@ pub fn check_instrument_name(name: &str) -> Result<()> {
     )))
 }
 
+/// An instrument's include under another name, with the ids of the two constants that hold its address.
+#[doc(hidden)]
+pub fn renamed_include(include: &str, default_name: &str, name: &str, first_constant_id: u32) -> String {
+    let (low, high) = (first_constant_id, first_constant_id.saturating_add(1));
+    format!("#define {default_name}_CONSTANT_ID_LOW {low}\n#define {default_name}_CONSTANT_ID_HIGH {high}\n{include}")
+        .replace(default_name, name)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

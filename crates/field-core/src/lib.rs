@@ -18,7 +18,7 @@ pub use device::{Device, Owner};
 pub use error::{Error, Result};
 pub use field_diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use format::{Encoding, Format};
-pub use instrument::{Instrument, Pass, check_instrument_name, ends_interval};
+pub use instrument::{Instrument, Pass, check_instrument_name, ends_interval, renamed_include};
 pub use non_finite::NonFinite;
 pub use pipeline::{ComputePipeline, specialization};
 pub use population::Population;

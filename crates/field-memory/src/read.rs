@@ -191,7 +191,7 @@ impl<T> fmt::Debug for Readback<T> {
 }
 
 /// Submits, waits, and checks that it really happened: `Submit` is a safe trait.
-pub(crate) fn run<R>(
+pub fn run<R>(
     queue: &mut (impl Submit + ?Sized),
     mut record: impl FnMut(&Recorder) -> Result<R>,
 ) -> Result<R> {

@@ -41,9 +41,7 @@ pub(crate) fn include_for(shape: &Shape, name: &str, first_constant_id: u32) -> 
 }
 
 fn named_include(name: &str, first_constant_id: u32) -> String {
-    let (low, high) = (first_constant_id, first_constant_id.saturating_add(1));
-    format!("#define {DEFAULT_NAME}_CONSTANT_ID_LOW {low}\n#define {DEFAULT_NAME}_CONSTANT_ID_HIGH {high}\n{INCLUDE}")
-        .replace(DEFAULT_NAME, name)
+    field_core::renamed_include(INCLUDE, DEFAULT_NAME, name, first_constant_id)
 }
 
 impl Neighbours {
@@ -111,12 +109,7 @@ impl Neighbours {
 
     /// Waits for all submitted work, and says how full the cells are.
     pub fn read(&self, queue: &mut (impl Submit + ?Sized)) -> Result<Census> {
-        let mut readback = None;
-        queue
-            .submit_and_wait(&mut |recorder| self.read_async(recorder).map(|asked| readback = Some(asked)))?;
-        readback
-            .ok_or_else(|| Error::Invalid("the queue did not record what it was given".into()))?
-            .wait(queue)
+        field_memory::record_and_wait(queue, |recorder| self.read_async(recorder))?.wait(queue)
     }
 
     /// Records a pass that counts how full the cells are. It never waits.

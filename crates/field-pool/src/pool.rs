@@ -86,9 +86,7 @@ impl PoolBuilder {
 }
 
 fn named_include(name: &str, first_constant_id: u32) -> String {
-    let (low, high) = (first_constant_id, first_constant_id.saturating_add(1));
-    format!("#define fieldPool_CONSTANT_ID_LOW {low}\n#define fieldPool_CONSTANT_ID_HIGH {high}\n{INCLUDE}")
-        .replace(DEFAULT_NAME, name)
+    field_core::renamed_include(INCLUDE, DEFAULT_NAME, name, first_constant_id)
 }
 
 impl Pool {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use field_checkpoint::Scalar;
 use field_core::Diagnostic;
 use field_push::Type;
-use field_sort::{Scan, Sort};
+use field_sort::{Reduce, Scan, Sort};
 
 use super::views::View;
 use super::{Operation, Outline, Packing, Writes};
@@ -55,7 +55,7 @@ pub(super) fn check(
             (check.numbers(source, 1)?, Sort::MAX_LEN)
         }
         Work::Scan { into } => (check.alike(into, 1, extent.most)?, Scan::MAX_LEN),
-        Work::Reduce { into, .. } => (check.alike(into, 4, 1)?, Scan::MAX_LEN * WORD_BYTES / stride),
+        Work::Reduce { into, .. } => (check.alike(into, 4, 1)?, Reduce::MAX_LEN * WORD_BYTES / stride),
     };
     if extent.most > most as u64 {
         return Err(source
