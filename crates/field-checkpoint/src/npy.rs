@@ -1,30 +1,48 @@
+use std::fmt;
 use std::fs::File;
-use std::io::Seek;
+use std::io::{Cursor, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::header::{MAGIC, NpyHeader};
-use crate::pieces::{self, Data};
+use crate::pieces::{self, Data, Seekable};
 use crate::records::Matching;
 use crate::{Array, Error, Field, Result, Scalar, Underflow, input};
 
 /// An open `.npy` file whose header has been read, so that its shape can be judged before its numbers are loaded.
 ///
 /// It takes booleans, integers and floats of any width, and records of them, in either byte order and in C or Fortran order.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct NpyFile {
     path: PathBuf,
     header: NpyHeader,
+    contents: Contents,
+}
+
+#[derive(Clone)]
+enum Contents {
     /// Clones share its position.
-    file: Arc<Mutex<File>>,
+    OnDisk(Arc<Mutex<File>>),
+    InMemory(Arc<dyn AsRef<[u8]> + Send + Sync>),
 }
 
 impl NpyFile {
     /// Reads the header, and checks that the file is exactly as long as it says.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let file = input::open(path, MAGIC).map_err(|error| Error::io(path, error))?;
-        Ok(Self { path: path.to_owned(), header: read_header(path, &file)?, file: Arc::new(file.into()) })
+        let mut file = input::open(path, MAGIC).map_err(|error| Error::io(path, error))?;
+        let header = read_header(path, &mut file)?;
+        Ok(Self { path: path.to_owned(), header, contents: Contents::OnDisk(Arc::new(file.into())) })
+    }
+
+    /// The same for the bytes of such a file. Messages call it `name`.
+    pub fn from_bytes(
+        name: impl Into<PathBuf>,
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let path = name.into();
+        let header = read_header(&path, &mut Cursor::new(bytes.as_ref()))?;
+        Ok(Self { path, header, contents: Contents::InMemory(Arc::new(bytes)) })
     }
 
     /// The path that it was opened by.
@@ -87,23 +105,41 @@ impl NpyFile {
         &self,
         read: impl FnOnce(Data<'_>, &dyn Fn(String) -> Error) -> Result<T, E>,
     ) -> Result<T, E> {
-        let mut file = &*self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        // A file that is replaced stays ours, but `numpy.save` writes over the old one.
-        let stamp = |file: &File| file.metadata().ok().map(|found| (found.len(), found.modified().ok()));
         let changed = || Error::unreadable(&self.path, "was written again after it had been opened");
-        let (whole, before) = (file, stamp(file));
-        if read_header(&self.path, file).ok().as_ref() != Some(&self.header) {
-            return Err(changed().into());
+        let read = |file: &mut dyn Seekable| {
+            if read_header(&self.path, file).ok().as_ref() != Some(&self.header) {
+                return Err(changed().into());
+            }
+            let data = if self.header.fortran_order { Data::Columns(file) } else { Data::Rows(file) };
+            read(data, &|why| Error::unreadable(&self.path, why))
+        };
+        match &self.contents {
+            Contents::InMemory(bytes) => read(&mut Cursor::new((**bytes).as_ref())),
+            Contents::OnDisk(file) => {
+                let file = &mut *file.lock().unwrap_or_else(PoisonError::into_inner);
+                // A file that is replaced stays ours, but `numpy.save` writes over the old one.
+                let stamp =
+                    |file: &File| file.metadata().ok().map(|found| (found.len(), found.modified().ok()));
+                let (before, outcome) = (stamp(file), read(file));
+                if stamp(file) == before { outcome } else { Err(changed().into()) }
+            }
         }
-        let data = if self.header.fortran_order { Data::Columns(file) } else { Data::Rows(&mut file) };
-        let read = read(data, &|why| Error::unreadable(&self.path, why));
-        if stamp(whole) == before { read } else { Err(changed().into()) }
+    }
+}
+
+impl fmt::Debug for NpyFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("NpyFile")
+            .field("path", &self.path)
+            .field("header", &self.header)
+            .finish_non_exhaustive()
     }
 }
 
 /// Leaves the file at its first number.
-fn read_header(path: &Path, mut file: &File) -> Result<NpyHeader> {
-    let length = file.rewind().and_then(|()| file.metadata()).map_err(|error| Error::io(path, error))?.len();
+fn read_header(path: &Path, mut file: &mut dyn Seekable) -> Result<NpyHeader> {
+    let length = file.seek(SeekFrom::End(0)).and_then(|length| file.rewind().map(|()| length));
+    let length = length.map_err(|error| Error::io(path, error))?;
     let refuse = |reason| Error::unreadable(path, reason);
     let header = NpyHeader::read(&mut file).map_err(refuse)?;
     let (size, shape) = (header.item_size().map_err(refuse)?, &header.shape);

@@ -1,6 +1,5 @@
 //! Reads an array's numbers in row order, a few megabytes at a time, however they are stored.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
 use crate::convert::Converter;
@@ -14,11 +13,16 @@ const GATHERED_BYTES: u64 = 16 << 20;
 /// The most that one read of such a file takes in.
 const SPAN_BYTES: u64 = 1 << 20;
 
+/// A file, or its bytes.
+pub(crate) trait Seekable: Read + Seek {}
+
+impl<T: Read + Seek> Seekable for T {}
+
 /// An array's data. An error is the rest of a sentence that starts with the array's name.
 pub(crate) enum Data<'a> {
     Rows(&'a mut dyn Read),
     /// In Fortran order, in a file that holds the header too.
-    Columns(&'a File),
+    Columns(&'a mut dyn Seekable),
 }
 
 /// Gives `take` the numbers as `to`. `refuse` makes an error from the rest of a sentence about the array.
@@ -57,7 +61,7 @@ pub(crate) fn read_items<E: From<Error>>(
                 stream.read_exact(&mut piece)
             }
             Data::Columns(file) => {
-                gather(file, header, size, done, (GATHERED_BYTES / size as u64).max(1), &mut piece)
+                gather(*file, header, size, done, (GATHERED_BYTES / size as u64).max(1), &mut piece)
             }
         };
         filled.map_err(|error| refuse(unread(&error)))?;
@@ -99,7 +103,7 @@ pub(crate) fn collect(
 ///
 /// A piece is a range of one axis, with all of the axes after it, at one index of those before it.
 fn gather(
-    mut file: &File,
+    file: &mut dyn Seekable,
     header: &NpyHeader,
     size: usize,
     first: u64,
@@ -166,7 +170,7 @@ mod tests {
         for most in 1..=121 {
             let (mut all, mut piece) = (Vec::new(), Vec::new());
             while all.len() < 120 {
-                gather(&file, &header, 1, all.len() as u64, most, &mut piece).unwrap();
+                gather(&mut file, &header, 1, all.len() as u64, most, &mut piece).unwrap();
                 assert!(piece.len() as u64 <= most);
                 all.extend_from_slice(&piece);
             }

@@ -140,8 +140,8 @@ impl CheckpointFile {
         let refuse = |why: String| about(&path, name, why);
         let mut member = self.member(name)?;
         if header.fortran_order {
-            let copy = input::spool(&mut member).map_err(|error| refuse(pieces::unread(&error)))?;
-            return read(&header, Data::Columns(&copy), &refuse);
+            let mut copy = input::spool(&mut member).map_err(|error| refuse(pieces::unread(&error)))?;
+            return read(&header, Data::Columns(&mut copy), &refuse);
         }
         NpyHeader::read(&mut member).map_err(refuse)?;
         let outcome = read(&header, Data::Rows(&mut member), &refuse)?;

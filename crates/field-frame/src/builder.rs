@@ -43,6 +43,8 @@ impl GpuBuilder {
     }
 
     /// Takes only a device whose name contains this, in any letter case. Otherwise a discrete GPU comes first.
+    ///
+    /// To tell devices of one name apart, `#0`, `#1` and so on name them by their place in [`devices`](Self::devices).
     pub fn device(self, name: impl Into<String>) -> Self {
         Self { device: Some(name.into()), ..self }
     }

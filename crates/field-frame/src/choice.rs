@@ -18,7 +18,9 @@ pub struct DeviceReport {
     pub kind: vk::PhysicalDeviceType,
     /// Whether it is the one that will be used.
     pub chosen: bool,
-    /// Why.
+    /// Whether it has all that is needed.
+    pub usable: bool,
+    /// Why it was chosen or turned down.
     pub reason: String,
 }
 
@@ -98,22 +100,28 @@ fn rank(kind: vk::PhysicalDeviceType) -> (u32, &'static str) {
     }
 }
 
-/// `wanted` is part of a device's name, in any letter case.
+/// `wanted` is part of a device's name, in any letter case, or `#` and its place in the list.
 pub(crate) fn judge(candidates: &[Candidate], wanted: Option<&str>) -> Vec<DeviceReport> {
-    let refusal = |candidate: &Candidate| match (&candidate.family, wanted) {
+    let place = wanted.and_then(|text| text.strip_prefix('#')?.parse::<usize>().ok());
+    let wanted = wanted.filter(|_| place.is_none());
+    let refusal = |index: usize, candidate: &Candidate| match (&candidate.family, wanted) {
         (Err(lack), _) => Some(lack.clone()),
+        _ if place.is_some_and(|place| place != index) => {
+            Some(format!("it is #{index}, and another was asked for"))
+        }
         (_, Some(part)) if !candidate.name.to_lowercase().contains(&part.to_lowercase()) => {
             Some(format!("its name does not contain {part:?}"))
         }
         _ => None,
     };
-    let fit = candidates.iter().enumerate().filter(|(_, candidate)| refusal(candidate).is_none());
+    let fit = candidates.iter().enumerate().filter(|&(index, candidate)| refusal(index, candidate).is_none());
     let best = fit.min_by_key(|(_, candidate)| rank(candidate.kind).0).map(|(index, _)| index);
     let report = |(index, candidate): (usize, &Candidate)| {
-        let reason = refusal(candidate).unwrap_or_else(|| match (best, wanted) {
+        let reason = refusal(index, candidate).unwrap_or_else(|| match (best, wanted) {
             (Some(best), _) if best != index => {
-                format!("it would do, but {} comes first", candidates[best].name)
+                format!("it would do, but {} comes first; ask for it as \"#{index}\"", candidates[best].name)
             }
+            _ if place.is_some() => format!("it has all that is needed, and is #{index}"),
             (_, Some(part)) => format!("it has all that is needed, and its name contains {part:?}"),
             _ => "it has all that is needed, and no faster kind of device does".into(),
         });
@@ -121,6 +129,7 @@ pub(crate) fn judge(candidates: &[Candidate], wanted: Option<&str>) -> Vec<Devic
             name: candidate.name.clone(),
             kind: candidate.kind,
             chosen: best == Some(index),
+            usable: candidate.family.is_ok(),
             reason,
         }
     };
@@ -166,6 +175,8 @@ mod tests {
     fn a_fit_discrete_card_comes_first_unless_another_is_named() {
         assert_eq!(chosen(None), ["Radeon"]);
         assert_eq!(chosen(Some("LLVM")), ["llvmpipe"]);
+        assert_eq!(chosen(Some("#2")), ["Iris"]);
+        assert!(chosen(Some("#1")).is_empty() && chosen(Some("#4")).is_empty());
     }
 
     #[test]

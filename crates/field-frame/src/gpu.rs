@@ -1,6 +1,7 @@
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
+use std::time::Duration;
 
 use ash::vk;
 use field_core::{Device, Format, Recorder, Result, Submit};
@@ -137,6 +138,20 @@ impl Gpu {
         self.queue.wait(self.queue.submitted)?;
         self.guards.finish(self.queue.submitted);
         Ok(())
+    }
+
+    /// Waits until at most `unfinished` submissions are left to finish, and says whether that came about within `patience`.
+    /// With no such limit it waits as [`wait`](Self::wait) does.
+    pub fn catch_up(&mut self, unfinished: u64, patience: Option<Duration>) -> Result<bool> {
+        let tick = self.queue.submitted.saturating_sub(unfinished);
+        let has_finished = match patience {
+            Some(patience) => self.queue.wait_at_most(tick, patience)?,
+            None => self.queue.wait(tick).map(|()| true)?,
+        };
+        if has_finished {
+            self.guards.finish(tick);
+        }
+        Ok(has_finished)
     }
 
     /// Turns timing of single passes on or off, for the first thousand or so of each frame. It is off at first,

@@ -91,6 +91,17 @@ impl Queue {
         Ok(())
     }
 
+    /// Running out of patience does not end the device.
+    pub(crate) fn wait_at_most(&self, tick: u64, patience: Duration) -> Result<bool> {
+        if self.device.finished_tick() >= tick {
+            return self.device.check().map(|()| true);
+        }
+        match self.wait_for(tick, patience) {
+            Ok(()) | Err(Error::Timeout) => Ok(self.device.poll()? >= tick),
+            Err(error) => Err(error).inspect_err(|error| self.device.fail(error)),
+        }
+    }
+
     fn wait_for(&self, tick: u64, timeout: Duration) -> Result<()> {
         let (semaphores, values) = ([self.timeline], [tick]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);

@@ -3,6 +3,7 @@
 mod card;
 mod consumers;
 mod layout;
+mod merge;
 mod pacing;
 mod passes;
 mod probe;

@@ -9,19 +9,19 @@ use crate::recording::Remembering;
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ProbeSnapshot {
-    name: String,
-    step: u64,
-    dimensions: u8,
-    invocation_count: u64,
-    accepted_count: u64,
-    finite_count: u64,
-    nan_count: u64,
-    inf_count: u64,
-    non_zero_count: u64,
-    type_mismatch_count: u64,
-    exact_min: Vec<f64>,
-    exact_max: Vec<f64>,
-    samples: Vec<[f64; 4]>,
+    pub(crate) name: String,
+    pub(crate) step: u64,
+    pub(crate) dimensions: u8,
+    pub(crate) invocation_count: u64,
+    pub(crate) accepted_count: u64,
+    pub(crate) finite_count: u64,
+    pub(crate) nan_count: u64,
+    pub(crate) inf_count: u64,
+    pub(crate) non_zero_count: u64,
+    pub(crate) type_mismatch_count: u64,
+    pub(crate) exact_min: Vec<f64>,
+    pub(crate) exact_max: Vec<f64>,
+    pub(crate) samples: Vec<[f64; 4]>,
     pub(crate) first_non_finite: Option<NonFinite>,
 }
 

@@ -12,7 +12,7 @@ use field_slot::{ChildCompiler, Compiler, Unsaved};
 use crate::file::{self, FoundScene, SceneFile};
 use crate::plan::{self, Code, NamedValue, Planned, SceneClock, Targets, Unbuilt, Values};
 use crate::run::Resumption;
-use crate::{Error, Notice, Outline, Param, Result, Selection};
+use crate::{Error, Files, Notice, Outline, Param, Result, Selection};
 
 /// How to load a scene. [`Scene::load`] takes the defaults.
 #[derive(Clone, Debug)]
@@ -135,9 +135,17 @@ impl Loader {
 
     /// Reads, compiles and checks a scene file, a folder that holds `scene.toml`, or the built-in scene of this name.
     pub fn load(&self, scene: impl AsRef<Path>) -> Result<Scene> {
-        let (path, targets) = (scene.as_ref(), &self.targets);
+        self.load_with(scene.as_ref(), || file::find(scene.as_ref(), &self.unsaved))
+    }
+
+    /// The same for the text of a scene file. A file that it names is one of `files`, or else lies in the working directory.
+    pub fn load_text(&self, text: &str, files: Files) -> Result<Scene> {
+        self.load_with("the scene".as_ref(), || FoundScene::in_memory(text, files))
+    }
+
+    fn load_with(&self, path: &Path, find: impl FnOnce() -> Result<FoundScene>) -> Result<Scene> {
         let resumption = self.checkpoint.as_deref().map(|path| self.open(path)).transpose()?;
-        let found = file::find(path, &self.unsaved)?;
+        let (found, targets) = (find()?, &self.targets);
         let mut scene = self.load_found(path, found.clone(), resumption)?;
         if targets.inspected.is_empty() && targets.probed.is_empty() && targets.captured.is_empty() {
             return Ok(scene);

@@ -189,21 +189,28 @@ impl BufferSpec {
                 return take(&bytes).map(|()| Vec::new());
             }
         };
-        let (read, unused) = match &self.element {
-            Element::Struct { fields, .. } => {
-                (file.read_records(fields, take), file.unused_fields(fields).unwrap_or_default())
-            }
-            _ => (file.read_in_pieces(self.lane(), take), Vec::new()),
-        };
-        let underflow = read.map_err(|error| match error {
+        let remarks = self.convert(file, take).map_err(|error| match error {
             Error::Gpu(error) => place.blame(error),
             other => place.error(other),
         })?;
+        Ok(remarks.into_iter().map(|remark| place.warning(remark)).collect())
+    }
+
+    /// Gives `take` an array's items as its own elements, and returns what was lost on the way.
+    pub(crate) fn convert(
+        &self,
+        file: &NpyFile,
+        take: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        let (underflow, unused) = match &self.element {
+            Element::Struct { fields, .. } => (file.read_records(fields, take)?, file.unused_fields(fields)?),
+            _ => (file.read_in_pieces(self.lane(), take)?, Vec::new()),
+        };
         let unused = unused.first().map(|field| {
             format!("has a field `{field}`, which is left out because {} has none", self.element)
         });
         let remarks = underflow.map(|underflow| underflow.to_string()).into_iter().chain(unused);
-        Ok(remarks.map(|remark| place.warning(format_args!("{} {remark}", file.path().display()))).collect())
+        Ok(remarks.map(|remark| format!("{} {remark}", file.path().display())).collect())
     }
 }
 
@@ -216,7 +223,7 @@ fn parse_init(
 ) -> Result<(Init, u64)> {
     match (&node.value, element.numbers()) {
         (TomlValue::Text(name), numbers) => {
-            let file = NpyFile::open(folder.path(name)).map_err(|error| node.place.error(error))?;
+            let file = folder.array(name).map_err(|error| node.place.error(error))?;
             let lanes = match (numbers, file.scalar()) {
                 (Some(numbers), Ok(_)) => numbers.lanes as u64,
                 (Some(_), Err(_)) => {

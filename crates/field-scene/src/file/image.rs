@@ -59,7 +59,7 @@ impl ImageSpec {
             let refuse =
                 |why: String| node.place.error(format_args!("the image `{name}` cannot start from {why}"));
             let (file, sides) =
-                ImageFile::open(&folder.path(node.text()?), format, stated.as_deref()).map_err(refuse)?;
+                ImageFile::open(folder, node.text()?, format, stated.as_deref()).map_err(refuse)?;
             let size = within_limits(&sides, format)
                 .map_err(|why| refuse(format!("{}, which {why}", file.path().display())))?;
             Ok(((file, node.place.clone()), size))

@@ -24,8 +24,8 @@ use field_frame::Camera;
 
 pub use buffer::BufferSpec;
 pub(crate) use element::{Element, Numbers, stored};
-pub use files::read_text;
-pub(crate) use files::{FoundScene, find, read_scene};
+pub use files::{Files, read_text};
+pub(crate) use files::{Folder, FoundScene, find, read_scene};
 pub use image::ImageSpec;
 pub(crate) use image::{parse_sampler, sampler_text, scalar_of, sides_text};
 pub use knob::KnobKind;
@@ -73,9 +73,9 @@ pub(crate) struct Half {
 pub(crate) struct SceneFile {
     /// As the user gave it.
     pub(crate) name: String,
-    /// `None` for a built-in scene.
+    /// `None` unless the scene is on disk.
     pub(crate) path: Option<PathBuf>,
-    pub(crate) folder: files::Folder,
+    pub(crate) folder: Folder,
     pub(crate) text: Arc<str>,
     pub(crate) params: Params,
     pub(crate) camera: Camera,
@@ -100,7 +100,7 @@ impl SceneFile {
         resumed: Option<&CheckpointFile>,
         loader: &Loader,
     ) -> Result<Self> {
-        let FoundScene { name, text, folder } = found;
+        let FoundScene { name, path, text, folder } = found;
         let root = tree::parse(&name, &text)?;
         let keys = [
             &["dt", "params", "buffers", "images"][..],
@@ -128,7 +128,7 @@ impl SceneFile {
         }
         let mut file = Self {
             name: scene.display().to_string(),
-            path: matches!(folder, files::Folder::Disk(_)).then(|| name.into()),
+            path,
             folder,
             text: root.place.text.clone(),
             params,

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use field_checkpoint::ItemType;
 use field_diagnostic::{Diagnostic, suggest};
 use field_frame::{Gpu, Target};
 use field_slot::Modules;
@@ -62,6 +63,16 @@ impl Outline {
         Ok(match self.stored(name)? {
             Stored::Buffer(index) => self.buffers()[index].bytes(),
             Stored::Image(index) => self.images()[index].bytes(),
+        })
+    }
+
+    /// The type of the items of the buffer or the image of this name, and its axes as NumPy has them.
+    pub fn layout_of(&self, name: &str) -> Result<(ItemType, Vec<u64>)> {
+        Ok(match self.stored(name)? {
+            Stored::Buffer(index) => (self.buffers()[index].item_type(), self.buffers()[index].shape()),
+            Stored::Image(index) => {
+                (ItemType::Number(self.images()[index].scalar()), self.images()[index].shape())
+            }
         })
     }
 

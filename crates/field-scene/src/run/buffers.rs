@@ -129,6 +129,15 @@ impl SceneBuffer {
         download(self.halves.newest(), &self.packing, gpu, out)
     }
 
+    /// The same into a slice of their size, which saves a copy where there is no padding.
+    pub(super) fn read_newest(&self, gpu: &mut Gpu, mut out: &mut [u8]) -> Result<()> {
+        if self.packing.is_plain() {
+            Ok(self.halves.newest().read_into(gpu, self.packing.head, out)?)
+        } else {
+            self.write_newest(gpu, &mut out)
+        }
+    }
+
     /// How a checkpoint holds it. Numbers keep their padding, which a shader may use through another type.
     fn in_checkpoint(&self, spec: &BufferSpec) -> (ItemType, Vec<u64>, Packing) {
         let Some(numbers) = spec.element.numbers() else {

@@ -2,13 +2,14 @@
 
 use std::io::Write;
 
-use field_checkpoint::{Scalar, write_npy_header};
+use field_checkpoint::{NpyFile, Scalar, write_npy_header};
+use field_core::Diagnostic;
 use field_frame::Gpu;
 
 use super::{Simulation, images};
-use crate::file::Stored;
+use crate::file::{Stored, shape_text};
 use crate::instruments::ScenePool;
-use crate::texels::write_png;
+use crate::texels::{ImageFile, write_png};
 use crate::{Error, Result};
 
 /// The type of one lane of a buffer or an image: `f32`, `f64`, `f16` or an integer.
@@ -36,14 +37,26 @@ impl Simulation {
     /// The newest contents of a buffer or an image: each element's lanes in turn, without padding. A struct's lanes are
     /// the bytes of its fields, as `u8`. It waits for the steps so far.
     pub fn read<T: Lane>(&self, gpu: &mut Gpu, name: &str) -> Result<Vec<T>> {
-        let (stored, count) = self.typed::<T>(name)?;
-        let mut lanes = vec![T::zeroed(); count];
-        let out = &mut bytemuck::cast_slice_mut::<T, u8>(&mut lanes);
-        match stored {
-            Stored::Buffer(index) => self.world.buffers[index].write_newest(gpu, out)?,
-            Stored::Image(index) => self.world.images[index].newest().read_bytes_into(gpu, 0, out)?,
+        let mut lanes = vec![T::zeroed(); self.typed::<T>(name)?.1];
+        self.read_bytes_into(gpu, name, bytemuck::cast_slice_mut(&mut lanes)).map(|()| lanes)
+    }
+
+    /// The same as bytes, of which `out` must have [as many](crate::Outline::bytes_of).
+    pub fn read_bytes_into(&self, gpu: &mut Gpu, name: &str, out: &mut [u8]) -> Result<()> {
+        let (stored, bytes) = (self.outline.stored(name)?, self.outline.bytes_of(name)?);
+        if out.len() as u64 != bytes {
+            return Err(Error::invalid(format_args!("`{name}` has {bytes} bytes, not {}", out.len())));
         }
-        Ok(lanes)
+        match stored {
+            Stored::Buffer(index) => self.world.buffers[index].read_newest(gpu, out),
+            Stored::Image(index) => Ok(self.world.images[index].newest().read_bytes_into(gpu, 0, out)?),
+        }
+    }
+
+    /// The places of a pool's living. It is `None` if the name is not a pool's, or is a buffer's or an image's too.
+    pub fn living_places(&self, gpu: &mut Gpu, name: &str) -> Result<Option<Vec<u32>>> {
+        let found = self.outline.pool(name).and_then(|(index, _)| self.instruments.get::<ScenePool>(index));
+        Ok(found.map(|it| it.pool.living_places(gpu)).transpose()?)
     }
 
     /// Replaces all the contents of a buffer or an image, as [`read`](Self::read) gives them. A ping-pong gets them in
@@ -56,22 +69,48 @@ impl Simulation {
                 "`{name}` is {description}, so it takes {wanted} numbers, not {given}"
             )));
         }
-        let bytes = bytemuck::cast_slice(lanes);
+        self.fill(gpu, stored, |take| take(bytemuck::cast_slice(lanes)))
+    }
+
+    /// As [`write`](Self::write), from an array of [the same shape](crate::Outline::layout_of), whose numbers are converted as those
+    /// of an `init` file are. If one of them does not fit, nothing is written.
+    pub fn write_array(&mut self, gpu: &mut Gpu, name: &str, array: &NpyFile) -> Result<()> {
+        let (stored, (_, shape)) = (self.outline.stored(name)?, self.outline.layout_of(name)?);
+        if array.shape() != shape {
+            let (called, [given, wanted]) = (array.path().display(), [array.shape(), &shape].map(shape_text));
+            return Err(Error::invalid(format_args!(
+                "{called} has shape {given}, but `{name}` has shape {wanted}"
+            )));
+        }
+        let convert = |take: &mut dyn FnMut(&[u8]) -> Result<()>| match stored {
+            Stored::Buffer(index) => self.outline.buffers()[index].convert(array, take),
+            Stored::Image(index) => ImageFile::Npy(array.clone())
+                .read(self.outline.images()[index].format, take)
+                .map(Vec::from_iter),
+        };
+        convert(&mut |_| Ok(()))
+            .map_err(|why| Error::invalid(format_args!("cannot write `{name}`: {why}")))?;
+        let remarks = self.fill(gpu, stored, convert)?;
+        self.notices.extend(remarks.into_iter().map(|remark| Diagnostic::warning(remark).into()));
+        Ok(())
+    }
+
+    fn fill<T>(
+        &self,
+        gpu: &mut Gpu,
+        stored: Stored,
+        read: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<T>,
+    ) -> Result<T> {
         match stored {
-            Stored::Buffer(index) => self.world.buffers[index].fill(gpu, |take| take(bytes)),
-            Stored::Image(index) => {
-                images::upload(self.world.images[index].distinct(), gpu, |take| take(bytes))
-            }
+            Stored::Buffer(index) => self.world.buffers[index].fill(gpu, read),
+            Stored::Image(index) => images::upload(self.world.images[index].distinct(), gpu, read),
         }
     }
 
     /// Writes the newest contents of a buffer or an image as a `.npy` file, in the shape that its spec gives. It goes in
     /// pieces. For a pool, it writes the places of the living.
     pub fn write_npy(&self, gpu: &mut Gpu, name: &str, out: &mut dyn Write) -> Result<()> {
-        if let Some(ScenePool { pool, .. }) =
-            self.outline.pool(name).and_then(|(index, _)| self.instruments.get(index))
-        {
-            let places = pool.living_places(gpu)?;
+        if let Some(places) = self.living_places(gpu, name)? {
             write_npy_header(out, Scalar::U32, &[places.len() as u64])?;
             return Ok(out.write_all(bytemuck::cast_slice(&places))?);
         }

@@ -42,17 +42,20 @@ impl Simulation {
         programs.filter_map(|(plan, program)| Some((&*plan.spec.label, program.editor()?)))
     }
 
+    /// Every slot of this name, of which there is at least one. The error suggests the nearest.
+    pub fn slots_named(&self, name: &str) -> Result<Vec<Slot>> {
+        let all: Vec<Slot> = self.editors().flat_map(|(_, editor)| editor.slots()).collect();
+        if all.iter().all(|slot| slot.name() != name) {
+            let advice = suggest(name, all.iter().map(Slot::name));
+            return Err(Error::invalid(format_args!("there is no slot `{name}`{advice}")));
+        }
+        Ok(all.into_iter().filter(|slot| slot.name() == name).collect())
+    }
+
     /// Sets every slot of this name, and waits until the next step can run it. After an error they all run what they did.
     pub fn set_slot(&self, name: &str, source: impl Into<SlotSource>) -> Result<()> {
-        let all: Vec<Slot> = self.editors().flat_map(|(_, editor)| editor.slots()).collect();
-        let named: Vec<_> =
-            all.iter().filter(|slot| slot.name() == name).map(|slot| (slot, slot.running())).collect();
-        if named.is_empty() {
-            return Err(Error::invalid(format_args!(
-                "there is no slot `{name}`{}",
-                suggest(name, all.iter().map(Slot::name))
-            )));
-        }
+        let slots = self.slots_named(name)?;
+        let named: Vec<_> = slots.iter().map(|slot| (slot, slot.running())).collect();
         let source = source.into();
         named.iter().for_each(|(slot, _)| slot.set(source.clone()));
         let outcomes: Vec<_> = named.iter().map(|(slot, _)| slot.wait()).collect();

@@ -4,7 +4,7 @@ use field_frame::Gpu;
 use field_inspect::{Capture, Inspection, Inspector, Selection};
 
 use super::Simulation;
-use crate::plan::Code;
+use crate::plan::{Code, Targets};
 use crate::{Result, SourceText};
 
 impl Simulation {
@@ -29,6 +29,20 @@ impl Simulation {
         self.code().check(&selection)?;
         self.inspector.select(selection);
         self.follow_selection();
+        Ok(())
+    }
+
+    /// As [`inspect`](Self::inspect), in the words of [`Loader::inspect`](crate::Loader::inspect) and
+    /// [`follow`](crate::Loader::follow). The captures go on, and it waits until the next step can record the lines.
+    pub fn inspect_lines(&mut self, lines: &[String], followed: Option<u32>) -> Result<()> {
+        let targets = Targets { inspected: lines.to_vec(), followed, ..self.loader.targets.clone() };
+        let (selection, captured) = self.code().select(&targets)?;
+        self.inspect(selection)?;
+        self.inspector.follow(followed);
+        self.loader.resolved.captured = captured;
+        self.loader.targets = targets;
+        // A pipeline that could not be made is reported as a notice.
+        self.editors().for_each(|(_, editor)| drop(editor.wait()));
         Ok(())
     }
 

@@ -54,7 +54,8 @@ pub struct Stepper {
     /// The scene that it has been running, which a reload replaces.
     outline: Arc<Outline>,
     unseen_draws: Option<UnseenDraws>,
-    wanted: u64,
+    /// `None` for one that is open-ended.
+    wanted: Option<u64>,
     done: u64,
     batch: u64,
     speed: Speed,
@@ -64,17 +65,34 @@ pub struct Stepper {
 impl Stepper {
     /// For this many steps from now on. It takes the `Gpu`'s timings for itself.
     pub fn new(simulation: &Simulation, gpu: &mut Gpu, steps: u64) -> Result<Self> {
+        Ok(Self { wanted: Some(steps), ..Self::open_ended(simulation, gpu)? })
+    }
+
+    /// For a host that asks for a few steps now and then. Its [`speed`](Self::speed) leaves nothing out, so it has no need to
+    /// wait for the first step.
+    pub fn open_ended(simulation: &Simulation, gpu: &mut Gpu) -> Result<Self> {
         let unseen_draws = UnseenDraws::new(simulation, gpu)?;
         gpu.take_timing()?;
         Ok(Self {
             outline: simulation.outline.clone(),
             unseen_draws,
-            wanted: steps,
+            wanted: None,
             done: 0,
             batch: 1,
             speed: Speed::default(),
             timed_from: Instant::now(),
         })
+    }
+
+    /// Whether [`submit`](Self::submit) can wait for the device although that has room for a frame.
+    pub fn may_wait(&self) -> bool {
+        self.unseen_draws.is_some()
+            || self.outline.script.loops().iter().any(|(looping, _)| looping.may_repeat())
+    }
+
+    /// Goes on with short submissions, after a change that may have made the steps much longer.
+    pub fn forget_pace(&mut self) {
+        self.batch = 1;
     }
 
     /// The steps that it has submitted.
@@ -96,7 +114,7 @@ impl Stepper {
         most: u64,
         should_stop: impl FnOnce() -> bool,
     ) -> Result<bool> {
-        if self.done == self.wanted {
+        if self.wanted == Some(self.done) {
             return Ok(false);
         }
         if !Arc::ptr_eq(&self.outline, &simulation.outline) {
@@ -105,7 +123,8 @@ impl Stepper {
             self.leave_untimed(gpu)?;
         }
         let until_next_draw = self.draw_if_due(simulation, gpu)?;
-        self.batch = self.batch.min(most).min(until_next_draw).clamp(1, self.wanted - self.done);
+        let left = self.wanted.map_or(u64::MAX, |wanted| wanted - self.done);
+        self.batch = self.batch.min(most).min(until_next_draw).clamp(1, left);
         let mut frame = gpu.frame()?;
         if should_stop() {
             return Ok(false);
@@ -125,7 +144,10 @@ impl Stepper {
         frame.submit()?;
         self.done += self.batch;
 
-        let cost = self.time_batch(gpu)?.or(self.speed.wall_seconds_a_step()).unwrap_or(f64::INFINITY);
+        // The clock also counts the time between an open-ended stepper's calls.
+        let usual = self.speed.gpu_seconds_a_step().filter(|_| self.wanted.is_none());
+        let cost =
+            self.time_batch(gpu)?.or(usual).or(self.speed.wall_seconds_a_step()).unwrap_or(f64::INFINITY);
         self.batch =
             ((SUBMISSION.as_secs_f64() / cost) as u64).clamp(1, MOST_STEPS_A_SUBMISSION.min(2 * self.batch));
         Ok(true)
@@ -154,7 +176,7 @@ impl Stepper {
 
     /// Returns the device's seconds a step, if some have finished.
     fn time_batch(&mut self, gpu: &mut Gpu) -> Result<Option<f64>> {
-        if self.done == 1 && self.wanted > 1 {
+        if self.done == 1 && self.wanted > Some(1) {
             // The first step is part of start-up: instruments make room in it, and some drivers compile in it.
             return self.leave_untimed(gpu).map(|()| None);
         }

@@ -9,7 +9,7 @@ use field_core::{Encoding, Format};
 use half::f16;
 
 pub(crate) use self::png::write_png;
-use crate::file::{scalar_of, shape_text, sides_text};
+use crate::file::{Folder, scalar_of, shape_text, sides_text};
 use crate::{Error, Result};
 
 /// A file whose header has been read, and nothing more.
@@ -23,13 +23,15 @@ pub(crate) enum ImageFile {
 impl ImageFile {
     /// Also gives its sides, which are the `stated` ones if there are any. An error starts with the file's name.
     pub(crate) fn open(
-        path: &Path,
+        folder: &Folder,
+        named: &str,
         format: Format,
         stated: Option<&[u32]>,
     ) -> Result<(Self, Vec<u64>), String> {
+        let path = &folder.path(named);
         let (name, lanes) = (path.display(), u64::from(format.lanes()));
         let (file, sides) = if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy")) {
-            let file = NpyFile::open(path).map_err(|error| error.to_string())?;
+            let file = folder.array(named).map_err(|error| error.to_string())?;
             file.scalar().map_err(|error| error.to_string())?;
             let (shape, dimensions) = (file.shape(), stated.map_or(2, <[u32]>::len));
             let fits = shape.len() >= dimensions

@@ -3,10 +3,10 @@
 use std::io::{self, BufReader, Write};
 
 use anyhow::{Context, Result};
+use field_scene::Loader;
 
-pub(crate) fn run() -> Result<()> {
-    let (loader, output) =
-        (super::loader(&[])?, take_standard_output().context("cannot use standard output")?);
+pub(crate) fn run(loader: Loader) -> Result<()> {
+    let output = take_standard_output().context("cannot use standard output")?;
     // SAFETY: the guard keeps the shaders within their buffers. For one without it, that is its author's promise.
     let served = unsafe { field_lsp::serve(BufReader::new(io::stdin()), output, loader) };
     // A driver can compile for minutes, and its exit handlers must not run while it does.

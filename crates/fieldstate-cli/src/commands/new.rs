@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use field_scene::Loader;
 use field_scene::built_in::{self, SCENE_FILE};
 
 use crate::terminal;
@@ -12,8 +13,8 @@ pub(crate) fn from_built_in(dir: &Path, name: &str) -> Result<()> {
     write(dir, built_in::find(name)?.files, &format!("the {name} scene"))
 }
 
-pub(crate) fn for_shader(dir: &Path, shader: &Path) -> Result<()> {
-    let files = super::loader(&[])?.draft(shader, dir)?;
+pub(crate) fn for_shader(dir: &Path, shader: &Path, loader: &Loader) -> Result<()> {
+    let files = loader.draft(shader, dir)?;
     write(dir, &files, &format!("a scene for {}, with a comment on each guess", shader.display()))
 }
 

@@ -13,14 +13,15 @@ use crate::{crash, headless, interrupt, notices, strict, windowed};
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
-pub(crate) fn run(options: &Run) -> Result<()> {
+pub(crate) fn run(options: &Run, loader: Loader) -> Result<()> {
     interrupt::outlive_file_size_limit()?;
     // What is typed into a shader in the window.
     let typed = Unsaved::default();
     // Neither needs the other, and each is about half of the start-up.
     let (loaded, gpu) = std::thread::scope(|scope| {
-        let loading =
-            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || load(options, &typed));
+        let loading = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, || load(options, loader, &typed));
         let builder = options.device.iter().fold(Gpu::builder(), |builder, name| builder.device(name));
         let gpu = builder.without_warm_up().build();
         (loading.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))), gpu)
@@ -62,8 +63,8 @@ pub(crate) fn run(options: &Run) -> Result<()> {
     outcome
 }
 
-fn load<'a>(options: &'a Run, typed: &Unsaved) -> Result<(Scene, Outputs<'a>)> {
-    let loader = options.resume.iter().fold(super::loader(&options.set)?, Loader::resume);
+fn load<'a>(options: &'a Run, loader: Loader, typed: &Unsaved) -> Result<(Scene, Outputs<'a>)> {
+    let loader = options.resume.iter().fold(super::with_settings(loader, &options.set), Loader::resume);
     let loader = loader.allow_changes(options.allow_changes).restart_stats(options.restart_stats);
     let loader = options.inspect.iter().fold(loader, Loader::inspect);
     let loader = options.probe.iter().fold(loader, Loader::probe);

@@ -11,7 +11,6 @@ mod intervals;
 mod json;
 mod lineage;
 mod lines;
-mod listing;
 mod periodic;
 mod pipes;
 mod plots;

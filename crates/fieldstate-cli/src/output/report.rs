@@ -1,11 +1,12 @@
 //! `--report`: one HTML file with no script and no outside resource.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use field_scene::html::{self, escaped};
 use field_scene::{Fault, Inspection};
 
+use super::charts;
 use super::history::CardSeries;
 use super::plots::Plots;
-use super::{charts, listing};
 
 const STYLE: &str = include_str!("report.css");
 
@@ -55,7 +56,7 @@ impl HtmlReport<'_> {
                 format!("<div class=\"panel\"><h2>{name} <small>slot</small></h2><pre>{text}</pre></div>\n")
             })
             .collect();
-        let listing = listing::to_html(self.inspection, self.faults);
+        let listing = html::listing(self.inspection, self.faults);
         let plots = self.plots.map(Plots::to_html).unwrap_or_default();
         let instruments: String = self
             .histories
@@ -73,9 +74,4 @@ impl HtmlReport<'_> {
              {listing}{plots}{instruments}</body>\n</html>\n"
         )
     }
-}
-
-/// For element content only: no user's text goes in an attribute.
-pub(super) fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -1,23 +1,31 @@
-//! The annotated listing, for the report.
+//! The annotated listing as HTML, for a report or a notebook.
 
 use field_core::card::count_text;
 use field_inspect::{FileFigures, Inspection, LineFigures, Trail, ValueFigures};
-use field_scene::Fault;
 
-use super::report::escaped;
+use crate::Fault;
 
+const STYLE: &str = include_str!("listing.css");
 const BINS: usize = 24;
 const BAR_HEIGHT: f32 = 14.0;
 
-pub(super) fn to_html(inspection: &Inspection, faults: &[Fault]) -> String {
+/// Each inspected file with its figures and faults, and what the followed invocation did. It brings its own style, which
+/// touches nothing else on the page, and has no script or outside resource.
+pub fn listing(inspection: &Inspection, faults: &[Fault]) -> String {
     let files = inspection.files.iter().map(|figures| file(figures, faults));
-    files.chain(inspection.trail.iter().map(trail)).collect()
+    let panels: String = files.chain(inspection.trail.iter().map(trail)).collect();
+    if panels.is_empty() { panels } else { format!("<style>\n{STYLE}</style>\n{panels}") }
+}
+
+/// For element content only: no user's text goes in an attribute.
+pub fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
 fn panel(title: &str, note: &str, rows: &str) -> String {
     let (title, note) = (escaped(title), escaped(note));
     format!(
-        "<div class=\"panel listing\"><h2>{title} <small>{note}</small></h2><table>\n{rows}</table></div>\n"
+        "<div class=\"fieldstate-listing\"><header>{title} <small>{note}</small></header><table>\n{rows}</table></div>\n"
     )
 }
 

@@ -1,0 +1,33 @@
+"""Passes on a scene's warnings and its shaders' prints."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections import deque
+from types import FrameType
+
+# Its own, and the standard library's mixins of a mapping.
+INNER_MODULES = ("fieldstate", "collections")
+
+
+def tell(news: deque[Warning | str]) -> None:
+    """A filter can turn a warning into an exception. The rest then stay for the next time."""
+    while True:
+        try:
+            item = news.popleft()
+        except IndexError:
+            return
+        if isinstance(item, str):
+            print(item.rstrip("\n"), file=sys.stderr)
+        else:
+            warnings.warn(item, stacklevel=level_of_the_user())
+
+
+def level_of_the_user() -> int:
+    """The `stacklevel` at which this function's caller blames the user's line."""
+    level = 1
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in INNER_MODULES:
+        frame, level = frame.f_back, level + 1
+    return level

@@ -1,0 +1,113 @@
+//! What all the scenes of a process share: its threads, its compiler, and its forks and its exit.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+use crossbeam_channel::RecvTimeoutError;
+use field_scene::ChildCompiler;
+use pyo3::prelude::*;
+
+use crate::errors::{Failure, Result};
+
+/// How long Python's thread waits for anything before it looks for Ctrl-C.
+pub(crate) const PATIENCE: Duration = Duration::from_millis(50);
+/// As much as a main thread has, for the drivers' compilers.
+const STACK_BYTES: usize = 8 << 20;
+
+/// The process that first used a driver, or 0.
+static OWNER: AtomicU32 = AtomicU32::new(0);
+static THREADS_AT_WORK: AtomicUsize = AtomicUsize::new(0);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
+
+/// A fork copies a driver's state and our locks, but none of the threads that serve or hold them.
+pub(crate) fn is_forked() -> bool {
+    let own = std::process::id();
+    OWNER.compare_exchange(0, own, SeqCst, SeqCst).is_err_and(|owner| owner != own)
+}
+
+pub(crate) fn check() -> Result<()> {
+    if is_forked() { Err(Failure::Forked) } else { Ok(()) }
+}
+
+struct AtWork;
+
+impl AtWork {
+    fn begin() -> Result<Self> {
+        THREADS_AT_WORK.fetch_add(1, SeqCst);
+        let counted = Self;
+        if IS_EXITING.load(SeqCst) { Err(Failure::Closed) } else { Ok(counted) }
+    }
+}
+
+impl Drop for AtWork {
+    fn drop(&mut self) {
+        THREADS_AT_WORK.fetch_sub(1, SeqCst);
+    }
+}
+
+/// Runs a job on a thread of its own, and waits without the GIL. At Ctrl-C it returns at once, and the job's flag is raised.
+pub(crate) fn apart<T: Send + 'static>(
+    py: Python<'_>,
+    job: impl FnOnce(&AtomicBool) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    check()?;
+    let (at_work, is_abandoned) = (AtWork::begin()?, Arc::new(AtomicBool::new(false)));
+    let ((sender, outcome), flag) = (crossbeam_channel::bounded(1), is_abandoned.clone());
+    let work = move || {
+        drop(sender.send(job(&flag)));
+        drop(at_work);
+    };
+    thread::Builder::new()
+        .name("fieldstate".into())
+        .stack_size(STACK_BYTES)
+        .spawn(work)
+        .map_err(field_scene::Error::from)?;
+    loop {
+        match py.detach(|| outcome.recv_timeout(PATIENCE)) {
+            Ok(outcome) => return outcome,
+            Err(RecvTimeoutError::Timeout) => {
+                py.check_signals().inspect_err(|_| is_abandoned.store(true, SeqCst))?
+            }
+            Err(RecvTimeoutError::Disconnected) => return Err(Failure::Panicked),
+        }
+    }
+}
+
+/// Waits for the jobs that were abandoned, and refuses new ones: a driver's exit handlers must not run beside them.
+#[pyfunction]
+pub(crate) fn shut_down(py: Python<'_>) -> PyResult<()> {
+    IS_EXITING.store(true, SeqCst);
+    while !is_forked() && THREADS_AT_WORK.load(SeqCst) > 0 {
+        py.detach(|| thread::sleep(Duration::from_millis(1)));
+        py.check_signals()?;
+    }
+    Ok(())
+}
+
+/// glslang runs in other interpreters, so that no shader can crash this one. They take long to start, so all scenes share them.
+pub(crate) fn compiler(py: Python<'_>) -> PyResult<ChildCompiler> {
+    static COMPILER: OnceLock<ChildCompiler> = OnceLock::new();
+    let python: Option<PathBuf> = py.import("sys")?.getattr("executable")?.extract()?;
+    let package: PathBuf = py.import("fieldstate")?.getattr("__file__")?.extract()?;
+    let arguments = [OsString::from("-S"), package.with_file_name("_compiler.py").into()];
+    Ok(COMPILER.get_or_init(|| ChildCompiler::new(python.unwrap_or_default(), arguments)).clone())
+}
+
+/// Compiles GLSL for the parent process, and ends this one when that has gone.
+#[pyfunction]
+pub(crate) fn serve_parent() {
+    field_scene::serve_parent()
+}
+
+/// The `fieldstate` command. It returns the exit status.
+#[pyfunction]
+pub(crate) fn command(py: Python<'_>, arguments: Vec<OsString>) -> Result<u8> {
+    check()?;
+    let compiler = compiler(py)?;
+    Ok(py.detach(|| fieldstate_cli::main(arguments, Some(compiler))))
+}

@@ -1,0 +1,250 @@
+//! The object behind a `fieldstate.Scene`, which documents these calls.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use field_scene::KnobKind;
+use field_slot::{Language, SlotSource};
+use numpy::PyArray1;
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyDict, PyTuple};
+
+use crate::errors::{Failure, Result};
+use crate::loading::{self, FRAMES_IN_FLIGHT, Request};
+use crate::new_array::NewArray;
+use crate::picture::Picture;
+use crate::probe::ProbeSnapshot;
+use crate::process;
+use crate::records::{self, Object, each, record};
+use crate::running::Running;
+use crate::shared::{Need, Shared};
+use crate::snapshot::share;
+use crate::stats::StatsSnapshot;
+
+/// In a run that is waited for. More would gain nothing, and leave more to finish after Ctrl-C.
+const SUBMISSIONS_AHEAD: u64 = 2;
+
+/// A scene on its device.
+#[pyclass(frozen, module = "fieldstate._native")]
+pub(crate) struct Simulation {
+    shared: Shared,
+    /// What stays the same, as a `Facts`.
+    #[pyo3(get)]
+    facts: Py<PyAny>,
+    /// Whether a step can take long to submit. The first always can, as some drivers compile in it.
+    steps_may_wait: bool,
+    has_stepped: AtomicBool,
+}
+
+#[pymethods]
+impl Simulation {
+    #[new]
+    fn new(py: Python<'_>, request: Request) -> Result<Self> {
+        let compiler = process::compiler(py)?;
+        let running = process::apart(py, move |_| request.start(compiler))?;
+        let (facts, steps_may_wait) = (facts(py, &running)?.unbind(), running.steps_may_wait());
+        Ok(Self { shared: Shared::new(running), facts, steps_may_wait, has_stepped: false.into() })
+    }
+
+    /// Submits some of the steps, and returns how many.
+    fn step(&self, py: Python<'_>, most: u64, will_wait: bool) -> Result<u64> {
+        let unfinished = if will_wait { SUBMISSIONS_AHEAD } else { FRAMES_IN_FLIGHT - 1 };
+        let step = move |running: &mut Running| running.step(most, unfinished);
+        if !self.has_stepped.swap(true, Relaxed) || self.steps_may_wait {
+            self.shared.call(py, Need::Thread { unfinished }, step)
+        } else {
+            self.shared.call(py, Need::Room { unfinished }, step)
+        }
+    }
+
+    fn wait(&self, py: Python<'_>) -> Result<()> {
+        self.settled(py, Need::IDLE, |_| Ok(()))
+    }
+
+    /// The steps and the time.
+    fn clock(&self, py: Python<'_>) -> Result<(u64, f64)> {
+        self.shared.call(py, Need::Nothing, |it| Ok((it.gpu.steps(), it.simulation.time(it.gpu.steps()))))
+    }
+
+    fn read<'py>(&self, py: Python<'py>, name: String) -> Result<Bound<'py, PyAny>> {
+        let (pool, stored) = (name.clone(), name.clone());
+        let layout = self.shared.call(py, Need::Nothing, move |it| {
+            let outline = it.simulation.outline();
+            Ok((outline.bytes_of(&stored).map_err(Failure::UnknownName)?, outline.layout_of(&stored).ok()))
+        })?;
+        let (bytes, Some((item, shape))) = layout else {
+            let places = self
+                .settled(py, Need::IDLE, move |it| Ok(it.simulation.living_places(&mut it.gpu, &pool)?))?;
+            return Ok(PyArray1::from_vec(py, places.unwrap_or_default()).into_any());
+        };
+        let mut array = NewArray::of(py, bytes)?;
+        let array = self.settled(py, Need::IDLE, move |it| {
+            it.simulation.read_bytes_into(&mut it.gpu, &name, array.bytes())?;
+            Ok(array)
+        })?;
+        Ok(array.into_items(py, &item, shape)?)
+    }
+
+    /// `array` is the bytes of a `.npy` file.
+    fn write(&self, py: Python<'_>, name: String, array: PyBackedBytes) -> Result<()> {
+        let array = loading::array("the array", array)?;
+        self.settled(py, Need::IDLE, move |it| {
+            it.simulation.outline().layout_of(&name).map_err(Failure::UnknownName)?;
+            it.change(|simulation, gpu| Ok(simulation.write_array(gpu, &name, &array)?))
+        })
+    }
+
+    fn knob<'py>(&self, py: Python<'py>, name: String) -> Result<Bound<'py, PyAny>> {
+        let (kind, lanes) = self.shared.call(py, Need::Nothing, move |it| {
+            let knob = it.simulation.knob(&name).map_err(Failure::UnknownName)?;
+            Ok((knob.kind(), knob.lanes()))
+        })?;
+        let mut lanes = each(lanes, |lane| match kind {
+            KnobKind::Boolean => (lane != 0.0).into_bound_py_any(py),
+            KnobKind::Integer if lane.fract() == 0.0 => (lane as i128).into_bound_py_any(py),
+            _ => lane.into_bound_py_any(py),
+        })?;
+        Ok(if lanes.len() == 1 { lanes.remove(0) } else { PyTuple::new(py, lanes)?.into_any() })
+    }
+
+    fn set_knob(&self, py: Python<'_>, name: String, lanes: Vec<f64>) -> Result<()> {
+        self.shared.call(py, Need::Nothing, move |it| {
+            it.change(|simulation, _| {
+                Ok(simulation.knob(&name).map_err(Failure::UnknownName)?.set_lanes(&lanes)?)
+            })
+        })
+    }
+
+    /// Its text, and whether that is GLSL.
+    fn slot(&self, py: Python<'_>, name: String) -> Result<(String, bool)> {
+        self.shared.call(py, Need::Nothing, move |it| {
+            let (language, text) =
+                it.simulation.slots_named(&name).map_err(Failure::UnknownName)?[0].running();
+            Ok((text, language == Language::Glsl))
+        })
+    }
+
+    fn slot_names(&self, py: Python<'_>) -> Result<Vec<String>> {
+        self.shared.call(py, Need::Nothing, |it| {
+            let slots = it.simulation.editors().flat_map(|(_, editor)| editor.slots());
+            Ok(slots.map(|slot| slot.name().to_owned()).collect())
+        })
+    }
+
+    fn set_slot(&self, py: Python<'_>, name: String, text: String, is_glsl: bool) -> Result<()> {
+        let source = if is_glsl { SlotSource::glsl(text) } else { text.into() };
+        self.shared.call(py, Need::LONG, move |it| it.set_slot(&name, source))
+    }
+
+    fn snapshots<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        let all = self.settled(py, Need::IDLE, Running::snapshots)?;
+        Ok(record!(
+            py,
+            Snapshots {
+                probes: Vec::from_iter(all.probes.into_iter().map(ProbeSnapshot)),
+                stats: Vec::from_iter(all.stats.into_iter().map(StatsSnapshot)),
+                pools: each(&all.pools, |pool| records::pool(py, pool))?,
+                grids: each(&all.grids, |census| records::grid(py, census))?,
+            }
+        )?)
+    }
+
+    fn faults<'py>(&self, py: Python<'py>) -> Result<Vec<Bound<'py, PyAny>>> {
+        Ok(each(&self.settled(py, Need::IDLE, Running::faults)?, |fault| records::fault(py, fault))?)
+    }
+
+    fn inspect(&self, py: Python<'_>, lines: Vec<String>, follow: Option<u32>) -> Result<()> {
+        self.settled(py, Need::LONG, move |it| {
+            it.change(|simulation, _| Ok(simulation.inspect_lines(&lines, follow)?))
+        })
+    }
+
+    fn inspection<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        let (inspection, faults) = self.settled(py, Need::IDLE, |it| Ok((it.inspection()?, it.faults()?)))?;
+        Ok(records::inspection(py, &inspection, &faults)?)
+    }
+
+    fn capture<'py>(&self, py: Python<'py>, target: String) -> Result<Option<Bound<'py, PyAny>>> {
+        let capture = self.settled(py, Need::IDLE, move |it| {
+            let inspection = it.inspection()?;
+            Ok(it.simulation.capture_in(&inspection, &target).cloned())
+        })?;
+        Ok(capture.map(|capture| records::capture(py, &capture)).transpose()?)
+    }
+
+    fn record_series(&self, py: Python<'_>, every: Option<NonZero<u64>>, quantiles: Vec<f64>) -> Result<()> {
+        quantiles.iter().try_for_each(|&q| share(q).map(drop))?;
+        self.settled(py, Need::IDLE, move |it| it.record_series(every, quantiles))
+    }
+
+    fn series<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
+        Ok(self.settled(py, Need::IDLE, |it| it.take_rows().map(|()| it.series.clone()))?.into_arrays(py)?)
+    }
+
+    fn picture(&self, py: Python<'_>) -> Result<Picture> {
+        self.settled(py, Need::LONG, Running::picture).map(Picture)
+    }
+
+    fn checkpoint(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
+        self.settled(py, Need::LONG, move |it| Ok(it.simulation.checkpoint(&mut it.gpu, path)?))
+    }
+
+    fn reset(&self, py: Python<'_>) -> Result<()> {
+        self.settled(py, Need::LONG, Running::reset)
+    }
+
+    /// The warnings and the shaders' prints since the last call.
+    fn take_news<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        each(self.shared.take_news(), |notice| records::news(py, notice))
+    }
+
+    fn close(&self, py: Python<'_>) -> Result<()> {
+        self.shared.close(py)
+    }
+
+    fn is_closed(&self) -> bool {
+        self.shared.is_closed()
+    }
+}
+
+impl Simulation {
+    /// For a job after which all the news is in.
+    fn settled<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        need: Need,
+        job: impl FnOnce(&mut Running) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.shared.call(py, need, |running| {
+            let outcome = job(running);
+            running.listen();
+            outcome
+        })
+    }
+}
+
+fn facts<'py>(py: Python<'py>, running: &Running) -> Object<'py> {
+    let (simulation, outline) = (&running.simulation, running.simulation.outline());
+    let params = each(outline.params(), |param| match param.whole() {
+        Some(whole) => (param.name(), whole).into_bound_py_any(py),
+        None => (param.name(), param.value()).into_bound_py_any(py),
+    });
+    let buffers = outline.buffers().iter().map(|it| (it.name(), it.description()));
+    record!(
+        py,
+        Facts {
+            name: outline.name(),
+            device: &running.gpu.device().properties().name,
+            params: params?,
+            knobs: Vec::from_iter(simulation.knobs().iter().map(|knob| knob.name())),
+            arrays: Vec::from_iter(
+                buffers.chain(outline.images().iter().map(|it| (it.name(), it.description())))
+            ),
+            can_be_shown: outline.has_draws() && !outline.pictures_change_the_state(),
+        }
+    )
+}
