@@ -25,9 +25,7 @@ POINTS_A_ROUND = 1 << 26
 
 
 @wp.kernel(enable_backward=False)
-def sum_density(
-    grid: wp.uint64, points: Points, radius: float, densities: Floats
-) -> None:
+def sum_density(grid: wp.uint64, points: Points, radius: float, densities: Floats) -> None:
     index = wp.hash_grid_point_id(grid, wp.tid())
     own = points[index]
     inverse_radius2 = 1.0 / (radius * radius)

@@ -20,7 +20,7 @@ const MOST_AT_ONCE: usize = 8;
 /// After this long without news, the tests that are running are named.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// A process that prints libtest's summary lines.
+/// A process that prints libtest's summary lines, or pytest's.
 pub(crate) struct Job {
     pub(crate) name: String,
     pub(crate) command: Command,
@@ -113,11 +113,13 @@ impl Counts {
     /// A process that crashed, or that ran no test at all, counts as one failure.
     fn of(succeeded: bool, printed: &str) -> Self {
         let mut counts = Self::default();
-        for summary in printed.lines().filter(|line| line.starts_with("test result: ")) {
+        for summary in
+            printed.lines().filter(|line| line.starts_with("test result: ") || line.starts_with("=="))
+        {
             let count = |word| summary.split_once(word)?.0.rsplit(' ').next()?.parse().ok();
-            let [passed, failed, ignored] =
-                [" passed", " failed", " ignored"].map(|it| count(it).unwrap_or(0));
-            counts.add(Self { passed, failed, ignored });
+            let [passed, failed, ignored, skipped] =
+                [" passed", " failed", " ignored", " skipped"].map(|it| count(it).unwrap_or(0));
+            counts.add(Self { passed, failed, ignored: ignored + skipped });
         }
         if !succeeded || counts == Self::default() {
             counts.failed = counts.failed.max(1);
@@ -156,6 +158,7 @@ mod tests {
             (false, summary(1, 0), 1, 1),
             (false, "running 1 test".into(), 0, 1),
             (true, summary(0, 0), 0, 1),
+            (false, "=== FAILURES ===\n=== 2 failed, 7 passed in 1.50s ===".into(), 7, 2),
         ] {
             assert_eq!(Counts::of(succeeded, &printed), Counts { passed, failed, ignored: 0 }, "{printed}");
         }

@@ -1,16 +1,14 @@
 //! `cargo xtask lint`: all that can be checked without running the code.
 
 use std::fs;
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::process::{Run, command};
+use crate::process::Run;
+use crate::python::{PACKAGE, Python};
 use crate::shaders;
-use crate::system::{self, PYTHON, SPIRV_TOOLS};
+use crate::system::{self, SPIRV_TOOLS};
 use crate::workspace::Workspace;
-
-const PYTHON_TOOLS: &str = "ruff==0.17.8 mypy==2.5.0";
 
 /// A package holds only its own folder, so what two crates share is a copy. Each crate also copies the licences.
 const COPIES: [(&str, &str); 1] = [(
@@ -21,7 +19,7 @@ const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
 /// Runs every check, even after one has failed.
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {
-    system::require(&[SPIRV_TOOLS, PYTHON])?;
+    system::require(&[SPIRV_TOOLS])?;
     let clippy = |selection| workspace.cargo(&format!("clippy --locked {selection} -- -D warnings")).run();
     let results = [
         workspace.cargo("fmt --all --check").run(),
@@ -45,8 +43,9 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
 
 fn copies(workspace: &Workspace) -> Result<()> {
     let mut pairs: Vec<_> = COPIES.map(|(original, copy)| (original, copy.to_owned())).into();
-    for published in workspace.published_crates()? {
-        pairs.extend(LICENCES.map(|licence| (licence, format!("crates/{}/{licence}", published.name))));
+    let published = workspace.published_crates()?.into_iter().map(|it| format!("crates/{}", it.name));
+    for folder in published.chain([PACKAGE.into()]) {
+        pairs.extend(LICENCES.map(|licence| (licence, format!("{folder}/{licence}"))));
     }
     let mut remedy = String::new();
     for (original, copy) in pairs {
@@ -59,20 +58,17 @@ fn copies(workspace: &Workspace) -> Result<()> {
 }
 
 fn python(workspace: &Workspace) -> Result<()> {
-    let venv = workspace.target.join("venv");
-    let python: PathBuf = venv.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
-    if !command(&python, "-m pip --version").works() {
-        command("python3", "-m venv --clear").arg(&venv).run()?;
-    }
+    let python = Python::with_tools(workspace)?;
     let run = |words: &str| {
-        command(&python, &format!("-m {words}"))
-            .current_dir(workspace.root.join("benches/peers"))
-            .env("MYPY_CACHE_DIR", venv.join("mypy-cache"))
-            .run()
+        let cache = workspace.target.join("mypy-cache");
+        python.module(words).current_dir(&workspace.root).env("MYPY_CACHE_DIR", cache).run()
     };
-    run(&format!("pip install --quiet --disable-pip-version-check {PYTHON_TOOLS}"))?;
     run("ruff check --no-cache .")?;
     run("ruff format --no-cache --check .")?;
+    let source = format!("{PACKAGE}/python/fieldstate");
+    run(&format!("mypy --strict {source}"))?;
     // The peers' own libraries are large, and need a GPU to be of any use.
-    run("mypy --ignore-missing-imports --check-untyped-defs .")
+    run(&format!(
+        "mypy --ignore-missing-imports --check-untyped-defs {source} {PACKAGE}/examples benches/peers benches/python"
+    ))
 }

@@ -5,6 +5,7 @@ mod drivers;
 mod jobs;
 mod lint;
 mod process;
+mod python;
 mod shaders;
 mod standalone;
 mod suites;
@@ -23,11 +24,11 @@ use crate::workspace::Workspace;
 const USAGE: &str = "usage: cargo xtask <task>
 
   demo [OPTIONS]      run the gpu-state scene and write a PNG; OPTIONS go to `fieldstate run`
-  test                run every test, then the subgroup suites at lavapipe's other widths
+  test                run every test, Python's too, then the subgroup suites at lavapipe's other widths
   drivers [--all]     compile every shader for three AMD families, and run the core tests, or more, on SwiftShader
   windows             check that everything compiles for Windows
   lint                rustfmt, clippy, rustdoc, generated files, ruff and mypy
-  standalone          use each crate from outside the checkout, through git and from its package
+  standalone          use each crate from outside the checkout, through git and from its package, and the wheel too
   shaders [--check]   write crates/*/generated/ from shaders/, or fail if it is out of date";
 
 fn main() -> ExitCode {

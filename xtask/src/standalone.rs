@@ -5,6 +5,7 @@
 mod builds;
 mod origin;
 mod user;
+mod wheel;
 
 use std::path::Path;
 
@@ -54,15 +55,18 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
         }
         expect_gpu_state(&folder, |png| user.job(library_profile).arg(png).read())?;
         let installed = origin.install_command(&builds, command_profile, &folder.join("installed"))?;
-        expect_gpu_state(&folder, |png| {
-            command(&installed, "run --headless --steps 600 --json --png")
-                .arg(png)
-                .current_dir(&folder)
-                .read()
-        })?;
+        expect_gpu_state_of_command(&folder, &installed)?;
+        if let Origin::Git { url, .. } = origin {
+            wheel::run(workspace, &builds, url, &folder)?;
+        }
     }
-    eprintln!("Every crate works alone from its package, and all work from git.");
+    eprintln!("Every crate works alone from its package, all work from git, and so does the Python package.");
     Ok(())
+}
+
+fn expect_gpu_state_of_command(folder: &Path, installed: &Path) -> Result<()> {
+    let mut run = command(installed, "run --headless --steps 600 --json --png");
+    expect_gpu_state(folder, |png| run.arg(png).current_dir(folder).read())
 }
 
 /// Runs a job that is to report 40,000 calls and write a picture.
@@ -91,5 +95,6 @@ fn trees(workspace: &Workspace) -> Result<()> {
     }
     forbid("--package fieldstate --no-default-features --features checkpoint,serde", &HEAVY)?;
     forbid("--package fieldstate", &WINDOW)?;
+    forbid("--workspace", &["pyo3"])?;
     forbid("--package fieldstate-cli --no-default-features", &WINDOW)
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use field_frame::Gpu;
 
 use crate::jobs::{self, Job};
+use crate::python;
 use crate::suites::{CARGO_TEST, Test, Tests};
 use crate::system::{self, COMPOSITOR, DRIVER, FFMPEG, SPIRV_TOOLS, VALIDATION, X_SERVER};
 use crate::workspace::Workspace;
@@ -21,6 +22,7 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
     eprintln!("Testing on {}, with subgroups of {}.", default.name, default.subgroup_size);
     let doc_tests = workspace.cargo(&format!("{CARGO_TEST} --doc --no-fail-fast"));
     let mut jobs = vec![Job { name: "doc tests".into(), command: doc_tests }];
+    jobs.extend(python::test_jobs(workspace)?);
     jobs.extend(tests.0.iter().map(|test| test.job("")));
 
     if Gpu::builder().device(LAVAPIPE).devices()?.iter().any(|device| device.chosen) {

@@ -45,7 +45,7 @@ impl Workspace {
             if !has_line("publish = false") {
                 crates.push(Crate {
                     name: entry.file_name().to_string_lossy().into_owned(),
-                    is_library: entry.path().join("src/lib.rs").is_file(),
+                    is_library: !entry.path().join("src/main.rs").is_file(),
                     has_default_features: has_line("default = "),
                 });
             }

@@ -2,6 +2,7 @@
 #![cfg(feature = "python")]
 
 // A `simulation` is what Python holds. Its calls go through `shared` to what is `running` on the device.
+mod device;
 mod loading;
 mod process;
 mod running;
@@ -25,7 +26,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        loading::{built_in_names, devices},
+        device::devices,
+        loading::built_in_names,
         picture::Picture,
         probe::ProbeSnapshot,
         process::{command, serve_parent, shut_down},

@@ -2,24 +2,14 @@
 
 use std::path::PathBuf;
 
-use ash::vk::PhysicalDeviceType;
 use field_checkpoint::NpyFile;
-use field_frame::{DeviceReport, Gpu};
 use field_scene::{ChildCompiler, Files, Guard, Loader, built_in};
-use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
+use crate::device::Device;
 use crate::errors::{Failure, Result};
-use crate::process;
-use crate::records::record;
 use crate::running::Running;
-
-/// Enough for a few calls of `step` to return before the device has begun on the first.
-pub(crate) const FRAMES_IN_FLIGHT: u64 = 8;
-
-/// Devices are opened and closed one at a time, as loaders and layers are not all safe otherwise.
-pub(crate) static OPENING: Mutex<()> = Mutex::new(());
 
 /// Each field is the attribute of that name of a `fieldstate._request.Request`.
 #[derive(FromPyObject)]
@@ -46,9 +36,7 @@ pub(crate) struct Request {
 
 impl Request {
     pub(crate) fn start(self, compiler: ChildCompiler) -> Result<Running> {
-        let builder = Gpu::builder().without_warm_up().frames_in_flight(FRAMES_IN_FLIGHT as usize);
-        let builder = self.device.iter().fold(builder, |builder, name| builder.device(name));
-        let mut gpu = in_turn(|| builder.build())?;
+        let mut gpu = Device::open(self.device.as_deref())?;
 
         // On a CPU driver, a shader that left its buffers would be in the interpreter's own memory.
         let is_guarded = self.guard || gpu.device().properties().is_cpu();
@@ -75,11 +63,6 @@ impl Request {
     }
 }
 
-fn in_turn<T>(open: impl FnOnce() -> T) -> T {
-    let _turn = OPENING.lock();
-    open()
-}
-
 fn files(texts: Vec<(String, String)>, arrays: Vec<(String, PyBackedBytes)>) -> Result<Files> {
     let files = texts.into_iter().fold(Files::new(), |files, (name, text)| files.text(name, text));
     arrays.into_iter().try_fold(files, |files, (name, bytes)| Ok(files.array(array(&name, bytes)?)))
@@ -94,17 +77,4 @@ pub(crate) fn array(name: &str, bytes: PyBackedBytes) -> Result<NpyFile> {
 #[pyfunction]
 pub(crate) fn built_in_names() -> Vec<&'static str> {
     built_in::names().collect()
-}
-
-/// Each Vulkan device, with whether a scene would take it, and why.
-#[pyfunction]
-pub(crate) fn devices(py: Python<'_>) -> Result<Vec<Bound<'_, PyAny>>> {
-    let reports = process::apart(py, |_| Ok(in_turn(|| Gpu::builder().devices())?))?;
-    let device = |(index, DeviceReport { name, kind, chosen, usable, reason, .. }): (usize, DeviceReport)| {
-        Ok(record!(
-            py,
-            Device { index, name, is_cpu: kind == PhysicalDeviceType::CPU, usable, chosen, reason }
-        )?)
-    };
-    reports.into_iter().enumerate().map(device).collect()
 }

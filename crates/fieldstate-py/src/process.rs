@@ -8,8 +8,9 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
-use crossbeam_channel::RecvTimeoutError;
+use crossbeam_channel::{RecvTimeoutError, Sender};
 use field_scene::ChildCompiler;
+use parking_lot::Mutex;
 use pyo3::prelude::*;
 
 use crate::errors::{Failure, Result};
@@ -50,7 +51,30 @@ impl Drop for AtWork {
     }
 }
 
-/// Runs a job on a thread of its own, and waits without the GIL. At Ctrl-C it returns at once, and the job's flag is raised.
+/// It returns the call that announces its outcome.
+type Job = Box<dyn FnOnce() -> Box<dyn FnOnce()> + Send>;
+
+/// Threads are kept, as a new one costs more than a short step, and gets a heap of its own.
+fn hand_over(job: Job) -> Result<()> {
+    static IDLE: Mutex<Vec<Sender<Job>>> = Mutex::new(Vec::new());
+    let start = || {
+        let (own, jobs) = crossbeam_channel::unbounded::<Job>();
+        let sender = own.clone();
+        let serve = move || {
+            for job in jobs {
+                let announce = job();
+                // First, so that the caller's next job finds this thread.
+                IDLE.lock().push(own.clone());
+                announce();
+            }
+        };
+        thread::Builder::new().name("fieldstate".into()).stack_size(STACK_BYTES).spawn(serve).map(|_| sender)
+    };
+    let idle = IDLE.lock().pop();
+    idle.map_or_else(start, Ok).map_err(field_scene::Error::from)?.send(job).map_err(|_| Failure::Panicked)
+}
+
+/// Runs a job on another thread, and waits without the GIL. At Ctrl-C it returns at once, and the job's flag is raised.
 pub(crate) fn apart<T: Send + 'static>(
     py: Python<'_>,
     job: impl FnOnce(&AtomicBool) -> Result<T> + Send + 'static,
@@ -58,15 +82,10 @@ pub(crate) fn apart<T: Send + 'static>(
     check()?;
     let (at_work, is_abandoned) = (AtWork::begin()?, Arc::new(AtomicBool::new(false)));
     let ((sender, outcome), flag) = (crossbeam_channel::bounded(1), is_abandoned.clone());
-    let work = move || {
-        drop(sender.send(job(&flag)));
-        drop(at_work);
-    };
-    thread::Builder::new()
-        .name("fieldstate".into())
-        .stack_size(STACK_BYTES)
-        .spawn(work)
-        .map_err(field_scene::Error::from)?;
+    hand_over(Box::new(move || {
+        let outcome = job(&flag);
+        Box::new(move || drop((sender.send(outcome), at_work)))
+    }))?;
     loop {
         match py.detach(|| outcome.recv_timeout(PATIENCE)) {
             Ok(outcome) => return outcome,

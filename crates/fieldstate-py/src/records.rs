@@ -1,7 +1,7 @@
 //! Our findings as the dataclasses of `fieldstate._records`.
 
 use field_core::card::{Card, Colour};
-use field_core::{Diagnostic, NonFinite};
+use field_core::{Diagnostic, NonFinite, Severity};
 use field_diagnostic::printable;
 use field_guard::Fault;
 use field_inspect::{Capture, FileFigures, Inspection, Kind, LineFigures, Number, ValueFigures};
@@ -89,7 +89,7 @@ pub(crate) fn fault<'py>(py: Python<'py>, fault: &Fault) -> Object<'py> {
     )
 }
 
-/// A warning, or else text that the shaders have printed.
+/// A warning, or else text to print: a note, or what the shaders have printed.
 pub(crate) fn news(py: Python<'_>, notice: Notice) -> Object<'_> {
     let warning = |class: &str, text: String| {
         py.import("fieldstate._errors")?.call_method1(class, (&*printable(text.trim_end()),))
@@ -100,10 +100,13 @@ pub(crate) fn news(py: Python<'_>, notice: Notice) -> Object<'_> {
             let warning = warning("FaultWarning", found.to_string())?;
             warning.setattr("fault", fault(py, &found)?).map(|()| warning)
         }
-        Notice::Remark { diagnostic, remedy } => warning(
-            "SceneWarning",
-            remedy.map(advice).into_iter().fold(diagnostic, Diagnostic::with_note).to_string(),
-        ),
+        Notice::Remark { diagnostic, remedy } => {
+            let remark = remedy.map(advice).into_iter().fold(diagnostic, Diagnostic::with_note);
+            match remark.severity() {
+                Severity::Note => printable(&remark.to_string()).into_bound_py_any(py),
+                _ => warning("SceneWarning", remark.to_string()),
+            }
+        }
         other => warning("SceneWarning", other.to_string()),
     }
 }

@@ -7,8 +7,8 @@ use field_frame::{Gpu, Picture, Target};
 use field_scene::{Fault, Inspection, Notice, Simulation, Snapshots, Stepper};
 use field_slot::SlotSource;
 
+use crate::device::Device;
 use crate::errors::{Failure, Result};
-use crate::loading::OPENING;
 use crate::series::Series;
 
 /// How long one call steps before Python's signal handlers and progress bar get a turn.
@@ -28,11 +28,11 @@ pub(crate) struct Running {
     reports_faults: bool,
     pub(crate) news: Vec<Notice>,
     heard_at: Instant,
-    pub(crate) gpu: Gpu,
+    pub(crate) gpu: Device,
 }
 
 impl Running {
-    pub(crate) fn new(simulation: Simulation, mut gpu: Gpu, reports_faults: bool) -> Result<Self> {
+    pub(crate) fn new(simulation: Simulation, mut gpu: Device, reports_faults: bool) -> Result<Self> {
         let stepper = Stepper::open_ended(&simulation, &mut gpu)?;
         let (series, news, heard_at) = (Series::default(), Vec::new(), Instant::now());
         let mut running = Self {
@@ -193,8 +193,6 @@ impl Running {
         drop(self.gpu.wait());
         self.simulation.editors().for_each(|(_, editor)| drop(editor.wait()));
         self.listen();
-        let (news, _turn) = (std::mem::take(&mut self.news), OPENING.lock());
-        drop(self);
-        news
+        std::mem::take(&mut self.news)
     }
 }

@@ -13,8 +13,9 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyTuple};
 
+use crate::device::FRAMES_IN_FLIGHT;
 use crate::errors::{Failure, Result};
-use crate::loading::{self, FRAMES_IN_FLIGHT, Request};
+use crate::loading::{self, Request};
 use crate::new_array::NewArray;
 use crate::picture::Picture;
 use crate::probe::ProbeSnapshot;
@@ -197,7 +198,7 @@ impl Simulation {
         self.settled(py, Need::LONG, Running::reset)
     }
 
-    /// The warnings and the shaders' prints since the last call.
+    /// The warnings, the notes and the shaders' prints since the last call.
     fn take_news<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
         each(self.shared.take_news(), |notice| records::news(py, notice))
     }

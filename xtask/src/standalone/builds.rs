@@ -1,5 +1,6 @@
 //! Where and how the builds are made, so that they share all they can.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -49,8 +50,13 @@ impl Builds {
     }
 
     pub(super) fn configure(&self, cargo: &mut Command, profile: Profile) {
-        cargo.args(["--profile", "dev", "--config"]).arg(self.config(profile));
-        cargo.arg("--target-dir").arg(&self.target);
+        cargo.args(self.arguments(profile));
+    }
+
+    /// For Cargo or maturin.
+    pub(super) fn arguments(&self, profile: Profile) -> [OsString; 5] {
+        let (config, target) = (self.config(profile).into(), self.target.clone().into());
+        ["--profile=dev".into(), "--config".into(), config, "--target-dir".into(), target]
     }
 
     fn config(&self, profile: Profile) -> PathBuf {

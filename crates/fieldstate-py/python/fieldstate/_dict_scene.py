@@ -70,7 +70,9 @@ class DictScene:
             return programs
         # It is the name that messages and checkpoints have for the program.
         label = f"{kind}{next(self._numbers[kind])}"
-        return {key: self._shader(value, label, STAGES[key]) if key in STAGES else value for key, value in programs.items()}
+        return {
+            key: self._shader(value, label, STAGES[key]) if key in STAGES else value for key, value in programs.items()
+        }
 
     def _shader(self, value: object, label: str, ending: str) -> object:
         if not is_code(value):

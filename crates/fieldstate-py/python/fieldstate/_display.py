@@ -55,7 +55,8 @@ class CardDict(dict[str, C]):
 def scene_html(scene: Scene) -> str:
     """Its faults, its picture, its settings and its instruments' cards."""
     faults = "".join(
-        f'<div role="alert" style="{PANEL};border-color:#d92d20;{CODE}">{escape(str(fault))}</div>' for fault in scene.faults
+        f'<div role="alert" style="{PANEL};border-color:#d92d20;{CODE}">{escape(str(fault))}</div>'
+        for fault in scene.faults
     )
     panels = [summary_html(scene)]
     if scene._facts.can_be_shown:

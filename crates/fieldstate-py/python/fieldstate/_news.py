@@ -1,4 +1,4 @@
-"""Passes on a scene's warnings and its shaders' prints."""
+"""Passes on a scene's warnings, and prints its notes and what its shaders print."""
 
 from __future__ import annotations
 

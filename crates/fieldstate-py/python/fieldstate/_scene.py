@@ -243,7 +243,9 @@ class Scene:
         """What the followed invocation assigned on the inspected lines, in order."""
         inspection = self._native.inspection()
         if inspection.followed_is_cut:
-            self._untold.append(SceneWarning("the followed invocation assigned too many values, so its last are missing"))
+            self._untold.append(
+                SceneWarning("the followed invocation assigned too many values, so its last are missing")
+            )
         return self._told(inspection.followed)
 
     @property
