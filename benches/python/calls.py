@@ -19,9 +19,7 @@ import fieldstate as fs
 
 ROUNDS = 11
 STEPS = 1000
-# Few enough that neither side waits for room in its queue.
-BURST = 4
-BURSTS = 500
+CALLS = 500
 # As vec4, these are 64 MiB.
 LARGE = 1 << 22
 SMALL = 40_000
@@ -92,15 +90,15 @@ def single_calls(title: str, launch: Work, wait: Work, aim: str = "") -> None:
         for _ in range(count):
             launch()
 
-    def burst() -> float:
+    def alone() -> float:
         wait()
-        return seconds(lambda: calls(BURST)) / BURST
+        return seconds(launch)
 
     def loop() -> float:
         wait()
         return (seconds(lambda: calls(STEPS)) + seconds(wait)) / STEPS
 
-    row(f"{title}: until the call returns", statistics.median(burst() for _ in range(BURSTS)), "µs", aim=aim)
+    row(f"{title}: a call to an idle device", statistics.median(alone() for _ in range(CALLS)), "µs", aim=aim)
     row("The same: a step of a long loop, with the device's time", in_turn(loop)[0], "µs")
 
 
@@ -111,12 +109,19 @@ def read(title: str, fetch: Work, aim: str = "") -> None:
     row(f"64 MiB: {title}", ours, "ms", copy, aim)
 
 
+def steer(sim: fs.Scene) -> None:
+    sim.knobs["gain"] = 1.0
+    sim.step()
+
+
 def fieldstate_rows(folder: str, command: str) -> None:
     long_run("gpu-state", "gpu-state", {}, command)
     long_run(f"{LARGE:,} counters", folder, {"N": LARGE}, command)
     for name in ["gpu-state", "ising"]:
         with fs.Scene(name) as sim:
             single_calls(f"`step(1)` of {name}", sim.step, sim.wait, "25 µs")
+    with fs.Scene("gpu-state") as sim:
+        single_calls("Setting a knob, and `step(1)` of gpu-state", lambda: steer(sim), sim.wait)
     for count in [SMALL, LARGE]:
         with fs.Scene(folder, {"N": count}) as sim:
             single_calls(f"`step(1)` of {count:,} counters", sim.step, sim.wait, "25 µs")

@@ -4,7 +4,7 @@ from typing import Any
 
 import warp as wp
 
-wp.config.quiet = True
+wp.config.log_level = wp.LOG_WARNING
 
 # Warp reads annotations as it compiles, and its array types are values.
 State: Any = wp.array(dtype=wp.vec4)

@@ -31,17 +31,23 @@ pub(crate) fn is_forked() -> bool {
     OWNER.compare_exchange(0, own, SeqCst, SeqCst).is_err_and(|owner| owner != own)
 }
 
-pub(crate) fn check() -> Result<()> {
+fn check() -> Result<()> {
     if is_forked() { Err(Failure::Forked) } else { Ok(()) }
 }
 
-struct AtWork;
+pub(crate) fn is_exiting() -> bool {
+    IS_EXITING.load(SeqCst)
+}
+
+/// The interpreter's exit waits for these.
+pub(crate) struct AtWork;
 
 impl AtWork {
-    fn begin() -> Result<Self> {
+    pub(crate) fn begin() -> Result<Self> {
+        check()?;
         THREADS_AT_WORK.fetch_add(1, SeqCst);
         let counted = Self;
-        if IS_EXITING.load(SeqCst) { Err(Failure::Closed) } else { Ok(counted) }
+        if is_exiting() { Err(Failure::Closed) } else { Ok(counted) }
     }
 }
 
@@ -79,7 +85,6 @@ pub(crate) fn apart<T: Send + 'static>(
     py: Python<'_>,
     job: impl FnOnce(&AtomicBool) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    check()?;
     let (at_work, is_abandoned) = (AtWork::begin()?, Arc::new(AtomicBool::new(false)));
     let ((sender, outcome), flag) = (crossbeam_channel::bounded(1), is_abandoned.clone());
     hand_over(Box::new(move || {
@@ -97,16 +102,45 @@ pub(crate) fn apart<T: Send + 'static>(
     }
 }
 
-/// Waits for the jobs that were abandoned, and refuses new ones: a driver's exit handlers must not run beside them.
+/// Refuses new jobs, and waits for the others: a driver's exit handlers must not run beside them.
 #[pyfunction]
 pub(crate) fn shut_down(py: Python<'_>) -> PyResult<()> {
+    if is_forked() {
+        skip_exit_handlers();
+        return Ok(());
+    }
     IS_EXITING.store(true, SeqCst);
-    while !is_forked() && THREADS_AT_WORK.load(SeqCst) > 0 {
+    while THREADS_AT_WORK.load(SeqCst) > 0 {
         py.detach(|| thread::sleep(Duration::from_millis(1)));
         py.check_signals()?;
     }
     Ok(())
 }
+
+/// In a fork, NVIDIA's exit handlers crash, and take the parent's device with them.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn skip_exit_handlers() {
+    use std::ffi::{c_int, c_void};
+    use std::ptr::null_mut;
+
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    }
+
+    extern "C" fn leave(status: c_int, _: *mut c_void) {
+        // SAFETY: null means every stream, and the process is ending.
+        unsafe {
+            libc::fflush(null_mut());
+            libc::_exit(status)
+        }
+    }
+
+    // SAFETY: Python never unloads an extension. The last handler to be added runs first.
+    unsafe { on_exit(leave, null_mut()) };
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn skip_exit_handlers() {}
 
 /// glslang runs in other interpreters, so that no shader can crash this one. They take long to start, so all scenes share them.
 pub(crate) fn compiler(py: Python<'_>) -> PyResult<ChildCompiler> {

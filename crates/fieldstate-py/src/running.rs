@@ -7,7 +7,7 @@ use field_frame::{Gpu, Picture, Target};
 use field_scene::{Fault, Inspection, Notice, Simulation, Snapshots, Stepper};
 use field_slot::SlotSource;
 
-use crate::device::Device;
+use crate::device::{Device, FRAMES_IN_FLIGHT};
 use crate::errors::{Failure, Result};
 use crate::series::Series;
 
@@ -16,9 +16,30 @@ const TURN: Duration = Duration::from_millis(100);
 /// Looking for news costs a fair part of a short step.
 const NEWS_EVERY: Duration = Duration::from_millis(50);
 
+/// So many keep the device busy. More would gain nothing, and leave more to finish after Ctrl-C.
+pub(crate) const SUBMISSIONS_AHEAD: u64 = 2;
+
+/// What must hold before a job begins. All but the first include that no steps are owed.
+#[derive(Clone, Copy)]
+pub(crate) enum Need {
+    Nothing,
+    /// It changes what later steps do.
+    Submitted,
+    /// It submits steps, behind at most so many other submissions.
+    Room {
+        unfinished: u64,
+    },
+    /// It reads or writes the device.
+    Idle,
+    /// The same, and it can take long even then.
+    Thread,
+}
+
 pub(crate) struct Running {
     pub(crate) simulation: Simulation,
     stepper: Stepper,
+    /// Steps that count as done, but wait to share a submission: one of their own would cost the device more than they do.
+    owed: u64,
     pub(crate) series: Series,
     /// It is made when it is first needed.
     target: Option<Target>,
@@ -38,6 +59,7 @@ impl Running {
         let mut running = Self {
             simulation,
             stepper,
+            owed: 0,
             series,
             target: None,
             is_drawn: false,
@@ -50,9 +72,41 @@ impl Running {
         Ok(running)
     }
 
-    /// Whether submitting a step can take long although the device has room.
-    pub(crate) fn steps_may_wait(&self) -> bool {
-        self.stepper.may_wait()
+    pub(crate) fn steps(&self) -> u64 {
+        self.gpu.steps() + self.owed
+    }
+
+    /// Says whether the need has been met. With a `patience`, it gives up rather than risk a much longer wait.
+    pub(crate) fn meet(&mut self, need: Need, patience: Option<Duration>) -> Result<bool> {
+        let unfinished = match need {
+            Need::Nothing => return Ok(true),
+            Need::Submitted => u64::MAX,
+            Need::Room { unfinished } => unfinished,
+            Need::Idle | Need::Thread => 0,
+        };
+        // Some drivers compile in the first step.
+        let steps_may_wait = self.stepper.done() == 0 || self.stepper.may_wait();
+        if patience.is_some() && steps_may_wait && (self.owed > 0 || matches!(need, Need::Room { .. })) {
+            return Ok(false);
+        }
+        while self.owed > 0 {
+            if !self.gpu.catch_up(FRAMES_IN_FLIGHT - 1, patience)? {
+                return Ok(false);
+            }
+            let owed = std::mem::take(&mut self.owed);
+            self.owed = owed - self.step(owed, FRAMES_IN_FLIGHT - 1)?;
+        }
+        Ok(self.gpu.catch_up(unfinished, patience)?)
+    }
+
+    /// Adds these steps to those owed, if they all fit one submission. It then says whether it is time to submit them.
+    pub(crate) fn owe(&mut self, steps: u64) -> Result<Option<bool>> {
+        if self.owed.saturating_add(steps) > self.stepper.pace() {
+            return Ok(None);
+        }
+        let unfinished = self.gpu.submitted_tick().saturating_sub(self.gpu.device().poll()?);
+        self.owed += steps;
+        Ok(Some(self.owed == self.stepper.pace() || unfinished < SUBMISSIONS_AHEAD))
     }
 
     /// Submits steps for one turn, while at most `unfinished` submissions are ahead of them, and returns how many.
@@ -190,7 +244,7 @@ impl Running {
     /// Returns its last news.
     pub(crate) fn close(mut self) -> Vec<Notice> {
         // A device that has been lost still has to be freed, and no compile may outlive the interpreter.
-        drop(self.gpu.wait());
+        drop(self.meet(Need::Idle, None));
         self.simulation.editors().for_each(|(_, editor)| drop(editor.wait()));
         self.listen();
         std::mem::take(&mut self.news)

@@ -12,24 +12,8 @@ use parking_lot::Mutex;
 use pyo3::Python;
 
 use crate::errors::{Failure, Result};
-use crate::process::{self, PATIENCE};
-use crate::running::Running;
-
-/// What a job needs in order to be brief. One that does not get it soon goes to another thread, where it can be abandoned.
-#[derive(Clone, Copy)]
-pub(crate) enum Need {
-    /// Only the lock.
-    Nothing,
-    /// A device with at most so many submissions unfinished.
-    Room { unfinished: u64 },
-    /// The same, for a job that can take long even then.
-    Thread { unfinished: u64 },
-}
-
-impl Need {
-    pub(crate) const IDLE: Self = Self::Room { unfinished: 0 };
-    pub(crate) const LONG: Self = Self::Thread { unfinished: 0 };
-}
+use crate::process::{self, AtWork, PATIENCE};
+use crate::running::{Need, Running};
 
 struct State {
     running: Mutex<Option<Running>>,
@@ -53,15 +37,16 @@ impl Shared {
         Self(ManuallyDrop::new(Arc::new(State { running: Some(running).into(), news })))
     }
 
-    /// A job that Ctrl-C interrupts is either never begun, or finished on its thread.
+    /// A job whose need is not met soon goes to another thread. One that Ctrl-C interrupts is either never begun,
+    /// or finished there.
     pub(crate) fn call<T: Send + 'static>(
         &self,
         py: Python<'_>,
         need: Need,
         job: impl FnOnce(&mut Running) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        process::check()?;
-        let job = match py.detach(|| self.call_briefly(need, job)) {
+        let at_work = AtWork::begin()?;
+        let job = match py.detach(move || (self.call_briefly(need, job), at_work).0) {
             Ok(outcome) => return outcome,
             Err(job) => job,
         };
@@ -69,10 +54,8 @@ impl Shared {
         process::apart(py, move |is_abandoned| {
             let mut running = state.running.lock();
             let running = running.as_mut().ok_or(Failure::Closed)?;
-            if let Need::Room { unfinished } | Need::Thread { unfinished } = need
-                && !is_abandoned.load(SeqCst)
-            {
-                running.gpu.catch_up(unfinished, None)?;
+            if !is_abandoned.load(SeqCst) {
+                running.meet(need, None)?;
             }
             // Nobody is left to see this error.
             if is_abandoned.load(SeqCst) { Err(Failure::Closed) } else { state.run(running, job) }
@@ -85,17 +68,15 @@ impl Shared {
         need: Need,
         job: J,
     ) -> Result<Result<T>, J> {
-        let unfinished = match need {
-            Need::Thread { .. } => return Err(job),
-            Need::Room { unfinished } => Some(unfinished),
-            Need::Nothing => None,
-        };
+        if let Need::Thread = need {
+            return Err(job);
+        }
         let Some(mut running) = self.0.running.try_lock_for(PATIENCE) else { return Err(job) };
         let Some(running) = running.as_mut() else { return Ok(Err(Failure::Closed)) };
-        match unfinished.map_or(Ok(true), |unfinished| running.gpu.catch_up(unfinished, Some(PATIENCE))) {
+        match running.meet(need, Some(PATIENCE)) {
             Ok(true) => Ok(self.0.run(running, job)),
             Ok(false) => Err(job),
-            Err(lost) => Ok(Err(lost.into())),
+            Err(error) => Ok(Err(error)),
         }
     }
 
@@ -109,12 +90,14 @@ impl Shared {
             return Ok(());
         }
         let state = Arc::clone(&self.0);
-        process::apart(py, move |_| {
+        let close = move || {
             let running = state.running.lock().take();
             let last_news = running.map(Running::close).unwrap_or_default();
             state.news.lock().extend(last_news);
             Ok(())
-        })
+        };
+        // The GIL keeps the interpreter from ending meanwhile.
+        if process::is_exiting() { close() } else { process::apart(py, move |_| close()) }
     }
 
     /// One that is in use is not.

@@ -2,8 +2,6 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
 use field_scene::KnobKind;
 use field_slot::{Language, SlotSource};
@@ -21,13 +19,10 @@ use crate::picture::Picture;
 use crate::probe::ProbeSnapshot;
 use crate::process;
 use crate::records::{self, Object, each, record};
-use crate::running::Running;
-use crate::shared::{Need, Shared};
+use crate::running::{Need, Running, SUBMISSIONS_AHEAD};
+use crate::shared::Shared;
 use crate::snapshot::share;
 use crate::stats::StatsSnapshot;
-
-/// In a run that is waited for. More would gain nothing, and leave more to finish after Ctrl-C.
-const SUBMISSIONS_AHEAD: u64 = 2;
 
 /// A scene on its device.
 #[pyclass(frozen, module = "fieldstate._native")]
@@ -36,9 +31,6 @@ pub(crate) struct Simulation {
     /// What stays the same, as a `Facts`.
     #[pyo3(get)]
     facts: Py<PyAny>,
-    /// Whether a step can take long to submit. The first always can, as some drivers compile in it.
-    steps_may_wait: bool,
-    has_stepped: AtomicBool,
 }
 
 #[pymethods]
@@ -47,28 +39,25 @@ impl Simulation {
     fn new(py: Python<'_>, request: Request) -> Result<Self> {
         let compiler = process::compiler(py)?;
         let running = process::apart(py, move |_| request.start(compiler))?;
-        let (facts, steps_may_wait) = (facts(py, &running)?.unbind(), running.steps_may_wait());
-        Ok(Self { shared: Shared::new(running), facts, steps_may_wait, has_stepped: false.into() })
+        Ok(Self { facts: facts(py, &running)?.unbind(), shared: Shared::new(running) })
     }
 
-    /// Submits some of the steps, and returns how many.
+    /// Does some of the steps, and returns how many.
     fn step(&self, py: Python<'_>, most: u64, will_wait: bool) -> Result<u64> {
-        let unfinished = if will_wait { SUBMISSIONS_AHEAD } else { FRAMES_IN_FLIGHT - 1 };
-        let step = move |running: &mut Running| running.step(most, unfinished);
-        if !self.has_stepped.swap(true, Relaxed) || self.steps_may_wait {
-            self.shared.call(py, Need::Thread { unfinished }, step)
-        } else {
-            self.shared.call(py, Need::Room { unfinished }, step)
+        if !will_wait && let Some(is_due) = self.shared.call(py, Need::Nothing, move |it| it.owe(most))? {
+            return if is_due { self.shared.call(py, Need::Submitted, move |_| Ok(most)) } else { Ok(most) };
         }
+        let unfinished = if will_wait { SUBMISSIONS_AHEAD } else { FRAMES_IN_FLIGHT - 1 };
+        self.shared.call(py, Need::Room { unfinished }, move |it| it.step(most, unfinished))
     }
 
     fn wait(&self, py: Python<'_>) -> Result<()> {
-        self.settled(py, Need::IDLE, |_| Ok(()))
+        self.settled(py, Need::Idle, |_| Ok(()))
     }
 
     /// The steps and the time.
     fn clock(&self, py: Python<'_>) -> Result<(u64, f64)> {
-        self.shared.call(py, Need::Nothing, |it| Ok((it.gpu.steps(), it.simulation.time(it.gpu.steps()))))
+        self.shared.call(py, Need::Nothing, |it| Ok((it.steps(), it.simulation.time(it.steps()))))
     }
 
     fn read<'py>(&self, py: Python<'py>, name: String) -> Result<Bound<'py, PyAny>> {
@@ -79,11 +68,11 @@ impl Simulation {
         })?;
         let (bytes, Some((item, shape))) = layout else {
             let places = self
-                .settled(py, Need::IDLE, move |it| Ok(it.simulation.living_places(&mut it.gpu, &pool)?))?;
+                .settled(py, Need::Idle, move |it| Ok(it.simulation.living_places(&mut it.gpu, &pool)?))?;
             return Ok(PyArray1::from_vec(py, places.unwrap_or_default()).into_any());
         };
         let mut array = NewArray::of(py, bytes)?;
-        let array = self.settled(py, Need::IDLE, move |it| {
+        let array = self.settled(py, Need::Idle, move |it| {
             it.simulation.read_bytes_into(&mut it.gpu, &name, array.bytes())?;
             Ok(array)
         })?;
@@ -93,7 +82,7 @@ impl Simulation {
     /// `array` is the bytes of a `.npy` file.
     fn write(&self, py: Python<'_>, name: String, array: PyBackedBytes) -> Result<()> {
         let array = loading::array("the array", array)?;
-        self.settled(py, Need::IDLE, move |it| {
+        self.settled(py, Need::Idle, move |it| {
             it.simulation.outline().layout_of(&name).map_err(Failure::UnknownName)?;
             it.change(|simulation, gpu| Ok(simulation.write_array(gpu, &name, &array)?))
         })
@@ -113,7 +102,7 @@ impl Simulation {
     }
 
     fn set_knob(&self, py: Python<'_>, name: String, lanes: Vec<f64>) -> Result<()> {
-        self.shared.call(py, Need::Nothing, move |it| {
+        self.shared.call(py, Need::Submitted, move |it| {
             it.change(|simulation, _| {
                 Ok(simulation.knob(&name).map_err(Failure::UnknownName)?.set_lanes(&lanes)?)
             })
@@ -138,11 +127,11 @@ impl Simulation {
 
     fn set_slot(&self, py: Python<'_>, name: String, text: String, is_glsl: bool) -> Result<()> {
         let source = if is_glsl { SlotSource::glsl(text) } else { text.into() };
-        self.shared.call(py, Need::LONG, move |it| it.set_slot(&name, source))
+        self.shared.call(py, Need::Thread, move |it| it.set_slot(&name, source))
     }
 
     fn snapshots<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
-        let all = self.settled(py, Need::IDLE, Running::snapshots)?;
+        let all = self.settled(py, Need::Idle, Running::snapshots)?;
         Ok(record!(
             py,
             Snapshots {
@@ -155,22 +144,22 @@ impl Simulation {
     }
 
     fn faults<'py>(&self, py: Python<'py>) -> Result<Vec<Bound<'py, PyAny>>> {
-        Ok(each(&self.settled(py, Need::IDLE, Running::faults)?, |fault| records::fault(py, fault))?)
+        Ok(each(&self.settled(py, Need::Idle, Running::faults)?, |fault| records::fault(py, fault))?)
     }
 
     fn inspect(&self, py: Python<'_>, lines: Vec<String>, follow: Option<u32>) -> Result<()> {
-        self.settled(py, Need::LONG, move |it| {
+        self.settled(py, Need::Thread, move |it| {
             it.change(|simulation, _| Ok(simulation.inspect_lines(&lines, follow)?))
         })
     }
 
     fn inspection<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
-        let (inspection, faults) = self.settled(py, Need::IDLE, |it| Ok((it.inspection()?, it.faults()?)))?;
+        let (inspection, faults) = self.settled(py, Need::Idle, |it| Ok((it.inspection()?, it.faults()?)))?;
         Ok(records::inspection(py, &inspection, &faults)?)
     }
 
     fn capture<'py>(&self, py: Python<'py>, target: String) -> Result<Option<Bound<'py, PyAny>>> {
-        let capture = self.settled(py, Need::IDLE, move |it| {
+        let capture = self.settled(py, Need::Idle, move |it| {
             let inspection = it.inspection()?;
             Ok(it.simulation.capture_in(&inspection, &target).cloned())
         })?;
@@ -179,23 +168,23 @@ impl Simulation {
 
     fn record_series(&self, py: Python<'_>, every: Option<NonZero<u64>>, quantiles: Vec<f64>) -> Result<()> {
         quantiles.iter().try_for_each(|&q| share(q).map(drop))?;
-        self.settled(py, Need::IDLE, move |it| it.record_series(every, quantiles))
+        self.settled(py, Need::Idle, move |it| it.record_series(every, quantiles))
     }
 
     fn series<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
-        Ok(self.settled(py, Need::IDLE, |it| it.take_rows().map(|()| it.series.clone()))?.into_arrays(py)?)
+        Ok(self.settled(py, Need::Idle, |it| it.take_rows().map(|()| it.series.clone()))?.into_arrays(py)?)
     }
 
     fn picture(&self, py: Python<'_>) -> Result<Picture> {
-        self.settled(py, Need::LONG, Running::picture).map(Picture)
+        self.settled(py, Need::Thread, Running::picture).map(Picture)
     }
 
     fn checkpoint(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
-        self.settled(py, Need::LONG, move |it| Ok(it.simulation.checkpoint(&mut it.gpu, path)?))
+        self.settled(py, Need::Thread, move |it| Ok(it.simulation.checkpoint(&mut it.gpu, path)?))
     }
 
     fn reset(&self, py: Python<'_>) -> Result<()> {
-        self.settled(py, Need::LONG, Running::reset)
+        self.settled(py, Need::Thread, Running::reset)
     }
 
     /// The warnings, the notes and the shaders' prints since the last call.

@@ -36,6 +36,19 @@ def test_a_knob_counts_from_the_next_step_even_if_none_is_waited_for():
             sim.params["dt"] = 1
 
 
+@pytest.mark.parametrize("repeat", [1, 2])
+def test_steps_that_share_a_submission_all_come_before_a_change(repeat):
+    body = "cells.a[i] += pc.gain;"
+    head = "layout(push_constant) uniform Step { float gain; } pc;"
+    with fs.Scene(cells(body, head, bind={"gain": "gain"}, knobs={"gain": 0}, each={"repeat": repeat})) as sim:
+        for gain in range(20):
+            sim.knobs["gain"] = gain
+            for done in range(100):
+                assert sim.steps == 100 * gain + done
+                sim.step()
+        assert sim["cells"][0] == repeat * 100 * sum(range(20))
+
+
 def test_a_slot_with_an_error_keeps_its_text():
     with fs.Scene(cells("cells.a[i] += rate(vec4(3)).x;", "\n{{ stack.auto.rate }}")) as sim:
         sim.slots["rate"] = "input 2 *"

@@ -90,6 +90,11 @@ impl Stepper {
             || self.outline.script.loops().iter().any(|(looping, _)| looping.may_repeat())
     }
 
+    /// The most steps that its next submission will have.
+    pub fn pace(&self) -> u64 {
+        self.batch
+    }
+
     /// Goes on with short submissions, after a change that may have made the steps much longer.
     pub fn forget_pace(&mut self) {
         self.batch = 1;

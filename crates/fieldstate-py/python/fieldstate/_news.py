@@ -28,6 +28,6 @@ def level_of_the_user() -> int:
     """The `stacklevel` at which this function's caller blames the user's line."""
     level = 1
     frame: FrameType | None = sys._getframe(1)
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in INNER_MODULES:
+    while frame and frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in INNER_MODULES:
         frame, level = frame.f_back, level + 1
     return level

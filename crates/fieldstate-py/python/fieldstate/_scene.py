@@ -7,7 +7,6 @@ import time
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -324,7 +323,9 @@ OPEN_SCENES: weakref.WeakSet[Scene] = weakref.WeakSet()
 @atexit.register
 def close_all() -> None:
     """No fault goes untold, and no thread is left inside a driver when that is unloaded."""
-    with ExitStack() as stack:
-        stack.callback(_native.shut_down)
-        for scene in list(OPEN_SCENES):
-            stack.callback(scene.close)
+    _native.shut_down()
+    scenes = list(OPEN_SCENES)
+    for scene in scenes:
+        scene._native.close()
+    for scene in scenes:
+        scene._tell()
