@@ -13,6 +13,8 @@ use crate::series::Series;
 
 /// How long one call steps before Python's signal handlers and progress bar get a turn.
 const TURN: Duration = Duration::from_millis(100);
+/// A submission costs the host some 20 µs, so single steps that come faster than this share one.
+const SUBMIT_EVERY: Duration = Duration::from_micros(200);
 /// Looking for news costs a fair part of a short step.
 const NEWS_EVERY: Duration = Duration::from_millis(50);
 
@@ -38,8 +40,9 @@ pub(crate) enum Need {
 pub(crate) struct Running {
     pub(crate) simulation: Simulation,
     stepper: Stepper,
-    /// Steps that count as done, but wait to share a submission: one of their own would cost the device more than they do.
+    /// Steps that count as done, but wait to share a submission: one of their own would cost more than they do.
     owed: u64,
+    submitted_at: Instant,
     pub(crate) series: Series,
     /// It is made when it is first needed.
     target: Option<Target>,
@@ -60,6 +63,7 @@ impl Running {
             simulation,
             stepper,
             owed: 0,
+            submitted_at: heard_at,
             series,
             target: None,
             is_drawn: false,
@@ -104,9 +108,10 @@ impl Running {
         if self.owed.saturating_add(steps) > self.stepper.pace() {
             return Ok(None);
         }
-        let unfinished = self.gpu.submitted_tick().saturating_sub(self.gpu.device().poll()?);
+        let is_wanted = self.submitted_at.elapsed() >= SUBMIT_EVERY
+            && self.gpu.submitted_tick().saturating_sub(self.gpu.device().poll()?) < SUBMISSIONS_AHEAD;
         self.owed += steps;
-        Ok(Some(self.owed == self.stepper.pace() || unfinished < SUBMISSIONS_AHEAD))
+        Ok(Some(is_wanted || self.owed == self.stepper.pace()))
     }
 
     /// Submits steps for one turn, while at most `unfinished` submissions are ahead of them, and returns how many.
@@ -129,6 +134,7 @@ impl Running {
             }
             self.take_rows()?;
         }
+        self.submitted_at = Instant::now();
         if self.heard_at.elapsed() >= NEWS_EVERY {
             self.listen();
         }
@@ -142,7 +148,7 @@ impl Running {
     ) -> Result<T> {
         let outcome = change(&mut self.simulation, &mut self.gpu)?;
         self.is_drawn = false;
-        self.stepper.forget_pace();
+        self.stepper.forget_pace(&self.gpu);
         Ok(outcome)
     }
 

@@ -121,7 +121,7 @@ def test_a_thousand_scenes_leak_nothing():
 @on_posix
 def test_a_fork_is_told_to_spawn_and_harms_nothing():
     ended = run_script("""
-        import multiprocessing, os
+        import ctypes, multiprocessing, os, platform
         import fieldstate as fs
         from helpers import cells
 
@@ -144,6 +144,9 @@ def test_a_fork_is_told_to_spawn_and_harms_nothing():
                         call()
                     except fs.ForkError as error:
                         print("spawn" in str(error), end=" ")
+                if platform.libc_ver()[0] == "glibc":
+                    # It stands for a driver's exit handler, which must not run here.
+                    ctypes.CDLL(None).on_exit(ctypes.CDLL(None).abort, None)
                 del sim, call
                 sys.exit(7)
             status = os.waitstatus_to_exitcode(os.wait()[1])

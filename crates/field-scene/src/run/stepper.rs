@@ -58,6 +58,9 @@ pub struct Stepper {
     wanted: Option<u64>,
     done: u64,
     batch: u64,
+    /// The device's seconds a step, which count only once the submission of that tick has finished.
+    last_cost: Option<f64>,
+    unpaced_until: u64,
     speed: Speed,
     timed_from: Instant,
 }
@@ -79,6 +82,8 @@ impl Stepper {
             wanted: None,
             done: 0,
             batch: 1,
+            last_cost: None,
+            unpaced_until: 0,
             speed: Speed::default(),
             timed_from: Instant::now(),
         })
@@ -96,8 +101,8 @@ impl Stepper {
     }
 
     /// Goes on with short submissions, after a change that may have made the steps much longer.
-    pub fn forget_pace(&mut self) {
-        self.batch = 1;
+    pub fn forget_pace(&mut self, gpu: &Gpu) {
+        (self.batch, self.last_cost, self.unpaced_until) = (1, None, gpu.submitted_tick() + 1);
     }
 
     /// The steps that it has submitted.
@@ -149,10 +154,16 @@ impl Stepper {
         frame.submit()?;
         self.done += self.batch;
 
-        // The clock also counts the time between an open-ended stepper's calls.
-        let usual = self.speed.gpu_seconds_a_step().filter(|_| self.wanted.is_none());
-        let cost =
-            self.time_batch(gpu)?.or(usual).or(self.speed.wall_seconds_a_step()).unwrap_or(f64::INFINITY);
+        let measured = self.time_batch(gpu)?;
+        self.last_cost =
+            measured.or(self.last_cost).filter(|_| gpu.device().finished_tick() >= self.unpaced_until);
+        // An open-ended stepper's clock counts the time between calls, and none of the work that is still queued.
+        let cost = if self.wanted.is_some() {
+            measured.or(self.speed.wall_seconds_a_step())
+        } else {
+            self.last_cost
+        };
+        let cost = cost.unwrap_or(f64::INFINITY);
         self.batch =
             ((SUBMISSION.as_secs_f64() / cost) as u64).clamp(1, MOST_STEPS_A_SUBMISSION.min(2 * self.batch));
         Ok(true)

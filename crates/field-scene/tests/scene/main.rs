@@ -1,5 +1,6 @@
 //! A scene as a library. The command's tests cover the scene file and checkpoints in depth.
 
+mod hosting;
 mod mouse;
 mod reloading;
 
