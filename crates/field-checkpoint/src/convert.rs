@@ -9,6 +9,16 @@ use crate::Scalar;
 /// A last axis up to this long holds a vector's components, which can be in quite different units.
 const MOST_LANES: u64 = 4;
 
+/// `f16::from_f64` rounds twice, and so can give the farther of two halves.
+#[doc(hidden)]
+pub fn nearest_half(real: f64) -> f16 {
+    const EXPONENT_BITS: u64 = f64::INFINITY.to_bits();
+    let octave =
+        f64::from_bits(real.to_bits() & EXPONENT_BITS).clamp(f16::MIN_POSITIVE.into(), f16::MAX.into());
+    let spacing = octave * f64::from(f16::EPSILON);
+    f16::from_f64((real / spacing).round_ties_even() * spacing)
+}
+
 /// Numbers that were too small for their new type, and became zero beside others that did not.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Underflow {
@@ -146,7 +156,7 @@ impl StoredNumber {
         let unless_overflowed = |finite: bool, bits: u64| (finite == real.is_finite()).then_some(bits);
         match scalar {
             Scalar::F16 => {
-                unless_overflowed(f16::from_f64(real).is_finite(), f16::from_f64(real).to_bits().into())
+                unless_overflowed(nearest_half(real).is_finite(), nearest_half(real).to_bits().into())
             }
             Scalar::F32 => unless_overflowed((real as f32).is_finite(), (real as f32).to_bits().into()),
             Scalar::F64 => Some(real.to_bits()),

@@ -4,6 +4,9 @@ use field_core::{Error, Result};
 
 use crate::ProbeSnapshot;
 
+/// Two samples that are all of their calls stay whole up to this size.
+const LARGEST_SAMPLE: usize = 1 << 16;
+
 impl ProbeSnapshot {
     /// Adds another snapshot's calls, from any step, device or machine. Counts and extremes stay exact, and the sample
     /// stays a uniform draw of them all. The same two snapshots always give the same one.
@@ -48,7 +51,11 @@ fn lane_by_lane(ours: &[f64], theirs: &[f64], choose: fn(f64, f64) -> f64) -> Ve
 fn draw_from_both(sides: [&ProbeSnapshot; 2]) -> Vec<[f64; 4]> {
     let (mut samples, mut calls) = (sides.map(|it| it.samples.clone()), sides.map(|it| it.finite_count));
     let partial = sides.iter().filter(|it| (it.samples.len() as u64) < it.finite_count);
-    let Some(size) = partial.map(|it| it.samples.len()).min() else { return samples.concat() };
+    let whole = samples[0].len() + samples[1].len();
+    let size = partial.map(|it| it.samples.len()).min().unwrap_or(LARGEST_SAMPLE);
+    if size >= whole {
+        return samples.concat();
+    }
 
     let numbers = samples.iter().flatten().map(|sample| sample[0].to_bits()).chain(calls);
     let mut random = fastrand::Rng::with_seed(
@@ -95,6 +102,8 @@ mod tests {
         let mut merged = snapshot(2, 0, 2);
         merged.merge(&snapshot(1, 7, 1)).unwrap();
         assert!(merged.scalar_values().eq([0.0, 1.0, 7.0]));
+        (0..20).for_each(|_| merged.merge(&merged.clone()).unwrap());
+        assert_eq!((merged.finite_count(), merged.samples().len()), (3 << 20, LARGEST_SAMPLE));
         assert!(merged.merge(&ProbeSnapshot { dimensions: 3, ..snapshot(1, 0, 1) }).is_err());
     }
 }

@@ -221,6 +221,19 @@ impl Probe {
         self.remember(None);
     }
 
+    /// Forgets that and its snapshots too, as for a simulation that begins again. Call it once its steps have finished.
+    pub fn reset(&self) {
+        self.clear_first_non_finite();
+        let mut latest = self.0.latest.lock();
+        let last_step = self.0.recording.state.lock().last_step.take();
+        if let Some(LastStep { storage, .. }) = last_step
+            && let Ok(Some(entry)) = storage.ring.newest(0)
+        {
+            storage.polled.store(entry.sequence, Relaxed);
+        }
+        *latest = None;
+    }
+
     /// Takes over the first NaN or Inf of an earlier run, when resuming it.
     pub fn restore_first_non_finite(&self, step: u64, invocation: u32) {
         self.remember(Some(NonFinite { step, invocation }));

@@ -134,7 +134,7 @@ pub(crate) struct Run {
     /// Stop soon after the first fault, or the first NaN or Inf in a probe or the stats, and exit with 1
     #[arg(long)]
     pub(crate) strict: bool,
-    /// Use the device whose name contains this
+    /// Use the device whose name contains this, or with #0, #1… the one at that place in `fieldstate devices`
     #[arg(long, value_name = "NAME")]
     pub(crate) device: Option<String>,
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::errors::Result;
+use crate::errors::{Failure, Result};
 use crate::records::{self, Object};
 
 /// What a scene's draws made. A notebook shows it, and NumPy and Matplotlib take it as an array.
@@ -35,6 +35,11 @@ impl Picture {
 
     /// Writes a PNG file, atomically.
     fn save(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
+        if let Some(ending) = path.extension().filter(|ending| !ending.eq_ignore_ascii_case("png")) {
+            return Err(Failure::invalid(format_args!(
+                "a picture is saved as a PNG, so its name cannot end in {ending:?}"
+            )));
+        }
         py.detach(|| {
             let png = self.0.to_png()?;
             Ok(field_checkpoint::write_atomically(path, |out| out.write_all(&png))
@@ -50,7 +55,7 @@ impl Picture {
         copy: Option<bool>,
     ) -> Object<'py> {
         if copy == Some(false) {
-            return Err(crate::errors::Failure::invalid("a picture's pixels are always copied").into());
+            return Err(Failure::invalid("a picture's pixels are always copied").into());
         }
         py.import("numpy")?.call_method1("asarray", (self.pixels(py)?, dtype))
     }

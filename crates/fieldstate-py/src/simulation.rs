@@ -79,11 +79,21 @@ impl Simulation {
         Ok(array.into_items(py, &item, shape)?)
     }
 
+    /// That of an array which can be written.
+    fn shape(&self, py: Python<'_>, name: String) -> Result<Vec<u64>> {
+        self.shared.call(py, Need::Nothing, move |it| {
+            let outline = it.simulation.outline();
+            outline.bytes_of(&name).map_err(Failure::UnknownName)?;
+            let is_pool =
+                |_| Failure::invalid(format_args!("`{name}` is a pool, which only shaders can change"));
+            outline.layout_of(&name).map(|(_, shape)| shape).map_err(is_pool)
+        })
+    }
+
     /// `array` is the bytes of a `.npy` file.
     fn write(&self, py: Python<'_>, name: String, array: PyBackedBytes) -> Result<()> {
         let array = loading::array("the array", array)?;
         self.settled(py, Need::Idle, move |it| {
-            it.simulation.outline().layout_of(&name).map_err(Failure::UnknownName)?;
             it.change(|simulation, gpu| Ok(simulation.write_array(gpu, &name, &array)?))
         })
     }

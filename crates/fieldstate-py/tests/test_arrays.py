@@ -93,9 +93,10 @@ def test_structs_are_records_matched_by_name(sim):
 @pytest.mark.parametrize(
     ("name", "array", "message"),
     [
-        ("grid", GRID.T, r"has shape \(4, 5\), but `grid` has shape \(5, 4\)"),
-        ("grid", 0.0, r"has shape \(\), but"),
-        ("volume", np.zeros((4, 3, 2)), r"\(4, 3, 2\), but `volume` has shape \(2, 3, 4\)"),
+        ("grid", GRID.T, r"`grid`: it has shape \(5, 4\), but the array has shape \(4, 5\)"),
+        ("grid", 0.0, r"has shape \(\)"),
+        ("volume", np.zeros((4, 3, 2)), r"\(2, 3, 4\), but the array has shape \(4, 3, 2\)"),
+        ("grid", np.broadcast_to(1.0, 10**13), "10000000000000"),
         ("grid", GRID * 1e38, "cannot write `grid`"),
         ("grid", GRID + 1j, "complex"),
         ("grid", GRID.astype(str), "the array"),
@@ -112,6 +113,15 @@ def test_what_does_not_fit_is_refused_and_changes_nothing(sim, name, array, mess
     with pytest.raises(fs.ArgumentError, match=message):
         sim[name] = array
     assert sim[name].tobytes() == before
+
+
+def test_doubles_become_the_nearest_halves():
+    halves = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(float)
+    ties = (halves[:-1] + halves[1:]) / 2
+    doubles = np.concatenate([ties, np.nextafter(ties, 0), -np.nextafter(ties, np.inf), [65519.999, np.inf, -0.0]])
+    with pytest.warns(fs.SceneWarning, match="zero"):
+        sim = fs.Scene({"buffers": {"halves": {"type": "half", "init": doubles}}})
+    assert sim["halves"].tobytes() == doubles.astype(np.float16).tobytes()
 
 
 def test_an_array_of_several_pieces_is_written_whole_or_not_at_all():

@@ -116,12 +116,11 @@ def test_a_fault_is_one_warning_at_the_users_line():
         assert (sim.faults[0].kind, sim.faults[0].index, sim.faults[0].length) == ("write", 8, 8)
 
 
-def test_no_warning_is_lost_to_a_filter_or_to_closing():
+def test_a_filter_raises_one_fault_and_closing_tells_the_last():
     sim = fs.Scene(cells("cells.a[i + 1u] = 1.0;\ncells.a[i] = cells.a[i + 8u];"))
     with pytest.raises(fs.FaultWarning):
         sim.step(2)
-    with pytest.warns(fs.FaultWarning):
-        sim.wait()
+    assert len(sim.faults) == 2
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         sim.reset()
@@ -173,7 +172,22 @@ def test_a_series_stops_and_begins_again():
         sim.step(2)
         sim.reset()
         sim.step()
-        assert sim.series["cell.max"].tolist() == [1]
+        assert sim.series["cell.max"].tolist() == [sim.stats["cell"].max] == [1]
+
+
+def test_a_reset_leaves_no_figure_of_the_old_run():
+    with fs.Scene("fountain") as sim:
+        fresh = sim.probes, sim.pools
+        sim.step(5)
+        assert sim.probes["fieldProbe"].finite_count > 0
+        sim.reset()
+        assert (sim.probes, sim.pools) == fresh
+        with pytest.raises(fs.ArgumentError, match="is a pool"):
+            sim["drops"] = [0]
+        with pytest.raises(fs.ArgumentError, match="PNG"):
+            sim.picture().save("picture.jpg")
+        with pytest.raises(AttributeError):
+            sim.flow = 1
 
 
 def step_until(sim, has_happened):

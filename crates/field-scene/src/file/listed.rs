@@ -1,7 +1,6 @@
 //! An `init` that lists its elements in the scene file.
 
 use field_checkpoint::{ItemType, Scalar};
-use half::f16;
 
 use super::element::{Element, in_shader};
 use super::{KeyPlace, TomlNode, TomlValue};
@@ -82,7 +81,7 @@ fn bits_of(node: &TomlNode, scalar: Scalar) -> Result<u64> {
             .map_err(|why| node.place.error(format_args!("{value} in `init` is {why}")))
     };
     Ok(match (scalar, value) {
-        (Scalar::F16, _) => f16::from_f64(real()?).to_bits().into(),
+        (Scalar::F16, _) => field_checkpoint::nearest_half(real()?).to_bits().into(),
         (Scalar::F32, _) => (real()? as f32).to_bits().into(),
         (Scalar::F64, _) => real()?.to_bits(),
         // That is how a struct stores a `bool`.

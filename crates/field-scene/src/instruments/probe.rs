@@ -104,7 +104,7 @@ impl Running for SceneProbe {
     }
 
     fn reset(&self) -> Result<()> {
-        self.0.clear_first_non_finite();
+        self.0.reset();
         Ok(())
     }
 

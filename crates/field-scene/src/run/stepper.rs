@@ -71,8 +71,8 @@ impl Stepper {
         Ok(Self { wanted: Some(steps), ..Self::open_ended(simulation, gpu)? })
     }
 
-    /// For a host that asks for a few steps now and then. Its [`speed`](Self::speed) leaves nothing out, so it has no need to
-    /// wait for the first step.
+    /// For a host that asks for a few steps now and then. It does not wait for its first step, and its
+    /// [`speed`](Self::speed) has only the device's time.
     pub fn open_ended(simulation: &Simulation, gpu: &mut Gpu) -> Result<Self> {
         let unseen_draws = UnseenDraws::new(simulation, gpu)?;
         gpu.take_timing()?;
@@ -135,6 +135,11 @@ impl Stepper {
         let until_next_draw = self.draw_if_due(simulation, gpu)?;
         let left = self.wanted.map_or(u64::MAX, |wanted| wanted - self.done);
         self.batch = self.batch.min(most).min(until_next_draw).clamp(1, left);
+        if self.wanted.is_none() {
+            let has_paced = gpu.device().poll()? >= self.unpaced_until;
+            // Lavapipe gives a timing only once it is idle, so this comes before the new steps.
+            self.last_cost = self.take_gpu_time(gpu)?.or(self.last_cost).filter(|_| has_paced);
+        }
         let mut frame = gpu.frame()?;
         if should_stop() {
             return Ok(false);
@@ -154,14 +159,10 @@ impl Stepper {
         frame.submit()?;
         self.done += self.batch;
 
-        let measured = self.time_batch(gpu)?;
-        self.last_cost =
-            measured.or(self.last_cost).filter(|_| gpu.device().finished_tick() >= self.unpaced_until);
-        // An open-ended stepper's clock counts the time between calls, and none of the work that is still queued.
-        let cost = if self.wanted.is_some() {
-            measured.or(self.speed.wall_seconds_a_step())
-        } else {
-            self.last_cost
+        let cost = match self.wanted {
+            Some(_) => self.time_batch(gpu)?.or(self.speed.wall_seconds_a_step()),
+            // The clock would count the time between calls, and none of the work that is still queued.
+            None => self.last_cost,
         };
         let cost = cost.unwrap_or(f64::INFINITY);
         self.batch =
@@ -196,10 +197,14 @@ impl Stepper {
             // The first step is part of start-up: instruments make room in it, and some drivers compile in it.
             return self.leave_untimed(gpu).map(|()| None);
         }
-        let timing = gpu.take_timing()?;
-        self.speed.add_gpu_time(&timing);
         self.speed
             .add_wall_time(self.batch, std::mem::replace(&mut self.timed_from, Instant::now()).elapsed());
+        self.take_gpu_time(gpu)
+    }
+
+    fn take_gpu_time(&mut self, gpu: &mut Gpu) -> Result<Option<f64>> {
+        let timing = gpu.take_timing()?;
+        self.speed.add_gpu_time(&timing);
         Ok(a_step((timing.steps, timing.total)))
     }
 

@@ -102,6 +102,6 @@ class DictScene:
             return {str(key): self._plain(item, f"{place}[{key!r}]") for key, item in value.items()}
         if isinstance(value, (list, tuple, range)):
             return [self._plain(item, f"{place}[{index}]") for index, item in enumerate(value)]
-        if hasattr(value, "tolist"):
+        if hasattr(value, "tolist") and not isinstance(value, type):
             return self._plain(value.tolist(), place)
         raise ArgumentError(f"{place} is of the type {type(value).__name__}, which a scene cannot hold")

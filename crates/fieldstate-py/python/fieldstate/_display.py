@@ -5,9 +5,10 @@ from __future__ import annotations
 import base64
 from collections.abc import Iterable
 from html import escape
-from typing import TYPE_CHECKING, NoReturn, Protocol, TypeVar
+from typing import TYPE_CHECKING, NoReturn, Protocol, SupportsIndex, TypeVar, overload
 
 from ._errors import UnknownNameError
+from ._native import StatsSnapshot
 
 if TYPE_CHECKING:
     from ._scene import Scene
@@ -39,6 +40,19 @@ class CardList(list[C]):
 
     def _repr_html_(self) -> str | None:
         return side_by_side(card._repr_html_() for card in self) if self else None
+
+
+class Channels(CardList[StatsSnapshot]):
+    """A snapshot of each channel of a scene's statistics, by its number or by its name."""
+
+    @overload
+    def __getitem__(self, key: SupportsIndex | str) -> StatsSnapshot: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[StatsSnapshot]: ...
+    def __getitem__(self, key: SupportsIndex | str | slice) -> StatsSnapshot | list[StatsSnapshot]:
+        if isinstance(key, str):
+            return CardDict((channel.name, channel) for channel in self if channel.name)[key]
+        return super().__getitem__(key)
 
 
 class CardDict(dict[str, C]):

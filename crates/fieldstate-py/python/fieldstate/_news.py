@@ -7,12 +7,16 @@ import warnings
 from collections import deque
 from types import FrameType
 
+from ._errors import FaultWarning
+
 # Its own, and the standard library's mixins of a mapping.
 INNER_MODULES = ("fieldstate", "collections")
 
 
 def tell(news: deque[Warning | str]) -> None:
-    """A filter can turn a warning into an exception. The rest then stay for the next time."""
+    """A filter can turn a warning into an exception. Later warnings then stay for the next time, but for those of faults: its
+    handler must be able to read `faults`, which has them all.
+    """
     while True:
         try:
             item = news.popleft()
@@ -20,8 +24,13 @@ def tell(news: deque[Warning | str]) -> None:
             return
         if isinstance(item, str):
             print(item.rstrip("\n"), file=sys.stderr)
-        else:
+            continue
+        try:
             warnings.warn(item, stacklevel=level_of_the_user())
+        except FaultWarning:
+            for fault in [later for later in news.copy() if isinstance(later, FaultWarning)]:
+                news.remove(fault)
+            raise
 
 
 def level_of_the_user() -> int:

@@ -45,7 +45,10 @@ class Progress:
         seconds = time.monotonic() - self._started
         rate = done / seconds
         text = f"{done:,} of {self._total:,} steps, {rate:,.{0 if rate >= 100 else 1}f} a second"
-        if is_last:
+        if is_last and done < self._total:
+            # The call that was interrupted never said how far it had got.
+            text = f"stopped after {seconds:.1f} s"
+        elif is_last:
             text += f", in {seconds:.1f} s"
         elif done and (left := (self._total - done) / rate) < timedelta.max.total_seconds():
             text += f", {timedelta(seconds=round(left))} left"

@@ -238,7 +238,7 @@ class Facts:
 
     name: str
     device: str
-    params: list[tuple[str, float]]
+    params: list[tuple[str, Any]]
     knobs: list[str]
     arrays: list[tuple[str, str]]
     can_be_shown: bool

@@ -7,6 +7,7 @@ import operator
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import SupportsIndex
 
 from ._controls import KnobValue, lanes_of
 from ._errors import ArgumentError
@@ -59,9 +60,9 @@ def one_or_several(targets: str | Iterable[str]) -> list[str]:
     return [os.fspath(it) for it in ([targets] if isinstance(targets, (str, os.PathLike)) else targets)]
 
 
-def whole(number: int, name: str, *, bits: int, least: int = 0) -> int:
+def whole(given: SupportsIndex, name: str, *, bits: int, least: int = 0) -> int:
     """A count that is to fit so many bits."""
-    number = operator.index(number)
+    number = operator.index(given)
     if not least <= number < 1 << bits:
         raise ArgumentError(f"`{name}` runs from {least} to {(1 << bits) - 1}, and cannot be {number}")
     return number

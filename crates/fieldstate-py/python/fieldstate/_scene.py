@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import atexit
+import os
 import time
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeVar
 
 from . import _native, _news
 from ._arrays import npy_bytes
-from ._controls import Knobs, KnobValue, Slots, lanes_of
+from ._controls import Knobs, Slots, lanes_of
 from ._dict_scene import DictScene
-from ._display import CardDict, CardList, scene_html
+from ._display import CardDict, Channels, scene_html
 from ._errors import ArgumentError, SceneWarning
-from ._native import Picture, ProbeSnapshot, StatsSnapshot
+from ._native import Picture, ProbeSnapshot
 from ._progress import Progress
 from ._records import Device, Fault, Followed, GridSnapshot, Lines, PoolSnapshot, Snapshots
 from ._request import Path, Request, device_text, one_or_several, setting_text, whole
@@ -53,12 +54,15 @@ class Scene:
         follow: An invocation whose values on the inspected lines are to be in `followed`.
     """
 
+    # So that `sim.gain = 2`, where a knob was meant, is an error.
+    __slots__ = ("__weakref__", "_captured", "_facts", "_native", "_untold")
+
     def __init__(
         self,
         scene: Path | Mapping[str, Any],
-        params: Mapping[str, KnobValue | str] | None = None,
+        params: Mapping[str, Any] | None = None,
         *,
-        knobs: Mapping[str, KnobValue] | None = None,
+        knobs: Mapping[str, Any] | None = None,
         files: Mapping[str, str | ArrayLike] | None = None,
         device: Device | int | str | None = None,
         resume: Path | None = None,
@@ -81,14 +85,14 @@ class Scene:
         in_memory = DictScene(scene, files or {}) if isinstance(scene, Mapping) else None
         self._captured = one_or_several(capture)
         request = Request(
-            path="" if isinstance(scene, Mapping) else scene,
+            path="" if isinstance(scene, Mapping) else os.fspath(scene),
             text=in_memory.text if in_memory else None,
             texts=list(in_memory.texts.items()) if in_memory else [],
             arrays=list(in_memory.arrays.items()) if in_memory else [],
             params=[(name, setting_text(name, value)) for name, value in (params or {}).items()],
             knobs=[(name, lanes_of(name, value)) for name, value in (knobs or {}).items()],
             device=device_text(device),
-            resume=resume,
+            resume=None if resume is None else os.fspath(resume),
             allow_changes=allow_changes,
             restart_stats=restart_stats,
             guard=guard,
@@ -105,7 +109,7 @@ class Scene:
         OPEN_SCENES.add(self)
         self._tell()
 
-    def step(self, count: int = 1, *, wait: bool | None = None, progress: bool | None = None) -> None:
+    def step(self, count: SupportsIndex = 1, *, wait: bool | None = None, progress: bool | None = None) -> None:
         """Run so many steps, without the GIL. Ctrl-C stops it between two steps, and the scene can go on from there.
 
         Args:
@@ -155,7 +159,7 @@ class Scene:
 
     def __setitem__(self, name: str, array: ArrayLike) -> None:
         """Replace a buffer's or an image's contents, in both halves of a ping-pong, with an array of the same shape."""
-        self._native.write(name, npy_bytes(array, f"cannot write `{name}`"))
+        self._native.write(name, npy_bytes(array, f"cannot write `{name}`", tuple(self._native.shape(name))))
         self._tell()
 
     def __iter__(self) -> Iterator[str]:
@@ -183,7 +187,7 @@ class Scene:
         return self._native.clock()[1]
 
     @property
-    def params(self) -> Mapping[str, float]:
+    def params(self) -> Mapping[str, Any]:
         """Its params and `dt`. They decide its sizes, so only a new scene can have others."""
         return MappingProxyType(dict(self._facts.params))
 
@@ -203,9 +207,9 @@ class Scene:
         return CardDict((probe.name, probe) for probe in self._snapshots().probes)
 
     @property
-    def stats(self) -> list[StatsSnapshot]:
-        """A snapshot of each channel of its statistics."""
-        return CardList(self._snapshots().stats)
+    def stats(self) -> Channels:
+        """A snapshot of each channel of its statistics, by its number or by its name."""
+        return Channels(self._snapshots().stats)
 
     @property
     def pools(self) -> dict[str, PoolSnapshot]:
