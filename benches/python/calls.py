@@ -20,6 +20,8 @@ import fieldstate as fs
 ROUNDS = 11
 STEPS = 1000
 CALLS = 500
+# In seconds. A step that follows sooner waits to share a submission, and its call costs next to nothing.
+PAUSE = 300e-6
 # As vec4, these are 64 MiB.
 LARGE = 1 << 22
 SMALL = 40_000
@@ -92,6 +94,9 @@ def single_calls(title: str, launch: Work, wait: Work, aim: str = "") -> None:
 
     def alone() -> float:
         wait()
+        until = time.perf_counter() + PAUSE
+        while time.perf_counter() < until:
+            pass
         return seconds(launch)
 
     def loop() -> float:

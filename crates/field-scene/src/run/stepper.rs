@@ -91,8 +91,10 @@ impl Stepper {
 
     /// Whether [`submit`](Self::submit) can wait for the device although that has room for a frame.
     pub fn may_wait(&self) -> bool {
-        self.unseen_draws.is_some()
-            || self.outline.script.loops().iter().any(|(looping, _)| looping.may_repeat())
+        let loops = self.outline.script.loops();
+        // A long repeat takes several submissions. Steps that have proved short have none, unless some differ from the rest.
+        let are_short = self.batch > 1 && loops.iter().all(|(looping, _)| looping.every.is_none());
+        self.unseen_draws.is_some() || (!are_short && loops.iter().any(|(looping, _)| looping.may_repeat()))
     }
 
     /// The most steps that its next submission will have.
