@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::process::Run;
 use crate::python::{PACKAGE, Python};
 use crate::shaders;
-use crate::system::{self, SPIRV_TOOLS};
+use crate::system::{self, PYTHON, SPIRV_TOOLS};
 use crate::workspace::Workspace;
 
 /// A package holds only its own folder, so what two crates share is a copy. Each crate also copies the licences.
@@ -19,7 +19,7 @@ const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
 /// Runs every check, even after one has failed.
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {
-    system::require(&[SPIRV_TOOLS])?;
+    system::require(&[SPIRV_TOOLS, PYTHON])?;
     let clippy = |selection| workspace.cargo(&format!("clippy --locked {selection} -- -D warnings")).run();
     let results = [
         workspace.cargo("fmt --all --check").run(),

@@ -9,7 +9,6 @@ use anyhow::Result;
 
 use crate::jobs::Job;
 use crate::process::{Run, command};
-use crate::system::{self, PYTHON};
 use crate::workspace::Workspace;
 
 pub(crate) const PACKAGE: &str = "crates/fieldstate-py";
@@ -32,7 +31,6 @@ impl Python {
 
     /// Makes it, unless it is there and works.
     pub(crate) fn at(folder: PathBuf) -> Result<Self> {
-        system::require(&[PYTHON])?;
         let python = Self(folder);
         if !python.module("pip --version").works() {
             command("python3", "-m venv --clear").arg(&python.0).run()?;

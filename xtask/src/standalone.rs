@@ -15,7 +15,7 @@ use self::builds::{Builds, Profile};
 use self::origin::Origin;
 use self::user::User;
 use crate::process::{Run, command};
-use crate::system::{self, DRIVER, GIT};
+use crate::system::{self, DRIVER, GIT, PYTHON};
 use crate::workspace::Workspace;
 
 /// The crates that bring in no shader compiler and no window, whatever their features.
@@ -33,7 +33,7 @@ const HEAVY: [&str; 3] = ["glslang", "winit", "egui"];
 const WINDOW: [&str; 2] = ["winit", "egui"];
 
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {
-    system::require(&[DRIVER, GIT])?;
+    system::require(&[DRIVER, GIT, PYTHON])?;
     trees(workspace)?;
     let crates = workspace.published_crates()?;
     let scratch = tempfile::Builder::new().prefix("fieldstate-").tempdir()?;

@@ -6,7 +6,7 @@ use field_frame::Gpu;
 use crate::jobs::{self, Job};
 use crate::python;
 use crate::suites::{CARGO_TEST, Test, Tests};
-use crate::system::{self, COMPOSITOR, DRIVER, FFMPEG, SPIRV_TOOLS, VALIDATION, X_SERVER};
+use crate::system::{self, COMPOSITOR, DRIVER, FFMPEG, PYTHON, SPIRV_TOOLS, VALIDATION, X_SERVER};
 use crate::workspace::Workspace;
 
 /// `subgroups` checks that a width gives the size that we take it to.
@@ -15,7 +15,7 @@ const SUBGROUP_SUITES: [&str; 7] =
 const LAVAPIPE: &str = "llvmpipe";
 
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {
-    system::require(&[DRIVER, VALIDATION, SPIRV_TOOLS, X_SERVER, COMPOSITOR, FFMPEG])?;
+    system::require(&[DRIVER, VALIDATION, SPIRV_TOOLS, X_SERVER, COMPOSITOR, FFMPEG, PYTHON])?;
     system::require_neovim(&workspace.target)?;
     let default = Gpu::new()?.device().properties().clone();
     let tests = Tests::build(workspace)?;

@@ -1,21 +1,27 @@
+import inspect
+import time
+
 import nbclient
 import nbformat
 import pytest
 from helpers import PACKAGE, PATIENCE, cells, measured
 
 import fieldstate as fs
-from fieldstate import _progress
 
-# Steps take long enough for a bar only on some devices.
-SLOW_RUN = """
-fs._progress.SHOW_AFTER = 0
-sim.step(20_000)
-"""
+
+def steps_of_a_long_run(sim):
+    """How many last long enough for a bar, on this device."""
+    count, started = 500, time.monotonic()
+    while time.monotonic() - started < 1:
+        count, started = 2 * count, time.monotonic()
+        sim.step(count, progress=False)
+    return 2 * count
 
 
 def test_the_tour_runs_and_everything_shows_itself():
     notebook = nbformat.read(PACKAGE / "examples" / "tour.ipynb", as_version=4)
-    notebook.cells.append(nbformat.v4.new_code_cell("sim = fs.Scene(scene)" + SLOW_RUN))
+    long_run = "import time\nsim = fs.Scene(scene)\nsim.step(steps_of_a_long_run(sim))"
+    notebook.cells.append(nbformat.v4.new_code_cell(inspect.getsource(steps_of_a_long_run) + long_run))
     nbclient.execute(notebook, timeout=PATIENCE, extra_arguments=["--HistoryManager.enabled=False"])
     _, scene, probe, picture, faulty, lines, mended, merged, bar = [
         it.outputs for it in notebook.cells if it.cell_type == "code"
@@ -28,9 +34,7 @@ def test_the_tour_runs_and_everything_shows_itself():
     assert "FaultWarning: pass1.comp:10" in "".join(output.get("text", "") for output in faulty)
     assert all(part in lines[-1].data["text/html"] for part in ["float energy", "<svg", "fault: write"])
     assert mended[-1].data["text/plain"].startswith("([],") and "3,000" in merged[-1].data["text/html"]
-    assert [
-        ('<progress value="1.0000"' in it.data["text/html"], "20,000 of 20,000" in it.data["text/plain"]) for it in bar
-    ] == [(True, True)]
+    assert len(bar) == 1 and '<progress value="1.0000"' in bar[0].data["text/html"]
 
 
 def test_users_text_stays_text():
@@ -47,10 +51,10 @@ def test_users_text_stays_text():
     assert sim._repr_html_() is None and "closed" in repr(sim)
 
 
-def test_a_log_gets_a_bar_only_if_it_asks(capfd, monkeypatch):
-    monkeypatch.setattr(_progress, "SHOW_AFTER", 0)
+def test_a_log_gets_a_bar_only_if_it_asks(capfd):
     with fs.Scene(cells()) as sim:
-        sim.step(20_000)
+        count = steps_of_a_long_run(sim)
+        sim.step(count)
         assert capfd.readouterr().err == ""
-        sim.step(20_000, progress=True)
-        assert "[####################] 20,000 of 20,000 steps" in capfd.readouterr().err
+        sim.step(count, progress=True)
+        assert f"[####################] {count:,} of {count:,} steps" in capfd.readouterr().err
