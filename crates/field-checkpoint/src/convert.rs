@@ -156,7 +156,8 @@ impl StoredNumber {
         let unless_overflowed = |finite: bool, bits: u64| (finite == real.is_finite()).then_some(bits);
         match scalar {
             Scalar::F16 => {
-                unless_overflowed(nearest_half(real).is_finite(), nearest_half(real).to_bits().into())
+                let half = nearest_half(real);
+                unless_overflowed(half.is_finite(), half.to_bits().into())
             }
             Scalar::F32 => unless_overflowed((real as f32).is_finite(), (real as f32).to_bits().into()),
             Scalar::F64 => Some(real.to_bits()),

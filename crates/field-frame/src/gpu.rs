@@ -135,13 +135,11 @@ impl Gpu {
 
     /// Waits for everything submitted.
     pub fn wait(&mut self) -> Result<()> {
-        self.queue.wait(self.queue.submitted)?;
-        self.guards.finish(self.queue.submitted);
-        Ok(())
+        self.catch_up(0, None).map(drop)
     }
 
     /// Waits until at most `unfinished` submissions are left to finish, and says whether that came about within `patience`.
-    /// With no such limit it waits as [`wait`](Self::wait) does.
+    /// With no such limit it waits until the device's timeout.
     pub fn catch_up(&mut self, unfinished: u64, patience: Option<Duration>) -> Result<bool> {
         let tick = self.queue.submitted.saturating_sub(unfinished);
         let has_finished = match patience {

@@ -1,6 +1,6 @@
 //! The annotated listing as HTML, for a report or a notebook.
 
-use field_core::card::count_text;
+use field_core::card::{count_text, escaped};
 use field_inspect::{FileFigures, Inspection, LineFigures, Trail, ValueFigures};
 
 use crate::Fault;
@@ -15,11 +15,6 @@ pub fn listing(inspection: &Inspection, faults: &[Fault]) -> String {
     let files = inspection.files.iter().map(|figures| file(figures, faults));
     let panels: String = files.chain(inspection.trail.iter().map(trail)).collect();
     if panels.is_empty() { panels } else { format!("<style>\n{STYLE}</style>\n{panels}") }
-}
-
-/// For element content only: no user's text goes in an attribute.
-pub fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
 fn panel(title: &str, note: &str, rows: &str) -> String {

@@ -33,9 +33,7 @@ pub(crate) fn say_cards(cards: &[Card]) {
 
 /// Prints each file's annotated listing, and what the followed invocation did.
 pub(crate) fn say_inspection(inspection: &Inspection) {
-    let listings = inspection.files.iter().map(|file| file.to_text(colour()));
-    let trail = inspection.trail.iter().map(|trail| trail.to_text(colour()));
-    listings.chain(trail).for_each(|text| show(&format!("{text}\n")));
+    inspection.to_texts(colour()).iter().for_each(|text| show(&format!("{text}\n")));
     inspection.remarks.iter().for_each(say);
 }
 

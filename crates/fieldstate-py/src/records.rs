@@ -138,11 +138,10 @@ pub(crate) fn grid<'py>(py: Python<'py>, census: &Census) -> Object<'py> {
 }
 
 pub(crate) fn inspection<'py>(py: Python<'py>, inspection: &Inspection, faults: &[Fault]) -> Object<'py> {
-    let has_figures = |line: &&LineFigures| line.values.len() + line.branches.len() + line.loops.len() > 0;
     let lines = inspection
         .files
         .iter()
-        .flat_map(|file| file.lines.iter().filter(has_figures).map(move |it| (file, it)));
+        .flat_map(|file| file.lines.iter().filter(|it| it.has_figures()).map(move |it| (file, it)));
     let followed = each(inspection.trail.iter().flat_map(|trail| &trail.values), |it| {
         record!(
             py,
@@ -155,16 +154,14 @@ pub(crate) fn inspection<'py>(py: Python<'py>, inspection: &Inspection, faults: 
             }
         )
     });
-    let listings = inspection.files.iter().map(|file| file.to_text(Colour::Plain));
-    let text =
-        Vec::from_iter(listings.chain(inspection.trail.iter().map(|trail| trail.to_text(Colour::Plain))));
+    let text = inspection.to_texts(Colour::Plain).join("\n\n");
     record!(
         py,
         Inspection {
             lines: each(lines, |(file, figures)| line(py, file, figures))?,
             followed: followed?,
             followed_is_cut: inspection.trail.as_ref().is_some_and(|trail| trail.is_cut),
-            shown: record!(py, Shown { text: text.join("\n\n"), html: html::listing(inspection, faults) })?,
+            shown: record!(py, Shown { text, html: html::listing(inspection, faults) })?,
         }
     )
 }

@@ -89,8 +89,9 @@ impl Running {
             Need::Idle | Need::Thread => 0,
         };
         // Some drivers compile in the first step.
-        let steps_may_wait = self.stepper.done() == 0 || self.stepper.may_wait();
-        if patience.is_some() && steps_may_wait && (self.owed > 0 || matches!(need, Need::Room { .. })) {
+        let steps_may_wait = || self.stepper.done() == 0 || self.stepper.may_wait();
+        let will_submit = self.owed > 0 || matches!(need, Need::Room { .. });
+        if patience.is_some() && will_submit && steps_may_wait() {
             return Ok(false);
         }
         while self.owed > 0 {

@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
+use field_checkpoint::ItemType;
 use field_scene::KnobKind;
 use field_slot::{Language, SlotSource};
 use numpy::PyArray1;
@@ -61,14 +62,9 @@ impl Simulation {
     }
 
     fn read<'py>(&self, py: Python<'py>, name: String) -> Result<Bound<'py, PyAny>> {
-        let (pool, stored) = (name.clone(), name.clone());
-        let layout = self.shared.call(py, Need::Nothing, move |it| {
-            let outline = it.simulation.outline();
-            Ok((outline.bytes_of(&stored).map_err(Failure::UnknownName)?, outline.layout_of(&stored).ok()))
-        })?;
-        let (bytes, Some((item, shape))) = layout else {
+        let Some(Layout { bytes, item, shape }) = self.layout(py, name.clone())? else {
             let places = self
-                .settled(py, Need::Idle, move |it| Ok(it.simulation.living_places(&mut it.gpu, &pool)?))?;
+                .settled(py, Need::Idle, move |it| Ok(it.simulation.living_places(&mut it.gpu, &name)?))?;
             return Ok(PyArray1::from_vec(py, places.unwrap_or_default()).into_any());
         };
         let mut array = NewArray::of(py, bytes)?;
@@ -81,13 +77,8 @@ impl Simulation {
 
     /// That of an array which can be written.
     fn shape(&self, py: Python<'_>, name: String) -> Result<Vec<u64>> {
-        self.shared.call(py, Need::Nothing, move |it| {
-            let outline = it.simulation.outline();
-            outline.bytes_of(&name).map_err(Failure::UnknownName)?;
-            let is_pool =
-                |_| Failure::invalid(format_args!("`{name}` is a pool, which only shaders can change"));
-            outline.layout_of(&name).map(|(_, shape)| shape).map_err(is_pool)
-        })
+        let is_pool = || Failure::invalid(format_args!("`{name}` is a pool, which only shaders can change"));
+        Ok(self.layout(py, name.clone())?.ok_or_else(is_pool)?.shape)
     }
 
     /// `array` is the bytes of a `.npy` file.
@@ -168,12 +159,16 @@ impl Simulation {
         Ok(records::inspection(py, &inspection, &faults)?)
     }
 
-    fn capture<'py>(&self, py: Python<'py>, target: String) -> Result<Option<Bound<'py, PyAny>>> {
-        let capture = self.settled(py, Need::Idle, move |it| {
+    fn captures<'py>(&self, py: Python<'py>, targets: Vec<String>) -> Result<Vec<Option<Bound<'py, PyAny>>>> {
+        let captures = self.settled(py, Need::Idle, move |it| {
             let inspection = it.inspection()?;
-            Ok(it.simulation.capture_in(&inspection, &target).cloned())
+            Ok(Vec::from_iter(
+                targets.iter().map(|target| it.simulation.capture_in(&inspection, target).cloned()),
+            ))
         })?;
-        Ok(capture.map(|capture| records::capture(py, &capture)).transpose()?)
+        let arrays =
+            captures.iter().map(|capture| capture.as_ref().map(|it| records::capture(py, it)).transpose());
+        Ok(arrays.collect::<PyResult<_>>()?)
     }
 
     fn record_series(&self, py: Python<'_>, every: Option<NonZero<u64>>, quantiles: Vec<f64>) -> Result<()> {
@@ -211,7 +206,23 @@ impl Simulation {
     }
 }
 
+/// Of a buffer or an image.
+struct Layout {
+    bytes: u64,
+    item: ItemType,
+    shape: Vec<u64>,
+}
+
 impl Simulation {
+    /// It is `None` for a pool.
+    fn layout(&self, py: Python<'_>, name: String) -> Result<Option<Layout>> {
+        self.shared.call(py, Need::Nothing, move |it| {
+            let outline = it.simulation.outline();
+            let bytes = outline.bytes_of(&name).map_err(Failure::UnknownName)?;
+            Ok(outline.layout_of(&name).ok().map(|(item, shape)| Layout { bytes, item, shape }))
+        })
+    }
+
     /// For a job after which all the news is in.
     fn settled<T: Send + 'static>(
         &self,

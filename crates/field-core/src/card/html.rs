@@ -101,7 +101,7 @@ fn centred(text: &str, colour: &str) -> String {
     format!("<div style=\"text-align:center;font-size:12px;color:{colour}\">{text}</div>\n")
 }
 
-/// For element content only: no user's text goes in an attribute.
-fn escaped(text: &str) -> String {
+/// Text as HTML. It is for element content only: no user's text goes in an attribute.
+pub fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -29,6 +29,8 @@ use field_diagnostic::printable_line;
 pub use figure::{Figure, Trend, Value};
 pub use histogram::Histogram;
 #[doc(hidden)]
+pub use html::escaped;
+#[doc(hidden)]
 pub use number::{count as count_text, range as range_text};
 pub use text::{Colour, Ink};
 

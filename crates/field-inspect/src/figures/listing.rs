@@ -124,10 +124,18 @@ impl Trail {
     }
 }
 
+impl Inspection {
+    /// Each file's annotated listing, and then what the followed invocation did.
+    pub fn to_texts(&self, colour: Colour) -> Vec<String> {
+        let listings = self.files.iter().map(|file| file.to_text(colour));
+        listings.chain(self.trail.iter().map(|trail| trail.to_text(colour))).collect()
+    }
+}
+
 impl fmt::Display for Inspection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let files = self.files.iter().map(|file| file.to_text(Colour::Plain));
-        let parts = files.chain(self.trail.iter().map(|trail| trail.to_text(Colour::Plain)));
-        f.write_str(&Vec::from_iter(parts.chain(self.remarks.iter().map(ToString::to_string))).join("\n\n"))
+        let mut parts = self.to_texts(Colour::Plain);
+        parts.extend(self.remarks.iter().map(ToString::to_string));
+        f.write_str(&parts.join("\n\n"))
     }
 }

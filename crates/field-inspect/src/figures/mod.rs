@@ -222,6 +222,11 @@ impl FileFigures {
 }
 
 impl LineFigures {
+    /// Whether it has a value, a branch or a loop, and so more to tell than how often it ran.
+    pub fn has_figures(&self) -> bool {
+        !(self.values.is_empty() && self.branches.is_empty() && self.loops.is_empty())
+    }
+
     /// The first value of this name.
     pub fn value(&self, name: &str) -> Option<&ValueFigures> {
         self.values.iter().find(|value| value.name == name)

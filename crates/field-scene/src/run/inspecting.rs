@@ -37,7 +37,8 @@ impl Simulation {
     pub fn inspect_lines(&mut self, lines: &[String], followed: Option<u32>) -> Result<()> {
         let targets = Targets { inspected: lines.to_vec(), followed, ..self.loader.targets.clone() };
         let (selection, captured) = self.code().select(&targets)?;
-        self.inspect(selection)?;
+        self.inspector.select(selection);
+        self.follow_selection();
         self.inspector.follow(followed);
         self.loader.resolved.captured = captured;
         self.loader.targets = targets;

@@ -1,7 +1,7 @@
 //! A card's history as inline SVG: how its histogram moved, and a line for each figure.
 
+use field_core::card::escaped;
 use field_core::card::{Card, Figure, Histogram, Section, Value};
-use field_scene::html::escaped;
 
 const WIDTH: f64 = 600.0;
 const HEIGHT: f64 = 100.0;

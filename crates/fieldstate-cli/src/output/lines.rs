@@ -84,10 +84,10 @@ fn exact(numbers: Vec<Number>) -> Vec<Exact> {
 pub(super) fn lines(inspection: &Inspection, moment: Moment) -> Vec<LineJson<'_>> {
     let mut all = Vec::new();
     for file in &inspection.files {
-        let has_figures =
-            |line: &&LineFigures| line.values.len() + line.branches.len() + line.loops.len() > 0;
         let has_run = file.moment == Some(moment);
-        all.extend(file.lines.iter().filter(has_figures).map(|figures| line(&file.name, figures, has_run)));
+        all.extend(
+            file.lines.iter().filter(|it| it.has_figures()).map(|figures| line(&file.name, figures, has_run)),
+        );
     }
     all
 }

@@ -1,8 +1,8 @@
 //! `--report`: one HTML file with no script and no outside resource.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use field_scene::html::{self, escaped};
-use field_scene::{Fault, Inspection};
+use field_core::card::escaped;
+use field_scene::{Fault, Inspection, html};
 
 use super::charts;
 use super::history::CardSeries;

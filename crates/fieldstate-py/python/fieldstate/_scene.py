@@ -257,7 +257,7 @@ class Scene:
 
         It is `None` until its pass has run.
         """
-        return self._told({target: self._native.capture(target) for target in self._captured})
+        return self._told(dict(zip(self._captured, self._native.captures(self._captured), strict=True)))
 
     def record_series(self, every: int | None = 1, quantiles: Iterable[float] = ()) -> None:
         """Begin a new `series`, with a row whenever `steps` reaches a multiple of `every`. `None` stops it, and keeps its rows.
