@@ -7,7 +7,7 @@ use std::thread;
 use glslang_sys as sys;
 
 use crate::defaults::keep_initialisers;
-use crate::{SpirvVersion, Stage, sampler_name};
+use crate::{SpirvVersion, Stage, constant_address, sampler_name};
 
 /// Compilers recurse over expressions. Only the pages that they touch are ever committed.
 const STACK_BYTES: usize = 256 << 20;
@@ -168,8 +168,11 @@ unsafe fn parse(shader: *mut sys::glslang_shader_t, input: &sys::glslang_input_t
             return false;
         }
         let preprocessed = copied(sys::glslang_shader_get_preprocessed_code(shader));
-        let with_defaults = keep_initialisers(&preprocessed);
-        let rewritten = sampler_name::hide(with_defaults.as_ref().unwrap_or(&preprocessed)).or(with_defaults);
+        let rewritten = [keep_initialisers, sampler_name::hide, constant_address::hide]
+            .into_iter()
+            .fold(None, |so_far: Option<String>, rewrite| {
+                rewrite(so_far.as_ref().unwrap_or(&preprocessed)).or(so_far)
+            });
         if let Some(text) = rewritten.and_then(|text| CString::new(text).ok()) {
             sys::glslang_shader_set_preprocessed_code(shader, text.as_ptr());
         }

@@ -91,8 +91,8 @@ impl ChildCompiler {
                 let status =
                     running.stop().map_or_else(|error| error.to_string(), |status| status.to_string());
                 Err(format!(
-                    "glslang crashed on it ({status}); one known cause is taking a member straight from a constant \
-                     address, as in `Floats(uvec2(64, 0)).a`: put the reference in a variable first"
+                    "glslang crashed on it ({status}); one known cause is a buffer reference that is `const`, as in \
+                     `const Floats known = Floats(uvec2(64, 0))`: leave out the `const`"
                 ))
             }
         }

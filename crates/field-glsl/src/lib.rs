@@ -34,6 +34,8 @@ mod choices;
 #[cfg(feature = "glslang")]
 mod compiled;
 #[cfg(feature = "glslang")]
+mod constant_address;
+#[cfg(feature = "glslang")]
 mod defaults;
 #[cfg(feature = "glslang")]
 mod foreign;

@@ -188,7 +188,7 @@ def test_no_shader_crashes_the_interpreter():
     references = "\n#extension GL_EXT_buffer_reference : require\n#extension GL_EXT_buffer_reference_uvec2 : require\n"
     references += "layout(buffer_reference) buffer Floats { float a[]; };"
     with pytest.raises(fs.SceneError, match="glslang crashed"):
-        fs.Scene(cells("cells.a[i] = Floats(uvec2(64, 0)).a[0];", references))
+        fs.Scene(cells("const Floats known = Floats(uvec2(64, 0)); known.a[0] = 1.0;", references))
     # On a GPU, such a store could only lose the device.
     if is_on_a_cpu():
         with fs.Scene(

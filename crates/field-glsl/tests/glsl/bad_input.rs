@@ -28,6 +28,32 @@ fn text_as_people_save_it_gives_the_same_words() {
 }
 
 #[test]
+fn a_member_can_be_taken_straight_from_a_constant_address() {
+    let head = "#version 450
+        #extension GL_EXT_buffer_reference : require
+        #extension GL_EXT_buffer_reference_uvec2 : require
+        #define BAKED uvec2(4096, 0)
+        layout(buffer_reference) buffer Floats { float a[]; };
+        layout(buffer_reference) buffer Pair { float x, y; Floats rest; };
+        const uint LOW = 4096, HIGH = 0;
+        const uvec2 NAMED = uvec2(LOW, HIGH);
+        Floats global = Floats(NAMED);";
+    for member in [
+        "Floats(uvec2(4096, 0)).a[1]",
+        "(Pair(BAKED)).y",
+        "Pair(Floats(NAMED.xy)).x",
+        "Floats(Pair(NAMED).rest).a[0]",
+        "global.a[1]",
+    ] {
+        let compiled =
+            compile(&Compiler::new(), &format!("{head}\nvoid main() {{ {member} = 1.0; }}")).unwrap();
+        assert!(has_constant(&compiled, 4096), "{member}");
+    }
+    let unclosed = format!("{head}\nvoid main() {{ Floats(uvec2(1, 0); const");
+    assert_fault(compile(&Compiler::new(), &unclosed), "user.comp", 10, "syntax");
+}
+
+#[test]
 fn stray_bytes_are_named_with_their_line() {
     assert_fault(compile_bytes(b"#version 450\r\n\r\nint \0a;"), "user.comp", 3, "NUL");
     assert_fault(compile_bytes(b"#version 450\nint \xf6;"), "user.comp", 2, "UTF-8");

@@ -75,10 +75,11 @@ fn an_edit_that_crashes_glslang_is_reported_once_and_the_run_goes_on() {
     let sandbox = Sandbox::with(&scene, &shader(declarations, "if (i == 0u) pc.cells.a[0] = 1.0;"));
     let mut running = Running::start(&sandbox, "run scene.toml --headless --save cells=out.npy");
     running.wait_for("Running");
-    sandbox.edit("sim.comp", "1.0", "Floats(uvec2(64, 0)).a[0]");
+    let crash = "3.0; const Floats known = Floats(uvec2(64, 0)); known.a[0] = 3.0";
+    sandbox.edit("sim.comp", "1.0", crash);
     running.wait_for("glslang crashed");
     sandbox.line("check scene.toml").failed_with(&["sim.comp", "glslang crashed"]);
-    sandbox.edit("sim.comp", "Floats(uvec2(64, 0)).a[0]", "2.0");
+    sandbox.edit("sim.comp", crash, "2.0");
     (0..3).for_each(|_| running.wait_for("Reloaded the shader"));
     let outcome = running.interrupt().succeeded();
     assert_eq!(outcome.stderr.matches("glslang crashed").count(), 1, "{}", outcome.stderr);
