@@ -7,8 +7,10 @@ use super::Stage;
 use super::bounds::Access;
 use super::shader::Shader;
 
-/// A value with more floats than this is not looked at, as each takes instructions of its own.
+/// A value with more floats than this has no origins, as each takes many instructions of its own.
 const MOST_FLOATS: u32 = 1024;
+/// Testing more floats in one store would use up the ids that a module can have.
+pub(super) const MOST_STORED_FLOATS: u32 = 1 << 18;
 
 /// A float or a vector of them, within a value.
 pub(super) struct Piece {
@@ -31,7 +33,7 @@ impl Shader<'_> {
     /// With `are_vectors_whole`, a vector is one piece.
     pub(super) fn pieces(&self, ty: Id, are_vectors_whole: bool) -> Vec<Piece> {
         match self.types.get(ty) {
-            _ if !self.has_floats(ty) => Vec::new(),
+            _ if self.float_count(ty) == 0 => Vec::new(),
             Some(TypeNode::Float { .. }) => vec![Piece { indices: Vec::new(), ty, vector: None }],
             Some(TypeNode::Vector { .. }) if are_vectors_whole => {
                 vec![Piece { indices: Vec::new(), ty, vector: None }]

@@ -1,10 +1,11 @@
 //! Reports a NaN that is stored to a buffer or an image, and a failed `fieldAssert`.
 
 use field_spirv::analysis::TypeNode;
-use field_spirv::{Id, Instruction, Op};
+use field_spirv::{Id, Instruction, Op, Result};
 
 use super::Stage;
 use super::bounds::Access;
+use super::floats::MOST_STORED_FLOATS;
 use super::notes::Detail;
 use crate::plan::{Check, Site, Subject};
 
@@ -12,14 +13,19 @@ use crate::plan::{Check, Site, Subject};
 const MOST_ZEROED_FLOATS: u32 = 64;
 
 impl Stage<'_> {
-    pub(super) fn check_stored_value(&self, access: &Access, value: Id) {
+    pub(super) fn check_stored_value(&self, at: usize, access: &Access, value: Id) -> Result<()> {
         if self.shader.is_in_buffer(&access.path) {
+            if self.shader.float_count(access.path.target) > MOST_STORED_FLOATS {
+                let why = format_args!("it stores more than {MOST_STORED_FLOATS} floats in one assignment");
+                return Err(self.shader.refuse(at, why));
+            }
             self.check_stored_floats(access, value);
         }
+        Ok(())
     }
 
     pub(super) fn check_stored_floats(&self, access: &Access, value: Id) {
-        if self.options.origins {
+        if self.options.origins && self.shader.has_floats(access.path.target) {
             self.check_stored_tags(access, value);
         } else if let Some(has_nan) = self.any_stored_float(access, value, &[Op::IsNan]) {
             let details = [Detail::None, Detail::None, self.landing(access), Detail::None];

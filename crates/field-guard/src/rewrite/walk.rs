@@ -189,7 +189,7 @@ impl Walk<'_, '_> {
                 let access = stage.check_bounds(at, pointer, true, claimed_alignment(memory))?;
                 stage.check_race(&access, Touch::Write, memory);
                 stage.check_drawn_colour(&access, value);
-                stage.check_stored_value(&access, value);
+                stage.check_stored_value(at, &access, value)?;
                 stage.only_if_within(&access, instruction);
                 if self.has_tags {
                     stage.store_tags(&access, value);
@@ -209,7 +209,7 @@ impl Walk<'_, '_> {
                 if let (Op::AtomicStore | Op::AtomicExchange | Op::AtomicFAddEXT, Some(&value)) =
                     (op, rest.last())
                 {
-                    stage.check_stored_value(&access, value);
+                    stage.check_stored_value(at, &access, value)?;
                 }
                 stage.only_if_within(&access, instruction);
             }

@@ -90,6 +90,27 @@ fn a_component_that_was_never_set_is_no_nan() {
 }
 
 #[test]
+fn a_nan_is_found_anywhere_in_a_whole_array_that_is_stored() {
+    let glsl = "layout(std430, buffer_reference) buffer Table { vec4 rows[257]; };
+        layout(push_constant) uniform P { Table from; Table to; } pc;
+        void main() { if (I == 0u) pc.to.rows = pc.from.rows; }";
+    for mode in [Guard::builder(), Guard::builder().origins(true)] {
+        let mut rig = Rig::with(mode);
+        let (from, to) = (rig.buffer("from", &[0.0_f32; 1028]), rig.buffer("to", &[0.0_f32; 1028]));
+        let mut kernel = rig.build(kernel(glsl));
+        kernel.bind("from", &from).unwrap().bind("to", &to).unwrap();
+        for place in [None, Some(0), Some(1027)] {
+            let floats = Vec::from_iter((0..1028).map(|it| if place == Some(it) { f32::NAN } else { 1.0 }));
+            from.write(0, &floats).unwrap();
+            rig.guard.clear();
+            rig.steps(&mut kernel, Threads(1), 1);
+            let found = Vec::from_iter(rig.faults().into_iter().map(|fault| (fault.kind, fault.buffer)));
+            assert_eq!(found, Vec::from_iter(place.map(|_| (FaultKind::NonFinite, Some("to".into())))));
+        }
+    }
+}
+
+#[test]
 fn an_origin_follows_its_value_wherever_it_goes() {
     // NVIDIA's compiler takes `zero / zero` for 1.
     let born = "float bad = zero / (one - 1.0);";
