@@ -3,7 +3,7 @@
 use crate::kind::joined;
 use crate::plan::PlannedCapture;
 use crate::recording::Run;
-use crate::{Kind, Moment, Spot};
+use crate::{Kind, Moment, Number, Spot};
 
 /// The colour scale, from the lowest value to the highest. It grows lighter all the way, so it can be read in grey.
 const SCALE: [[u8; 3]; 6] =
@@ -99,26 +99,30 @@ impl Capture {
         self.words.chunks_exact(1 + self.lanes * self.kind.words() as usize)
     }
 
-    fn components<'a>(&self, element: &'a [u32]) -> Option<impl Iterator<Item = f64> + use<'a>> {
+    fn components<'a>(&self, element: &'a [u32]) -> Option<impl Iterator<Item = Number> + use<'a>> {
         let (kind, has_run) = (self.kind, element[0] != 0);
-        has_run.then(|| {
-            element[1..].chunks(kind.words() as usize).map(move |it| kind.number(joined(it)).to_f64())
-        })
+        has_run.then(|| element[1..].chunks(kind.words() as usize).map(move |it| kind.number(joined(it))))
     }
 
     pub(crate) fn has_values(&self) -> bool {
         self.elements().any(|element| element[0] != 0)
     }
 
-    /// Every component in the order of the [`shape`](Self::shape). They are NaN where the line did not run.
-    pub fn values(&self) -> impl Iterator<Item = f64> {
+    /// Every component in the order of the [`shape`](Self::shape). They are `None` where the line did not run.
+    pub fn numbers(&self) -> impl Iterator<Item = Option<Number>> {
         self.elements().flat_map(|element| {
-            self.components(element).into_iter().flatten().chain(std::iter::repeat(f64::NAN)).take(self.lanes)
+            let components = self.components(element).into_iter().flatten().map(Some);
+            components.chain(std::iter::repeat(None)).take(self.lanes)
         })
     }
 
+    /// The nearest `f64` to each of the [`numbers`](Self::numbers), or NaN where the line did not run.
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        self.numbers().map(|number| number.map_or(f64::NAN, Number::to_f64))
+    }
+
     /// The components of one element, if it exists and ran the line.
-    pub fn value(&self, element: usize) -> Option<Vec<f64>> {
+    pub fn value(&self, element: usize) -> Option<Vec<Number>> {
         Some(self.components(self.elements().nth(element)?)?.collect())
     }
 
@@ -133,7 +137,7 @@ impl Capture {
     /// One component in colours, or without a lane the number itself or a vector's length.
     pub fn picture(&self, lane: Option<usize>) -> CapturePicture {
         let shown = |element| {
-            let mut components = self.components(element)?;
+            let mut components = self.components(element)?.map(Number::to_f64);
             match lane.or((self.lanes == 1).then_some(0)) {
                 Some(lane) => components.nth(lane),
                 None => {

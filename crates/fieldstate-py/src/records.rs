@@ -11,6 +11,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::errors::advice;
+use crate::new_array::NewArray;
 
 pub(crate) type Object<'py> = PyResult<Bound<'py, PyAny>>;
 
@@ -210,11 +211,9 @@ fn exact<'py>(py: Python<'py>, numbers: &[Number]) -> PyResult<Vec<Bound<'py, Py
     })
 }
 
-/// Integers become doubles, which hold them and NaN too.
 pub(crate) fn capture<'py>(py: Python<'py>, capture: &Capture) -> Object<'py> {
-    let shape: Vec<_> = capture.shape().into_iter().map(|axis| axis as usize).collect();
-    match capture.kind() {
-        Kind::Float => array(py, capture.values().map(|value| value as f32).collect(), &shape),
-        _ => array(py, capture.values().collect(), &shape),
-    }
+    let (item, bytes) = field_scene::capture_array(capture);
+    let mut array = NewArray::of(py, bytes.len() as u64)?;
+    array.bytes().copy_from_slice(&bytes);
+    array.into_items(py, &item, capture.shape())
 }

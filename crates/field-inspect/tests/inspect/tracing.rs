@@ -33,7 +33,7 @@ fn a_capture_has_each_invocations_last_value_in_the_shape_of_the_dispatch() {
     assert_eq!(values, "NaN NaN 0 0 1 0 NaN NaN 0 1 1 1");
     assert_eq!(
         (wide.value(5), last.value(3), last.invocation(4), last.invocation(6)),
-        (Some(vec![2.0 + 1e-12]), None, Some(65), None)
+        (Some(vec![field_inspect::Number::Real(2.0 + 1e-12)]), None, Some(65), None)
     );
 
     let (picture, ends) = (wide.picture(None), [0.0, 1.0].map(CapturePicture::colour));

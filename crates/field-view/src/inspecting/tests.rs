@@ -110,7 +110,7 @@ fn a_pin_and_the_picture_follow_their_line_through_edits() {
         (pin.value.line, pin.history.newest().unwrap().alerts()),
         (Some(7), &["7 NaN".to_owned()][..])
     );
-    assert_eq!(rig.inspecting.picture().unwrap().capture().unwrap().value(11), Some(vec![2.0]));
+    assert_eq!(rig.inspecting.picture().unwrap().capture().unwrap().value(11).unwrap()[0].to_f64(), 2.0);
 
     rig.edit(&SHADER.replace("root", "other"));
     rig.step();

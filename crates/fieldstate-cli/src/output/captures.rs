@@ -3,22 +3,17 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use field_checkpoint::{Scalar, write_npy_header};
 use field_core::card::range_text;
-use field_inspect::{Capture, CapturePicture, Kind};
+use field_inspect::{Capture, CapturePicture};
 
 pub(super) fn is_picture(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png"))
 }
 
-/// Integers become doubles, which hold them and NaN too.
 pub(super) fn write_npy(capture: &Capture, out: &mut dyn Write) -> io::Result<()> {
-    let is_single = capture.kind() == Kind::Float;
-    write_npy_header(out, if is_single { Scalar::F32 } else { Scalar::F64 }, &capture.shape())?;
-    capture.values().try_for_each(|value| match is_single {
-        true => out.write_all(&(value as f32).to_le_bytes()),
-        false => out.write_all(&value.to_le_bytes()),
-    })
+    let (item, bytes) = field_scene::capture_array(capture);
+    item.write_npy_header(out, &capture.shape())?;
+    out.write_all(&bytes)
 }
 
 pub(super) fn write_png(picture: &CapturePicture, out: &mut dyn Write) -> io::Result<()> {

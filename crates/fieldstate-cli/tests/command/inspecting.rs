@@ -123,6 +123,24 @@ fn a_run_can_be_resumed_with_or_without_what_looks_at_it() {
 }
 
 #[test]
+fn a_capture_keeps_every_bit_of_a_64_bit_integer() {
+    let body = "if (i > 0u) {\nuint64_t high = 0xfffffffffffffffful - i;\nint64_t low = -9007199254740992l - int(i);\n}";
+    let extension = "#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require";
+    let sandbox =
+        Sandbox::with(r#"passes = [{ shader = "sim.comp", threads = 64 }]"#, &shader(extension, body));
+    sandbox.run("--steps 1 --capture sim.comp:10=high.npy --capture sim.comp:11=low.npy");
+    for (name, code, first) in
+        [("high.npy", "<u8", u64::MAX), ("low.npy", "<i8", (-1_i64 << 53).cast_unsigned())]
+    {
+        let file = sandbox.read(name);
+        let (header, records) = file.split_at(file.len() - 64 * 9);
+        assert!(String::from_utf8_lossy(header).contains(&format!("[('value', '{code}'), ('ran', '|u1')]")));
+        let ran = (1..64).flat_map(|i| (first - i).to_le_bytes().into_iter().chain([1]));
+        assert_eq!(records, Vec::from_iter([0; 9].into_iter().chain(ran)));
+    }
+}
+
+#[test]
 fn a_capture_is_an_array_or_a_picture_in_the_shape_of_the_dispatch() {
     let body = "uvec2 at = gl_GlobalInvocationID.xy;\nif (at.x > 0u) {\nfloat root = sqrt(float(at.x) - float(at.y));\n}";
     let sandbox =

@@ -255,7 +255,7 @@ class Scene:
     def captures(self) -> dict[str, NDArray[Any] | None]:
         """For each `capture`, every invocation's last value there, with NaN where the line did not run.
 
-        It is `None` until its pass has run.
+        A 64-bit integer is instead a record of `value` and `ran`. A capture is `None` until its pass has run.
         """
         return self._told(dict(zip(self._captured, self._native.captures(self._captured), strict=True)))
 

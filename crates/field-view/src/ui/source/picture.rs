@@ -82,12 +82,9 @@ impl PictureView {
             inspecting.pictured.iter_mut().for_each(|pictured| pictured.element = Some(element));
         }
         response.on_hover_cursor(CursorIcon::Crosshair).on_hover_ui_at_pointer(|ui| {
-            let numbers = capture.value(element).map(|lanes| {
-                let text = |&it: &f64| {
-                    if f64::from(it as f32) == it { (it as f32).to_string() } else { it.to_string() }
-                };
-                Vec::from_iter(lanes.iter().map(text)).join(", ")
-            });
+            let numbers = capture
+                .value(element)
+                .map(|lanes| Vec::from_iter(lanes.iter().map(ToString::to_string)).join(", "));
             let numbers = numbers.unwrap_or_else(|| "it did not run the line".into());
             ui.label(
                 RichText::new(format!("invocation {}: {numbers}", count_text(invocation.into()))).monospace(),
