@@ -128,8 +128,8 @@ impl Simulation {
     }
 
     /// Writes the newest contents of a 2D image as a PNG file, of 8 bits a sample if its lanes have no more, and else of 16.
-    /// Floats are clamped to between 0 and 1.
-    pub fn write_png(&self, gpu: &mut Gpu, name: &str, out: &mut dyn Write) -> Result<()> {
+    /// Floats are clamped to between 0 and 1, and integers to what a sample holds. It returns how many texels were.
+    pub fn write_png(&self, gpu: &mut Gpu, name: &str, out: &mut dyn Write) -> Result<u64> {
         let image = self.world.images[self.outline.flat_image(name)?].newest();
         write_png(out, [image.size()[0], image.size()[1]], image.format(), |take| {
             images::download(image, gpu, take)

@@ -106,13 +106,13 @@ fn push_texel(colour: [u32; 4], full: u32, format: Format, texels: &mut Vec<u8>)
 }
 
 /// Writes an image whose stored texels `rows` gives in pieces. One channel is grey, and two are red and green. Floats are
-/// clamped to between 0 and 1, and integers to what a sample holds.
+/// clamped to between 0 and 1, and integers to what a sample holds. It returns how many texels were.
 pub(crate) fn write_png(
     out: &mut dyn Write,
     [width, height]: [u32; 2],
     format: Format,
     rows: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>,
-) -> Result<()> {
+) -> Result<u64> {
     let (lanes, lane_bytes) = (format.lanes() as usize, format.lane_bytes() as usize);
     let (depth, sample_bytes, full) =
         if lane_bytes == 1 { (BitDepth::Eight, 1, 255.0) } else { (BitDepth::Sixteen, 2, 65535.0) };
@@ -124,17 +124,21 @@ pub(crate) fn write_png(
     let mut stream = writer.stream_writer().map_err(io::Error::from)?;
 
     let (scale, mut samples) = (if format.encoding().is_integer() { 1.0 } else { full }, Vec::new());
+    let mut clamped = 0;
     rows(&mut |piece| {
         samples.clear();
         for texel in piece.chunks_exact(lanes * lane_bytes) {
             let values = texel.chunks_exact(lane_bytes).map(|lane| lane_value(lane, format)).chain([0.0]);
-            for value in values.take(colours.samples()) {
-                samples.extend_from_slice(
-                    &((value * scale).round().clamp(0.0, full) as u16).to_be_bytes()[2 - sample_bytes..],
-                );
+            let mut fits = true;
+            for sample in values.take(colours.samples()).map(|value| (value * scale).round()) {
+                fits &= (0.0..=full).contains(&sample);
+                samples
+                    .extend_from_slice(&(sample.clamp(0.0, full) as u16).to_be_bytes()[2 - sample_bytes..]);
             }
+            clamped += u64::from(!fits);
         }
         Ok(stream.write_all(&samples)?)
     })?;
-    Ok(stream.finish().and_then(|()| writer.finish()).map_err(io::Error::from)?)
+    stream.finish().and_then(|()| writer.finish()).map_err(io::Error::from)?;
+    Ok(clamped)
 }

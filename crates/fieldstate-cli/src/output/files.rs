@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use field_checkpoint::Output;
+use field_core::card::count_text;
 use field_frame::Gpu;
 use field_scene::{Outline, Simulation};
 
@@ -125,19 +126,27 @@ pub(super) fn saves_png(scene: &Outline, name: &str, path: &Path) -> bool {
         && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png"))
 }
 
-/// The contents of the file of a `--save`.
+/// The contents of the file of a `--save`. It returns how many texels a PNG could not hold.
 pub(super) fn save(
     simulation: &Simulation,
     gpu: &mut Gpu,
     name: &str,
     path: &Path,
     out: &mut dyn Write,
-) -> field_scene::Result<()> {
+) -> field_scene::Result<u64> {
     if saves_png(simulation.outline(), name, path) {
         simulation.write_png(gpu, name, out)
     } else {
-        simulation.write_npy(gpu, name, out)
+        simulation.write_npy(gpu, name, out).map(|()| 0)
     }
+}
+
+pub(super) fn warn_of_clamping(name: &str, path: &Path, clamped: u64) {
+    let texels = if clamped == 1 { "1 texel".into() } else { format!("{} texels", count_text(clamped)) };
+    crate::terminal::say(format_args!(
+        "warning: {} has {texels} of `{name}` clamped to what a PNG can hold; a .npy file keeps every value",
+        path.display()
+    ));
 }
 
 pub(super) fn check_room(outputs: &[PlannedOutput]) -> Result<()> {

@@ -119,7 +119,7 @@ impl<'a> Outputs<'a> {
         Ok(())
     }
 
-    fn write_state(&mut self, simulation: &Simulation, gpu: &mut Gpu) {
+    fn write_state(&mut self, simulation: &mut Simulation, gpu: &mut Gpu) {
         if let Some(path) = &self.options.checkpoint {
             let path = &numbered(path, gpu.steps());
             let keeps_old = simulation.is_torn() || !self.lineage.includes(path);
@@ -130,9 +130,13 @@ impl<'a> Outputs<'a> {
         for (name, path) in self.options.save.iter().filter(|(_, path)| !is_numbered(path)) {
             let usual_name =
                 if files::saves_png(simulation.outline(), name, path) { "image.png" } else { "buffer.npy" };
+            let mut clamped = 0;
             self.put(&Destination { path, usual_name, keeps_old: false }, &mut |out| {
-                files::save(simulation, gpu, name, path, out)
+                files::save(simulation, gpu, name, path, out).map(|count| clamped = count)
             });
+            if clamped > 0 {
+                files::warn_of_clamping(name, path, clamped);
+            }
         }
     }
 

@@ -67,6 +67,29 @@ fn what_is_saved_loads_again_unchanged() {
 }
 
 #[test]
+fn a_png_says_how_many_texels_it_could_not_hold() {
+    for (format, values, said) in [
+        ("r32ui", [0.0, 65_535.0, 70_000.0, 1.0], "1 texel of `it` clamped"),
+        ("r8i", [-1.0, 127.0, -128.0, 0.0], "2 texels of `it` clamped"),
+        ("r32f", [-5.0, 5.0, f64::NAN, 1.0], "3 texels of `it` clamped"),
+    ] {
+        let sandbox = starting_from("in.npy", format);
+        sandbox.write_doubles("in.npy", &[1, 4], &values);
+        for name in ["out.png", "{step}.png"] {
+            sandbox.line(&format!("run . --headless --steps 2 --save it={name}")).said_once(said);
+        }
+        sandbox.write_doubles("in.npy", &[1, 4], &[0.0, 1.0, 1.0, 0.0]);
+        assert!(
+            !sandbox
+                .line("run . --headless --steps 0 --save it=out.png")
+                .succeeded()
+                .stderr
+                .contains("clamped")
+        );
+    }
+}
+
+#[test]
 fn floats_for_a_normalised_format_are_what_the_shader_is_to_see() {
     let sandbox = starting_from("in.npy", "r8");
     sandbox.write_doubles("in.npy", &[1, 3], &[0.0, 0.2, 1.0]);

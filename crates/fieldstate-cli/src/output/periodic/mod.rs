@@ -6,7 +6,7 @@ mod series;
 mod video;
 mod worker;
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
@@ -40,6 +40,8 @@ pub(crate) struct Journal<'a> {
     /// How often each kind has been written, in the order of `Periodic::ALL`.
     counts: [u64; Periodic::ALL.len()],
     lineage: Lineage,
+    /// The numbered PNGs whose clamping has been told, so that it is told once.
+    clamped_series: HashSet<&'a Path>,
 }
 
 /// What the outputs at the end need to know of it.
@@ -95,6 +97,7 @@ impl<'a> Journal<'a> {
             steps: gpu.steps(),
             counts: Default::default(),
             lineage,
+            clamped_series: HashSet::new(),
         })
     }
 
@@ -115,9 +118,13 @@ impl<'a> Journal<'a> {
         let is_due = |kind| has_moved && self::is_due(options, kind, steps);
         if is_due(Periodic::Save) {
             for (name, path) in options.save.iter().filter(|(_, path)| is_numbered(path)) {
+                let mut clamped = 0;
                 self.crew.stream(numbered(path, steps), false, &mut |out| {
-                    files::save(simulation, gpu, name, path, out)
+                    files::save(simulation, gpu, name, path, out).map(|count| clamped = count)
                 })?;
+                if clamped > 0 && self.clamped_series.insert(path) {
+                    files::warn_of_clamping(name, &numbered(path, steps), clamped);
+                }
             }
             self.counts[Periodic::Save as usize] += 1;
         }
