@@ -82,6 +82,15 @@ impl CheckpointFile {
         self.step
     }
 
+    /// A checksum of the whole file's entries, which a copy of it shares.
+    pub fn checksum(&mut self) -> Result<u32> {
+        let mut sum = crc32fast::Hasher::new();
+        for name in Vec::from_iter(self.headers.keys().cloned()) {
+            sum.update(&self.member(&name)?.crc32().to_le_bytes());
+        }
+        Ok(sum.finalize())
+    }
+
     /// The names of the entries, without the file's own.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.headers.keys().map(String::as_str).filter(|name| !name.starts_with(RESERVED))

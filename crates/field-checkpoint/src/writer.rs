@@ -9,7 +9,7 @@ use crate::{Array, Identity, Scalar, write_npy_header};
 
 /// Writes a checkpoint entry by entry, so that no array need be in memory. It never seeks, so a pipe will do.
 pub struct CheckpointWriter<'a> {
-    zip: ZipWriter<StreamWriter<UntilFailure<'a>>>,
+    members: Members<'a>,
     contents: String,
 }
 
@@ -17,7 +17,8 @@ impl<'a> CheckpointWriter<'a> {
     /// Begins the checkpoint of a simulation that has run `step` steps.
     pub fn new(out: &'a mut dyn Write, identity: &Identity, step: u64) -> io::Result<Self> {
         let zip = ZipWriter::new_stream(UntilFailure(Some(out)));
-        let mut writer = Self { zip, contents: format!("{TOKENS}\n") };
+        let mut writer =
+            Self { members: Members { zip, sum: crc32fast::Hasher::new() }, contents: format!("{TOKENS}\n") };
         for (name, number) in [(FORMAT, VERSION), (STEP, step)] {
             let member = writer.member(name)?;
             write_npy_header(member, Scalar::U64, &[])?;
@@ -63,11 +64,16 @@ impl<'a> CheckpointWriter<'a> {
         write_text(self.entry(name)?, text)
     }
 
+    /// A checksum of all the entries so far, which tells one state from another.
+    pub fn checksum(&self) -> u32 {
+        self.members.sum.clone().finalize()
+    }
+
     /// Ends the file. Without this, what was written is refused as incomplete.
     pub fn finish(mut self) -> io::Result<()> {
         let contents = std::mem::take(&mut self.contents);
         write_text(self.member(CONTENTS)?, &contents)?;
-        self.zip.finish()?;
+        self.members.zip.finish()?;
         Ok(())
     }
 
@@ -75,8 +81,8 @@ impl<'a> CheckpointWriter<'a> {
         // Always ZIP64, as NumPy does, so that small files take the same path as those over 4 GiB.
         let options =
             SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
-        self.zip.start_file(format!("{name}{ENDING}"), options)?;
-        Ok(&mut self.zip)
+        self.members.zip.start_file(format!("{name}{ENDING}"), options)?;
+        Ok(&mut self.members)
     }
 }
 
@@ -90,6 +96,21 @@ fn write_text(out: &mut dyn Write, text: &str) -> io::Result<()> {
     let utf32: Vec<u8> = text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
     NpyHeader::write(out, &py_literal::Value::String(format!("<U{}", utf32.len() / 4)), &[])?;
     out.write_all(&utf32)
+}
+
+struct Members<'a> {
+    zip: ZipWriter<StreamWriter<UntilFailure<'a>>>,
+    sum: crc32fast::Hasher,
+}
+
+impl Write for Members<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.zip.write(bytes).inspect(|&written| self.sum.update(&bytes[..written]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.zip.flush()
+    }
 }
 
 /// Fails once, and then discards: a dropped `ZipWriter` writes on, and prints any error that it meets.

@@ -2,6 +2,7 @@
 
 // A scene's `file` is checked and lowered to a `plan` without a device, and `run` executes that on one.
 pub mod built_in;
+mod capture;
 mod draft;
 mod error;
 mod file;
@@ -16,6 +17,7 @@ mod plan;
 mod run;
 mod texels;
 
+pub use capture::capture_array;
 pub use error::{Error, Remedy, Result, Setting};
 pub use field_guard::{Fault, Guard, GuardBuilder};
 pub use field_inspect::{Inspection, Selection};
@@ -23,7 +25,7 @@ pub use field_neighbours::Census;
 pub use field_slot::{ChildCompiler, Unsaved, serve_parent};
 pub use file::{BufferSpec, Files, ImageSpec, KnobKind, Param, read_text};
 pub use findings::{Findings, Property, PropertyKind};
-pub use instruments::{Cell, PoolSnapshot, Readings, Row, STATS, Snapshots, stats_in};
+pub use instruments::{Ancestry, Cell, PoolSnapshot, Readings, Row, STATS, Snapshots, stats_in};
 pub use loader::{Loader, Scene};
 pub use notice::Notice;
 pub use plan::{Knob, Mouse, Outline, SourceText, size_text};

@@ -34,6 +34,7 @@ pub(crate) struct StatsState {
     pub(crate) totals: Option<Totals>,
     /// The ring's entries up to this one have been accumulated, or are to be ignored.
     pub(crate) taken: u64,
+    pub(crate) restarts: u64,
 }
 
 impl Recording {
@@ -59,6 +60,7 @@ impl Recording {
             epoch: FIRST_EPOCH,
             totals,
             taken: 0,
+            restarts: 0,
         });
         let memory = memory.clone();
         Ok(Arc::new_cyclic(|this| Self {

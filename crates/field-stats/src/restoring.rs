@@ -29,8 +29,20 @@ impl Stats {
         if let Some(totals) = &mut state.totals {
             totals.restart();
             state.taken = self.recording.ring.last_sequence();
+            state.restarts += 1;
         }
         Ok(())
+    }
+
+    /// How often the totals have been forgotten or replaced.
+    #[doc(hidden)]
+    pub fn restarts(&self) -> u64 {
+        self.recording.state.lock().restarts
+    }
+
+    /// Whether the snapshots hold totals.
+    pub fn accumulates(&self) -> bool {
+        self.first_counted_step().is_some()
     }
 
     /// Waits, and returns all that later steps and snapshots depend on, for a checkpoint.
@@ -110,8 +122,7 @@ impl Stats {
     fn fitting(&self, bytes: &[u8]) -> Result<Saved> {
         let saved = self.with_our_channels(bytes)?;
         let mode = |accumulates| if accumulates { "accumulation" } else { "no accumulation" };
-        self.check_same(mode(self.first_counted_step().is_some()), mode(saved.totals.is_some()))
-            .map(|()| saved)
+        self.check_same(mode(self.accumulates()), mode(saved.totals.is_some())).map(|()| saved)
     }
 
     fn check_same(&self, ours: &str, theirs: &str) -> Result<()> {
@@ -138,6 +149,7 @@ impl Stats {
         self.recording.results.write(0, &saved.results)?;
         (state.last_step, state.totals, state.epoch) = (saved.last_step, saved.totals, FIRST_EPOCH);
         state.steps.later_demand = saved.later_demand;
+        state.restarts += 1;
         (state.taken, *latest) = (self.recording.ring.last_sequence(), None);
         Ok(())
     }

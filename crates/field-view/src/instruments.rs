@@ -151,6 +151,17 @@ impl Feeds {
         }
     }
 
+    /// Keeps the draws of a step that has been drawn before out of the totals.
+    pub(crate) fn discard_redraw(&self) {
+        for feed in &self.feeds {
+            if let Supplier::Stats(stats, 0) = &feed.source
+                && stats.accumulates()
+            {
+                field_core::Instrument::discard_step(stats);
+            }
+        }
+    }
+
     pub(crate) fn reset(&mut self) -> Result<()> {
         self.clear_alarms();
         for feed in &mut self.feeds {

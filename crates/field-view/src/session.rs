@@ -21,6 +21,7 @@ pub(crate) struct Session {
     screen: Screen,
     interface: Panels,
     instruments: Feeds,
+    has_drawn: bool,
     playback: Playback,
     input: Input,
     /// A panic leaves one of these set, if it came from there.
@@ -39,6 +40,7 @@ impl Session {
         Ok(Self {
             screen: Screen::new(gpu, window.clone())?,
             instruments: Feeds::new(&settings),
+            has_drawn: false,
             playback: Playback::new(settings.steps_per_frame, settings.steps, settings.paused),
             asked_steps_per_frame: settings.steps_per_frame,
             interface: Panels::new(settings, gpu),
@@ -110,6 +112,9 @@ impl Session {
         self.screen.draw(&mut frame, |frame, target| {
             flagged(&mut self.is_in_simulation, || simulation.draw(frame, target))
         })??;
+        if std::mem::replace(&mut self.has_drawn, true) && steps == 0 {
+            self.instruments.discard_redraw();
+        }
         self.interface.source.inspecting.ask(frame.recorder(), steps > 0 && self.playback.is_paused)?;
         match painting {
             Some(painting) => self.screen.present(frame, painting)?,

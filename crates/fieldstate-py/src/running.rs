@@ -46,7 +46,7 @@ pub(crate) struct Running {
     pub(crate) series: Series,
     /// It is made when it is first needed.
     target: Option<Target>,
-    /// Whether it shows the scene as it is. Statistics that only draws feed count every picture, so none is drawn twice.
+    /// Whether it shows the scene as it is, so that reading what only draws record need not draw again.
     is_drawn: bool,
     /// False if the checks are there only to protect the process.
     reports_faults: bool,

@@ -126,10 +126,11 @@ def test_a_probe_that_only_a_draw_feeds():
         sim.step(2)
         sim.picture()
         assert_same_instruments(sim, run_command(".", "--steps=2", "--quantiles=0.25"))
-        assert sim.stats[0].calls == 32
+        assert sim.stats[0].calls == 2 * 32
         sim.record_series(2)
         sim.step(5)
         assert sim.series["fieldProbe.count"].tolist() == [32, 32]
+        assert [sim.stats[0].calls, sim.stats[0].calls] == [7 * 32, 7 * 32]
 
 
 def test_faults_and_inspected_lines():

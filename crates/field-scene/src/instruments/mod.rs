@@ -1,6 +1,7 @@
 //! A scene's instruments. Each kind has one file, with its table in the scene file and its life on a device, and one
 //! row in [`KINDS`].
 
+mod ancestry;
 mod grid;
 mod pinned;
 mod pool;
@@ -20,14 +21,15 @@ use field_core::{Diagnostic, Instrument, Recorder};
 use field_frame::Gpu;
 use field_slot::{Amendment, Compiler};
 
+pub use ancestry::Ancestry;
 pub(crate) use grid::{GridSpec, SceneGrid, grid_index};
 pub use pool::PoolSnapshot;
 pub(crate) use pool::{PoolSpec, ScenePool, pool_index};
 pub(crate) use probe::SceneProbe;
 pub use readings::{Readings, Snapshots};
 pub use row::{Cell, Row};
+pub(crate) use stats::{PICTURE_KEY, SceneStats, StatsSpec};
 pub use stats::{STATS, stats_in};
-pub(crate) use stats::{SceneStats, StatsSpec};
 
 use crate::file::{Fields, KeyPlace, TomlNode};
 use crate::plan::{NamedValue, Review};

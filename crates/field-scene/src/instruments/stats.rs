@@ -1,5 +1,6 @@
 //! `[stats]`. What is left out keeps the statistics' own default.
 
+use std::cell::{RefCell, RefMut};
 use std::num::NonZero;
 
 use field_checkpoint::{CheckpointFile, CheckpointWriter, Identity};
@@ -8,7 +9,7 @@ use field_core::card::Card;
 use field_frame::Gpu;
 use field_stats::{Stats, StatsBuilder, StatsSnapshot};
 
-use super::{Declared, Running, Snapshots, as_kind, was_taken};
+use super::{Ancestry, Declared, Running, Snapshots, as_kind, was_taken};
 use crate::file::{Fields, KeyPlace, TomlNode};
 use crate::run::Resumption;
 use crate::{Error, Notice, Remedy, Result, Setting};
@@ -16,6 +17,8 @@ use crate::{Error, Notice, Remedy, Result, Setting};
 /// The property that `[stats]` gives.
 pub const STATS: &str = "fieldStats";
 const KEY: &str = "stats/state";
+/// The same after the last step's picture, if only that gives the stats their values. Resuming has no use for it.
+pub(crate) const PICTURE_KEY: &str = "stats/picture";
 
 pub(super) fn parse(node: &TomlNode) -> Result<Vec<Box<dyn Declared>>> {
     Ok(vec![Box::new(StatsSpec::parse(node)?)])
@@ -115,7 +118,11 @@ impl Declared for StatsSpec {
 
     fn build(&self, gpu: &Gpu) -> field_core::Result<Box<dyn Running>> {
         let stats = self.builder.clone().name(STATS).build(gpu)?;
-        Ok(Box::new(SceneStats { stats, accumulates: self.from_step.is_some() }))
+        Ok(Box::new(SceneStats {
+            stats,
+            accumulates: self.from_step.is_some(),
+            ancestry: RefCell::default(),
+        }))
     }
 
     fn recording_functions(&self) -> Vec<String> {
@@ -135,6 +142,8 @@ impl Declared for StatsSpec {
 pub(crate) struct SceneStats {
     pub(crate) stats: Stats,
     accumulates: bool,
+    /// With the stats' count of restarts for which it holds.
+    ancestry: RefCell<(Ancestry, u64)>,
 }
 
 impl SceneStats {
@@ -144,6 +153,24 @@ impl SceneStats {
     /// Whether they accumulate, and some step has been seen to count.
     pub(crate) fn has_totals(&self) -> bool {
         self.accumulates && self.stats.latest(0).is_some_and(|total| total.steps() > 0)
+    }
+
+    fn totals_have_values(&self) -> bool {
+        let mut totals = (0..self.stats.channels()).filter_map(|channel| self.stats.latest(channel));
+        self.accumulates && totals.any(|total| total.calls() > 0)
+    }
+
+    fn ancestry(&self) -> RefMut<'_, Ancestry> {
+        let (mut kept, restarts) = (self.ancestry.borrow_mut(), self.stats.restarts());
+        if kept.1 != restarts {
+            *kept = (Ancestry::default(), restarts);
+        }
+        RefMut::map(kept, |(ancestry, _)| ancestry)
+    }
+
+    /// It comes after all the other entries, since those tell this checkpoint from any other.
+    pub(crate) fn save_ancestry(&self, to: &mut CheckpointWriter<'_>, steps: u64) -> Result<()> {
+        if self.totals_have_values() { self.ancestry().save(to, steps) } else { Ok(()) }
     }
 }
 
@@ -167,10 +194,14 @@ impl Running for SceneStats {
     }
 
     fn pass_on(&self, heir: Option<&dyn Running>, gpu: &mut Gpu) -> Result<bool> {
-        let Some(Self { stats: heir, .. }) = heir.and_then(as_kind) else { return Ok(false) };
+        let Some(heir) = heir.and_then(as_kind::<Self>) else { return Ok(false) };
         let saved = self.stats.save(gpu)?;
-        Ok(was_taken(heir.restore(&saved))?
-            || (was_taken(heir.restore_without_totals(&saved))? && !self.accumulates))
+        let is_whole = was_taken(heir.stats.restore(&saved))?
+            || (was_taken(heir.stats.restore_without_totals(&saved))? && !self.accumulates);
+        if heir.totals_have_values() {
+            heir.ancestry().clone_from(&self.ancestry());
+        }
+        Ok(is_whole)
     }
 
     fn hold_every(&self, interval: Option<NonZero<u64>>) {
@@ -209,6 +240,10 @@ impl Running for SceneStats {
             Err(field_core::Error::Invalid(why)) if stats.restore_without_totals(&saved).is_ok() => {
                 Err(Error::unresumable(why, Self::RESTART))
             }
+            Ok(()) if self.totals_have_values() => {
+                *self.ancestry() = Ancestry::of(&mut from.checkpoint)?;
+                Ok(())
+            }
             outcome => Ok(outcome?),
         }
     }
@@ -219,5 +254,6 @@ pub fn stats_in(checkpoint: &mut CheckpointFile) -> Result<Vec<StatsSnapshot>> {
     if !checkpoint.contains(KEY) {
         return Err(Error::invalid("it has no statistics, since its scene has no [stats]"));
     }
-    Ok(Stats::snapshots_in(STATS, &checkpoint.bytes(KEY)?)?)
+    let key = if checkpoint.contains(PICTURE_KEY) { PICTURE_KEY } else { KEY };
+    Ok(Stats::snapshots_in(STATS, &checkpoint.bytes(key)?)?)
 }

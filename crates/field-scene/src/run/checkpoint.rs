@@ -8,6 +8,7 @@ use field_core::Diagnostic;
 use field_frame::Gpu;
 use field_slot::Modules;
 
+use super::picture_stats::{COUNTED, Counted};
 use super::{Simulation, images};
 use crate::file::Stored;
 use crate::instruments::SceneStats;
@@ -69,7 +70,7 @@ impl Resumption {
 
 impl Simulation {
     /// Writes all that the next step depends on, atomically. [`Loader::resume`](crate::Loader::resume) goes on from it.
-    pub fn checkpoint(&self, gpu: &mut Gpu, path: impl AsRef<Path>) -> Result<()> {
+    pub fn checkpoint(&mut self, gpu: &mut Gpu, path: impl AsRef<Path>) -> Result<()> {
         let mut failure = None;
         let written = write_atomically(path, |out| match self.write_checkpoint(gpu, out) {
             Ok(()) => Ok(()),
@@ -80,7 +81,7 @@ impl Simulation {
     }
 
     /// As [`checkpoint`](Self::checkpoint), to any writer. Buffers go in pieces.
-    pub fn write_checkpoint(&self, gpu: &mut Gpu, out: &mut dyn Write) -> Result<()> {
+    pub fn write_checkpoint(&mut self, gpu: &mut Gpu, out: &mut dyn Write) -> Result<()> {
         let steps = gpu.steps();
         let mut to = CheckpointWriter::new(out, &self.identity(), steps)?;
         for (buffer, spec) in self.world.buffers.iter().zip(self.outline.buffers()) {
@@ -122,6 +123,8 @@ impl Simulation {
         if self.is_torn {
             to.text(UNFINISHED, "an error stopped the last step part-way")?;
         }
+        self.save_picture_stats(&mut to, gpu)?;
+        self.instruments.of::<SceneStats>().try_for_each(|stats| stats.save_ancestry(&mut to, steps))?;
         Ok(to.finish()?)
     }
 
@@ -161,8 +164,9 @@ impl Simulation {
             self.programs[program].set_serial(stored.unwrap_or(gpu.steps()));
         }
         self.instruments.0.iter().try_for_each(|instrument| instrument.restore(from, &mut notices))?;
-        self.restore_faults(&mut from.checkpoint, from.allow_changes)?;
-        if from.checkpoint.identity().check(&self.identity()).is_err() {
+        let is_same_scene = from.checkpoint.identity().check(&self.identity()).is_ok();
+        self.restore_faults(from, is_same_scene || !from.allow_changes, &mut notices)?;
+        if !is_same_scene {
             differences.push("of the scene as it was".into());
         }
         if !differences.is_empty() && self.has_totals() {
@@ -171,6 +175,8 @@ impl Simulation {
         }
         self.notices.extend(notices);
         (self.is_resumed, self.draws_had_asked) = (true, from.checkpoint.contains(ASKED));
+        let is_counted = self.pictures_add_up && from.checkpoint.contains(COUNTED);
+        self.counted = is_counted.then_some(Counted { steps: gpu.steps(), tick: None });
         Ok(())
     }
 

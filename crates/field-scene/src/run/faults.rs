@@ -1,16 +1,22 @@
 //! What a scene's guard has found, and its place in a checkpoint.
 
-use field_checkpoint::{CheckpointFile, CheckpointWriter};
+use std::collections::BTreeSet;
+
+use field_checkpoint::{CheckpointWriter, Identity};
 use field_core::Severity;
 use field_frame::Gpu;
 use field_guard::{Fault, Guard, Texts};
+use field_probe::Probe;
+use field_stats::Stats;
 
-use super::Simulation;
 use super::programs::Runnable;
+use super::{Resumption, Simulation};
 use crate::{Error, Notice, Result};
 
 /// It is there only if there are faults. Its JSON is a stored format.
 const FAULTS: &str = "guard/faults";
+/// The hashes of all the code that ran. A scene's identity leaves out its slots and its picture.
+const CODE: &str = "guard/code";
 
 impl Simulation {
     /// Its guard, for a window or to poll.
@@ -48,11 +54,35 @@ impl Simulation {
         if !faults.is_empty() {
             to.text(FAULTS, &serde_json::to_string(&faults).map_err(Error::invalid)?)?;
         }
-        Ok(())
+        Ok(to.text(CODE, &self.code_hashes())?)
     }
 
-    /// Those of a line that has been edited since are left out.
-    pub(super) fn restore_faults(&self, checkpoint: &mut CheckpointFile, allow_changes: bool) -> Result<()> {
+    /// Comments, spacing and the names of files do not count.
+    fn code_hashes(&self) -> String {
+        let texts = self.editors().flat_map(|(_, editor)| editor.modules().texts().into_values());
+        let hash = |text: &str| Some(Identity::new().with_glsl(CODE, text).get(CODE)?.to_owned());
+        Vec::from_iter(BTreeSet::from_iter(texts.filter_map(|text| hash(&text)))).join("\n")
+    }
+
+    /// A change anywhere may have mended a fault, so only the same scene with the same code takes them over.
+    pub(super) fn restore_faults(
+        &self,
+        from: &mut Resumption,
+        is_same_scene: bool,
+        notices: &mut Vec<Notice>,
+    ) -> Result<()> {
+        let (checkpoint, allow_changes) = (&mut from.checkpoint, from.allow_changes);
+        let is_same_code = !checkpoint.contains(CODE) || checkpoint.text(CODE)? == self.code_hashes();
+        if !(is_same_scene && is_same_code) {
+            // Otherwise only the picture can have changed.
+            if allow_changes {
+                self.probes().for_each(Probe::clear_first_non_finite);
+                self.stats().into_iter().for_each(Stats::clear_first_non_finite);
+            }
+            let note = "the checkpoint's faults are of the scene as it was, so only those that happen again are listed";
+            notices.extend(checkpoint.contains(FAULTS).then(|| Notice::note(note, None)));
+            return Ok(());
+        }
         if !checkpoint.contains(FAULTS) {
             return Ok(());
         }

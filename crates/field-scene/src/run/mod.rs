@@ -11,6 +11,7 @@ mod images;
 mod inspecting;
 mod measuring;
 mod merger;
+mod picture_stats;
 mod primitives;
 mod programs;
 mod reload;
@@ -42,6 +43,7 @@ pub use viewing::AskedLines;
 
 use self::editing::Heard;
 use self::executor::Executor;
+use self::picture_stats::Counted;
 use self::primitives::Primitives;
 use self::programs::{Runnable, World};
 use self::reload::Watcher;
@@ -85,6 +87,9 @@ pub struct Simulation {
     is_resumed: bool,
     /// Whether the stats have heard which smoothed values the draws ask for.
     draws_had_asked: bool,
+    /// Whether a picture moves the stats' totals or smoothed values, and which last did.
+    pictures_add_up: bool,
+    counted: Option<Counted>,
     /// Whether there has been a step since the start or the checkpoint.
     has_stepped: bool,
     /// Whether a step or the setup has run only in part.
@@ -162,6 +167,7 @@ impl Simulation {
                 running.instrument().discard_step();
             }
         }
+        self.count_picture_once(frame);
         drawn
     }
 

@@ -77,6 +77,8 @@ impl Scene {
                 .collect(),
             feeding: feeding.collect(),
             heard: Heard::new(&outline),
+            pictures_add_up: outline.pictures_add_up(),
+            counted: None,
             writes: outline.programs.iter().map(|plan| plan.writes.clone()).collect(),
             writes_found_at: vec![0; programs.len()],
             counts: Vec::new(),
@@ -144,6 +146,7 @@ impl Simulation {
         self.inspector.clear();
         self.programs.iter_mut().for_each(|program| program.set_serial(0));
         (self.is_resumed, self.has_stepped, self.is_torn) = (false, false, true);
+        self.counted = None;
         let (memory, mut frame) = (gpu.memory().clone(), gpu.frame()?);
         memory.record_transfers(frame.recorder())?;
         self.executor(0).run(&outline.script.reset, &mut frame)?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use field_frame::{Gpu, Timing};
+use field_frame::{Gpu, Target, Timing};
 
 use super::Simulation;
 use super::unseen_draws::UnseenDraws;
@@ -47,13 +47,19 @@ fn a_step((steps, time): (u64, Duration)) -> Option<f64> {
     (steps > 0).then(|| time.as_secs_f64() / steps as f64)
 }
 
+fn target_for_totals(outline: &Outline, gpu: &Gpu) -> Result<Option<Target>> {
+    outline.totals_need_every_picture().then(|| outline.new_target(gpu)).transpose()
+}
+
 /// Runs a number of steps one submission at a time, for a host that shows progress or may stop early. It also makes the
-/// draws that a scene's statistics depend on, which are left out of its [`speed`](Self::speed).
+/// draws that a scene's statistics depend on. Only those that every step needs count in its [`speed`](Self::speed).
 #[derive(Debug)]
 pub struct Stepper {
     /// The scene that it has been running, which a reload replaces.
     outline: Arc<Outline>,
     unseen_draws: Option<UnseenDraws>,
+    /// What every step is drawn into, if the totals need that.
+    each_picture: Option<Target>,
     /// `None` for one that is open-ended.
     wanted: Option<u64>,
     done: u64,
@@ -79,6 +85,7 @@ impl Stepper {
         Ok(Self {
             outline: simulation.outline.clone(),
             unseen_draws,
+            each_picture: target_for_totals(&simulation.outline, gpu)?,
             wanted: None,
             done: 0,
             batch: 1,
@@ -132,6 +139,7 @@ impl Stepper {
         if !Arc::ptr_eq(&self.outline, &simulation.outline) {
             (self.outline, self.unseen_draws, self.batch) =
                 (simulation.outline.clone(), UnseenDraws::new(simulation, gpu)?, 1);
+            self.each_picture = target_for_totals(&self.outline, gpu)?;
             self.leave_untimed(gpu)?;
         }
         let until_next_draw = self.draw_if_due(simulation, gpu)?;
@@ -153,7 +161,11 @@ impl Stepper {
         let mut recorded = Ok(());
         while recorded.is_ok() && self.batch < planned && frame.recorder().tick() == tick {
             simulation.inspector.set_recording(can_end_early || self.batch + 1 == planned);
-            recorded = simulation.record_step(&mut frame);
+            recorded = simulation.record_step(&mut frame).and_then(|()| {
+                self.each_picture
+                    .iter_mut()
+                    .try_for_each(|target| simulation.record_draws(&mut frame, target))
+            });
             self.batch += 1;
         }
         simulation.inspector.set_recording(true);

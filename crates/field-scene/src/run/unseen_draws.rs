@@ -41,7 +41,22 @@ impl Outline {
         self.calls(&self.script.picture, &functions(STATS, &SMOOTHING))
     }
 
-    fn draws_change_the_state(&self) -> bool {
+    /// Whether only draws record into the stats, and those carry something over from step to step.
+    pub(super) fn pictures_add_up(&self) -> bool {
+        let mut parts = [&self.script.setup, &self.script.step, &self.script.picture].into_iter();
+        self.describes_the_picture(STATS)
+            && (self.accumulates_from().is_some()
+                || parts.any(|part| self.calls(part, &functions(STATS, &SMOOTHING))))
+    }
+
+    /// Whether the totals come from the pictures, and nothing else depends on how many of those there are.
+    pub(super) fn totals_need_every_picture(&self) -> bool {
+        self.accumulates_from().is_some()
+            && self.describes_the_picture(STATS)
+            && !(self.pictures_change_the_state() || self.draws_ask_for_smoothing())
+    }
+
+    pub(super) fn draws_change_the_state(&self) -> bool {
         let (picture, mut pools) = (&self.script.picture, self.file.instruments.of::<PoolSpec>());
         pools.any(|(_, pool)| self.calls(picture, &functions(pool.name(), &CHANGING_A_POOL)))
             || picture.programs().any(|draw| self.programs[draw].writes_buffers)

@@ -94,6 +94,36 @@ fn a_program_steps_steers_reads_writes_and_resumes_a_scene() {
 }
 
 #[test]
+fn a_step_that_is_drawn_again_adds_nothing_to_the_totals() {
+    let scene = "picture.size = [4, 2]\nstats.accumulate = true\ndraws = [{ fragment = 'all.frag' }]";
+    let (folder, mut gpu) = (folder(scene, ""), TestGpu::new());
+    let fragment = "#version 450\n{% property \"fieldStats\" %}\nvoid main() { fieldStatsRecord(0, 1.0); }";
+    fs::write(folder.path().join("all.frag"), fragment).unwrap();
+    let mut sim = start(Scene::load(&folder).unwrap(), &mut gpu);
+    for steps in [0, 1, 0, 3] {
+        sim.step(&mut gpu, steps).unwrap();
+        (0..2).for_each(|_| drop(sim.picture(&mut gpu).unwrap()));
+        assert_eq!(sim.snapshots(&mut gpu).unwrap().stats[0].calls(), 8 * gpu.steps());
+    }
+}
+
+#[test]
+fn totals_that_a_program_restarts_no_longer_include_earlier_checkpoints() {
+    let scene = SCENE.replace("stats = {}", "stats.accumulate = true");
+    let (folder, mut gpu) = (folder(&scene, SHADER), TestGpu::new());
+    let mut sim = start(Scene::load(&folder).unwrap(), &mut gpu);
+    let mut step_and_save = |sim: &mut Simulation| {
+        let path = folder.path().join("run.npz");
+        sim.step(&mut gpu, 2).and_then(|()| sim.checkpoint(&mut gpu, &path)).unwrap();
+        field_scene::Ancestry::of(&mut field_checkpoint::CheckpointFile::open(path).unwrap()).unwrap()
+    };
+    let (first, second) = (step_and_save(&mut sim), step_and_save(&mut sim));
+    assert!(second.includes(&first) && !first.includes(&second));
+    sim.stats().unwrap().restart_totals().unwrap();
+    assert!(!step_and_save(&mut sim).overlaps(&second));
+}
+
+#[test]
 fn a_call_that_does_not_fit_changes_nothing() {
     let second = "[[passes]]\nshader = \"plain.comp\"\nthreads = 1";
     let (folder, mut gpu) = (folder(&format!("{SCENE}\n{second}"), SHADER), TestGpu::new());

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use field_checkpoint::{CheckpointFile, Identity};
-use field_scene::stats_in;
+use field_scene::{Ancestry, stats_in};
 use field_stats::StatsSnapshot;
 
 use crate::args::Merge;
@@ -14,6 +14,7 @@ use crate::terminal;
 struct SavedRun<'a> {
     path: &'a Path,
     identity: Identity,
+    ancestry: Ancestry,
     channels: Vec<StatsSnapshot>,
 }
 
@@ -22,13 +23,18 @@ pub(crate) fn run(options: &Merge) -> Result<()> {
     let runs = options.files.iter().map(|path| open(path).with_context(|| cannot(path)));
     let runs = runs.collect::<Result<Vec<_>>>()?;
     let first = runs.first().context("there is no checkpoint to merge")?;
-    for (index, run) in runs.iter().enumerate().skip(1) {
+    for run in &runs[1..] {
         check_channels(first, run)
             .with_context(|| format!("{} with {}", cannot(run.path), first.path.display()))?;
+    }
+    let channel_count = first.channels.len();
+    let runs = without_repeats(runs);
+    for (index, run) in runs.iter().enumerate().skip(1) {
+        check_overlap(&runs[..index], run)?;
         warn_of_doubts(&runs[..index], run);
     }
 
-    let totals: Vec<_> = (0..first.channels.len()).map(|channel| merged(&runs, channel)).collect();
+    let totals: Vec<_> = (0..channel_count).map(|channel| merged(&runs, channel)).collect();
     terminal::say_cards(&totals.iter().map(StatsSnapshot::card).collect::<Vec<_>>());
     let channels: Vec<_> =
         totals.iter().map(|total| channels::Channel::of(total, &options.quantiles)).collect();
@@ -49,7 +55,39 @@ fn open(path: &Path) -> Result<SavedRun<'_>> {
     {
         terminal::say(format_args!("note: nothing in {name} was recorded after step {step}"));
     }
-    Ok(SavedRun { path, channels, identity: checkpoint.identity().clone() })
+    let ancestry = Ancestry::of(&mut checkpoint)?;
+    Ok(SavedRun { path, channels, ancestry, identity: checkpoint.identity().clone() })
+}
+
+/// Leaves out each run that another includes: a copy, or an earlier checkpoint of the same run.
+fn without_repeats(runs: Vec<SavedRun<'_>>) -> Vec<SavedRun<'_>> {
+    let tell = |part: &SavedRun<'_>, whole: &SavedRun<'_>| {
+        let (part, whole) = (part.path.display(), whole.path.display());
+        terminal::say(format_args!("note: the statistics in {part} are also in {whole}, so they count once"));
+    };
+    let mut kept: Vec<SavedRun<'_>> = Vec::new();
+    for run in runs {
+        if let Some(whole) = kept.iter().find(|other| other.ancestry.includes(&run.ancestry)) {
+            tell(&run, whole);
+        } else {
+            kept.extract_if(.., |other| run.ancestry.includes(&other.ancestry))
+                .for_each(|part| tell(&part, &run));
+            kept.push(run);
+        }
+    }
+    kept
+}
+
+fn check_overlap(earlier: &[SavedRun<'_>], run: &SavedRun<'_>) -> Result<()> {
+    let Some(other) = earlier.iter().find(|other| other.ancestry.overlaps(&run.ancestry)) else {
+        return Ok(());
+    };
+    bail!(
+        "cannot merge {} with {}: both go on from one checkpoint's totals, whose steps would count twice; leave one \
+         out, or run it again with --restart-stats",
+        run.path.display(),
+        other.path.display()
+    )
 }
 
 fn check_channels(first: &SavedRun<'_>, other: &SavedRun<'_>) -> Result<()> {
@@ -76,7 +114,7 @@ fn warn_of_doubts(earlier: &[SavedRun<'_>], run: &SavedRun<'_>) {
     if let Some(twin) = earlier.iter().find(|other| other.channels == run.channels) {
         let twin = twin.path.display();
         terminal::say(format_args!(
-            "warning: {path} has the very same statistics as {twin}, so they count twice"
+            "warning: {path} has the very same statistics as {twin}, but another state, so both count"
         ));
     }
     if first.identity.check(&run.identity).is_err() {

@@ -105,6 +105,29 @@ fn faults_survive_a_checkpoint_until_their_line_is_edited() {
 }
 
 #[test]
+fn a_fault_that_was_mended_elsewhere_no_longer_fails_a_resumed_strict_run() {
+    let body = "uint at = uint(last(vec4(0)).x) + 1u;\npc.heat.a[at] = 1.0;\nseen(1.0 / float(at - 100u));";
+    let resume = "run scene.toml --headless --steps 2 --resume run.npz --allow-changes --strict";
+    for (file, from, to) in [("sim.comp", "+ 1u", "+ 0u"), ("scene.toml", "vec4(99)", "vec4(98)")] {
+        let sandbox = sandbox("{% property \"seen\" %}\n{{ stack.auto.last }}\n", body);
+        sandbox.edit("scene.toml", "passes =", "probes.seen = {}\npasses =");
+        sandbox.edit("scene.toml", "threads", "slots.last.glsl = 'return vec4(99);', threads");
+        sandbox.run("--steps 2 --checkpoint run.npz");
+        sandbox
+            .line(&resume.replace("steps 2", "steps 0"))
+            .failed_with(&["the first fault was at sim.comp:12"]);
+        sandbox.edit(file, from, to);
+        if file == "scene.toml" {
+            // Without `--allow-changes`, the slot runs the checkpoint's code.
+            assert_eq!(sandbox.run("--steps 0 --resume run.npz --probe sim.comp:11")["faults"][0]["step"], 0);
+        }
+        sandbox.line(resume).said_once("faults are of the scene as it was");
+        sandbox.edit("sim.comp", "pc.heat.a[at]", "pc.heat.a[at + 5u]");
+        sandbox.line(resume).failed_with(&["in step 2"]);
+    }
+}
+
+#[test]
 fn a_print_goes_to_standard_error_as_text() {
     let sandbox =
         sandbox("#extension GL_EXT_debug_printf : require\n", r#"debugPrintfEXT("cell %u\x1b[2J\n", i);"#);

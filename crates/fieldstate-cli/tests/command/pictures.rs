@@ -27,8 +27,45 @@ fn an_instrument_that_passes_only_include_describes_the_draw() {
     let sandbox = sandbox("", "seen(1.0); fieldStatsRecord(0, 1.0);");
     for options in ["--steps 3 --png out.png", "--steps 3"] {
         let json = sandbox.run(options);
-        assert_eq!([&json["probes"]["seen"]["invocation_count"], &json["stats"][0]["calls"]], [100, 100]);
+        assert_eq!([&json["probes"]["seen"]["invocation_count"], &json["stats"][0]["calls"]], [100, 300]);
     }
+}
+
+#[test]
+fn totals_that_only_draws_feed_count_each_step_once_however_it_is_drawn_or_resumed() {
+    let sandbox = sandbox("", "fieldStatsRecord(0, gl_FragCoord.x);");
+    let whole = sandbox.run("--steps 7")["stats"].clone();
+    assert_eq!([&whole[0]["calls"], &whole[0]["mean"]], [700, 5]);
+    assert_eq!(sandbox.run("--steps 0 --checkpoint run.npz")["stats"][0]["calls"], 0);
+    sandbox.run("--steps 3 --resume run.npz --checkpoint run.npz --png {step}.png --series rows.csv");
+    assert_eq!(sandbox.run("--steps 0 --resume run.npz --checkpoint run.npz")["stats"][0]["calls"], 300);
+    assert_eq!(sandbox.run("--steps 4 --resume run.npz --checkpoint last.npz")["stats"], whole);
+    assert_eq!(sandbox.line("merge run.npz last.npz --json").succeeded().json()["stats"], whole);
+}
+
+#[test]
+fn a_checkpoint_has_the_last_pictures_stats_and_changes_no_picture() {
+    let sandbox = sandbox("", "fieldStatsRecord(0, 0.5); pixel.r = fieldStatsRead(0).mean;");
+    sandbox.edit("scene.toml", "accumulate = true", "channels = 1");
+    let whole = sandbox.run("--steps 5 --png whole.png")["stats"].clone();
+    sandbox.run("--steps 2 --checkpoint run.npz");
+    let resumed = sandbox.run("--steps 3 --resume run.npz --checkpoint run.npz --png resumed.png");
+    assert_eq!((&whole[0]["calls"], &resumed["stats"]), (&100.into(), &whole));
+    assert!(sandbox.read("whole.png") == sandbox.read("resumed.png"));
+    assert_eq!(sandbox.line("merge run.npz --json").succeeded().json()["stats"], whole);
+}
+
+#[test]
+fn a_smoothed_value_that_only_draws_feed_moves_once_a_step() {
+    let draw = "fieldStatsRecord(0, 16.0 * step); pixel.r = fieldStatsSmoothedMean(0, 0, 1.0) / 255.0;";
+    let sandbox = sandbox("", draw);
+    sandbox.edit("paint.frag", "void main", "layout(push_constant) uniform P { uint step; };\nvoid main");
+    sandbox.edit("scene.toml", "vertices = 3", "vertices = 3, bind.step = 'step'");
+    sandbox.run("--steps 4 --png plain.png");
+    sandbox.run("--steps 4 --png {step}.png");
+    // Half of the way from 0 to 16, and from there to 32.
+    let reds = ["plain.png", "000004.png"].map(|name| crate::built_in::pixels(sandbox.read(name)).1[0][0]);
+    assert_eq!(reds, [20, 20]);
 }
 
 #[test]

@@ -165,8 +165,40 @@ fn merging_runs_gives_what_one_run_of_all_their_values_would() {
 
     let alone = sandbox.line("merge 1.npz --json").succeeded().json();
     assert_eq!(alone["stats"], sandbox.run("--steps 2 --knob T=1")["stats"]);
-    let twice = sandbox.line("merge 1.npz 1.npz --quantiles 0").said_once("count twice");
+    let twice = sandbox.line("merge 1.npz 1.npz --quantiles 0").said_once("count once");
     assert_eq!(twice.stdout, "channel speed, quantile 0: 64\nchannel energy, quantile 0: 1\n");
+}
+
+#[test]
+fn merging_counts_each_step_of_a_run_once() {
+    let sandbox = scene("accumulate = true", "fieldStatsRecord(0u, float(pc.step));");
+    let calls = |files: &str| {
+        sandbox.line(&format!("merge {files} --json")).succeeded().json()["stats"][0]["calls"].clone()
+    };
+    sandbox.run("--steps 10 --checkpoint a.npz");
+    sandbox.run("--steps 10 --resume a.npz --checkpoint b{step}.npz --every checkpoint=4");
+    sandbox.write("copy.npz", sandbox.read("b000020.npz"));
+    for files in [
+        "a.npz b000020.npz",
+        "b000020.npz a.npz",
+        "b000012.npz b000020.npz a.npz b000016.npz",
+        "b000020.npz copy.npz b000020.npz",
+    ] {
+        assert_eq!(calls(files), 64 * 20, "{files}");
+    }
+
+    sandbox.run("--steps 3 --resume a.npz --knob T=2 --checkpoint branch.npz");
+    sandbox
+        .line("merge b000020.npz branch.npz")
+        .failed_with(&["branch.npz with b000020.npz", "--restart-stats"]);
+    // Their statistics are equal, and only the knob tells them apart.
+    for knob in [2, 3] {
+        sandbox.run(&format!(
+            "--steps 3 --resume a.npz --restart-stats --knob T={knob} --checkpoint {knob}.npz"
+        ));
+    }
+    assert_eq!(calls("2.npz 3.npz"), 64 * 6);
+    assert_eq!(calls("a.npz 2.npz 3.npz"), 64 * 16);
 }
 
 #[test]

@@ -27,6 +27,14 @@ fn a_scene_and_its_checkpoint_in_format_1_resume_whole() {
         seen["pools"]["cells"],
         json!({ "capacity": 4, "alive": 4, "births": 4, "deaths": 0, "refused": 1 })
     );
+
+    sandbox.run("--resume run.npz --steps 2 --checkpoint later.npz");
+    for (files, calls) in [("run.npz run.npz", 12), ("run.npz later.npz", 20)] {
+        assert_eq!(
+            sandbox.line(&format!("merge {files} --json")).succeeded().json()["stats"][0]["calls"],
+            calls
+        );
+    }
 }
 
 #[test]

@@ -162,7 +162,8 @@ impl<'a> Inheritance<'a> {
             new.notices.push(Notice::note(mixed, None));
         }
         (new.is_resumed, new.has_stepped, new.is_torn) = (old.is_resumed, old.has_stepped, old.is_torn);
-        new.draws_had_asked = old.draws_had_asked;
+        (new.draws_had_asked, new.counted) =
+            (old.draws_had_asked, old.counted.filter(|_| new.pictures_add_up));
         new.heard.unguarded.clone_from(&old.heard.unguarded);
         Ok((new, lost))
     }

@@ -275,6 +275,26 @@ fn one_invalid_value_in_a_stats_channel_pauses_the_run() {
 }
 
 #[test]
+fn a_pause_adds_nothing_to_totals_that_only_draws_feed() {
+    let (desktop, sandbox) = (Desktop::start(SCREEN), sandbox());
+    sandbox.edit("scene.toml", "probes.fieldProbe", "stats.accumulate = true\nprobes.fieldProbe");
+    sandbox.edit(
+        "dot.vert",
+        "void main() {",
+        "{% property \"fieldStats\" %}\nvoid main() { fieldStatsRecord(0, 1.0);",
+    );
+    let running = Running::start(&sandbox, &desktop, "--paused");
+    let title = format!("getwindowname {}", desktop.focus_window());
+    for steps in 1..=2 {
+        desktop.act("key period");
+        wait_until("it steps", || desktop.act(&title).contains(&format!("paused at step {steps} ")));
+    }
+    desktop.act("key ctrl+q");
+    let totals = &running.finish().json()["stats"][0];
+    assert_eq!(totals["calls"], 2 * 3);
+}
+
+#[test]
 fn a_display_that_cannot_be_reached_means_a_headless_run() {
     let sandbox = sandbox();
     let mut command = sandbox.command(&["run", "scene.toml", "--steps", "4", "--json"]);
