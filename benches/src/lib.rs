@@ -15,6 +15,7 @@ macro_rules! shader {
 }
 
 mod allocations;
+mod command;
 mod density;
 pub mod distribution;
 pub mod gpu_state;

@@ -8,6 +8,7 @@ mod guard;
 mod images;
 mod inspect;
 mod iteration;
+mod jobs;
 mod limits;
 mod many_passes;
 mod neighbours;
@@ -27,6 +28,7 @@ use crate::measure::is_cpu;
 use crate::report::Line;
 
 pub use edits::MEDIAN_EDIT_ROW;
+pub use jobs::{SIZES as JOB_SIZES, TABLE as JOBS_TABLE};
 pub use neighbours::TABLE as NEIGHBOURS_TABLE;
 pub use sort::TABLE as SORT_TABLE;
 pub use spring::{SIZES as SPRING_SIZES, TABLE as SPRING_TABLE};
@@ -55,6 +57,7 @@ pub const ALL: &[Section] = &[
     ("sort", sort::run),
     ("neighbours", neighbours::run),
     ("neighbours-growth", neighbours::run_growth),
+    ("jobs", jobs::run),
     ("scaling", scaling::run),
     ("limits", limits::run),
 ];
@@ -77,7 +80,7 @@ pub struct Options {
     /// Steps in a timed frame
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=400))]
     pub steps: u32,
-    /// A built `fieldstate` command, to time as well in the sections `scene`, `over-time` and `passes`
+    /// A built `fieldstate` command, to time as well in the sections `scene`, `over-time`, `passes` and `jobs`
     #[arg(long)]
     pub command: Option<std::path::PathBuf>,
 }

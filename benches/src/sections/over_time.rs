@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::{Options, open};
+use crate::command::{micros_a_step, run_in, spring_scene};
 use crate::measure::{is_cpu, median, wall_time};
 use crate::report::{Figure, attempt};
 
@@ -16,12 +16,6 @@ const PICTURES: &str = "Pictures of 1,024 × 1,024 from the command, one a step 
 /// Each instrument's name in a row, its table in a scene, and the macro that makes the step feed it.
 const INSTRUMENTS: [(&str, &str, &str); 2] =
     [("a probe", "probes.fieldProbe", "PROBE"), ("stats", "stats", "CHANNELS")];
-const SHADERS: [(&str, &str); 4] = [
-    ("_particles.glsl", shader_text!("benches/_particles.glsl")),
-    ("_spring.glsl", shader_text!("benches/_spring.glsl")),
-    ("scatter.comp", shader_text!("benches/scatter.comp")),
-    ("spring.comp", shader_text!("benches/spring.comp")),
-];
 
 pub(super) fn run(options: &Options) -> Result<()> {
     let Some(command) = &options.command else { return Ok(()) };
@@ -41,43 +35,13 @@ pub(super) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Returns the JSON.
-fn run_in(
-    folder: &Path,
-    command: &Path,
-    scene: &str,
-    steps: u32,
-    output: Option<&str>,
-) -> Result<serde_json::Value> {
-    let mut run = Command::new(command);
-    run.current_dir(folder)
-        .args(["run", scene, "--headless", "--json", "--steps", &steps.to_string()])
-        .args(output);
-    let output = run.output().with_context(|| format!("cannot start {}", command.display()))?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-    Ok(serde_json::from_slice(&output.stdout)?)
-}
-
 fn series(command: &Path, count: u32, (row, table, define): (&str, &str, &str), steps: u32) -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    SHADERS.iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
-    let bind = "threads = 'N', bind = { state = 'state', previous = 'state.previous', anchors = 'anchors', heat = 'heat', \
-                first = 0, count = 'N', dt = 'dt' }";
-    let scene = format!(
-        "params.N = {count}
-        buffers.state = {{ type = 'vec4', count = '2 * N', ping-pong = true }}
-        buffers.anchors = {{ type = 'vec4', count = 'N' }}
-        buffers.heat = {{ type = 'vec4', count = 'N' }}
-        {table} = {{}}
-        passes = [{{ shader = 'scatter.comp', once = true, {bind} }}, {{ shader = 'spring.comp', defines.{define} = 1, {bind} }}]"
-    );
-    fs::write(folder.path().join("scene.toml"), scene)?;
-
+    let folder = spring_scene(count, Some((table, define)))?;
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..3 {
         for (output, times) in [None, Some("--series=rows.csv")].into_iter().zip(&mut times) {
             let json = run_in(folder.path(), command, ".", steps, output)?;
-            times.push(json["timing"]["wall_us_per_step"].as_f64().context("there is no timing")?);
+            times.push(micros_a_step(&json)?);
         }
     }
     let rows = fs::read_to_string(folder.path().join("rows.csv"))?;

@@ -1,6 +1,6 @@
 //! Runs the programs in `benches/peers/`, which travel inside this one. Each prints lines of work, size and time.
 
-mod neighbours;
+mod like_work;
 mod spring;
 
 use std::process::Command;
@@ -10,7 +10,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
 use fieldstate_benches::report::Line;
-use fieldstate_benches::sections::{NEIGHBOURS_TABLE, Options, SORT_TABLE, SPRING_SIZES, SPRING_TABLE};
+use fieldstate_benches::sections::{
+    JOB_SIZES, JOBS_TABLE, NEIGHBOURS_TABLE, Options, SORT_TABLE, SPRING_SIZES, SPRING_TABLE,
+};
 use tempfile::TempDir;
 
 use crate::child;
@@ -29,6 +31,7 @@ pub(crate) enum Peer {
     /// Only when named
     TaichiCpu,
     Warp,
+    WarpJobs,
     Cub,
 }
 
@@ -45,7 +48,7 @@ impl Peer {
             Self::TaichiCuda => "Taichi on CUDA",
             Self::TaichiVulkan => "Taichi on Vulkan",
             Self::TaichiCpu => "Taichi on the CPU",
-            Self::Warp => "Warp",
+            Self::Warp | Self::WarpJobs => "Warp",
             Self::Cub => "CUB",
         }
     }
@@ -56,6 +59,7 @@ impl Peer {
             Self::Cuda => program!("spring.cu"),
             Self::TaichiCuda | Self::TaichiVulkan | Self::TaichiCpu => program!("spring.py"),
             Self::Warp => program!("density.py"),
+            Self::WarpJobs => program!("jobs.py"),
             Self::Cub => program!("primitives.cu"),
         }
     }
@@ -65,7 +69,7 @@ impl Peer {
             Self::TaichiCuda => Some("cuda"),
             Self::TaichiVulkan => Some("vulkan"),
             Self::TaichiCpu => Some("cpu"),
-            Self::Cuda | Self::Warp | Self::Cub => None,
+            Self::Cuda | Self::Warp | Self::WarpJobs | Self::Cub => None,
         }
     }
 
@@ -74,6 +78,7 @@ impl Peer {
         match self {
             Self::Cuda | Self::TaichiCuda | Self::TaichiVulkan | Self::TaichiCpu => SPRING_TABLE,
             Self::Warp => NEIGHBOURS_TABLE,
+            Self::WarpJobs => JOBS_TABLE,
             Self::Cub => SORT_TABLE,
         }
     }
@@ -82,10 +87,10 @@ impl Peer {
     fn sizes(self, ours: &[Line], options: &Options) -> Vec<u64> {
         let measured =
             distinct(figures(ours).filter(|it| it.table == self.our_table()).filter_map(|it| it.size));
-        let usual = if self.our_table() == SPRING_TABLE {
-            &SPRING_SIZES[..]
-        } else {
-            &fieldstate_benches::neighbours::SIZES
+        let usual: &[u32] = match self.our_table() {
+            SPRING_TABLE => &SPRING_SIZES,
+            JOBS_TABLE => &JOB_SIZES,
+            _ => &fieldstate_benches::neighbours::SIZES,
         };
         let given = if options.particles.is_empty() { usual } else { &options.particles };
         if measured.is_empty() { given.iter().map(|&size| size.into()).collect() } else { measured }
@@ -128,7 +133,7 @@ impl Peers {
             };
             let compare = |figure| match peer.our_table() {
                 SPRING_TABLE => vec![spring::beside(peer, figure, ours)],
-                _ => neighbours::beside(peer, figure, ours),
+                _ => like_work::beside(peer, figure, ours),
             };
             lines.extend(output.lines().filter_map(parse).flat_map(compare).map(Line::Figure));
             lines.extend(ended.err().map(|error| Line::Failure(format!("{}: {error:#}", peer.name()))));

@@ -1,4 +1,4 @@
-//! Warp's grid and CUB's primitives beside ours.
+//! A peer's figure beside each of our rows that has the same work: the grid, the primitives and the whole jobs.
 
 use fieldstate_benches::neighbours::SIZES;
 use fieldstate_benches::report::{Figure, Line};
@@ -6,7 +6,8 @@ use fieldstate_benches::report::{Figure, Line};
 use super::{OURS, Peer};
 use crate::markdown::figures;
 
-const TABLE: &str = "Neighbours, sort and scan side by side: Fieldstate's time against the peer's";
+const TABLE: &str =
+    "Neighbours, sort, scan and whole jobs side by side: Fieldstate's figure against the peer's";
 
 /// For one of our rows, the least size from which its speed has targets, and those as multiples of the peer's speed.
 const TARGETS: [(&str, u32, &[f64]); 5] = [
@@ -25,10 +26,11 @@ pub(super) fn beside(peer: Peer, (work, size, micros): (&str, u64, f64), ours: &
     let compared = figures(ours).filter(is_alike).map(|figure| {
         let targets = TARGETS.iter().filter(|&&(row, least, _)| row == figure.row && size >= least.into());
         let targets: Vec<_> = targets.flat_map(|(.., speeds)| *speeds).map(|speed| speed.recip()).collect();
-        Figure::new(TABLE, format!("{OURS}: {}", figure.row), figure.value, "µs")
+        Figure::new(TABLE, format!("{OURS}: {}", figure.row), figure.value, &figure.unit)
             .against(micros)
             .at_most(&targets)
     });
-    let own = Figure::new(TABLE, format!("{}: {work}", peer.name()), micros, "µs");
+    let unit = figures(ours).find(is_alike).map_or("µs", |figure| &figure.unit);
+    let own = Figure::new(TABLE, format!("{}: {work}", peer.name()), micros, unit);
     [own].into_iter().chain(compared).map(|figure| figure.at(size)).collect()
 }
