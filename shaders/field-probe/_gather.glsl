@@ -23,7 +23,10 @@ shared uint runCounts[256], levelCounts[FIELD_PROBE_LINE];
 
 void summarise(uint t) {
     uint remembered = t < 4u ? pc.header.word[REMEMBERED + t] : 0u, rememberedEpoch = pc.header.word[REMEMBERED];
-    UNROLL for (uint i = 0u; i < 4u; i++) lines[i * 256u + t] = pc.bank.word[FIELD_PROBE_SHARD_LINES + i * 256u + t];
+    UNROLL for (uint i = 0u; i < 4u; i++) {
+        uint at = (i * 256u) + t;
+        lines[at] = pc.bank.word[FIELD_PROBE_SHARD_LINES + FIELD_PROBE_SPREAD(at)];
+    }
     barrier();
     if (t < OUT_REMEMBERED) {
         uint highest = 0u, low = 0u, high = 0u;
@@ -63,10 +66,10 @@ uint shuffle(uint i, uint size) {
 // The sample is all the candidates of the top levels, and a random choice from the level that fills it.
 void drawSample(uint t, uint place) {
     uint lanes = pc.bank.word[FIELD_PROBE_KIND] % 8u;
-    uint inRun = 0u;
+    uint room = fieldProbeImplRoom(pc.cellRoom, t % FIELD_PROBE_LINE), inRun = 0u;
     UNROLL for (uint i = 0u; i < 8u; i++) {
         uint at = (t / FIELD_PROBE_LINE * 8u + i) * FIELD_PROBE_LINE + t % FIELD_PROBE_LINE;
-        inRun += lines[at] = min(pc.bank.word[FIELD_PROBE_CELL_LINES + at], pc.cellRoom);
+        inRun += lines[at] = min(pc.bank.word[FIELD_PROBE_CELL_LINES + FIELD_PROBE_SPREAD(at)], room);
     }
     runCounts[t] = inRun;
     barrier();
@@ -97,7 +100,7 @@ void drawSample(uint t, uint place) {
         if (passed <= index) { cell = 8u * run + i; before = passed; }
         passed += lines[(8u * run + i) * FIELD_PROBE_LINE + level];
     }
-    uint from = ((level * FIELD_PROBE_CELLS + cell) * pc.cellRoom + index - before) * lanes;
+    uint from = (fieldProbeImplCellStart(pc.cellRoom, level, cell) + index - before) * lanes;
     // Component by component, so that neighbouring threads write neighbouring words.
     uvec4 value = uvec4(0u);
     [[unroll]] for (uint i = 0u; i < 4u; i++) if (i < lanes) value[i] = pc.candidates.word[from + i];

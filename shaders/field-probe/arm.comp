@@ -13,6 +13,6 @@ layout(std430, push_constant) uniform Push {
 
 void main() {
     uint i = gl_GlobalInvocationID.x;
-    if (i < FIELD_PROBE_BANK_WORDS / 4u) pc.bank.quad[i] = uvec4(0u);
+    if (4u * i < FIELD_PROBE_BANK_LINES * FIELD_PROBE_LINE) pc.bank.quad[FIELD_PROBE_SPREAD(4u * i) / 4u] = uvec4(0u);
     if (i < 2u) pc.header.quad[i] = i == 0u ? pc.settings : pc.sampling;
 }

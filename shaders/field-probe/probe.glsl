@@ -17,7 +17,7 @@ layout(std430, buffer_reference, buffer_reference_align = 8) buffer FieldProbePa
 layout(std430, buffer_reference, buffer_reference_align = 16) coherent volatile buffer FieldProbeLiveQuads { uvec4 quad[]; };
 
 uint fieldProbeImplLine(uint bank, uint shard) {
-    return bank + FIELD_PROBE_SHARD_LINES + (shard % FIELD_PROBE_SHARDS) * FIELD_PROBE_LINE;
+    return bank + FIELD_PROBE_SHARD_LINES + (shard % FIELD_PROBE_SHARDS) * FIELD_PROBE_PITCH;
 }
 
 // The kind that this step accepts: the first that any call in range offered. The shard keeps a copy.
@@ -61,10 +61,10 @@ uint fieldProbeImplFloor(uint enough, uint strides) {
 }
 
 void fieldProbeImplOffer(FieldWords memory, uint bank, FieldProbeSampling sampling, uint cell, uint level, uint lanes, uvec4 bits) {
-    uint place = atomicAdd(memory.word[bank + FIELD_PROBE_CELL_LINES + cell * FIELD_PROBE_LINE + level], 1u);
-    if (place >= sampling.cellRoom) return;
+    uint place = atomicAdd(memory.word[bank + FIELD_PROBE_CELL_LINES + cell * FIELD_PROBE_PITCH + level], 1u);
+    if (place >= fieldProbeImplRoom(sampling.cellRoom, level)) return;
     FieldWords candidates = FieldWords(sampling.candidates);
-    uint at = ((level * FIELD_PROBE_CELLS + cell) * sampling.cellRoom + place) * lanes;
+    uint at = (fieldProbeImplCellStart(sampling.cellRoom, level, cell) + place) * lanes;
     candidates.word[at] = bits.x;
     if (lanes > 1u) candidates.word[at + 1u] = bits.y;
     if (lanes > 2u) candidates.word[at + 2u] = bits.z;
@@ -124,6 +124,13 @@ void fieldProbeImpl(uvec2 address, uint type, uint lanes, uvec4 bits) {
     if (invalid && ~ordinal > seen[FIELD_PROBE_CULPRIT]) news = uvec2(line + FIELD_PROBE_CULPRIT, ~ordinal);
     if (news.y != 0u) atomicMax(memory.word[news.x], news.y);
 
+    // Counter and ticket tell every call of a step apart, whoever makes it and however often.
+    uint random = fieldScramble(fieldScramble(ticket + settings.seed) + (line + counter) * 0x9e3779b9u);
+    uint level = uint(31 - findMSB(random | (1u << (32u - FIELD_PROBE_LEVELS))));
+    bool mayOffer = finite && level >= seen[FIELD_PROBE_FLOOR];
+    // In a step's first moments the floor rises fast, and a second look saves many atomics.
+    uint newestFloor = mayOffer ? FieldLiveWords(address).word[line + FIELD_PROBE_FLOOR] : 0u;
+
     // Only after the wait for the ticket, by when others have raised the extremes and fewer atomics are needed.
     if (finite) {
         uint at = line + FIELD_PROBE_EXTREMES;
@@ -133,15 +140,11 @@ void fieldProbeImpl(uvec2 address, uint type, uint lanes, uvec4 bits) {
         if (lanes > 3u) fieldProbeImplExtremes(address, at + 6u, type, bits.w);
     }
 
-    // Counter and ticket tell every call of a step apart, whoever makes it and however often.
-    uint random = fieldScramble(fieldScramble(ticket + settings.seed) + (line + counter) * 0x9e3779b9u);
-    uint level = uint(31 - findMSB(random | (1u << (32u - FIELD_PROBE_LEVELS))));
-    if (!finite || level < seen[FIELD_PROBE_FLOOR]) return;
-    // In a step's first moments the floor rises fast, and a second look saves many atomics.
-    if (level < fieldProbeImplFloor(sampling.enough, ticket / (FIELD_PROBE_STRIDE / FIELD_PROBE_SHARDS))) {
-        if (level < FieldLiveWords(address).word[line + FIELD_PROBE_FLOOR]) return;
-    }
-    fieldProbeImplOffer(memory, settings.bank, sampling, random % FIELD_PROBE_CELLS, level, lanes, bits);
+    if (!mayOffer || level < newestFloor) return;
+    // Each of the finite counters starts its round of the cells at one of its own.
+    uint cellOfRun = (ticket / FIELD_PROBE_BUSY_RUN) + (2u * shard) + uint(counter == FIELD_PROBE_ZERO);
+    uint cell = (level < FIELD_PROBE_BUSY_LEVELS ? cellOfRun : random) % FIELD_PROBE_CELLS;
+    fieldProbeImplOffer(memory, settings.bank, sampling, cell, level, lanes, bits);
 }
 #endif
 

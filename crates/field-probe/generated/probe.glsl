@@ -90,17 +90,21 @@ struct FieldProbeSettings {
 
 struct FieldProbeSampling {
     uvec2 candidates;
-    // The candidates that a cell holds at each level.
+    // The candidates that a cell holds at each level but the busy ones.
     uint cellRoom;
     // The strides of calls that are sure to fill the sample.
     uint enough;
 };
 
-// A bank holds one step's counters, and is all zeros when the step begins. Its first line has the winning
-// kind, and how many strides of finite calls the shards have finished.
-const uint FIELD_PROBE_PROGRESS = 1u, FIELD_PROBE_STRIDE = 256u;
-const uint FIELD_PROBE_LINE = 32u, FIELD_PROBE_SHARD_BITS = 5u, FIELD_PROBE_SHARDS = 1u << FIELD_PROBE_SHARD_BITS;
-const uint FIELD_PROBE_SHARD_LINES = FIELD_PROBE_LINE;
+// A bank holds one step's counters, and is all zeros when the step begins. Atomics on one cache line run one after
+// another, and neighbouring lines share a part of the cache, so the lines that a bank uses lie this far apart.
+const uint FIELD_PROBE_LINE = 32u, FIELD_PROBE_PITCH = 33u * FIELD_PROBE_LINE;
+
+// Its first line has the winning kind, and its second how many strides of finite calls the shards have finished. Those
+// two are kept apart, since every subgroup of a step's first moments asks for the kind.
+const uint FIELD_PROBE_PROGRESS = FIELD_PROBE_PITCH, FIELD_PROBE_STRIDE = 256u;
+const uint FIELD_PROBE_SHARD_BITS = 5u, FIELD_PROBE_SHARDS = 1u << FIELD_PROBE_SHARD_BITS;
+const uint FIELD_PROBE_SHARD_LINES = FIELD_PROBE_PROGRESS + FIELD_PROBE_PITCH;
 // In each shard's line. Minima are stored inverted, so that all extremes are maxima. First come the words that every
 // call reads: the kind, the lowest level that is still stored, and the least ordinal with a NaN or an Inf.
 const uint FIELD_PROBE_KIND = 0u, FIELD_PROBE_FLOOR = 1u, FIELD_PROBE_CULPRIT = 2u;
@@ -112,8 +116,25 @@ const uint FIELD_PROBE_EXTREMES = 16u;
 
 // Candidates for the sample are kept by level, and within a level in cells. Cell c's line has its count at each level.
 const uint FIELD_PROBE_LEVELS = 28u, FIELD_PROBE_CELLS = 64u;
-const uint FIELD_PROBE_CELL_LINES = FIELD_PROBE_SHARD_LINES + FIELD_PROBE_SHARDS * FIELD_PROBE_LINE;
-const uint FIELD_PROBE_BANK_WORDS = FIELD_PROBE_CELL_LINES + FIELD_PROBE_CELLS * FIELD_PROBE_LINE;
+const uint FIELD_PROBE_CELL_LINES = FIELD_PROBE_SHARD_LINES + (FIELD_PROBE_SHARDS * FIELD_PROBE_PITCH);
+const uint FIELD_PROBE_BANK_LINES = (FIELD_PROBE_CELL_LINES / FIELD_PROBE_PITCH) + FIELD_PROBE_CELLS;
+
+// Most of a step's first calls offer themselves, and at the lowest levels. Runs of tickets share a cell there, so that a
+// subgroup's offers fall in one line. That fills the cells less evenly, so they have more room.
+const uint FIELD_PROBE_BUSY_LEVELS = 3u, FIELD_PROBE_BUSY_RUN = 32u, FIELD_PROBE_BUSY_ROOM = 4u;
+
+uint fieldProbeImplRoom(uint cellRoom, uint level) {
+    return cellRoom * (level < FIELD_PROBE_BUSY_LEVELS ? FIELD_PROBE_BUSY_ROOM : 1u);
+}
+
+// The number of a cell's first candidate.
+uint fieldProbeImplCellStart(uint cellRoom, uint level, uint cell) {
+    uint roomsBelow = level + ((FIELD_PROBE_BUSY_ROOM - 1u) * min(level, FIELD_PROBE_BUSY_LEVELS));
+    return (roomsBelow * FIELD_PROBE_CELLS * cellRoom) + (cell * fieldProbeImplRoom(cellRoom, level));
+}
+
+// Where a word of a run of lines is, given where it would be if they lay side by side.
+#define FIELD_PROBE_SPREAD(word) ((((word) / FIELD_PROBE_LINE) * FIELD_PROBE_PITCH) + ((word) % FIELD_PROBE_LINE))
 
 // A kind is one of these plus the number of components.
 const uint FIELD_PROBE_FLOAT = 0u, FIELD_PROBE_INT = 8u, FIELD_PROBE_UINT = 16u;
@@ -126,7 +147,7 @@ layout(std430, buffer_reference, buffer_reference_align = 8) buffer FieldProbePa
 layout(std430, buffer_reference, buffer_reference_align = 16) coherent volatile buffer FieldProbeLiveQuads { uvec4 quad[]; };
 
 uint fieldProbeImplLine(uint bank, uint shard) {
-    return bank + FIELD_PROBE_SHARD_LINES + (shard % FIELD_PROBE_SHARDS) * FIELD_PROBE_LINE;
+    return bank + FIELD_PROBE_SHARD_LINES + (shard % FIELD_PROBE_SHARDS) * FIELD_PROBE_PITCH;
 }
 
 // The kind that this step accepts: the first that any call in range offered. The shard keeps a copy.
@@ -170,10 +191,10 @@ uint fieldProbeImplFloor(uint enough, uint strides) {
 }
 
 void fieldProbeImplOffer(FieldWords memory, uint bank, FieldProbeSampling sampling, uint cell, uint level, uint lanes, uvec4 bits) {
-    uint place = atomicAdd(memory.word[bank + FIELD_PROBE_CELL_LINES + cell * FIELD_PROBE_LINE + level], 1u);
-    if (place >= sampling.cellRoom) return;
+    uint place = atomicAdd(memory.word[bank + FIELD_PROBE_CELL_LINES + cell * FIELD_PROBE_PITCH + level], 1u);
+    if (place >= fieldProbeImplRoom(sampling.cellRoom, level)) return;
     FieldWords candidates = FieldWords(sampling.candidates);
-    uint at = ((level * FIELD_PROBE_CELLS + cell) * sampling.cellRoom + place) * lanes;
+    uint at = (fieldProbeImplCellStart(sampling.cellRoom, level, cell) + place) * lanes;
     candidates.word[at] = bits.x;
     if (lanes > 1u) candidates.word[at + 1u] = bits.y;
     if (lanes > 2u) candidates.word[at + 2u] = bits.z;
@@ -233,6 +254,13 @@ void fieldProbeImpl(uvec2 address, uint type, uint lanes, uvec4 bits) {
     if (invalid && ~ordinal > seen[FIELD_PROBE_CULPRIT]) news = uvec2(line + FIELD_PROBE_CULPRIT, ~ordinal);
     if (news.y != 0u) atomicMax(memory.word[news.x], news.y);
 
+    // Counter and ticket tell every call of a step apart, whoever makes it and however often.
+    uint random = fieldScramble(fieldScramble(ticket + settings.seed) + (line + counter) * 0x9e3779b9u);
+    uint level = uint(31 - findMSB(random | (1u << (32u - FIELD_PROBE_LEVELS))));
+    bool mayOffer = finite && level >= seen[FIELD_PROBE_FLOOR];
+    // In a step's first moments the floor rises fast, and a second look saves many atomics.
+    uint newestFloor = mayOffer ? FieldLiveWords(address).word[line + FIELD_PROBE_FLOOR] : 0u;
+
     // Only after the wait for the ticket, by when others have raised the extremes and fewer atomics are needed.
     if (finite) {
         uint at = line + FIELD_PROBE_EXTREMES;
@@ -242,15 +270,11 @@ void fieldProbeImpl(uvec2 address, uint type, uint lanes, uvec4 bits) {
         if (lanes > 3u) fieldProbeImplExtremes(address, at + 6u, type, bits.w);
     }
 
-    // Counter and ticket tell every call of a step apart, whoever makes it and however often.
-    uint random = fieldScramble(fieldScramble(ticket + settings.seed) + (line + counter) * 0x9e3779b9u);
-    uint level = uint(31 - findMSB(random | (1u << (32u - FIELD_PROBE_LEVELS))));
-    if (!finite || level < seen[FIELD_PROBE_FLOOR]) return;
-    // In a step's first moments the floor rises fast, and a second look saves many atomics.
-    if (level < fieldProbeImplFloor(sampling.enough, ticket / (FIELD_PROBE_STRIDE / FIELD_PROBE_SHARDS))) {
-        if (level < FieldLiveWords(address).word[line + FIELD_PROBE_FLOOR]) return;
-    }
-    fieldProbeImplOffer(memory, settings.bank, sampling, random % FIELD_PROBE_CELLS, level, lanes, bits);
+    if (!mayOffer || level < newestFloor) return;
+    // Each of the finite counters starts its round of the cells at one of its own.
+    uint cellOfRun = (ticket / FIELD_PROBE_BUSY_RUN) + (2u * shard) + uint(counter == FIELD_PROBE_ZERO);
+    uint cell = (level < FIELD_PROBE_BUSY_LEVELS ? cellOfRun : random) % FIELD_PROBE_CELLS;
+    fieldProbeImplOffer(memory, settings.bank, sampling, cell, level, lanes, bits);
 }
 #endif
 

@@ -3,15 +3,21 @@
 use bytemuck::{Pod, Zeroable};
 
 const LINE: usize = 32;
-const BANK_WORDS: usize = (1 + 32 + CELLS as usize) * LINE;
+pub(crate) const PITCH: usize = 33 * LINE;
+/// The lines of the kind and of the progress come before those of the shards.
+pub(crate) const SHARD_LINES: std::ops::Range<usize> = 2..2 + 32;
+const BANK_LINES: usize = SHARD_LINES.end + CELLS as usize;
+const BANK_WORDS: usize = BANK_LINES * PITCH;
 const LEVELS: usize = 28;
 const CELLS: u32 = 64;
 const STRIDE: u32 = 256;
+const BUSY_LEVELS: usize = 3;
+const BUSY_ROOM: usize = 4;
 
 /// The header, the remembered NaN, and two banks.
 pub(crate) const STATE_WORDS: usize = 2 * LINE + 2 * BANK_WORDS;
 pub(crate) const GROUP_THREADS: u32 = 256;
-pub(crate) const ARM_GROUPS: u32 = (BANK_WORDS as u32).div_ceil(4 * GROUP_THREADS);
+pub(crate) const ARM_GROUPS: u32 = ((BANK_LINES * LINE) as u32).div_ceil(4 * GROUP_THREADS);
 
 pub(crate) const KIND: usize = 0;
 pub(crate) const SAMPLE_COUNT: usize = 1;
@@ -75,7 +81,7 @@ pub(crate) fn enough(samples: u32) -> u32 {
 
 /// For one bank.
 pub(crate) const fn candidate_words(samples: u32) -> usize {
-    LEVELS * CELLS as usize * cell_room(samples) as usize * 4
+    (LEVELS + (BUSY_ROOM - 1) * BUSY_LEVELS) * CELLS as usize * cell_room(samples) as usize * 4
 }
 
 // A driver may work out the offset from a buffer reference in 32 bits.
@@ -83,4 +89,26 @@ const _: () = assert!(candidate_words(crate::Probe::MAX_SAMPLES) < 1 << 30);
 
 pub(crate) fn snapshot_words(samples: u32) -> usize {
     SAMPLE + 4 * samples as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cells_of_a_busy_level_have_room_however_the_calls_fall_on_the_counters() {
+        const BUSY_RUN: f64 = 32.0;
+        for samples in (1..10_000).chain([100_000, crate::Probe::MAX_SAMPLES]) {
+            for level in 0..BUSY_LEVELS {
+                let chance = 0.5_f64.powi(level as i32 + 1);
+                let calls = f64::from(samples) / chance;
+                // The counters start at different cells, so n unfinished rounds meet in one only after n (n - 1) / 2 runs.
+                let extra_runs = 1.0 + (2.0 * calls / BUSY_RUN).sqrt();
+                let in_cell = calls / f64::from(CELLS) + BUSY_RUN * extra_runs;
+                let spare = f64::from(BUSY_ROOM as u32 * cell_room(samples)) - in_cell * chance;
+                let hoeffding_bound = (-2.0 * spare * spare / in_cell).exp();
+                assert!(spare > 0.0 && hoeffding_bound < 1e-15, "{samples} samples, level {level}");
+            }
+        }
+    }
 }

@@ -329,12 +329,12 @@ mod tests {
         // SAFETY: the shader touches only the probe.
         unsafe { frame.dispatch(&mut ones, Threads(0)) }?;
         // Four billion real calls are too slow for a CPU, so each shard starts three short of them.
-        for shard in 1..=32 {
+        for line in layout::SHARD_LINES {
             probe
                 .0
                 .recording
                 .state_buffer
-                .write(layout::bank(1) + shard * 32 + layout::NON_ZERO, &[u32::MAX - 2])?;
+                .write(layout::bank(1) + line * layout::PITCH + layout::NON_ZERO, &[u32::MAX - 2])?;
         }
         // SAFETY: as above.
         unsafe { frame.dispatch(&mut ones, Threads(6400)) }?;
