@@ -46,6 +46,19 @@ fieldNeighbours_BLOCK(16) fieldNeighbours_Grid {
 
 #define fieldNeighbours_grid fieldNeighbours_Grid(uvec2(fieldNeighbours_addressLow, fieldNeighbours_addressHigh))
 
+// The text of one grid says whether it is a plane, and whether no axis is periodic, which spares a query that work and its
+// registers. Text that does not say serves any grid.
+#ifdef fieldNeighbours_IS_PLANE
+const bool fieldNeighbours_USES_Z = false;
+#else
+const bool fieldNeighbours_USES_Z = true;
+#endif
+#ifdef fieldNeighbours_HAS_NO_PERIOD
+#define fieldNeighbours_IS_PERIODIC false
+#else
+#define fieldNeighbours_IS_PERIODIC (fieldNeighbours_grid.isPeriodic != 0u)
+#endif
+
 // A guard trusts this code, so no rank may lead outside the grid.
 uint fieldNeighbours_indexAt(uint rank) {
     return fieldNeighbours_grid.indices.at[min(rank, fieldNeighbours_grid.capacity)];
@@ -58,7 +71,8 @@ uint fieldNeighbours_indexAt(uint rank) {
 
 vec3 fieldNeighbours_positionAt(uint rank) {
     uint at = min(rank, fieldNeighbours_grid.capacity);
-    return vec3(fieldNeighbours_coordinateOf(xs, at), fieldNeighbours_coordinateOf(ys, at), fieldNeighbours_coordinateOf(zs, at));
+    float z = fieldNeighbours_USES_Z ? fieldNeighbours_coordinateOf(zs, at) : 0.0;
+    return vec3(fieldNeighbours_coordinateOf(xs, at), fieldNeighbours_coordinateOf(ys, at), z);
 }
 
 uint fieldNeighbours_startOf(uint slice) {
@@ -75,7 +89,7 @@ bvec3 fieldNeighbours_areFinite(vec3 position) {
 vec3 fieldNeighbours_settled(vec3 position) {
     vec3 low = fieldNeighbours_grid.low;
     vec3 high = fieldNeighbours_grid.high;
-    if (fieldNeighbours_grid.isPeriodic == 0u) return position;
+    if (!fieldNeighbours_IS_PERIODIC) return position;
 
     vec3 period = fieldNeighbours_grid.period;
     precise vec3 turns = floor((position - low) * fieldNeighbours_grid.inversePeriod);

@@ -19,7 +19,7 @@ vec4 fieldNeighbours_nearestImages(vec4 differences, vec4 periods, vec4 inverseP
 
 vec3 fieldNeighbours_offsetTo(uint rank, vec3 origin) {
     precise vec3 offset = fieldNeighbours_positionAt(rank) - origin;
-    if (fieldNeighbours_grid.isPeriodic == 0u) return offset;
+    if (!fieldNeighbours_IS_PERIODIC) return offset;
     return fieldNeighbours_nearestImages(offset.xyzz, fieldNeighbours_grid.period.xyzz, fieldNeighbours_grid.inversePeriod.xyzz).xyz;
 }
 
@@ -27,8 +27,8 @@ vec3 fieldNeighbours_offsetTo(uint rank, vec3 origin) {
 uint fieldNeighbours_testQuad(uint quad, vec3 origin, uint mask) {
     precise vec4 x = fieldNeighbours_quadOf(xs, quad) - origin.x;
     precise vec4 y = fieldNeighbours_quadOf(ys, quad) - origin.y;
-    precise vec4 z = fieldNeighbours_quadOf(zs, quad) - origin.z;
-    if (fieldNeighbours_grid.isPeriodic != 0u) {
+    precise vec4 z = fieldNeighbours_USES_Z ? fieldNeighbours_quadOf(zs, quad) - origin.z : vec4(0.0);
+    if (fieldNeighbours_IS_PERIODIC) {
         vec3 period = fieldNeighbours_grid.period;
         vec3 inverse = fieldNeighbours_grid.inversePeriod;
         x = fieldNeighbours_nearestImages(x, period.xxxx, inverse.xxxx);
@@ -64,8 +64,9 @@ uint fieldNeighbours_search(vec3 origin, uint from, uint most) {
     fieldNeighbours_Surroundings around = fieldNeighbours_surroundingsOf(origin);
     uint noted = 0u;
     bool isSecond = false;
+    uint layers = fieldNeighbours_USES_Z ? fieldNeighbours_grid.layers : 1u;
     // All lanes finish one run before any starts the next, which keeps their loads close together.
-    [[dont_unroll]] for (uint layer = 0u; layer < fieldNeighbours_grid.layers; layer++) {
+    [[dont_unroll]] for (uint layer = 0u; layer < layers; layer++) {
         [[dont_unroll]] for (uint row = 0u; row < 3u;) {
             fieldNeighbours_Run run = fieldNeighbours_runOf(around, isSecond);
             run.first = max(run.first, from);
@@ -86,7 +87,7 @@ uint fieldNeighbours_search(vec3 origin, uint from, uint most) {
 }
 
 FieldNeighbourWalk fieldNeighbours_startWalk(vec3 position) {
-    if (fieldNeighbours_grid.isPlane != 0u) position.z = 0.0;
+    if (!fieldNeighbours_USES_Z || fieldNeighbours_grid.isPlane != 0u) position.z = 0.0;
     bool isFinite = all(fieldNeighbours_areFinite(position));
     vec3 origin = fieldNeighbours_settled(isFinite ? position : vec3(0.0));
     uint noted = fieldNeighbours_search(origin, 0u, isFinite ? fieldNeighbours_MOST_NOTES : 0u);

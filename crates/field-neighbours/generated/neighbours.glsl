@@ -84,6 +84,19 @@ fieldNeighbours_BLOCK(16) fieldNeighbours_Grid {
 
 #define fieldNeighbours_grid fieldNeighbours_Grid(uvec2(fieldNeighbours_addressLow, fieldNeighbours_addressHigh))
 
+// The text of one grid says whether it is a plane, and whether no axis is periodic, which spares a query that work and its
+// registers. Text that does not say serves any grid.
+#ifdef fieldNeighbours_IS_PLANE
+const bool fieldNeighbours_USES_Z = false;
+#else
+const bool fieldNeighbours_USES_Z = true;
+#endif
+#ifdef fieldNeighbours_HAS_NO_PERIOD
+#define fieldNeighbours_IS_PERIODIC false
+#else
+#define fieldNeighbours_IS_PERIODIC (fieldNeighbours_grid.isPeriodic != 0u)
+#endif
+
 // A guard trusts this code, so no rank may lead outside the grid.
 uint fieldNeighbours_indexAt(uint rank) {
     return fieldNeighbours_grid.indices.at[min(rank, fieldNeighbours_grid.capacity)];
@@ -96,7 +109,8 @@ uint fieldNeighbours_indexAt(uint rank) {
 
 vec3 fieldNeighbours_positionAt(uint rank) {
     uint at = min(rank, fieldNeighbours_grid.capacity);
-    return vec3(fieldNeighbours_coordinateOf(xs, at), fieldNeighbours_coordinateOf(ys, at), fieldNeighbours_coordinateOf(zs, at));
+    float z = fieldNeighbours_USES_Z ? fieldNeighbours_coordinateOf(zs, at) : 0.0;
+    return vec3(fieldNeighbours_coordinateOf(xs, at), fieldNeighbours_coordinateOf(ys, at), z);
 }
 
 uint fieldNeighbours_startOf(uint slice) {
@@ -113,7 +127,7 @@ bvec3 fieldNeighbours_areFinite(vec3 position) {
 vec3 fieldNeighbours_settled(vec3 position) {
     vec3 low = fieldNeighbours_grid.low;
     vec3 high = fieldNeighbours_grid.high;
-    if (fieldNeighbours_grid.isPeriodic == 0u) return position;
+    if (!fieldNeighbours_IS_PERIODIC) return position;
 
     vec3 period = fieldNeighbours_grid.period;
     precise vec3 turns = floor((position - low) * fieldNeighbours_grid.inversePeriod);
@@ -232,7 +246,7 @@ vec4 fieldNeighbours_nearestImages(vec4 differences, vec4 periods, vec4 inverseP
 
 vec3 fieldNeighbours_offsetTo(uint rank, vec3 origin) {
     precise vec3 offset = fieldNeighbours_positionAt(rank) - origin;
-    if (fieldNeighbours_grid.isPeriodic == 0u) return offset;
+    if (!fieldNeighbours_IS_PERIODIC) return offset;
     return fieldNeighbours_nearestImages(offset.xyzz, fieldNeighbours_grid.period.xyzz, fieldNeighbours_grid.inversePeriod.xyzz).xyz;
 }
 
@@ -240,8 +254,8 @@ vec3 fieldNeighbours_offsetTo(uint rank, vec3 origin) {
 uint fieldNeighbours_testQuad(uint quad, vec3 origin, uint mask) {
     precise vec4 x = fieldNeighbours_quadOf(xs, quad) - origin.x;
     precise vec4 y = fieldNeighbours_quadOf(ys, quad) - origin.y;
-    precise vec4 z = fieldNeighbours_quadOf(zs, quad) - origin.z;
-    if (fieldNeighbours_grid.isPeriodic != 0u) {
+    precise vec4 z = fieldNeighbours_USES_Z ? fieldNeighbours_quadOf(zs, quad) - origin.z : vec4(0.0);
+    if (fieldNeighbours_IS_PERIODIC) {
         vec3 period = fieldNeighbours_grid.period;
         vec3 inverse = fieldNeighbours_grid.inversePeriod;
         x = fieldNeighbours_nearestImages(x, period.xxxx, inverse.xxxx);
@@ -277,8 +291,9 @@ uint fieldNeighbours_search(vec3 origin, uint from, uint most) {
     fieldNeighbours_Surroundings around = fieldNeighbours_surroundingsOf(origin);
     uint noted = 0u;
     bool isSecond = false;
+    uint layers = fieldNeighbours_USES_Z ? fieldNeighbours_grid.layers : 1u;
     // All lanes finish one run before any starts the next, which keeps their loads close together.
-    [[dont_unroll]] for (uint layer = 0u; layer < fieldNeighbours_grid.layers; layer++) {
+    [[dont_unroll]] for (uint layer = 0u; layer < layers; layer++) {
         [[dont_unroll]] for (uint row = 0u; row < 3u;) {
             fieldNeighbours_Run run = fieldNeighbours_runOf(around, isSecond);
             run.first = max(run.first, from);
@@ -299,7 +314,7 @@ uint fieldNeighbours_search(vec3 origin, uint from, uint most) {
 }
 
 FieldNeighbourWalk fieldNeighbours_startWalk(vec3 position) {
-    if (fieldNeighbours_grid.isPlane != 0u) position.z = 0.0;
+    if (!fieldNeighbours_USES_Z || fieldNeighbours_grid.isPlane != 0u) position.z = 0.0;
     bool isFinite = all(fieldNeighbours_areFinite(position));
     vec3 origin = fieldNeighbours_settled(isFinite ? position : vec3(0.0));
     uint noted = fieldNeighbours_search(origin, 0u, isFinite ? fieldNeighbours_MOST_NOTES : 0u);

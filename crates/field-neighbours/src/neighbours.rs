@@ -36,8 +36,9 @@ struct GridState {
 
 /// A grid with depth has no query from a `vec2`, which would silently ask at z = 0.
 pub(crate) fn include_for(shape: &Shape, name: &str, first_constant_id: u32) -> String {
-    let depth = if shape.dimensions == 3 { format!("#define {name}_HAS_DEPTH\n") } else { String::new() };
-    depth + &named_include(name, first_constant_id)
+    let kind = if shape.dimensions == 3 { "HAS_DEPTH" } else { "IS_PLANE" };
+    let period = if shape.is_periodic() { String::new() } else { format!("#define {name}_HAS_NO_PERIOD\n") };
+    format!("#define {name}_{kind}\n{period}{}", named_include(name, first_constant_id))
 }
 
 fn named_include(name: &str, first_constant_id: u32) -> String {

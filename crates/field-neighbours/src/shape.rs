@@ -77,6 +77,10 @@ pub(crate) struct Header {
 }
 
 impl Shape {
+    pub(crate) fn is_periodic(&self) -> bool {
+        self.axes.iter().any(|axis| axis.is_periodic)
+    }
+
     pub(crate) fn new(capacity: u32, radius: f32, given: &[Axis]) -> Self {
         let axes = [0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or_default());
         let most_slices = (MOST_SLICES_A_POINT * u64::from(capacity)).max(FEW_SLICES);
@@ -131,7 +135,7 @@ impl Shape {
             count: 0,
             given: 0,
             capacity: self.capacity,
-            is_periodic: axes.iter().any(|axis| axis.is_periodic).into(),
+            is_periodic: self.is_periodic().into(),
             low: axes.map(|axis| axis.low),
             radius: self.radius,
             high: axes.map(|axis| axis.high),

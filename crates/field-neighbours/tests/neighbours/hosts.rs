@@ -4,27 +4,51 @@ use field_core::{ComputePipeline, Instrument, Result, Submit};
 use field_frame::{Draw, Target, Threads, Vertices};
 use field_glsl::{Compiler, Source};
 use field_memory::Memory;
+use field_neighbours::Neighbours;
 use field_testkit::{PlainAsh, TestGpu, kernel};
 
 use crate::{Space, uniform};
 
 #[test]
 fn it_works_as_a_plain_include_on_a_device_made_with_plain_ash() -> Result<()> {
+    let cube = Space::unit_cube(0.2, false);
+    assert_eq!(count_on_plain_ash(&cube, &cube.builder(3).glsl(0)?)?, [2, 2, 1, 1]);
+    Ok(())
+}
+
+#[test]
+fn the_text_for_no_grid_in_particular_serves_every_kind() -> Result<()> {
+    let text = Neighbours::glsl_for("near", 0)?;
+    let plane = |is_periodic| Space {
+        radius: 0.2,
+        min: vec![0.0; 2],
+        max: vec![1.0; 2],
+        periodic: vec![is_periodic; 2],
+    };
+    assert_eq!(count_on_plain_ash(&Space::unit_cube(0.2, false), &text)?, [2, 2, 1, 1]);
+    assert_eq!(count_on_plain_ash(&Space::unit_cube(0.2, true), &text)?, [3, 2, 2, 1]);
+    assert_eq!(count_on_plain_ash(&plane(false), &text)?, [3, 3, 1, 3]);
+    assert_eq!(count_on_plain_ash(&plane(true), &text)?, [4, 3, 2, 3]);
+    Ok(())
+}
+
+/// The third point is near the first only round the bounds, and the last is near the first two only in a plane.
+fn count_on_plain_ash(space: &Space, include: &str) -> Result<Vec<u32>> {
     let mut ash = PlainAsh::new();
-    let (memory, points) = (Memory::new(ash.device())?, [[0.1_f32; 3], [0.15; 3], [0.9; 3]]);
-    let grid = Space::unit_cube(0.2, false).builder(3).build(&memory)?;
+    let points = [[0.05_f32; 3], [0.15; 3], [0.95; 3], [0.15, 0.15, 0.6]];
+    let memory = Memory::new(ash.device())?;
+    let grid = space.builder(points.len()).build(&memory)?;
     let (points, counts) =
-        (memory.buffer("points").hosted(&points)?, memory.buffer("counts").zero_init::<u32>(3)?);
+        (memory.buffer("points").hosted(&points)?, memory.buffer("counts").zero_init::<u32>(points.len())?);
     let shader = format!(
-        "#version 450\n{}
-        layout(local_size_x = 3) in;
+        "#version 450\n{include}
+        layout(local_size_x = 4) in;
         layout(buffer_reference) buffer Counts {{ uint at[]; }};
         layout(push_constant) uniform Push {{ Counts counts; }};
         void main() {{
             FieldNeighbour n = nearFrom(nearPosition(gl_LocalInvocationIndex));
             while (nearNext(n)) counts.at[nearOrder(gl_LocalInvocationIndex)]++;
-        }}",
-        grid.glsl(0)
+        }}"
     );
     let compiled = Compiler::new()
         .compile(&Source::text("count.comp", shader), field_glsl::Stage::Compute)
@@ -39,9 +63,8 @@ fn it_works_as_a_plain_include_on_a_device_made_with_plain_ash() -> Result<()> {
         unsafe { count.dispatch(recorder, bytemuck::bytes_of(&counts.address()), [1; 3]) };
         Ok(())
     })?;
-    assert_eq!(counts.read(&mut ash, ..)?, [2, 2, 1]);
-    assert_eq!(grid.read(&mut ash)?.points, 3);
-    Ok(())
+    assert_eq!(grid.read(&mut ash)?.points, 4);
+    counts.read(&mut ash, ..)
 }
 
 #[test]
