@@ -13,11 +13,17 @@ pub trait Instrument: Send + Sync {
     fn name(&self) -> &str;
 
     /// Its GLSL. This declares two `uint` specialization constants, `NAME_addressLow` and `NAME_addressHigh`,
-    /// with the ids `first_constant_id` and the next. They are to be set to the halves of [`address`](Self::address).
+    /// with the ids `first_constant_id` and the next. [`constants`](Self::constants) gives their values.
     fn glsl(&self, first_constant_id: u32) -> String;
 
     /// The device address of its header, which never changes.
     fn address(&self) -> u64;
+
+    /// The id and the value of each specialization constant that [`glsl`](Self::glsl) declares for this first id.
+    fn constants(&self, first_constant_id: u32) -> [(u32, u32); 2] {
+        let (low, high) = (self.address() as u32, (self.address() >> 32) as u32);
+        [(first_constant_id, low), (first_constant_id.saturating_add(1), high)]
+    }
 
     /// The device that it was made on.
     fn device(&self) -> &Device;
@@ -54,6 +60,7 @@ macro_rules! forward_instrument {
             name() -> &str,
             glsl(first_constant_id: u32) -> String,
             address() -> u64,
+            constants(first_constant_id: u32) -> [(u32, u32); 2],
             device() -> &$crate::Device,
             share() -> ::std::sync::Arc<dyn $crate::Instrument>,
             counted_function() -> Option<String>,

@@ -53,7 +53,7 @@ fn count_on_plain_ash(space: &Space, include: &str) -> Result<Vec<u32>> {
     let compiled = Compiler::new()
         .compile(&Source::text("count.comp", shader), field_glsl::Stage::Compute)
         .expect("it compiles");
-    let address = [(0, grid.address() as u32), (1, (grid.address() >> 32) as u32)];
+    let address = grid.constants(0);
     // SAFETY: the shader needs only buffer addresses.
     let count =
         unsafe { ComputePipeline::new(ash.device(), bytemuck::cast_slice(compiled.words()), &address) }?;

@@ -117,7 +117,7 @@ fn it_works_alone_on_plain_ash() -> Result<()> {
         pool.glsl(4)
     );
     let spirv = Compiler::new().compile(&Source::text("halve.comp", shader), Stage::Compute).unwrap();
-    let constants = [(4, pool.address() as u32), (5, (pool.address() >> 32) as u32)];
+    let constants = pool.constants(4);
     // SAFETY: the shader has no descriptors and no push block.
     let halve = unsafe { ComputePipeline::new(&device, bytemuck::cast_slice(spirv.words()), &constants) }?;
 
