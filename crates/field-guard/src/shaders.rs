@@ -14,7 +14,8 @@ use crate::Texts;
 pub struct Shaders<'a> {
     pub(crate) name: Arc<str>,
     pub(crate) stages: Vec<Cow<'a, Module>>,
-    pub(crate) constants: Vec<(u32, u32)>,
+    /// `None` if the caller has not said what they will be.
+    pub(crate) constants: Option<Vec<(u32, u32)>>,
     pub(crate) texts: Texts,
     pub(crate) draws_into_image: bool,
 }
@@ -30,19 +31,14 @@ impl<'a> Shaders<'a> {
     /// Stages that have been parsed already.
     pub fn from_modules(name: &str, stages: impl IntoIterator<Item = &'a Module>) -> Self {
         let stages = stages.into_iter().map(Cow::Borrowed).collect();
-        Self {
-            name: name.into(),
-            stages,
-            constants: Vec::new(),
-            texts: Texts::new(),
-            draws_into_image: false,
-        }
+        Self { name: name.into(), stages, constants: None, texts: Texts::new(), draws_into_image: false }
     }
 
     /// The 32-bit specialization constants that the pipeline will be given, as pairs of an id and a value. They decide
-    /// the lengths of arrays, and say which code is an instrument's.
+    /// the lengths of arrays, and say which code is an instrument's. Without this call, that is told from the names of
+    /// the constants, and each instrument's must be set to its address.
     pub fn constants(self, constants: &[(u32, u32)]) -> Self {
-        Self { constants: constants.to_vec(), ..self }
+        Self { constants: Some(constants.to_vec()), ..self }
     }
 
     /// Says whether a draw's colours are kept in an image, where a NaN is a fault.

@@ -2,20 +2,21 @@
 
 mod recording;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
 use field_core::{Device, Error, Result};
 use field_memory::{Buffer, Mailbox, Memory};
-use field_spirv::Place;
 use field_spirv::spirv::ExecutionModel;
+use field_spirv::{Module, Place};
 
 use crate::inbox::{Context, Inbox};
 use crate::layout::{Header, MARK_WORDS, MOST_PRINTS, PRINT_COUNT_WORDS};
 use crate::lines::Listing;
 use crate::plan::Plan;
-use crate::rewrite::{Delivery, Draft, Options, refusal};
+use crate::rewrite::{ADDRESS_LOW, Delivery, Draft, Options, refusal};
 use crate::shadows::Range;
 use crate::{Guard, Shaders, Texts};
 
@@ -51,13 +52,17 @@ impl GuardedProgram {
         let (Shaders { name, stages, constants, texts, draws_into_image }, memory) =
             (shaders, &guard.0.memory);
         let (settings, device) = (guard.0.settings, memory.device());
+        let instrument_ids = match &constants {
+            Some(constants) => instrument_ids(memory, constants),
+            None => instrument_ids_by_name(&stages),
+        };
         let options = Options {
             origins: settings.origins,
             races: settings.races,
             is_on_cpu: device.properties().is_cpu(),
             draws_into_image,
-            instrument_ids: &instrument_ids(memory, &constants),
-            constants: &constants,
+            instrument_ids: &instrument_ids,
+            constants: constants.as_deref().unwrap_or_default(),
         };
         let named = |why| Error::Shader(Error::from(why).to_diagnostics(&name));
         let draft =
@@ -133,6 +138,12 @@ fn instrument_ids(memory: &Memory, constants: &[(u32, u32)]) -> Vec<u32> {
         })
     };
     constants.iter().filter(is_address).map(|&(id, _)| id).collect()
+}
+
+/// The same for a caller who makes the pipeline, and so answers for what its constants hold.
+fn instrument_ids_by_name(stages: &[Cow<'_, Module>]) -> Vec<u32> {
+    let constants = stages.iter().flat_map(|stage| stage.constants());
+    constants.filter(|it| it.name.ends_with(ADDRESS_LOW)).filter_map(|it| it.id).collect()
 }
 
 fn check_fit(draft: &Draft, device: &Device) -> field_spirv::Result<()> {

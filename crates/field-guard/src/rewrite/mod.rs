@@ -43,6 +43,9 @@ use self::races::Watched;
 use self::shader::Shader;
 use crate::plan::{Check, Plan};
 
+/// After an instrument's name, this names the first of the two constants that hold its address.
+pub(crate) const ADDRESS_LOW: &str = "_addressLow";
+
 /// With these, a pointer can be chosen at run time or handed to instructions whose reach we do not know.
 const UNGUARDABLE: [Capability; 4] = [
     Capability::CooperativeMatrixKHR,

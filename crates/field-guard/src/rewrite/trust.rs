@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use field_spirv::spirv::Decoration;
 use field_spirv::{Function, Id, Instruction, Op, Result};
 
-use super::refusal;
 use super::shader::Shader;
+use super::{ADDRESS_LOW, refusal};
 
 #[derive(Default)]
 pub(super) struct Trust {
@@ -24,7 +24,7 @@ impl Trust {
             let owner = match instruction.parts() {
                 (Some(Op::SpecConstant), &[_, id, ..]) if is_address(id) => match shader.name(id) {
                     "" => return Err(refusal("it has an instrument, and was stripped of its names")),
-                    name => name.strip_suffix("_addressLow").map(|name| (id, name)),
+                    name => name.strip_suffix(ADDRESS_LOW).map(|name| (id, name)),
                 },
                 (Some(Op::SpecConstantComposite), &[_, id, low, _]) => {
                     owners.get(&low).map(|&name| (id, name))

@@ -1,9 +1,13 @@
-use field_core::Instrument;
+use field_core::{ComputePipeline, Instrument, Pass, Submit};
 use field_frame::{Living, Threads};
+use field_glsl::{Compiler, Source, Stage};
+use field_guard::{Guard, GuardedPass, Shaders};
+use field_memory::Memory;
 use field_pool::{Births, Pool};
 use field_probe::Probe;
 use field_push::BufferRef;
 use field_stats::Stats;
+use field_testkit::PlainAsh;
 
 use crate::rig::{Rig, kernel, modes};
 
@@ -34,6 +38,43 @@ fn instruments_give_the_same_figures_and_raise_no_alarm() {
         assert_eq!((snapshot.finite_count(), snapshot.nan_count()), (1023, 1));
         assert_eq!(stats.read(&mut rig.gpu, 1).unwrap().mean(), Some(512.0));
     }
+}
+
+#[test]
+fn a_probe_records_in_your_own_pipeline_though_the_guard_was_not_given_its_constants() {
+    let mut renderer = PlainAsh::new();
+    let memory = Memory::new(renderer.device()).unwrap();
+    let (guard, probe) = (Guard::builder().quiet().build(&memory), Probe::builder().build(&memory).unwrap());
+    let heat = memory.buffer("heat").zero_init::<f32>(60).unwrap();
+    let shader = "#version 450
+        #extension GL_EXT_buffer_reference : require
+        layout(local_size_x = 64) in;
+        #include \"probe.glsl\"
+        layout(buffer_reference) buffer Floats { float a[]; };
+        layout(push_constant) uniform P { Floats heat; };
+        void main() { fieldProbe(heat.a[gl_GlobalInvocationID.x] + float(gl_GlobalInvocationID.x)); }";
+    let compiler = Compiler::new().include("probe.glsl", probe.glsl(6));
+    let words = compiler.compile(&Source::text("own.comp", shader), Stage::Compute).unwrap().module().words();
+    let mut program = guard.program(Shaders::new("own.comp", &[&words]).unwrap()).unwrap();
+    let code = bytemuck::cast_slice(&program.stages()[0]);
+    // SAFETY: the SPIR-V is valid, has no descriptors, and has few push constants.
+    let pipeline = unsafe { ComputePipeline::new(renderer.device(), code, &probe.constants(6)) }.unwrap();
+
+    let own_push = heat.address().to_ne_bytes();
+    let submitted = renderer.submit_and_wait(&mut |recorder| {
+        memory.record_transfers(recorder)?;
+        probe.before_pass(recorder, Pass::new(64))?;
+        let push = program.before_pass(recorder, GuardedPass::dispatch(&own_push, 1, 64))?;
+        // SAFETY: the guard keeps the shader within its buffer.
+        unsafe { pipeline.dispatch(recorder, push, [1, 1, 1]) };
+        program.after_pass(recorder)?;
+        probe.end_step(recorder)
+    });
+    submitted.unwrap();
+    let snapshot = probe.latest().unwrap();
+    assert_eq!((snapshot.finite_count(), snapshot.exact_max()), (64, &[63.0][..]));
+    let faults = Vec::from_iter(guard.faults().into_iter().map(|it| (it.at.to_string(), it.invocation)));
+    assert_eq!(faults, [("own.comp:7".to_owned(), 60)]);
 }
 
 #[test]
