@@ -10,11 +10,7 @@ use crate::shaders;
 use crate::system::{self, PYTHON, SPIRV_TOOLS};
 use crate::workspace::Workspace;
 
-/// A package holds only its own folder, so what two crates share is a copy. Each crate also copies the licences.
-const COPIES: [(&str, &str); 1] = [(
-    "crates/field-probe/examples/probe_on_ash/renderer.rs",
-    "crates/field-stats/examples/stats_on_ash/renderer.rs",
-)];
+/// A package holds only its own folder, so each has a copy of these.
 const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
 /// Runs every check, even after one has failed.
@@ -42,7 +38,7 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
 }
 
 fn copies(workspace: &Workspace) -> Result<()> {
-    let mut pairs: Vec<_> = COPIES.map(|(original, copy)| (original, copy.to_owned())).into();
+    let mut pairs = Vec::new();
     let published = workspace.published_crates()?.into_iter().map(|it| format!("crates/{}", it.name));
     for folder in published.chain([PACKAGE.into()]) {
         pairs.extend(LICENCES.map(|licence| (licence, format!("{folder}/{licence}"))));

@@ -7,6 +7,7 @@
 //! | the shaders of a crate in [`WRAPPED`] | also `shaders.rs`, their typed wrappers |
 //! | `shaders/include/` | nothing: it is on every include path |
 //! | the folders in [`TREES`] | exact copies |
+//! | the plain ash [`RENDERER`] | a copy for each other crate whose example uses it |
 //! | StackSL's table of words | `docs/stacksl-words.md` |
 
 mod inline;
@@ -38,6 +39,10 @@ const HELPERS: [&str; 3] = ["field-guard", "field-inspect", "field-program"];
 
 /// The shader of the guard's example, whose faults are to have lines.
 const WITH_LINES: &str = "field-guard/example.comp";
+
+/// The examples' plain ash renderer, and the crates that get a copy, since a package holds only its own folder.
+const RENDERER: (&str, [&str; 2]) =
+    ("crates/field-guard/examples/guard_on_ash/renderer.rs", ["field-probe", "field-stats"]);
 
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 
@@ -93,6 +98,11 @@ fn generate(root: &Path) -> Result<Files> {
         Files::from([(root.join("docs/stacksl-words.md"), stacksl::word_reference().into_bytes())]);
     let include = root.join("shaders/include");
     let generated = |name: &str| root.join("crates").join(name).join("generated");
+    let (renderer, borrowers) = (root.join(RENDERER.0), RENDERER.1);
+    if renderer.is_file() {
+        let bytes = fs::read(renderer)?;
+        files.extend(borrowers.map(|name| (generated(name).join("renderer.rs"), bytes.clone())));
+    }
     for folder in entries(&root.join("shaders"))?.into_iter().filter(|path| path.is_dir() && *path != include)
     {
         let name = file_name(&folder)?;

@@ -11,6 +11,7 @@ use field_memory::Memory;
 use renderer::{Renderer, Result};
 
 const SHADER: &[u8] = include_bytes!("../../generated/example.comp.spv");
+const HEAT_BYTES: u64 = 100 * size_of::<f32>() as u64;
 const GROUPS: u32 = 2;
 const LOCAL_SIZE: u32 = 64;
 
@@ -20,21 +21,21 @@ fn main() -> Result<()> {
 }
 
 fn run() -> Result<Vec<Fault>> {
-    let renderer = Renderer::new()?;
+    let mut renderer = Renderer::new()?;
     let Renderer { instance, physical, device, .. } = &renderer;
     // SAFETY: the renderer enabled that feature, waits for each frame, and is dropped last.
     let device = unsafe { Device::from_raw(instance, *physical, device, &["bufferDeviceAddress"], None) }?;
-    let memory = Memory::new(&device)?;
-    // For a buffer from an allocator of your own, call `Guard::add_buffer`.
-    let heat = memory.buffer("heat").zero_init::<f32>(100)?;
+    let guard = Guard::builder().quiet().build(&Memory::new(&device)?);
+    let heat = renderer.buffer(HEAT_BYTES)?;
+    // SAFETY: the buffer lives as long as the renderer. One from `field-memory` needs no such call.
+    unsafe { guard.add_buffer("heat", heat, HEAT_BYTES) };
 
-    let guard = Guard::builder().quiet().build(&memory);
     let words = ash::util::read_spv(&mut Cursor::new(SHADER))?;
     let mut program = guard.program(Shaders::new("example.comp", &[&words])?)?;
     // SAFETY: the shader is as `load` asks, and the checks keep it so.
-    unsafe { renderer.load(&program.stages()[0], program.push_size()) }?;
+    unsafe { renderer.load(&program.stages()[0], &[], program.push_size()) }?;
 
-    let (tick, own_push) = (1, heat.address().to_ne_bytes());
+    let (tick, own_push) = (1, heat.to_ne_bytes());
     let record = |commands| {
         // SAFETY: the command buffer is recording, and is submitted next.
         let recorder = unsafe { device.record(commands, tick) }?;

@@ -1,8 +1,10 @@
 //! A probe on a device, a pipeline and a command buffer that are made with plain ash. The shader was compiled ahead
 //! of time: it includes `probe.glsl`, and probes a sine wave whose amplitude is its push constant.
 
+#[path = "../../generated/renderer.rs"]
 mod renderer;
 
+use std::io::Cursor;
 use std::sync::Arc;
 
 use field_core::{Device, Instrument, Pass, Work};
@@ -20,16 +22,17 @@ fn main() -> Result<()> {
 }
 
 fn run() -> Result<Arc<ProbeSnapshot>> {
-    let renderer = Renderer::new()?;
+    let mut renderer = Renderer::new()?;
     let Renderer { instance, physical, device, .. } = &renderer;
     // SAFETY: the renderer enabled that feature, waits for each frame, and is dropped last.
     let device = unsafe { Device::from_raw(instance, *physical, device, &["bufferDeviceAddress"], None) }?;
     let probe = Probe::builder().samples(4096).build(&Memory::new(&device)?)?;
+    let words = ash::util::read_spv(&mut Cursor::new(SHADER))?;
     // SAFETY: the shader is as `load` asks.
-    unsafe { renderer.load(SHADER, probe.address()) }?;
+    unsafe { renderer.load(&words, &probe.constants(0), size_of::<f32>() as u32) }?;
 
     for step in 0..3 {
-        let tick = step + 1;
+        let (tick, amplitude) = (step + 1, (step + 1) as f32);
         let record = |commands| {
             // SAFETY: the command buffer is recording, and is submitted next.
             let mut recorder = unsafe { device.record(commands, tick) }?;
@@ -38,7 +41,7 @@ fn run() -> Result<Arc<ProbeSnapshot>> {
                 probe.before_pass(&recorder, Pass::new((GROUPS * LOCAL_SIZE).into())).and_then(|()| {
                     recorder.barrier(Work::Compute);
                     // SAFETY: the shader touches only the probe.
-                    unsafe { renderer.dispatch(commands, (step + 1) as f32, GROUPS) };
+                    unsafe { renderer.dispatch(commands, &amplitude.to_ne_bytes(), GROUPS) };
                     probe.end_step(&recorder)
                 });
             recorder.end();

@@ -1,7 +1,10 @@
 //! Statistics on a device, a pipeline and a command buffer that are made with plain ash. The shader was compiled ahead
 //! of time: it includes `stats.glsl`, and records a sine wave whose amplitude is its push constant.
 
+#[path = "../../generated/renderer.rs"]
 mod renderer;
+
+use std::io::Cursor;
 
 use field_core::{Device, Instrument, Pass, Work};
 use field_memory::Memory;
@@ -18,16 +21,17 @@ fn main() -> Result<()> {
 }
 
 fn run() -> Result<StatsSnapshot> {
-    let renderer = Renderer::new()?;
+    let mut renderer = Renderer::new()?;
     let Renderer { instance, physical, device, .. } = &renderer;
     // SAFETY: the renderer enabled that feature, waits for each frame, and is dropped last.
     let device = unsafe { Device::from_raw(instance, *physical, device, &["bufferDeviceAddress"], None) }?;
     let stats = Stats::builder().build(&Memory::new(&device)?)?;
+    let words = ash::util::read_spv(&mut Cursor::new(SHADER))?;
     // SAFETY: the shader is as `load` asks.
-    unsafe { renderer.load(SHADER, stats.address()) }?;
+    unsafe { renderer.load(&words, &stats.constants(0), size_of::<f32>() as u32) }?;
 
     for step in 0..3 {
-        let tick = step + 1;
+        let (tick, amplitude) = (step + 1, (step + 1) as f32);
         let record = |commands| {
             // SAFETY: the command buffer is recording, and is submitted next.
             let mut recorder = unsafe { device.record(commands, tick) }?;
@@ -36,7 +40,7 @@ fn run() -> Result<StatsSnapshot> {
                 stats.before_pass(&recorder, Pass::new((GROUPS * LOCAL_SIZE).into())).and_then(|()| {
                     recorder.barrier(Work::Compute);
                     // SAFETY: the shader touches only the stats.
-                    unsafe { renderer.dispatch(commands, (step + 1) as f32, GROUPS) };
+                    unsafe { renderer.dispatch(commands, &amplitude.to_ne_bytes(), GROUPS) };
                     stats.end_step(&recorder)
                 });
             recorder.end();

@@ -1,7 +1,8 @@
 //! A stand-in for your own renderer, in plain ash: a Vulkan 1.2 device, a command buffer and one compute pipeline.
+//!
+//! Its source is in field-guard's example. `cargo xtask shaders` copies it into the other crates whose examples use it.
 
 use std::error::Error;
-use std::io::Cursor;
 
 use ash::vk;
 
@@ -14,7 +15,8 @@ pub(crate) struct Renderer {
     queue: vk::Queue,
     pool: vk::CommandPool,
     layout: vk::PipelineLayout,
-    pipeline: std::cell::Cell<vk::Pipeline>,
+    pipeline: vk::Pipeline,
+    buffers: Vec<(vk::Buffer, vk::DeviceMemory)>,
     _loader: ash::Entry,
 }
 
@@ -48,9 +50,6 @@ impl Renderer {
 
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
             let pool = device.create_command_pool(&info, None)?;
-            let push = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE).size(4)];
-            let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&push);
-            let layout = device.create_pipeline_layout(&info, None)?;
             let queue = device.get_device_queue(family, 0);
             Ok(Self {
                 instance,
@@ -58,36 +57,77 @@ impl Renderer {
                 device,
                 queue,
                 pool,
-                layout,
+                layout: Default::default(),
                 pipeline: Default::default(),
+                buffers: Vec::new(),
                 _loader: loader,
             })
         }
     }
 
-    /// Makes the pipeline, with the halves of `address` as the specialization constants 0 and 1.
+    /// Makes a buffer of zeros that lives as long as the renderer, and returns its address.
+    #[allow(dead_code, reason = "some of the examples have no buffer")]
+    pub(crate) fn buffer(&mut self, bytes: u64) -> Result<vk::DeviceAddress> {
+        let usage = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS | vk::BufferUsageFlags::TRANSFER_DST;
+        let device = &self.device;
+        // SAFETY: the memory is of a size and a type that the buffer takes, and is bound before the buffer is used.
+        unsafe {
+            let buffer =
+                device.create_buffer(&vk::BufferCreateInfo::default().size(bytes).usage(usage), None)?;
+            let needs = device.get_buffer_memory_requirements(buffer);
+            let mut flags =
+                vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+            let info = vk::MemoryAllocateInfo::default()
+                .allocation_size(needs.size)
+                .memory_type_index(needs.memory_type_bits.trailing_zeros())
+                .push_next(&mut flags);
+            let memory = device.allocate_memory(&info, None)?;
+            self.buffers.push((buffer, memory));
+            device.bind_buffer_memory(buffer, memory, 0)?;
+            self.frame(|commands| {
+                device.cmd_fill_buffer(commands, buffer, 0, vk::WHOLE_SIZE, 0);
+                Ok(())
+            })?;
+            Ok(device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer)))
+        }
+    }
+
+    /// Makes the pipeline. Each specialization constant is an id and a value.
     ///
     /// # Safety
-    /// It is called once. `spirv` is a valid compute shader, with no descriptors and one word of push constants.
-    pub(crate) unsafe fn load(&self, spirv: &[u8], address: u64) -> Result<()> {
-        let code = ash::util::read_spv(&mut Cursor::new(spirv))?;
-        let halves = [address as u32, (address >> 32) as u32].map(u32::to_ne_bytes);
-        let entries =
-            [0, 1].map(|id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 });
-        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(halves.as_flattened());
+    /// It is called once. `code` is a valid compute shader, with no descriptors and this many bytes of push constants.
+    pub(crate) unsafe fn load(
+        &mut self,
+        code: &[u32],
+        constants: &[(u32, u32)],
+        push_size: u32,
+    ) -> Result<()> {
+        let entry = |(index, &(id, _)): (u32, _)| vk::SpecializationMapEntry {
+            constant_id: id,
+            offset: 4 * index,
+            size: 4,
+        };
+        let entries: Vec<_> = (0..).zip(constants).map(entry).collect();
+        let values: Vec<_> = constants.iter().flat_map(|(_, value)| value.to_ne_bytes()).collect();
+        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&values);
+
+        let (device, stage) = (&self.device, vk::ShaderStageFlags::COMPUTE);
+        let push = [vk::PushConstantRange::default().stage_flags(stage).size(push_size)];
         // SAFETY: the caller's promise.
         unsafe {
+            let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&push);
+            self.layout = device.create_pipeline_layout(&info, None)?;
             let module =
-                self.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)?;
+                device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(code), None)?;
             let stage = vk::PipelineShaderStageCreateInfo::default()
-                .stage(vk::ShaderStageFlags::COMPUTE)
+                .stage(stage)
                 .module(module)
                 .name(c"main")
                 .specialization_info(&constants);
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout);
-            let made = self.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
-            self.device.destroy_shader_module(module, None);
-            self.pipeline.set(made.map_err(|(_, result)| result)?[0]);
+            let made = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            device.destroy_shader_module(module, None);
+            self.pipeline = made.map_err(|(_, result)| result)?[0];
         }
         Ok(())
     }
@@ -95,13 +135,14 @@ impl Renderer {
     /// Records a dispatch of the pipeline.
     ///
     /// # Safety
-    /// The pipeline is loaded, `commands` is recording, and what the shader touches is alive until it has run.
-    pub(crate) unsafe fn dispatch(&self, commands: vk::CommandBuffer, push: f32, groups: u32) {
+    /// The pipeline is loaded, `commands` is recording, `push` fills the range of push constants, and the shader
+    /// touches only what is alive until it has run.
+    pub(crate) unsafe fn dispatch(&self, commands: vk::CommandBuffer, push: &[u8], groups: u32) {
         let (device, stage) = (&self.device, vk::ShaderStageFlags::COMPUTE);
         // SAFETY: the caller's promise.
         unsafe {
-            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, self.pipeline.get());
-            device.cmd_push_constants(commands, self.layout, stage, 0, &push.to_ne_bytes());
+            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, self.pipeline);
+            device.cmd_push_constants(commands, self.layout, stage, 0, push);
             device.cmd_dispatch(commands, groups, 1, 1);
         }
     }
@@ -131,8 +172,12 @@ impl Drop for Renderer {
     fn drop(&mut self) {
         // SAFETY: each frame was waited for, and all else that was made on the device is gone.
         unsafe {
-            self.device.destroy_pipeline(self.pipeline.get(), None);
+            self.device.destroy_pipeline(self.pipeline, None);
             self.device.destroy_pipeline_layout(self.layout, None);
+            for &(buffer, memory) in &self.buffers {
+                self.device.destroy_buffer(buffer, None);
+                self.device.free_memory(memory, None);
+            }
             self.device.destroy_command_pool(self.pool, None);
             self.device.destroy_device(None);
             self.instance.destroy_instance(None);
