@@ -277,6 +277,9 @@ impl Bindings {
             if leaves.iter().any(|leaf| leaf.bound) {
                 let unbound = leaves.iter().filter(|leaf| !leaf.bound);
                 missing.extend(unbound.map(|leaf| format!("{} {}", leaf.ty, leaf.path)));
+            } else if matches!(&member.ty, Type::Reference { name, .. } if **name == *path) {
+                // A block without an instance name goes by its own.
+                missing.push(member.ty.to_string());
             } else {
                 missing.push(format!("{} {path}", member.ty));
             }

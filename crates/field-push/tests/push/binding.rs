@@ -156,6 +156,7 @@ fn storage_blocks_come_out_by_set_and_binding() -> Result<()> {
         layout(set = 0, binding = 5) buffer Bodies { vec4 bodies[]; };
         layout(push_constant) uniform P { uint data; } pc;",
     );
+    assert_fails(b.check_complete(), &["`buffer Far data`", "`buffer Bodies`"]);
     b.bind("bodies", buffer(8, 1, 16))?.bind_with("data", |step| buffer(step, 1, 4))?;
     assert_fails(b.resolve(0), &["`uint pc.data` is not bound"]);
     let resolved = b.bind("pc.data", 3u32)?.resolve(24)?;

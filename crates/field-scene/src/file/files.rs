@@ -16,6 +16,9 @@ use crate::{Error, Result};
 /// Of a scene file or a program, in bytes.
 const LARGEST_TEXT: u64 = 16 << 20;
 
+/// The endings of the files that `fieldstate new --for` drafts a scene for.
+const SHADER_ENDINGS: [&str; 6] = ["comp", "cs", "glsl", "spv", "wesl", "wgsl"];
+
 /// Shaders, includes, slots and arrays in memory, which a scene names as it would files.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -88,6 +91,12 @@ pub(crate) fn find(scene: &Path, unsaved: &Unsaved) -> Result<FoundScene> {
                 "`{name}` is neither a file nor a built-in scene{advice}"
             )));
         }
+    }
+    if path.is_file() && SHADER_ENDINGS.iter().any(|ending| path.extension() == Some(ending.as_ref())) {
+        return Err(Error::invalid(format_args!(
+            "{} is a shader, and needs a scene to run it; `fieldstate new DIR --for SHADER` drafts one",
+            path.display()
+        )));
     }
     let folder =
         Folder { disk: Some(path.parent().map(Path::to_owned).unwrap_or_default()), ..Folder::default() };

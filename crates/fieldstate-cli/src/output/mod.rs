@@ -22,6 +22,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use field_frame::{Gpu, Target};
+use field_guard::FaultKind;
 use field_scene::{Fault, Inspection, Outline, Simulation};
 
 pub(crate) use periodic::Journal;
@@ -172,6 +173,10 @@ impl<'a> Outputs<'a> {
             terminal::say(format_args!(
                 "note: the statistics are empty, since they accumulate from step {from_step}"
             ));
+        }
+        if !options.origins && faults.iter().any(|it| it.kind == FaultKind::NonFinite && it.origin.is_none())
+        {
+            terminal::say("note: to find where a NaN was born, add --origins");
         }
         terminal::say(summary(gpu.steps(), &record, faults.len()));
         let (text, name) = if options.json {

@@ -33,6 +33,16 @@ fn check_refuses(faults: &[(&str, &str, &[&str])]) {
 }
 
 #[test]
+fn a_shader_in_place_of_a_scene_leads_to_the_draft() {
+    let sandbox = sandbox();
+    for line in ["check sim.comp", "run sim.comp --headless --steps 1"] {
+        sandbox.line(line).failed_with(&["sim.comp is a shader", "fieldstate new DIR --for SHADER"]);
+    }
+    sandbox.write("named.comp/scene.toml", "buffers.cells = { type = 'float', count = 1 }");
+    sandbox.line("check named.comp").succeeded();
+}
+
+#[test]
 fn a_fault_in_the_scene_file_has_its_line_and_the_nearest_name() {
     check_refuses(&[
         ("count = 4", "cuont = 4", &["scene.toml:4:", "did you mean `count`?"]),

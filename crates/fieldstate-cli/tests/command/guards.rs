@@ -51,13 +51,13 @@ fn origins_and_races_have_their_keys() {
     let sandbox = sandbox("#include \"lib/forces.glsl\"\n", body);
     sandbox.write("lib/forces.glsl", "vec2 direction(vec2 v) {\n    return normalize(v);\n}\n");
     let mut nan = json!({ "kind": "non-finite", "file": "sim.comp", "line": 10, "step": 17, "invocation": 4, "buffer": "heat" });
-    assert_eq!(sandbox.run("--steps 100")["faults"], json!([nan]));
+    let plain = sandbox.line("run scene.toml --headless --json --steps 100").said_once("add --origins");
+    assert_eq!(plain.json()["faults"], json!([nan]));
     assert_eq!(sandbox.run("--steps 100 --no-guard")["faults"], json!([]));
     sandbox.run("--steps 20 --checkpoint run.npz");
     sandbox.edit_checkpoint("run.npz", Some(17), &[]);
-    sandbox
-        .line("run scene.toml --headless --steps 1 --resume run.npz --origins")
-        .said_once("born in `normalize`");
+    let traced = sandbox.line("run scene.toml --headless --steps 1 --resume run.npz --origins");
+    assert!(!traced.said_once("born in `normalize`").stderr.contains("add --origins"));
     nan["origin"] = json!({ "file": "lib/forces.glsl", "line": 2, "operation": "normalize" });
     assert_eq!(sandbox.run("--steps 100 --origins")["faults"], json!([nan]));
 
