@@ -1,4 +1,4 @@
-//! The Rust code of `README.md` and `docs/*.md`, as doc tests. It sees the `fieldstate` crate and nothing else.
+//! The Rust code of `README.md` and `docs/*.md`, as doc tests.
 //!
 //! The facade cannot do this itself, because a published crate holds no file from above its own folder.
 

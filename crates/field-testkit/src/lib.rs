@@ -8,6 +8,7 @@ mod parted;
 mod plain;
 mod spirv_tools;
 mod turn;
+mod tutorial;
 #[cfg(target_os = "linux")]
 mod wayland;
 
@@ -17,5 +18,6 @@ pub use interposer::{Card, Fault, Interposer};
 pub use parted::PARTED_LANES;
 pub use plain::PlainAsh;
 pub use spirv_tools::{optimise, validate};
+pub use tutorial::follow_tutorial;
 #[cfg(target_os = "linux")]
 pub use wayland::Compositor;

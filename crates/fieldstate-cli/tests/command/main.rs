@@ -34,5 +34,6 @@ mod stack;
 mod statistics;
 mod stored;
 mod structs;
+mod tutorials;
 #[cfg(all(target_os = "linux", feature = "window"))]
 mod window;
