@@ -3,20 +3,29 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueHint};
+use clap_complete::Shell;
 use field_diagnostic::suggest;
 use field_push::Scalar;
 use field_scene::{built_in, number};
 
+use crate::help;
+
 pub(crate) const COMPILE_FOR_PARENT: &str = "compile-for-parent";
+
+// The headings of `run`'s options.
+const RESULTS: &str = "Results";
+const CHECKPOINTS: &str = "Stopping and going on later";
+const DEBUGGING: &str = "Finding mistakes";
 
 /// Run a GPU simulation, see its numbers, and retype its force law while it runs
 #[derive(Debug, Parser)]
-#[command(name = "fieldstate", bin_name = "fieldstate", version, after_help = built_in_scenes())]
+#[command(name = "fieldstate", bin_name = "fieldstate", version, after_help = help::with_scenes(help::COMMAND))]
 pub(crate) enum Command {
-    /// Run a scene, in a window or headless
+    /// Run a scene, in a window or without one
     Run(Box<Run>),
     /// Write a scene, ready to edit: a built-in one, or one for a shader of yours
+    #[command(after_help = help::with_scenes(help::NEW))]
     New {
         /// The folder to write. No file is overwritten
         dir: PathBuf,
@@ -27,7 +36,8 @@ pub(crate) enum Command {
         #[arg(long = "for", value_name = "SHADER", conflicts_with = "from")]
         shader: Option<PathBuf>,
     },
-    /// Compile a scene and check its bindings, with no device
+    /// Look for mistakes in a scene and its shaders, without running it
+    #[command(after_help = help::CHECK)]
     Check {
         /// A scene file, its folder, or a built-in scene's name
         scene: PathBuf,
@@ -35,22 +45,31 @@ pub(crate) enum Command {
         #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
         set: Vec<(String, String)>,
     },
-    /// Combine the statistics in the checkpoints of several runs, with no device
+    /// Combine the statistics that several runs left in their checkpoints
+    #[command(after_help = help::MERGE)]
     Merge(Merge),
-    /// Check, translate or evaluate a StackSL program
-    #[command(subcommand)]
+    /// Check, translate or try a program in StackSL, the small language that you type into a running scene
+    #[command(subcommand, after_help = help::STACK)]
     Stack(Stack),
-    /// Serve an editor, as a language server on standard input and output
+    /// Show a scene's errors and values in your editor, as its language server
+    #[command(after_help = help::LSP)]
     Lsp,
-    /// List each device, and why it was chosen or turned down
+    /// List the GPUs, and why each was chosen or turned down
+    #[command(after_help = help::DEVICES)]
     Devices,
+    /// Print a script with which the Tab key completes this command in your shell
+    #[command(after_help = help::COMPLETIONS)]
+    Completions {
+        /// The shell that you use
+        shell: Shell,
+    },
     /// How the command runs glslang in a child process
     #[command(name = COMPILE_FOR_PARENT, hide = true)]
     CompileForParent,
 }
 
 #[derive(Debug, Args)]
-#[command(after_help = built_in_scenes())]
+#[command(after_help = help::with_scenes(help::RUN))]
 pub(crate) struct Run {
     /// A scene file, its folder, or a built-in scene's name
     #[arg(default_value = built_in::DEFAULT)]
@@ -65,44 +84,44 @@ pub(crate) struct Run {
     #[arg(long, value_name = "N", value_parser = steps)]
     pub(crate) steps: Option<u64>,
     /// Print the last step's figures as one JSON object
-    #[arg(long)]
+    #[arg(long, help_heading = RESULTS)]
     pub(crate) json: bool,
     /// The quantiles, from 0 to 1, to print for each stats channel
-    #[arg(long, value_name = "Q,Q,…", value_delimiter = ',', value_parser = quantile)]
+    #[arg(long, help_heading = RESULTS, value_name = "Q,Q,…", value_delimiter = ',', value_parser = quantile)]
     pub(crate) quantiles: Vec<f64>,
     /// Write a buffer, an image or the places of a pool's living at the end, or with {step} in the name as the run goes; can be
     /// repeated. A 2D image can be a .png
-    #[arg(long, value_name = "NAME=FILE.npy", value_parser = save)]
+    #[arg(long, help_heading = RESULTS, value_name = "NAME=FILE.npy", value_parser = save)]
     pub(crate) save: Vec<(String, PathBuf)>,
     /// Write the last picture, or with {step} in the name one after another
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, help_heading = RESULTS, value_name = "FILE")]
     pub(crate) png: Option<PathBuf>,
     /// Write the pictures as a video: an animated .png, or through ffmpeg any other
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, help_heading = RESULTS, value_name = "FILE")]
     pub(crate) video: Option<PathBuf>,
     /// The video's frames a second
-    #[arg(long, value_name = "N", default_value_t = 60, requires = "video", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    #[arg(long, help_heading = RESULTS, value_name = "N", default_value_t = 60, requires = "video", value_parser = clap::value_parser!(u16).range(1..=1000))]
     pub(crate) fps: u16,
     /// Write the figures of the probes, channels, pools and grids, a row for a step
-    #[arg(long, value_name = "FILE.csv")]
+    #[arg(long, help_heading = RESULTS, value_name = "FILE.csv")]
     pub(crate) series: Option<PathBuf>,
     /// The steps between two numbered files, frames and rows, or only for png, save, video, series or checkpoint [default: 1]
-    #[arg(long, value_name = "[OUTPUT=]N", value_parser = every)]
+    #[arg(long, help_heading = RESULTS, value_name = "[OUTPUT=]N", value_parser = every)]
     pub(crate) every: Vec<(Option<Periodic>, NonZero<u64>)>,
     /// Write one HTML file with the picture, the cards and their history
-    #[arg(long, value_name = "FILE.html")]
+    #[arg(long, help_heading = RESULTS, value_name = "FILE.html")]
     pub(crate) report: Option<PathBuf>,
     /// Write a checkpoint at the end, or at Ctrl-C
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, help_heading = CHECKPOINTS, value_name = "FILE")]
     pub(crate) checkpoint: Option<PathBuf>,
     /// Start from a checkpoint
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, help_heading = CHECKPOINTS, value_name = "FILE")]
     pub(crate) resume: Option<PathBuf>,
     /// Resume with the scene's shaders, bindings and slots as they are now; the buffers must still fit
-    #[arg(long, requires = "resume")]
+    #[arg(long, help_heading = CHECKPOINTS, requires = "resume")]
     pub(crate) allow_changes: bool,
     /// Begin accumulating the statistics again, without the checkpoint's totals
-    #[arg(long, requires = "resume")]
+    #[arg(long, help_heading = CHECKPOINTS, requires = "resume")]
     pub(crate) restart_stats: bool,
     /// Set a param, a knob or dt to a number or an expression; can be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
@@ -111,28 +130,28 @@ pub(crate) struct Run {
     #[arg(long, value_name = "NAME=VALUE", value_parser = knob)]
     pub(crate) knob: Vec<(String, Vec<f64>)>,
     /// Run the shaders without checks
-    #[arg(long, conflicts_with_all = ["origins", "races"])]
+    #[arg(long, help_heading = DEBUGGING, conflicts_with_all = ["origins", "races"])]
     pub(crate) no_guard: bool,
     /// Also find the operation in which each stored NaN or Inf was born
-    #[arg(long)]
+    #[arg(long, help_heading = DEBUGGING)]
     pub(crate) origins: bool,
     /// Also find invocations that race on a buffer or on shared memory
-    #[arg(long)]
+    #[arg(long, help_heading = DEBUGGING)]
     pub(crate) races: bool,
     /// Show the values of every line of a shader, an include or a slot, or of one line; can be repeated
-    #[arg(long, value_name = "FILE[:LINE]")]
+    #[arg(long, help_heading = DEBUGGING, value_name = "FILE[:LINE]", value_hint = ValueHint::FilePath)]
     pub(crate) inspect: Vec<String>,
     /// Put a full probe on the value that a line assigns; can be repeated
-    #[arg(long, value_name = "FILE:LINE[:NAME]")]
+    #[arg(long, help_heading = DEBUGGING, value_name = "FILE:LINE[:NAME]", value_hint = ValueHint::FilePath)]
     pub(crate) probe: Vec<String>,
     /// Write each invocation's last value on a line, as a .npy or a coloured .png; can be repeated
-    #[arg(long, value_name = "FILE:LINE[:NAME]=OUT", value_parser = capture)]
+    #[arg(long, help_heading = DEBUGGING, value_name = "FILE:LINE[:NAME]=OUT", value_parser = capture, value_hint = ValueHint::FilePath)]
     pub(crate) capture: Vec<(String, PathBuf)>,
     /// List what this invocation did on the inspected lines. In a pass over a pool, it is a place
-    #[arg(long, value_name = "N", requires = "inspect", value_parser = invocation)]
+    #[arg(long, help_heading = DEBUGGING, value_name = "N", requires = "inspect", value_parser = invocation)]
     pub(crate) follow: Option<u32>,
-    /// Stop soon after the first fault, or the first NaN or Inf in a probe or the stats, and exit with 1
-    #[arg(long)]
+    /// Stop soon after the first fault, or the first NaN or Inf in a probe, the stats or a grid's points, and exit with 1
+    #[arg(long, help_heading = DEBUGGING)]
     pub(crate) strict: bool,
     /// Use the device whose name contains this, or with #0, #1… the one at that place in `fieldstate devices`
     #[arg(long, value_name = "NAME")]
@@ -173,11 +192,14 @@ pub(crate) struct Merge {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Stack {
-    /// Print a program's report
+    /// Print a program's errors and warnings
+    #[command(after_help = help::STACK_CHECK)]
     Check(StackProgram),
-    /// Print a program's GLSL
+    /// Print the GLSL that a program becomes
+    #[command(after_help = help::STACK_GLSL)]
     Glsl(StackProgram),
     /// Run a program on the CPU, and print four numbers
+    #[command(after_help = help::STACK_EVAL)]
     Eval {
         #[command(flatten)]
         program: StackProgram,
@@ -195,10 +217,6 @@ pub(crate) struct StackProgram {
     /// The program's text, or @FILE
     #[arg(allow_hyphen_values = true)]
     pub(crate) program: String,
-}
-
-fn built_in_scenes() -> String {
-    format!("Built-in scenes: {}", built_in::names().collect::<Vec<_>>().join(", "))
 }
 
 fn real(text: &str) -> Result<f64, String> {

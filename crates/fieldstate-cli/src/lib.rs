@@ -5,6 +5,7 @@ mod args;
 mod commands;
 mod crash;
 mod headless;
+mod help;
 mod interrupt;
 mod notices;
 mod output;
@@ -51,6 +52,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, compiler: Option<Chil
         Command::Stack(command) => commands::stack::run(&command),
         Command::Lsp => loader().and_then(commands::lsp::run),
         Command::Devices => commands::devices::run(),
+        Command::Completions { shell } => commands::completions::run(shell),
         Command::CompileForParent => field_scene::serve_parent(),
     };
     conclude(outcome)

@@ -1,6 +1,7 @@
 //! One module a subcommand.
 
 pub(crate) mod check;
+pub(crate) mod completions;
 pub(crate) mod devices;
 pub(crate) mod lsp;
 pub(crate) mod merge;

@@ -7,6 +7,7 @@ mod buffers;
 mod built_in;
 mod camera;
 mod checkpoints;
+mod completions;
 mod films;
 mod guards;
 mod idioms;
