@@ -2,22 +2,13 @@
 
 use std::fmt;
 
+use field_spirv::nearest_half;
 use half::f16;
 
 use crate::Scalar;
 
 /// A last axis up to this long holds a vector's components, which can be in quite different units.
 const MOST_LANES: u64 = 4;
-
-/// `f16::from_f64` rounds twice, and so can give the farther of two halves.
-#[doc(hidden)]
-pub fn nearest_half(real: f64) -> f16 {
-    const EXPONENT_BITS: u64 = f64::INFINITY.to_bits();
-    let octave =
-        f64::from_bits(real.to_bits() & EXPONENT_BITS).clamp(f16::MIN_POSITIVE.into(), f16::MAX.into());
-    let spacing = octave * f64::from(f16::EPSILON);
-    f16::from_f64((real / spacing).round_ties_even() * spacing)
-}
 
 /// Numbers that were too small for their new type, and became zero beside others that did not.
 #[derive(Clone, Debug, PartialEq)]

@@ -23,8 +23,6 @@ mod writer;
 pub use array::{Array, Scalar, write_npy_header};
 pub use checkpoint::Checkpoint;
 pub use convert::Underflow;
-#[doc(hidden)]
-pub use convert::nearest_half;
 pub use error::{Error, Result};
 pub use identity::Identity;
 pub use item::{Field, ItemType};

@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use field_diagnostic::Span;
-use field_spirv::{Constant, ConstantType, ConstantValue, Module, choose_entry_point};
+use field_spirv::{Constant, ConstantType, Module, choose_entry_point};
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::back::{PipelineConstants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
@@ -196,12 +196,9 @@ fn overrides(module: &naga::Module) -> Vec<Constant> {
 fn override_values(declared: &[Constant], compiler: &Compiler) -> Result<PipelineConstants, Diagnostic> {
     let mut values = PipelineConstants::default();
     for constant in declared {
-        let number = match compiler.choices.constants.value_of(constant, declared)? {
-            None => continue,
-            Some(ConstantValue::Bool(flag)) => flag.into(),
-            Some(ConstantValue::Real(real)) => real,
-            Some(ConstantValue::Whole(whole)) => whole as f64,
-        };
+        let Some(value) = compiler.choices.constants.value_of(constant, declared)? else { continue };
+        // naga would round it twice.
+        let number = value.held_as(constant.ty);
         values.insert(constant.id.map_or_else(|| constant.name.clone(), |id| id.to_string()), number);
     }
     Ok(values)

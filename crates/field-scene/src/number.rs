@@ -19,7 +19,7 @@ pub fn parse(text: &str) -> Result<f64, &'static str> {
 /// The value that a float of this type would hold.
 pub(crate) fn rounded(real: f64, to: Scalar) -> f64 {
     match to {
-        Scalar::F16 => field_checkpoint::nearest_half(real).to_f64(),
+        Scalar::F16 => field_spirv::nearest_half(real).to_f64(),
         Scalar::F32 => f64::from(real as f32),
         _ => real,
     }

@@ -14,6 +14,8 @@ mod instruction;
 mod long_arrays;
 mod module;
 mod rewrite;
+#[cfg(feature = "half")]
+mod rounding;
 mod source_map;
 #[cfg(feature = "grammar")]
 mod specialization;
@@ -27,6 +29,9 @@ pub use function::{EntryPoint, Function};
 pub use instruction::{Id, Instruction, split_string, string_words};
 pub use module::{Module, invalid};
 pub use rewrite::Rewrite;
+#[cfg(feature = "half")]
+#[doc(hidden)]
+pub use rounding::nearest_half;
 pub use source_map::{Place, SourceMap};
 #[cfg(feature = "grammar")]
 pub use specialization::{Constant, ConstantType, ConstantValue, Specialization};

@@ -7,7 +7,7 @@ use std::fmt;
 use field_diagnostic::suggest;
 use spirv::{Decoration, Op};
 
-use crate::{Diagnostic, Id, Instruction, Module, Result};
+use crate::{Diagnostic, Id, Instruction, Module, Result, nearest_half};
 
 /// A value for a specialization constant. It is converted to the constant's type, if that can hold it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -125,6 +125,19 @@ impl Constant {
 }
 
 impl ConstantValue {
+    /// The number that a constant of this type holds for it, which is rounded once.
+    #[doc(hidden)]
+    pub fn held_as(self, ty: ConstantType) -> f64 {
+        match (self, ty) {
+            (Self::Bool(flag), _) => flag.into(),
+            (Self::Whole(whole), ConstantType::Float(32)) => (whole as f32).into(),
+            (Self::Whole(whole), _) => whole as f64,
+            (Self::Real(real), ConstantType::Float(16)) => nearest_half(real).into(),
+            (Self::Real(real), ConstantType::Float(32)) => (real as f32).into(),
+            (Self::Real(real), _) => real,
+        }
+    }
+
     /// A narrow signed integer is extended, as SPIR-V asks.
     fn bits_as(self, ty: ConstantType) -> Option<u64> {
         let fitting =
@@ -136,10 +149,10 @@ impl ConstantValue {
                 fitting(whole, -(1 << (bits - 1))..1 << (bits - 1))
             }
             (Self::Whole(whole), ConstantType::Uint(bits)) => fitting(whole, 0..1 << bits),
-            (Self::Whole(whole), ConstantType::Float(_)) => Self::Real(whole as f64).bits_as(ty),
+            (Self::Whole(_), ConstantType::Float(_)) => Self::Real(self.held_as(ty)).bits_as(ty),
             (Self::Real(real), ConstantType::Float(bits)) => {
                 let (held, pattern) = match bits {
-                    16 => (half::f16::from_f64(real).to_f64(), half::f16::from_f64(real).to_bits().into()),
+                    16 => (nearest_half(real).to_f64(), nearest_half(real).to_bits().into()),
                     32 => (f64::from(real as f32), (real as f32).to_bits().into()),
                     _ => (real, real.to_bits()),
                 };

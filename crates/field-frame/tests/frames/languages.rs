@@ -101,6 +101,27 @@ fn constants_of_any_type_macros_and_entry_points_choose_the_program() -> Result<
     Ok(())
 }
 
+/// Just above the middle of 1 and the next half, and exactly on it once it is an `f32`.
+const ABOVE_A_TIE: f64 = 1.0 + 1.0 / 2048.0 + 1e-12;
+const HALF_AFTER_ONE: f32 = 1.0 + 1.0 / 1024.0;
+
+#[test]
+fn a_float_constant_is_rounded_once() -> Result<()> {
+    let mut gpu = TestGpu::new();
+    let rounded = kernel(
+        "#extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(local_size_x = 1) in;
+        layout(constant_id = 0) const float16_t HALF = 0.0hf;
+        layout(constant_id = 1) const float SINGLE = 0.0;
+        layout(binding = 0) buffer Cells { float cells[]; };
+        void main() { cells[0] = float(HALF); cells[1] = SINGLE; }",
+    );
+    // The second is above a tie of two `f32`s in the same way.
+    let rounded = rounded.specialize("HALF", ABOVE_A_TIE).specialize("SINGLE", (1_u64 << 60) + (1 << 36) + 1);
+    assert_eq!(cells_of(&mut gpu, rounded)?[..2], [HALF_AFTER_ONE, ((1_u64 << 60) + (1 << 37)) as f32]);
+    Ok(())
+}
+
 #[test]
 fn a_spirv_file_runs_only_once_it_is_valid() -> Result<()> {
     let (mut gpu, folder) = (TestGpu::new(), tempfile::tempdir().unwrap());
@@ -179,6 +200,21 @@ mod wgsl {
         assert_eq!(copy.read::<f32>(&mut gpu, ..)?, [1.0]);
         // WGSL itself drops a write past the end.
         assert_eq!(cells_after(&mut gpu, sample.bind("last", 4_u32)?)?, [1.0, 2.0, 3.0, 4.0]);
+        Ok(())
+    }
+
+    #[test]
+    fn an_override_is_rounded_once() -> Result<()> {
+        let rounded = wgsl(
+            "enable f16;
+            override small: f16;
+            @group(0) @binding(0) var<storage, read_write> cells: array<f32>;
+            @compute @workgroup_size(1) fn main() { cells[0] = f32(small); }",
+        );
+        assert_eq!(
+            cells_of(&mut TestGpu::new(), rounded.specialize("small", ABOVE_A_TIE))?[0],
+            HALF_AFTER_ONE
+        );
         Ok(())
     }
 

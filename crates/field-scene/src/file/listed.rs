@@ -81,7 +81,7 @@ fn bits_of(node: &TomlNode, scalar: Scalar) -> Result<u64> {
             .map_err(|why| node.place.error(format_args!("{value} in `init` is {why}")))
     };
     Ok(match (scalar, value) {
-        (Scalar::F16, _) => field_checkpoint::nearest_half(real()?).to_bits().into(),
+        (Scalar::F16, _) => field_spirv::nearest_half(real()?).to_bits().into(),
         (Scalar::F32, _) => (real()? as f32).to_bits().into(),
         (Scalar::F64, _) => real()?.to_bits(),
         // That is how a struct stores a `bool`.

@@ -110,7 +110,7 @@ fn largest_stored(format: Format) -> f64 {
 /// Stores what a shader is to see, which the format can hold.
 fn push_lane(value: f64, format: Format, bytes: &mut Vec<u8>) {
     let bits = match (format.encoding(), format.lane_bytes()) {
-        (Encoding::Float, 2) => field_checkpoint::nearest_half(value).to_bits().into(),
+        (Encoding::Float, 2) => field_spirv::nearest_half(value).to_bits().into(),
         (Encoding::Float, _) => (value as f32).to_bits().into(),
         (Encoding::Unorm | Encoding::Snorm, _) => (value * largest_stored(format)).round() as i64,
         (Encoding::Int | Encoding::Uint, _) => value as i64,
