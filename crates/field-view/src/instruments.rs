@@ -155,8 +155,10 @@ impl Feeds {
         self.clear_alarms();
         for feed in &mut self.feeds {
             (feed.history, feed.shown_at) = (History::default(), None);
-            if let Supplier::Stats(stats, 0) = &feed.source {
-                stats.reset()?;
+            match &feed.source {
+                Supplier::Probe(probe) => probe.reset(),
+                Supplier::Stats(stats, 0) => stats.reset()?,
+                _ => {}
             }
         }
         Ok(())

@@ -20,8 +20,7 @@ pub trait Simulation<E = Error> {
 
     /// Puts the buffers back as they were at step 0.
     ///
-    /// The window has already set the step counter to 0, reset its stats, and cleared its probes' first NaN and its guards'
-    /// faults.
+    /// The window has already set the step counter to 0, and reset its probes, stats and guards.
     fn reset(&mut self, gpu: &mut Gpu) -> Result<(), E>;
 
     /// Gets the mouse once a frame, before its steps, of which there are this many.

@@ -225,6 +225,7 @@ impl User<'_> {
             self.click(RESET_BUTTON);
             self.wait_for_title("counter - paused at step 0 - Fieldstate");
             assert_eq!(self.seen().resets, resets);
+            assert!(self.probe.latest().is_none(), "a snapshot from before the reset is still there");
             self.wait_for_pixel(BANNER, PICTURE_COLOUR);
             self.desktop.act("key space");
             self.wait_for_title(&alarm);
