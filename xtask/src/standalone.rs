@@ -4,6 +4,7 @@
 
 mod builds;
 mod origin;
+mod trees;
 mod user;
 mod wheel;
 
@@ -18,24 +19,10 @@ use crate::process::{Run, command};
 use crate::system::{self, DRIVER, GIT, PYTHON};
 use crate::workspace::Workspace;
 
-/// The crates that bring in no shader compiler and no window, whatever their features.
-const LIGHT: [&str; 8] = [
-    "field-guard",
-    "field-inspect",
-    "field-memory",
-    "field-neighbours",
-    "field-push",
-    "field-probe",
-    "field-sort",
-    "field-stats",
-];
-const HEAVY: [&str; 3] = ["glslang", "winit", "egui"];
-const WINDOW: [&str; 2] = ["winit", "egui"];
-
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {
     system::require(&[DRIVER, GIT, PYTHON])?;
-    trees(workspace)?;
     let crates = workspace.published_crates()?;
+    trees::check(workspace, &crates)?;
     let scratch = tempfile::Builder::new().prefix("fieldstate-").tempdir()?;
     let (git, commits) = Origin::git(workspace)?;
     let builds = Builds::new(workspace, &crates, scratch.path(), commits)?;
@@ -77,24 +64,4 @@ fn expect_gpu_state(folder: &Path, job: impl FnOnce(&Path) -> Result<String>) ->
     let picture = std::fs::read(&png).context("the job wrote no picture")?;
     ensure!(picture.starts_with(b"\x89PNG"), "the job's picture is not a PNG");
     Ok(std::fs::remove_file(png)?)
-}
-
-fn trees(workspace: &Workspace) -> Result<()> {
-    let forbid = |selection: &str, names: &[&str]| -> Result<()> {
-        let tree =
-            workspace.cargo(&format!("tree --locked --edges no-dev --prefix none {selection}")).read()?;
-        let found = tree.lines().find(|line| names.iter().any(|name| line.starts_with(name)));
-        ensure!(found.is_none(), "`cargo tree {selection}` has {}", found.unwrap_or_default());
-        Ok(())
-    };
-    for name in LIGHT {
-        forbid(&format!("--package {name} --all-features"), &HEAVY)?;
-    }
-    for name in ["field-glsl", "field-frame"] {
-        forbid(&format!("--package {name} --no-default-features"), &HEAVY)?;
-    }
-    forbid("--package fieldstate --no-default-features --features checkpoint,serde", &HEAVY)?;
-    forbid("--package fieldstate", &WINDOW)?;
-    forbid("--workspace", &["pyo3"])?;
-    forbid("--package fieldstate-cli --no-default-features", &WINDOW)
 }

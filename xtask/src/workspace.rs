@@ -1,12 +1,15 @@
 //! Where things are.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use serde_json::{Value, json};
 
-use crate::process::cargo;
+use crate::process::{Run, cargo};
+
+/// The one published crate that is installed, where the others are depended on.
+const COMMAND: &str = "fieldstate-cli";
 
 pub(crate) struct Workspace {
     pub(crate) root: PathBuf,
@@ -36,19 +39,19 @@ impl Workspace {
         command
     }
 
+    /// Cargo lists them, so that none is missed, wherever it lies and however its manifest is written.
     pub(crate) fn published_crates(&self) -> Result<Vec<Crate>> {
+        let metadata: Value =
+            serde_json::from_str(&self.cargo("metadata --no-deps --format-version 1").read()?)?;
+        let packages = metadata["packages"].as_array().context("`cargo metadata` lists no packages")?;
         let mut crates = Vec::new();
-        for entry in fs::read_dir(self.root.join("crates"))? {
-            let entry = entry?;
-            let Ok(manifest) = fs::read_to_string(entry.path().join("Cargo.toml")) else { continue };
-            let has_line = |start| manifest.lines().any(|line| line.starts_with(start));
-            if !has_line("publish = false") {
-                crates.push(Crate {
-                    name: entry.file_name().to_string_lossy().into_owned(),
-                    is_library: !entry.path().join("src/main.rs").is_file(),
-                    has_default_features: has_line("default = "),
-                });
-            }
+        for package in packages.iter().filter(|package| package["publish"] != json!([])) {
+            let name = package["name"].as_str().context("a package has no name")?;
+            crates.push(Crate {
+                name: name.to_owned(),
+                is_library: name != COMMAND,
+                has_default_features: package["features"].get("default").is_some(),
+            });
         }
         crates.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(crates)
