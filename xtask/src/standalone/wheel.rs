@@ -19,6 +19,11 @@ with fs.Scene('gpu-state') as sim:
     print(sim.probes['fieldProbe'].finite_count)
     sim.picture().save(sys.argv[1])
 ";
+const PRINT_NOTICES: &str = "
+import sys
+from importlib.resources import files
+sys.stdout.buffer.write((files('fieldstate') / 'THIRD-PARTY-NOTICES.txt').read_bytes())
+";
 
 pub(super) fn run(workspace: &Workspace, builds: &Builds, git_url: &str, scratch: &Path) -> Result<()> {
     let wheels = scratch.join("wheels");
@@ -45,6 +50,9 @@ pub(super) fn run(workspace: &Workspace, builds: &Builds, git_url: &str, scratch
             command(python.program("python"), "-c").arg(JOB).arg(png).current_dir(scratch).read()
         })?;
         expect_gpu_state_of_command(scratch, &python.program("fieldstate"))?;
+        let notices =
+            command(python.program("python"), "-c").arg(PRINT_NOTICES).current_dir(scratch).read()?;
+        ensure!(notices.contains("glslang/LICENSE.txt"), "the package {name} lacks glslang's licence");
     }
     Ok(())
 }
