@@ -47,7 +47,37 @@ pub(crate) enum Count {
     Knob(usize),
 }
 
+impl Passes {
+    fn add(
+        &mut self,
+        node: &TomlNode,
+        fields: &Fields<'_>,
+        primitive_keys: Option<&[&'static str]>,
+        is_setup: bool,
+        file: &SceneFile,
+    ) -> Result<Entry> {
+        let programs_before = self.programs.len();
+        if let Some(keys) = primitive_keys {
+            self.primitives.push(PrimitiveSpec::parse(
+                (keys[0], node, fields),
+                is_setup,
+                programs_before,
+                file,
+            )?);
+            Ok(Entry::Primitive(self.primitives.len() - 1))
+        } else {
+            self.programs.push(ProgramSpec::pass(programs_before + 1, node, fields, is_setup, file)?);
+            Ok(Entry::Pass(programs_before))
+        }
+    }
+}
+
 impl Loop {
+    /// Whether it runs its passes once a step, and does nothing else.
+    fn is_plain(&self) -> bool {
+        self.repeat.or(self.every).is_none() && self.swap.is_empty() && self.clear.is_empty()
+    }
+
     pub(crate) fn may_repeat(&self) -> bool {
         !matches!(self.repeat, None | Some(Count::Fixed(..=1)))
     }
@@ -70,54 +100,40 @@ pub(super) fn parse(
     file: &SceneFile,
     passes: &mut Passes,
 ) -> Result<Vec<Entry>> {
-    let entry = |node: &TomlNode| {
-        let (primitive_keys, is_group) = (PrimitiveSpec::keys_of(node)?, node.child("passes").is_some());
-        if let Some(shader) = node.child("shader").filter(|_| is_group) {
-            return Err(shader
-                .place
-                .error("a group has `passes` in place of a `shader`; make this pass one of them"));
-        }
-        let own_keys = match primitive_keys {
-            Some(keys) => keys.into(),
-            None if is_group => vec!["passes"],
-            None if node.child("shader").is_some() => ProgramSpec::pass_keys(),
-            None => return Err(of_no_kind(node)),
-        };
-        let fields = node.fields(&[&own_keys[..], &LOOP_KEYS].concat())?;
-        let (looping, programs_before) = (parse_loop(node, &fields, around, file)?, passes.programs.len());
-        let mut inner = if let Some(inner) = fields.get("passes") {
-            parse(inner, &[around, &[&looping]].concat(), file, passes)?
-        } else if let Some(keys) = primitive_keys {
-            passes.primitives.push(PrimitiveSpec::parse(
-                (keys[0], node, &fields),
-                looping.is_setup,
-                programs_before,
-                file,
-            )?);
-            vec![Entry::Primitive(passes.primitives.len() - 1)]
-        } else {
-            passes.programs.push(ProgramSpec::pass(
-                programs_before + 1,
-                node,
-                &fields,
-                looping.is_setup,
-                file,
-            )?);
-            vec![Entry::Pass(programs_before)]
-        };
-        if inner.is_empty() {
-            return Err(node.place.error("a group needs at least one pass in its `passes`"));
-        } else if let Some(swap) = fields
-            .get("swap")
-            .filter(|_| !looping.swap.is_empty() && passes.programs.len() == programs_before)
-        {
-            return Err(swap.place.error("`swap` needs a pass with a `shader`, which makes the next state"));
-        }
-        let is_plain =
-            looping.repeat.or(looping.every).is_none() && looping.swap.is_empty() && looping.clear.is_empty();
-        Ok(if is_plain && !is_group { inner.remove(0) } else { Entry::Loop(looping, inner) })
+    list.repeated()?.iter().map(|node| parse_entry(node, around, file, passes)).collect()
+}
+
+fn parse_entry(node: &TomlNode, around: &[&Loop], file: &SceneFile, passes: &mut Passes) -> Result<Entry> {
+    let primitive_keys = PrimitiveSpec::keys_of(node)?;
+    let fields = node.fields(&[&own_keys(node, primitive_keys)?[..], &LOOP_KEYS].concat())?;
+    let (looping, programs_before) = (parse_loop(node, &fields, around, file)?, passes.programs.len());
+
+    let group = fields.get("passes");
+    let mut inner = match group {
+        Some(list) => parse(list, &[around, &[&looping]].concat(), file, passes)?,
+        None => vec![passes.add(node, &fields, primitive_keys, looping.is_setup, file)?],
     };
-    list.repeated()?.iter().map(entry).collect()
+    if inner.is_empty() {
+        return Err(node.place.error("a group needs at least one pass in its `passes`"));
+    }
+    let swaps_in_vain = !looping.swap.is_empty() && passes.programs.len() == programs_before;
+    if let Some(swap) = fields.get("swap").filter(|_| swaps_in_vain) {
+        return Err(swap.place.error("`swap` needs a pass with a `shader`, which makes the next state"));
+    }
+    Ok(if looping.is_plain() && group.is_none() { inner.remove(0) } else { Entry::Loop(looping, inner) })
+}
+
+/// The keys of an entry's kind: a pass that needs no shader, a group, or a pass with one.
+fn own_keys(node: &TomlNode, primitive_keys: Option<&[&'static str]>) -> Result<Vec<&'static str>> {
+    match (primitive_keys, node.child("passes"), node.child("shader")) {
+        (_, Some(_), Some(shader)) => {
+            Err(shader.place.error("a group has `passes` in place of a `shader`; make this pass one of them"))
+        }
+        (Some(keys), ..) => Ok(keys.into()),
+        (None, Some(_), None) => Ok(vec!["passes"]),
+        (None, None, Some(_)) => Ok(ProgramSpec::pass_keys()),
+        (None, None, None) => Err(of_no_kind(node)),
+    }
 }
 
 /// The key that was to say what the pass does may be misspelt.
