@@ -111,6 +111,12 @@ impl Pass {
     }
 }
 
+/// The id of the first of each instrument's two specialization constants, in the order in which they join a shader.
+#[doc(hidden)]
+pub fn instrument_constant_ids() -> impl Iterator<Item = u32> {
+    (1000..).step_by(2)
+}
+
 /// Whether the steps done, once this one is, are a multiple of the interval.
 #[doc(hidden)]
 pub fn ends_interval(step: u64, interval: Option<NonZero<u64>>) -> bool {

@@ -28,6 +28,7 @@ pub struct Loader {
     checkpoint: Option<PathBuf>,
     allow_changes: bool,
     restart_stats: bool,
+    pub(crate) watches_grids: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,6 +61,7 @@ impl Default for Loader {
             checkpoint: None,
             allow_changes: false,
             restart_stats: false,
+            watches_grids: false,
         }
     }
 }
@@ -73,6 +75,11 @@ impl Loader {
     /// Sets the checks that the shaders get: more, as with `Guard::builder().races(true)`, or `None`.
     pub fn guard(self, guard: impl Into<Option<GuardBuilder>>) -> Self {
         Self { guard: guard.into(), ..self }
+    }
+
+    /// Takes a census after every rebuild of a grid, for [`Simulation::first_left_out`](crate::Simulation::first_left_out).
+    pub fn watch_grids(self, watches_grids: bool) -> Self {
+        Self { watches_grids, ..self }
     }
 
     /// Runs glslang in a child process, at the start and for every edit. A crash or a hang in it is then an error.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use field_core::NonFinite;
 use field_frame::Gpu;
-use field_scene::{STATS, Simulation};
+use field_scene::{Census, STATS, Simulation};
 
 /// Reading the instruments waits for the device, so it is done only after this many steps or this much time.
 const STEPS_BETWEEN_LOOKS: u64 = 256;
@@ -45,7 +45,17 @@ fn offence(simulation: &Simulation, gpu: &mut Gpu) -> Result<Option<String>> {
     let probes = snapshots.probes.iter().map(|probe| (probe.first_non_finite(), probe.name()));
     let channels = snapshots.stats.iter().map(|channel| (channel.first_non_finite(), STATS));
     let seen = probes.chain(channels).filter_map(|(first, name)| first.zip(Some(name)));
-    Ok(seen.min_by_key(|(first, _)| first.step).map(|(NonFinite { step, invocation }, name)| {
-        format!("{name} saw a NaN or Inf at step {step}, invocation {invocation}")
-    }))
+    let seen = seen.map(|(NonFinite { step, invocation }, name)| {
+        (step, format!("{name} saw a NaN or Inf at step {step}, invocation {invocation}"))
+    });
+    // A grid that came from a checkpoint need not have been rebuilt.
+    let grids = simulation.first_left_out()?.into_iter().chain(snapshots.grids);
+    let left_out =
+        grids.filter(|census| census.left_out > 0).map(|Census { name, step, left_out, .. }| {
+            (
+                step,
+                format!("the grid `{name}` left out {left_out} of its points as NaN or Inf at step {step}"),
+            )
+        });
+    Ok(seen.chain(left_out).min_by_key(|&(step, _)| step).map(|(_, offence)| offence))
 }

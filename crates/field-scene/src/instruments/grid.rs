@@ -1,5 +1,6 @@
 //! `[neighbours.NAME]`, and the key by which a pass names one to rebuild.
 
+use std::cell::RefCell;
 use std::num::NonZero;
 
 use field_checkpoint::{CheckpointWriter, Identity};
@@ -7,8 +8,9 @@ use field_core::card::Card;
 use field_core::{Diagnostic, Instrument, Recorder};
 use field_diagnostic::suggest;
 use field_frame::Gpu;
-use field_neighbours::{Census, CensusReadback, Neighbours, NeighboursBuilder};
+use field_neighbours::{Census, CensusReadback, Neighbours, NeighboursBuilder, Positions};
 
+use super::left_out::LeftOutWatch;
 use super::reads::{Read, Reads};
 use super::{Declarations, Declared, Running, Snapshots, as_kind, each_table, own_name, was_taken};
 use crate::file::{KeyPlace, PrimitiveSpec, TomlNode};
@@ -142,7 +144,12 @@ impl Declared for GridSpec {
 
     fn build(&self, gpu: &Gpu) -> field_core::Result<Box<dyn Running>> {
         let grid = self.builder.clone().capacity(self.capacity).build(gpu)?;
-        Ok(Box::new(SceneGrid { grid, rebuilds: self.rebuilds.clone(), reads: Reads::default() }))
+        Ok(Box::new(SceneGrid {
+            grid,
+            rebuilds: self.rebuilds.clone(),
+            reads: Reads::default(),
+            watch: None.into(),
+        }))
     }
 
     fn identify(&self, identity: Identity) -> Identity {
@@ -159,9 +166,10 @@ impl Declared for GridSpec {
 }
 
 pub(crate) struct SceneGrid {
-    pub(crate) grid: Neighbours,
+    grid: Neighbours,
     rebuilds: Vec<String>,
     reads: Reads<CensusReadback>,
+    watch: RefCell<Option<LeftOutWatch>>,
 }
 
 impl Read for CensusReadback {
@@ -177,6 +185,20 @@ impl Read for CensusReadback {
 }
 
 impl SceneGrid {
+    pub(crate) fn rebuild(&self, recorder: &Recorder, positions: Positions<'_>) -> field_core::Result<()> {
+        self.grid.rebuild(recorder, positions)?;
+        let mut watch = self.watch.borrow_mut();
+        watch.as_mut().map_or(Ok(()), |watch| watch.after_rebuild(|| self.grid.read_async(recorder)))
+    }
+
+    pub(crate) fn start_watching(&self) {
+        self.watch.replace(Some(LeftOutWatch::default()));
+    }
+
+    pub(crate) fn first_left_out(&self) -> Result<Option<Census>> {
+        Ok(self.watch.borrow_mut().as_mut().map_or(Ok(None), LeftOutWatch::first)?.cloned())
+    }
+
     fn key(&self) -> String {
         format!("neighbours/{}/points", self.grid.name())
     }
@@ -195,6 +217,7 @@ impl Running for SceneGrid {
 
     fn reset(&self) -> Result<()> {
         self.reads.forget();
+        self.watch.replace_with(|watch| watch.as_ref().map(|_| LeftOutWatch::default()));
         Ok(self.grid.reset()?)
     }
 
@@ -231,7 +254,11 @@ impl Running for SceneGrid {
         let Some(heir) = heir.and_then(as_kind::<Self>).filter(|heir| heir.rebuilds == self.rebuilds) else {
             return Ok(false);
         };
-        Ok(heir.grid.restore(&self.grid.save(gpu)?).map(|()| true)?)
+        heir.grid.restore(&self.grid.save(gpu)?)?;
+        if self.first_left_out()?.is_some() {
+            heir.watch.swap(&self.watch);
+        }
+        Ok(true)
     }
 
     fn hold_every(&self, interval: Option<NonZero<u64>>) {

@@ -2,6 +2,7 @@
 //! row in [`KINDS`].
 
 mod grid;
+mod left_out;
 mod pinned;
 mod pool;
 mod probe;
@@ -43,8 +44,6 @@ pub(crate) const KINDS: [(&str, Parse); 4] =
 
 /// The properties that no instrument of a name of the user's may hide.
 const FIXED_PROPERTIES: [&str; 3] = [STATS, "fieldRandom", "fieldIndex"];
-/// Ids from here on are not the user's.
-pub(crate) const FIRST_CONSTANT_ID: u32 = 1000;
 
 /// An instrument as the scene file states it.
 pub(crate) trait Declared: Any + Debug + Send + Sync {
@@ -144,7 +143,7 @@ impl Declarations {
         let compiler = compiler.property_advice(
             "a property comes from a [probes.NAME], [stats], [pools.NAME] or [neighbours.NAME] table",
         );
-        let mut ids = (FIRST_CONSTANT_ID..).step_by(2).zip(&self.0);
+        let mut ids = field_core::instrument_constant_ids().zip(&self.0);
         ids.try_fold(compiler, |compiler, (id, it)| Ok(compiler.property(it.name(), it.glsl(id)?)))
     }
 

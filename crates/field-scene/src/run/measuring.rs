@@ -7,7 +7,7 @@ use field_stats::Stats;
 
 use super::Simulation;
 use crate::instruments::{Running, SceneGrid, ScenePool, SceneProbe, SceneStats};
-use crate::{PoolSnapshot, Readings, Result, Snapshots};
+use crate::{Census, PoolSnapshot, Readings, Result, Snapshots};
 
 impl Simulation {
     /// Each instrument's snapshot of the last step that it took part in. It waits for all that has been submitted.
@@ -38,6 +38,13 @@ impl Simulation {
             .of::<ScenePool>()
             .try_for_each(|pool| pool.read(gpu, &mut snapshots))
             .map(|()| snapshots.pools)
+    }
+
+    /// With [`Loader::watch_grids`](crate::Loader::watch_grids), the census of the first rebuild that left out a point
+    /// because its position was NaN or infinite. It does not wait for the steps that are still running.
+    pub fn first_left_out(&self) -> Result<Option<Census>> {
+        let firsts = self.instruments.of::<SceneGrid>().map(SceneGrid::first_left_out);
+        Ok(firsts.collect::<Result<Vec<_>>>()?.into_iter().flatten().min_by_key(|census| census.step))
     }
 
     /// The newest card of each probe, stats channel, pool and grid, if one has arrived. It never waits.

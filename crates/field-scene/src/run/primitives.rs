@@ -140,6 +140,6 @@ impl<'a> Job<'a> {
         if let Some((pool, _)) = rebuild.over {
             positions = positions.over(&self.instruments.get::<ScenePool>(pool).ok_or_else(missing)?.pool);
         }
-        self.instruments.get::<SceneGrid>(rebuild.grid).ok_or_else(missing)?.grid.rebuild(recorder, positions)
+        self.instruments.get::<SceneGrid>(rebuild.grid).ok_or_else(missing)?.rebuild(recorder, positions)
     }
 }

@@ -18,6 +18,7 @@ use super::programs::{self, World};
 use super::series::Series;
 use super::{Resumption, Simulation, images};
 use crate::file::Stored;
+use crate::instruments::SceneGrid;
 use crate::{Notice, Outline, Result, Scene};
 
 /// A scene that has its buffers and pipelines, and of which nothing has run yet.
@@ -62,6 +63,9 @@ impl Scene {
             (loader.guard.map(|_| &guard), &inspector),
             gpu,
         )?;
+        if loader.watches_grids {
+            instruments.of::<SceneGrid>().for_each(SceneGrid::start_watching);
+        }
         let (setup, step) = (&outline.script.setup, &outline.script.step);
         let feeding = outline
             .file

@@ -72,7 +72,7 @@ fn load<'a>(options: &'a Run, loader: Loader, typed: &Unsaved) -> Result<(Scene,
     let loader = options.follow.into_iter().fold(loader, Loader::follow);
 
     let guard = (!options.no_guard).then(|| Guard::builder().origins(options.origins).races(options.races));
-    let mut scene = loader.guard(guard).unsaved(typed).load(&options.scene)?;
+    let mut scene = loader.guard(guard).watch_grids(options.strict).unsaved(typed).load(&options.scene)?;
     let outputs = Outputs::check(options, scene.outline())?;
     notices::show_remarks(scene.take_notices());
     for (name, value) in &options.knob {

@@ -194,3 +194,22 @@ fn only_a_plane_is_asked_with_a_vec2() {
         .replace("[0, 0], max = [1, 1], periodic = [true, false]", "[0, 0, 0], max = [1, 1, 1]");
     Sandbox::with(&space, &asking("nearPosition(i).xy")).line("check .").failed_with(&["nearFrom"]);
 }
+
+#[test]
+fn a_point_that_is_left_out_fails_a_strict_run_though_a_later_step_mends_it() {
+    let declarations = "layout(binding = 1) buffer Points { vec2 points[]; };
+        layout(push_constant) uniform Push { uint step; } pc;";
+    let spoil = "if (i == 0u) points[2].x = pc.step == 2u ? uintBitsToFloat(0x7fc00000u) : 0.9;";
+    let scene = scene(POINTS, "positions = 'points'", ", points = 'points', step = 'step'");
+    let sandbox = Sandbox::with(&scene, &summing(declarations, spoil));
+    // A guard would see the NaN being stored.
+    let strict = |options| sandbox.line(&format!("run . --headless --json --no-guard --strict {options}"));
+    strict("--steps 3").succeeded();
+
+    let outcome = strict("--steps 100000");
+    outcome.failed_with(&["--strict: the grid `near` left out 1 of its points as NaN or Inf at step 3"]);
+    assert!(outcome.json()["steps"].as_u64().unwrap() < 100_000);
+
+    sandbox.run("--no-guard --steps 4 --checkpoint run.npz");
+    strict("--resume run.npz --steps 0").failed_with(&["the grid `near` left out 1 of its points"]);
+}
