@@ -20,10 +20,6 @@ use crate::prepared::PreparedCode;
 use crate::steps::Joined;
 use crate::{Blend, Compute, Draw, Gpu, Graphics, Kernel, PreparedProgram, Program, Topology};
 
-/// The specialization constants of instruments count up from here, two to each.
-#[cfg(feature = "glsl")]
-const FIRST_INSTRUMENT_CONSTANT: u32 = 1000;
-
 /// How to make a [`Kernel`] or a [`Draw`].
 #[must_use]
 pub struct ProgramBuilder<K> {
@@ -66,8 +62,7 @@ impl GlslOptions {
         let mut compiler = self
             .compiler
             .property_advice("a probe, stats or a pool becomes a property through the builder's `with`");
-        for (id, Joined { instrument, name }) in
-            (FIRST_INSTRUMENT_CONSTANT..).step_by(2).zip(&blueprint.joined)
+        for (id, Joined { instrument, name }) in field_core::instrument_constant_ids().zip(&blueprint.joined)
         {
             compiler = compiler.property(&**name, instrument.glsl(id));
         }

@@ -133,7 +133,7 @@ impl Guess {
                 }
             }
         }
-        let ids = (crate::instruments::FIRST_CONSTANT_ID..).step_by(2);
+        let ids = field_core::instrument_constant_ids();
         let texts = guess.properties.iter().zip(ids).filter_map(|(it, id)| Some((&it.name, it.glsl(id)?)));
         let texts = texts.chain(guess.unknown.iter().map(|name| (name, String::new())));
         guess.compiler = texts.fold(guess.compiler, |compiler, (name, glsl)| compiler.property(name, glsl));

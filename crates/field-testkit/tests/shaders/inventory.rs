@@ -23,7 +23,6 @@ const BENCH_VARIANTS: [(&str, &[&str]); 6] = [
 ];
 /// What the examples draw with when their vertex shader has no fragment shader of the same name.
 const EXAMPLES_FRAGMENT: &str = "shaders/scenes/orbits/streaks.frag";
-const FIRST_CONSTANT_ID: u32 = 1000;
 const SLOT_CONSTANT_ID: u32 = 900;
 
 /// The SPIR-V of one pipeline: a compute stage, or a vertex and a fragment stage.
@@ -36,7 +35,8 @@ pub(crate) struct Program {
 
 /// Those that a user runs, under the default guard and under one with every check.
 pub(crate) fn guarded_programs() -> Vec<Program> {
-    let instruments: Vec<u32> = (FIRST_CONSTANT_ID..).step_by(2).take(8).chain([SLOT_CONSTANT_ID]).collect();
+    let instruments: Vec<u32> =
+        field_core::instrument_constant_ids().take(8).chain([SLOT_CONSTANT_ID]).collect();
     let mut guarded = Vec::new();
     for (name, modules) in all_programs().into_iter().filter_map(|it| Some((it.name, it.modules?))) {
         let stages: Vec<_> = modules.prepared().stages().iter().map(|stage| stage.module()).collect();
@@ -170,7 +170,7 @@ fn stacksl_library() -> Vec<Program> {
 }
 
 pub(crate) fn with_default_instruments() -> Compiler {
-    let id = |instrument: u32| FIRST_CONSTANT_ID + 2 * instrument;
+    let id = |instrument| field_core::instrument_constant_ids().nth(instrument).unwrap();
     Compiler::new()
         .property("fieldStats", Stats::glsl_for("fieldStats", id(0)).unwrap())
         .property("fieldProbe", Probe::glsl_for("fieldProbe", id(1)).unwrap())
