@@ -152,7 +152,7 @@ impl Contender {
 
     /// Each frame finds its faults anew, so that the cost of a first report is counted too.
     fn time(&mut self, gpu: &mut Gpu, steps: u32) -> Result<f64> {
-        self.guard.iter().filter(|guard| !guard.faults().is_empty()).for_each(Guard::clear);
+        self.guard.iter().filter(|guard| !guard.faults().is_empty()).for_each(Guard::reset);
         let timing = gpu_time(gpu, |frame| {
             for _ in 0..steps {
                 // SAFETY: both shaders return past the count, and only one that has a guard is given a shorter buffer.

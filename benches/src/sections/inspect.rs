@@ -82,7 +82,7 @@ fn contenders(gpu: &Gpu, builder: impl Fn() -> ProgramBuilder<Compute>) -> Resul
         if variant == Variant::ThroughTable {
             inspector.force_method(Method::Table);
         }
-        inspector.set_recording(variant != Variant::Idle);
+        inspector.set_enabled(variant != Variant::Idle);
         let builder = match variant {
             Variant::Plain => builder(),
             Variant::Guarded => builder().inspect(&inspector).guard(&Guard::new(gpu)),

@@ -110,7 +110,7 @@ impl Array {
     }
 
     /// The numbers, without a copy.
-    pub fn into_bytes(self) -> Vec<u8> {
+    pub(crate) fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }
 

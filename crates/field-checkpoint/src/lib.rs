@@ -27,7 +27,9 @@ pub use error::{Error, Result};
 pub use identity::Identity;
 pub use item::{Field, ItemType};
 pub use npy::NpyFile;
-pub use output::{Output, unused_name, write_atomically};
+#[doc(hidden)]
+pub use output::unused_name;
+pub use output::{Output, write_atomically};
 pub use reader::CheckpointFile;
 #[doc(hidden)]
 pub use text::rewrite_text;

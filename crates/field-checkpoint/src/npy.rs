@@ -61,12 +61,14 @@ impl NpyFile {
     }
 
     /// Whether its numbers are booleans.
+    #[doc(hidden)]
     pub fn holds_booleans(&self) -> bool {
         self.header.code == "b1"
     }
 
     /// Fails unless its records have all of these fields, in any order and of any type of number. It returns the paths of
     /// those that it has besides.
+    #[doc(hidden)]
     pub fn unused_fields(&self, wanted: &[Field]) -> Result<Vec<String>> {
         self.matching(wanted).map(|matching| matching.unused)
     }

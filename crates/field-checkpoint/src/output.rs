@@ -64,6 +64,7 @@ impl Output {
     }
 
     /// As [`write`](Self::write), but a file that is already there gets another name, which is returned.
+    #[doc(hidden)]
     pub fn write_keeping_old(
         &self,
         write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,

@@ -156,6 +156,7 @@ impl CheckpointFile {
     }
 
     /// An entry that is one whole number, from 0 up.
+    #[doc(hidden)]
     pub fn whole_number(&mut self, name: &str) -> Result<u64> {
         self.single(name, Scalar::U64).map(u64::from_le_bytes)
     }

@@ -91,6 +91,7 @@ impl Device {
     }
 
     /// Fails, naming `user` and the feature, unless the feature with this Vulkan name is enabled.
+    #[doc(hidden)]
     pub fn require_feature(&self, feature: &str, user: &str) -> Result<()> {
         if self.has_feature(feature) {
             return Ok(());
@@ -103,6 +104,7 @@ impl Device {
     }
 
     /// Fails, naming `user` and what is missing, unless `stage` has these subgroup operations.
+    #[doc(hidden)]
     pub fn require_subgroups(
         &self,
         operations: vk::SubgroupFeatureFlags,
@@ -202,6 +204,7 @@ impl Device {
     }
 
     /// Fails unless `other` is this device or a clone of it. `what` names the thing that was made on this one.
+    #[doc(hidden)]
     pub fn require_same(&self, other: &Device, what: &str) -> Result<()> {
         if Arc::ptr_eq(&self.0, &other.0) {
             return Ok(());

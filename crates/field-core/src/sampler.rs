@@ -34,6 +34,7 @@ pub struct Sampler {
 
 impl Sampler {
     /// What an image of this format starts with: it repeats, and is linear unless it holds integers.
+    #[doc(hidden)]
     pub fn default_for(format: Format) -> Self {
         let filter = if format.encoding().is_integer() { Filter::Nearest } else { Filter::Linear };
         Self { filter, wrap: Wrap::Repeat }

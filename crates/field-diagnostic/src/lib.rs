@@ -10,8 +10,13 @@ mod suggest;
 mod text;
 
 pub use diagnostic::{Diagnostic, Severity};
+#[doc(hidden)]
 pub use lines::{MovedLines, lines};
 pub use list::Diagnostics;
 pub use span::Span;
-pub use suggest::{did_you_mean, suggest};
-pub use text::{is_invisible, printable, printable_line};
+#[doc(hidden)]
+pub use suggest::did_you_mean;
+pub use suggest::suggest;
+#[doc(hidden)]
+pub use text::is_invisible;
+pub use text::{printable, printable_line};

@@ -17,6 +17,7 @@ impl Diagnostics {
 
     /// Gives this file to those that name none.
     #[must_use]
+    #[doc(hidden)]
     pub fn or_in_file(self, file: &str) -> Self {
         self.into_iter()
             .map(|found| if found.file().is_empty() { found.in_file(file) } else { found })

@@ -140,6 +140,7 @@ impl Gpu {
 
     /// Waits until at most `unfinished` submissions are left to finish, and says whether that came about within `patience`.
     /// With no such limit it waits until the device's timeout.
+    #[doc(hidden)]
     pub fn catch_up(&mut self, unfinished: u64, patience: Option<Duration>) -> Result<bool> {
         let tick = self.queue.submitted.saturating_sub(unfinished);
         let has_finished = match patience {

@@ -48,7 +48,7 @@ pub use pipeline::{Blend, Topology};
 pub use prepared::PreparedProgram;
 pub use program::{Compute, Draw, Graphics, Kernel, Program, Run};
 pub use program_builder::ProgramBuilder;
-pub use target::{PendingPicture, Picture, Target};
+pub use target::{Picture, PictureReadback, Target};
 pub use timing::{PassTiming, Timing};
 
 #[cfg(feature = "glsl")]

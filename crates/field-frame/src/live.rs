@@ -8,7 +8,7 @@ use field_core::{Error, Result};
 use field_guard::{Guard, Texts};
 use field_inspect::{Inspector, Selection};
 use field_push::Bindings;
-use field_slot::{CheckedShader, Editor, Group, Live, MemberId, Slot};
+use field_slot::{Editor, Group, Live, MemberId, PreparedShader, Slot};
 use parking_lot::Mutex;
 
 use crate::guarding::Guarding;
@@ -53,7 +53,7 @@ struct WatchedSelection {
 
 impl LivePart {
     pub(crate) fn start(
-        shader: CheckedShader,
+        shader: PreparedShader,
         blueprint: Blueprint,
         gpu: &Gpu,
     ) -> Result<(Self, Arc<Mutex<Current>>)> {

@@ -27,7 +27,7 @@ pub struct PreparedProgram<K> {
 pub(crate) enum PreparedCode {
     Spirv(Arc<Prepared>),
     #[cfg(feature = "glsl")]
-    Glsl(Box<field_slot::CheckedShader>),
+    Glsl(Box<field_slot::PreparedShader>),
 }
 
 impl<K> PreparedProgram<K> {

@@ -131,6 +131,7 @@ impl<K> Program<K> {
     }
 
     /// Fails now if a run at this step would be refused for its bindings or, for a kernel, for this size.
+    #[doc(hidden)]
     pub fn rehearse(&mut self, step: u64, grid: Option<&Grid>) -> Result<()> {
         let Current { pipeline, bindings, .. } = &mut *self.current.lock();
         let device = &pipeline.layout.device;
@@ -149,11 +150,13 @@ impl<K> Program<K> {
     }
 
     /// How often an edit has given it a new pipeline.
+    #[doc(hidden)]
     pub fn pipelines_replaced(&self) -> u64 {
         self.current.lock().pipelines_replaced
     }
 
     /// Looks at the bindings, which know each member's type.
+    #[doc(hidden)]
     pub fn with_bindings<T>(&mut self, look: impl FnOnce(&Bindings) -> T) -> T {
         look(&self.current.lock().bindings)
     }

@@ -30,7 +30,7 @@ pub struct Picture {
 /// A [`Picture`] that is on its way from the device.
 #[derive(Debug)]
 #[must_use]
-pub struct PendingPicture {
+pub struct PictureReadback {
     size: [u32; 2],
     pixels: Readback<[u8; 4]>,
 }
@@ -69,6 +69,7 @@ impl Target {
     }
 
     /// Makes it a target of another image, as [`of`](Self::of) would, but keeps its depth if the size is the same.
+    #[doc(hidden)]
     pub fn switch_to(&mut self, image: &Image) -> Result<()> {
         let old = std::mem::replace(self, Self::of(image)?);
         if old.size == self.size && old.image.device().require_same(image.device(), "").is_ok() {
@@ -120,9 +121,9 @@ impl Target {
     }
 
     /// As [`read`](Self::read), but it records the copy and never waits.
-    pub fn read_async(&self, recorder: &Recorder) -> Result<PendingPicture> {
+    pub fn read_async(&self, recorder: &Recorder) -> Result<PictureReadback> {
         self.require_colours()?;
-        Ok(PendingPicture { size: self.size, pixels: self.image.read_async(recorder, ..)? })
+        Ok(PictureReadback { size: self.size, pixels: self.image.read_async(recorder, ..)? })
     }
 
     fn require_colours(&self) -> Result<()> {
@@ -136,7 +137,7 @@ impl Target {
     }
 }
 
-impl PendingPicture {
+impl PictureReadback {
     /// The picture if it has arrived, without waiting. It fails if the device did first.
     pub fn poll(&self) -> Result<Option<Picture>> {
         Ok(self.pixels.poll()?.map(|pixels| Picture { size: self.size, pixels }))
@@ -160,6 +161,7 @@ impl Picture {
     }
 
     /// As [`to_png`](Self::to_png), but many times faster and somewhat larger, for the frames of a film.
+    #[doc(hidden)]
     pub fn to_png_quickly(&self) -> Result<Vec<u8>> {
         self.encode(png::Compression::Fast)
     }

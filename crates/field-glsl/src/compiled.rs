@@ -66,6 +66,7 @@ impl Compiled {
     }
 
     /// The function in [`module`](Self::module) of a slot that has no GLSL, if anything calls it.
+    #[doc(hidden)]
     pub fn blank_function(&self, slot: &str) -> Option<Id> {
         self.blanks.get(slot).copied()
     }

@@ -109,6 +109,7 @@ impl Compiler {
 
     /// Says where properties come from, in a note to the error about one that is unknown. The first advice stands, since it is
     /// the nearest to the user.
+    #[doc(hidden)]
     pub fn property_advice(mut self, advice: impl Into<String>) -> Self {
         self.property_advice.get_or_insert_with(|| advice.into());
         self
@@ -157,7 +158,7 @@ impl Compiler {
 
     /// Runs glslang in a child process, so that a crash or a hang in it is an error like any other.
     #[cfg(feature = "glslang")]
-    pub fn in_child(mut self, child: crate::ChildCompiler) -> Self {
+    pub fn compile_in(mut self, child: crate::ChildCompiler) -> Self {
         self.child = Some(child);
         self
     }

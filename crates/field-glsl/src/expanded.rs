@@ -82,6 +82,7 @@ impl Expanded {
     }
 
     /// The name and the whole text of each source that gave it a line: itself, its includes and its slots' GLSL.
+    #[doc(hidden)]
     pub fn texts(&self) -> BTreeMap<Arc<str>, Arc<str>> {
         let fillings = self.slots.iter().filter_map(|slot| slot.filling.as_deref());
         let lines = std::iter::once(&*self.flat).chain(fillings).flat_map(|flat| &flat.body);
@@ -91,6 +92,7 @@ impl Expanded {
     }
 
     /// The files read or looked for by one slot's text.
+    #[doc(hidden)]
     pub fn slot_files(&self, slot: &str) -> &[FileRead] {
         let index = self.names.iter().position(|name| name == slot);
         index.and_then(|index| self.slots[index].filling.as_ref()).map_or(&[], |flat| &flat.files)

@@ -19,6 +19,7 @@ impl Expanded {
     ///
     /// # Errors
     /// If WGSL or SPIR-V cannot be read.
+    #[doc(hidden)]
     pub fn survey(&self, stage: Stage) -> Result<Survey, Error> {
         let survey = match self.language {
             ShaderLanguage::Glsl => Ok(Survey { entry_points: vec!["main".into()], constants: Vec::new() }),

@@ -55,10 +55,12 @@ mod wgsl;
 mod wgsl_names;
 
 #[cfg(feature = "glslang")]
+#[doc(hidden)]
+pub use foreign::Survey;
+#[cfg(feature = "glslang")]
 pub use {
     child::{ChildCompiler, serve_parent},
     compiled::Compiled,
     field_spirv::{Constant, ConstantType, ConstantValue},
-    foreign::Survey,
     warm_up::{WarmUp, warm_up},
 };

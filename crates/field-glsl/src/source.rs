@@ -70,12 +70,14 @@ impl Source {
 
     /// The same name and place with other text, such as an editor's unsaved copy of a file.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_text(&self, text: impl Into<String>) -> Self {
         Self { text: Some(text.into().into()), ..self.clone() }
     }
 
     /// The same, but read from these texts whenever they have it.
     #[must_use]
+    #[doc(hidden)]
     pub fn or_unsaved(self, unsaved: &Unsaved) -> Self {
         Self { unsaved: Some(unsaved.clone()), ..self }
     }
@@ -145,6 +147,7 @@ impl PartialEq for FileRead {
 
 impl FileRead {
     /// Whether both are readings of one file, however their paths spell it.
+    #[doc(hidden)]
     pub fn is_same_file(&self, other: &Self) -> bool {
         self.path == other.path
             || self.resolved.iter().zip(&*other.resolved).any(|(ours, theirs)| ours == theirs)

@@ -101,6 +101,7 @@ pub struct Rival {
 
 impl Fault {
     /// Its own line, and that of its origin or its rival.
+    #[doc(hidden)]
     pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut SourceLine> {
         let others =
             self.origin.iter_mut().map(|it| &mut it.at).chain(self.other.iter_mut().map(|it| &mut it.at));

@@ -152,7 +152,7 @@ impl Guard {
     }
 
     /// Forgets the faults of all the passes recorded so far. One that happens again is then new.
-    pub fn clear(&self) {
+    pub fn reset(&self) {
         self.with_news(|state| (state.inboxes, state.ledger, state.printer.printed) = Default::default());
     }
 
@@ -163,6 +163,7 @@ impl Guard {
     }
 
     /// Tells it that a program's texts have changed. Faults move with their lines, and those of an edited line go.
+    #[doc(hidden)]
     pub fn follow_edit(&self, old: &Texts, new: &Texts) {
         let state = &mut *self.0.state.lock();
         for edit in Edit::between(old, new) {

@@ -46,11 +46,9 @@ struct Arrivals {
 
 impl Inspector {
     /// The most numbers that one program's selected lines can have. A `vec4` is four.
-    pub const MOST_NUMBERS: usize = 10_000;
-    /// The most values that a sample has.
-    pub const SAMPLES: usize = crate::layout::SAMPLES;
+    pub const MAX_NUMBERS: usize = 10_000;
     /// The most values that are listed of the followed invocation, in each stage of each program.
-    pub const MOST_FOLLOWED: usize = crate::layout::TRAIL_ROOM;
+    pub const MAX_FOLLOWED: usize = crate::layout::TRAIL_ROOM;
 
     /// An inspector of every line, on a `Gpu` or a [`Memory`]. It takes memory only once it has programs.
     pub fn new(memory: &impl AsRef<Memory>) -> Self {
@@ -89,6 +87,7 @@ impl Inspector {
     }
 
     /// As [`program`](Self::program), for stages that have been parsed. With their texts, a listing can show the code.
+    #[doc(hidden)]
     pub fn program_of_modules(
         &self,
         name: &str,
@@ -130,8 +129,8 @@ impl Inspector {
 
     /// Says whether the next steps are recorded, as they are at first. The others cost less, but run the same
     /// code, so that their results are the same. A program that did not run while this was on records its next step.
-    pub fn set_recording(&self, is_recording: bool) {
-        if !self.0.is_recording.swap(is_recording, Relaxed) && is_recording {
+    pub fn set_enabled(&self, enabled: bool) {
+        if !self.0.is_recording.swap(enabled, Relaxed) && enabled {
             self.0.requests.fetch_add(1, Relaxed);
         }
     }
@@ -166,7 +165,7 @@ impl Inspector {
     }
 
     /// Forgets all figures. Call it when the steps begin again from an earlier number.
-    pub fn clear(&self) {
+    pub fn reset(&self) {
         self.recordings().iter().for_each(|recording| recording.forget());
         *self.0.arrivals.lock() = Arrivals::default();
     }

@@ -30,6 +30,7 @@ pub use figures::{
 };
 pub use inspector::Inspector;
 pub use kind::{Kind, Number};
+#[doc(hidden)]
 pub use overview::{Overview, tap, without_lines};
 pub use pass::InspectedPass;
 #[doc(hidden)]
@@ -38,4 +39,5 @@ pub use program::InspectedProgram;
 #[doc(hidden)]
 pub use selection::is_property;
 pub use selection::{Selection, Spot};
+#[doc(hidden)]
 pub use sources::Sources;

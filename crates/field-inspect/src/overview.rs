@@ -50,7 +50,7 @@ impl<'a> Overview<'a> {
         Ok(kind)
     }
 
-    /// Fails if the selection has more numbers in this program than [the limit](crate::Inspector::MOST_NUMBERS).
+    /// Fails if the selection has more numbers in this program than [the limit](crate::Inspector::MAX_NUMBERS).
     pub fn check(&self, selection: &Selection) -> Result<()> {
         self.plan(selection).map(drop)
     }

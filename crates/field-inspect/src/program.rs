@@ -71,6 +71,7 @@ impl InspectedProgram {
     }
 
     /// The same with their lines, for a guard. That must be given the [`constants`](Self::constants) too.
+    #[doc(hidden)]
     pub fn modules(&self) -> &[Module] {
         &self.modules
     }

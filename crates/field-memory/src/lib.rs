@@ -32,7 +32,7 @@ pub use memory::{Memory, Usage};
 pub use policy::{Placement, Policy};
 pub use read::Readback;
 #[doc(hidden)]
-pub use read::run as record_and_wait;
+pub use read::record_and_wait;
 #[doc(hidden)]
 pub use ring::{RingEntry, SnapshotRing};
 #[doc(hidden)]

@@ -40,7 +40,7 @@ impl<T: Pod> Buffer<T> {
         let start = self.byte_range(first..first.saturating_add(out.len()))?.start;
         let (BufferInner { block, memory, .. }, out) = (&*self.0, bytemuck::cast_slice_mut(out));
         if block.is_mapped() && block.placement.flags.contains(vk::MemoryPropertyFlags::HOST_CACHED) {
-            run(queue, |recorder| memory.record_transfers(recorder))?;
+            record_and_wait(queue, |recorder| memory.record_transfers(recorder))?;
             // SAFETY: the buffer's first contents have landed, the device is idle, and writers need `if_idle` too.
             if let Some(loaded) = memory.device().if_idle(|| unsafe { block.load(start, out) }) {
                 memory.0.bytes_read.fetch_add(out.len() as u64, Relaxed);
@@ -49,7 +49,7 @@ impl<T: Pod> Buffer<T> {
         }
         for (start, chunk) in (start..).step_by(CHUNK_BYTES).zip(out.chunks_mut(CHUNK_BYTES)) {
             let range = start..start + chunk.len() as u64;
-            run(queue, |recorder| self.record_read(recorder, range.clone()))?.copy_out(chunk)?;
+            record_and_wait(queue, |recorder| self.record_read(recorder, range.clone()))?.copy_out(chunk)?;
         }
         Ok(())
     }
@@ -153,7 +153,7 @@ impl<T: Pod> Readback<T> {
         if self.has_arrived()? {
             return Ok(());
         }
-        run(queue, |recorder| self.device.require_same(recorder.device(), "this read"))
+        record_and_wait(queue, |recorder| self.device.require_same(recorder.device(), "this read"))
     }
 
     fn check_room(&self, out: &[T]) -> Result<()> {
@@ -191,7 +191,7 @@ impl<T> fmt::Debug for Readback<T> {
 }
 
 /// Submits, waits, and checks that it really happened: `Submit` is a safe trait.
-pub fn run<R>(
+pub fn record_and_wait<R>(
     queue: &mut (impl Submit + ?Sized),
     mut record: impl FnMut(&Recorder) -> Result<R>,
 ) -> Result<R> {

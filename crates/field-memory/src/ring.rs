@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use crate::Memory;
 use crate::block::Block;
 use crate::policy::MemoryRole;
-use crate::read::run;
+use crate::read::record_and_wait;
 use crate::ring_slots::{Claim, Slots};
 
 /// A ring of host-cached slots into which a shader writes one small result a step: how instruments report.
@@ -105,7 +105,7 @@ impl SnapshotRing {
 
     /// Waits until every claim has arrived.
     pub fn wait(&self, queue: &mut (impl Submit + ?Sized)) -> Result<()> {
-        run(queue, |recorder| self.memory.device().require_same(recorder.device(), &self.name))
+        record_and_wait(queue, |recorder| self.memory.device().require_same(recorder.device(), &self.name))
     }
 
     fn entry(

@@ -105,6 +105,7 @@ impl PreparedStage {
     }
 
     /// The reflection from before the passes, which counts only the author's own calls.
+    #[doc(hidden)]
     pub fn as_written(&self) -> &Reflection {
         &self.as_written
     }

@@ -166,6 +166,7 @@ impl ImageRef {
 
 impl ImageType {
     /// What shaders see in an image of this format.
+    #[doc(hidden)]
     pub fn scalar_of(format: Format) -> Scalar {
         match format.encoding() {
             Encoding::Int => Scalar::I32,
@@ -175,6 +176,7 @@ impl ImageType {
     }
 
     /// Whether one image could be bound to both.
+    #[doc(hidden)]
     pub fn is_compatible(&self, other: &Self) -> bool {
         (self.dimensions, self.scalar) == (other.dimensions, other.scalar)
             && self.format.zip(other.format).is_none_or(|(own, others)| own == others)

@@ -88,6 +88,7 @@ impl<'a> Target<'a> {
     }
 
     /// The type that a buffer would be seen as here. For a whole uniform block it is a [`Type::Reference`].
+    #[doc(hidden)]
     pub fn buffer_type(&self) -> &'a Type {
         self.block.map_or(self.ty, |block| &block.as_buffer)
     }

@@ -46,6 +46,7 @@ impl Scalar {
     }
 
     /// The name of the Rust type that binds to it.
+    #[doc(hidden)]
     pub const fn rust_name(self) -> &'static str {
         self.names().0
     }
@@ -161,6 +162,7 @@ impl Type {
     }
 
     /// The offset and the type of each number in it, in the order of GLSL's constructors. An address is a `uint64_t`.
+    #[doc(hidden)]
     pub fn numbers(&self) -> Vec<(u32, Scalar)> {
         let moved = |numbers: &[(u32, Scalar)], by: u32| {
             Vec::from_iter(numbers.iter().map(|&(at, it)| (at + by, it)))
@@ -303,6 +305,7 @@ impl BufferLayout {
     }
 
     /// The members before the runtime array, as one struct.
+    #[doc(hidden)]
     pub fn as_struct(&self) -> Type {
         Type::Struct(Struct { name: self.name.clone(), members: self.members.clone() })
     }
@@ -318,7 +321,7 @@ impl BufferLayout {
     }
 
     /// The name of the runtime array, or else of the only member.
-    pub fn main_member(&self) -> Option<&str> {
+    pub(crate) fn main_member(&self) -> Option<&str> {
         match (&self.array, &self.members[..]) {
             (Some(RuntimeArray { name, .. }), _) | (None, [Member { name, .. }]) => Some(name),
             _ => None,

@@ -10,6 +10,7 @@ pub mod html;
 mod instruments;
 mod loader;
 mod notice;
+#[doc(hidden)]
 pub mod number;
 mod parallel;
 mod plan;
@@ -21,10 +22,19 @@ pub use field_guard::{Fault, Guard, GuardBuilder};
 pub use field_inspect::{Inspection, Selection};
 pub use field_neighbours::Census;
 pub use field_slot::{ChildCompiler, Unsaved, serve_parent};
-pub use file::{BufferSpec, Files, ImageSpec, KnobKind, Param, read_text};
+#[doc(hidden)]
+pub use file::read_text;
+pub use file::{BufferSpec, Files, ImageSpec, KnobKind, Param};
+#[doc(hidden)]
 pub use findings::{Findings, Property, PropertyKind};
-pub use instruments::{Cell, PoolSnapshot, Readings, Row, STATS, Snapshots, stats_in};
+#[doc(hidden)]
+pub use instruments::Readings;
+pub use instruments::{Cell, PoolSnapshot, Row, STATS, Snapshots, stats_in};
 pub use loader::{Loader, Scene};
 pub use notice::Notice;
-pub use plan::{Knob, Mouse, Outline, SourceText, size_text};
-pub use run::{Allocated, AskedLines, Lane, Reload, Simulation, Speed, Stepper};
+#[doc(hidden)]
+pub use plan::size_text;
+pub use plan::{Knob, Mouse, Outline, SourceText};
+#[doc(hidden)]
+pub use run::{Allocated, AskedLines};
+pub use run::{Lane, Reload, Simulation, Speed, Stepper};

@@ -213,7 +213,7 @@ impl Loader {
 
     pub(crate) fn compiler(&self) -> Compiler {
         let compiler =
-            self.child.iter().cloned().fold(Compiler::new().unsaved(&self.unsaved), Compiler::in_child);
+            self.child.iter().cloned().fold(Compiler::new().unsaved(&self.unsaved), Compiler::compile_in);
         if self.guard.is_some() { compiler.leave_bounds_to_guard() } else { compiler }
     }
 

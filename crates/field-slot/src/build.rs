@@ -142,6 +142,7 @@ impl Modules {
     }
 
     /// For each text in StackSL, each word that runs, with the variable that holds the top of the stack after it.
+    #[doc(hidden)]
     pub fn words_of_slots(&self) -> Words {
         words(&self.build.slots)
     }
@@ -159,6 +160,7 @@ impl Modules {
     }
 
     /// The files that a slot's GLSL includes.
+    #[doc(hidden)]
     pub fn slot_files(&self, slot: &str) -> Vec<FileRead> {
         self.build.slot_includes(slot).cloned().collect()
     }

@@ -55,6 +55,7 @@ impl SlotSource {
 
     /// This text in place of what the source gives now. A file is still followed from its next save on.
     #[must_use]
+    #[doc(hidden)]
     pub fn starting_from(self, language: Language, text: impl Into<String>) -> Self {
         match self.0 {
             Content::Text(..) => Self::text(language, text),

@@ -35,6 +35,7 @@ impl Editor {
     }
 
     /// The code of the pipeline in use. A newer one may be waiting for the next step, which can still refuse it.
+    #[doc(hidden)]
     pub fn modules_in_use(&self) -> Modules {
         Modules::unfit_to_run(&self.0.state.lock().running)
     }

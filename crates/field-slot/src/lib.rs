@@ -49,7 +49,7 @@ pub use live::Live;
 #[doc(hidden)]
 pub use member::{Group, MemberId};
 pub use report::{Report, Timing};
-pub use shader::{CheckedShader, Shader};
+pub use shader::{PreparedShader, Shader};
 pub use slot::Slot;
 pub use stacksl::Knob;
 #[doc(hidden)]

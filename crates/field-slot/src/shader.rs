@@ -24,7 +24,7 @@ pub struct Shader {
 
 /// A shader that has been compiled without a device, and is not compiled again to start.
 #[derive(Debug)]
-pub struct CheckedShader(State);
+pub struct PreparedShader(State);
 
 impl Shader {
     /// A compute shader.
@@ -92,7 +92,7 @@ impl Shader {
     }
 
     /// As [`check`](Self::check), for a shader that is to be started later.
-    pub fn prepare(&self) -> Result<CheckedShader> {
+    pub fn prepare(&self) -> Result<PreparedShader> {
         let start = Instant::now();
         let stages = Stages::read(&Arc::new(self.sources.clone())).0.map_err(|report| report.into_error())?;
         let mut slots: BTreeMap<_, _> =
@@ -118,7 +118,7 @@ impl Shader {
         timing.total = start.elapsed();
         state.report.replace_with(state.running.shader_report(), timing);
         state.settle(&edits, BTreeMap::new(), timing);
-        Ok(CheckedShader(state))
+        Ok(PreparedShader(state))
     }
 
     /// Compiles the shader and makes its first pipeline, on this thread. Later pipelines are made by the same
@@ -135,7 +135,7 @@ impl Shader {
     }
 }
 
-impl CheckedShader {
+impl PreparedShader {
     /// Its code.
     pub fn modules(&self) -> Modules {
         Modules::unfit_to_run(&self.0.running)

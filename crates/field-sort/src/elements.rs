@@ -47,7 +47,7 @@ impl<'a, T: Pod> Elements<'a, T> {
     ///
     /// # Errors
     /// If there are fewer.
-    pub fn first(self, count: usize) -> Result<Self> {
+    pub fn take(self, count: usize) -> Result<Self> {
         self.require_room(count).map(|()| Self { len: count, ..self })
     }
 

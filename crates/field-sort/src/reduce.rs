@@ -45,7 +45,7 @@ impl Reduce {
         elements: impl Into<Elements<'a, T>>,
         into: impl Into<Elements<'a, T>>,
     ) -> Result<()> {
-        let (push, _) = self.parts.record(recorder, reduction, elements.into(), into.into().first(1)?)?;
+        let (push, _) = self.parts.record(recorder, reduction, elements.into(), into.into().take(1)?)?;
         // SAFETY: the first pass has checked the devices, and `into` has the one element that this writes.
         unsafe { self.whole.dispatch(recorder, bytemuck::bytes_of(&push), [1; 3]) };
         Ok(())

@@ -34,7 +34,7 @@ impl Scan {
         into: impl Into<Elements<'a, T>>,
     ) -> Result<()> {
         let elements = elements.into();
-        let into = into.into().first(elements.len)?;
+        let into = into.into().take(elements.len)?;
         into.require_clear_of_count(elements.count_address)?;
         if elements.overlaps(&into) && elements.address != into.address {
             let (name, into) = (elements.name, into.name);

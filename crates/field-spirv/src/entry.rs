@@ -30,6 +30,7 @@ pub fn choose_entry_point(names: &[&str], wanted: Option<&str>, stage: &str) -> 
 
 impl Module {
     /// The function and the name of each entry point of this stage.
+    #[doc(hidden)]
     pub fn entry_points(&self, model: ExecutionModel) -> Vec<(Id, String)> {
         let named = |operands: &[u32]| match *operands {
             [its_model, function, ref rest @ ..] if its_model == model as u32 => {
@@ -42,6 +43,7 @@ impl Module {
 
     /// Makes the entry point with this function the only one, under the name `main`. What only the others need is
     /// removed, but for descriptors, so that one list of bindings fits every entry point of a file.
+    #[doc(hidden)]
     pub fn keep_entry_point(&mut self, function: Id) -> Result<()> {
         let mut is_first = true;
         self.instructions.retain_mut(|instruction| match instruction.parts() {
@@ -88,6 +90,7 @@ impl Module {
 
     /// Removes the debug information that compilers write as instructions, which refers to every function and needs a
     /// feature of the device. Its lines become plain ones.
+    #[doc(hidden)]
     pub fn remove_debug_instructions(&mut self) {
         let is_debug =
             |import: &&[u32]| split_string(&import[1..]).0.starts_with("NonSemantic.Shader.DebugInfo");

@@ -23,21 +23,30 @@ mod specialization;
 mod splice;
 
 #[cfg(feature = "grammar")]
+#[doc(hidden)]
 pub use entry::choose_entry_point;
 pub use field_diagnostic::Diagnostic;
 pub use function::{EntryPoint, Function};
 pub use instruction::{Id, Instruction, split_string, string_words};
-pub use module::{Module, invalid};
+pub use module::Module;
+#[doc(hidden)]
+pub use module::invalid;
 pub use rewrite::Rewrite;
 #[cfg(feature = "half")]
 #[doc(hidden)]
 pub use rounding::nearest_half;
 pub use source_map::{Place, SourceMap};
 #[cfg(feature = "grammar")]
-pub use specialization::{Constant, ConstantType, ConstantValue, Specialization};
+#[doc(hidden)]
+pub use specialization::Specialization;
+#[cfg(feature = "grammar")]
+pub use specialization::{Constant, ConstantType, ConstantValue};
 pub use spirv::{self, Op};
 #[cfg(feature = "grammar")]
-pub use splice::{EmbeddedHelpers, Helpers, Spliced};
+#[doc(hidden)]
+pub use splice::EmbeddedHelpers;
+#[cfg(feature = "grammar")]
+pub use splice::{Helpers, Spliced};
 
 /// What can fail says why in a diagnostic, which names a file only if the module's lines do.
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;

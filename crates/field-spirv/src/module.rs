@@ -79,6 +79,7 @@ impl Module {
     }
 
     /// Whether it is written for Vulkan's memory model, and not for GLSL's.
+    #[doc(hidden)]
     pub fn has_vulkan_memory_model(&self) -> bool {
         self.all(Op::MemoryModel).any(|operands| operands.get(1) == Some(&(MemoryModel::Vulkan as u32)))
     }

@@ -54,6 +54,7 @@ impl SourceMap {
 
 impl Module {
     /// Where its entry point's function begins, if it has lines.
+    #[doc(hidden)]
     pub fn place_of_main(&self) -> Option<Place> {
         let (mut main, map) = (self.function(self.entry_point().ok()?.function)?, SourceMap::new(self));
         main.instructions.find_map(|index| map.place(index).cloned())
@@ -67,6 +68,7 @@ impl Module {
     }
 
     /// Gives each line another place, or none. The texts of the sources are dropped, since they would no longer fit.
+    #[doc(hidden)]
     pub fn move_lines(&mut self, mut moved: impl FnMut(&Place) -> Option<Place>) {
         let (old_files, mut new_files) = (self.strings(), Vec::<(Arc<str>, Id)>::new());
         let mut instructions = std::mem::take(&mut self.instructions);

@@ -61,6 +61,7 @@ impl Stats {
     }
 
     /// What a channel's card is headed, such as `fieldStats[speed]`.
+    #[doc(hidden)]
     pub fn channel_title(&self, channel: u32) -> String {
         crate::card::title(field_core::Instrument::name(self), channel, self.channel_name(channel))
     }

@@ -138,7 +138,7 @@ impl Feeds {
 
     /// Forgets the faults and the first NaN or Inf, so that the next one raises an alarm.
     pub(crate) fn clear_alarms(&mut self) {
-        self.guards.iter().for_each(Guard::clear);
+        self.guards.iter().for_each(Guard::reset);
         self.faults.clear();
         self.settled_at = None;
         for feed in &mut self.feeds {

@@ -23,5 +23,5 @@ mod window;
 pub use knob::Knob;
 pub use pointer::Pointer;
 pub use simulation::Simulation;
-pub use typed::Unsaved;
+pub use typed::UnsavedEdit;
 pub use window::Window;

@@ -15,7 +15,7 @@ use crate::instruments::Feeds;
 use crate::playback::Playback;
 use crate::screen::{Painting, Screen};
 use crate::ui::{Panels, theme};
-use crate::{Simulation, Unsaved, Window};
+use crate::{Simulation, UnsavedEdit, Window};
 
 pub(crate) struct Session {
     screen: Screen,
@@ -177,7 +177,7 @@ impl Session {
         }
     }
 
-    pub(crate) fn unsaved(&self) -> Vec<Unsaved> {
+    pub(crate) fn unsaved(&self) -> Vec<UnsavedEdit> {
         let slots = self.interface.programs.drafts.unsaved();
         slots.into_iter().chain(self.interface.source.sources.unsaved()).collect()
     }

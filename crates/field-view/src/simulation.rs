@@ -6,7 +6,7 @@ use field_core::Error;
 use field_core::card::Card;
 use field_frame::{Frame, Gpu, Picture, Target, Timing};
 
-use crate::{Pointer, Unsaved, Window};
+use crate::{Pointer, UnsavedEdit, Window};
 
 /// What a [`Window`](crate::Window) runs. An error, of any type `E`, closes the window and is returned.
 pub trait Simulation<E = Error> {
@@ -83,7 +83,7 @@ pub trait Simulation<E = Error> {
 
     /// Gets each text that was typed into a slot or a shader and not saved, however the window closes. By default it is
     /// printed on standard error.
-    fn keep_unsaved(&mut self, unsaved: &Unsaved) {
+    fn keep_unsaved(&mut self, unsaved: &UnsavedEdit) {
         let _ = writeln!(std::io::stderr(), "{unsaved}");
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use field_core::card::Card;
 use field_frame::{Frame, Gpu, Target, Timing};
 use field_scene::{Mouse, Simulation};
-use field_view::{Pointer, Unsaved, Window};
+use field_view::{Pointer, UnsavedEdit, Window};
 
 use crate::args::Run;
 use crate::output::{Journal, Record};
@@ -184,7 +184,7 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_, '_> {
         self.simulation.latest_pool_and_grid_cards()
     }
 
-    fn keep_unsaved(&mut self, unsaved: &Unsaved) {
+    fn keep_unsaved(&mut self, unsaved: &UnsavedEdit) {
         if unsaved.shader.is_some() {
             return terminal::say(unsaved);
         }

@@ -158,6 +158,7 @@ impl<'a> Frame<'a> {
     }
 
     /// Keeps this frame out of [`Gpu::take_timing`], as suits one that only takes a picture of timed steps.
+    #[doc(hidden)]
     pub fn leave_untimed(&mut self) {
         self.is_timed = false;
     }

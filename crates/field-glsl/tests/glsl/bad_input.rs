@@ -76,7 +76,7 @@ fn a_child_that_dies_or_hangs_is_an_error() {
     let error = |program: &str, script: &str, seconds| {
         let limit = std::time::Duration::from_secs_f64(seconds);
         let child = field_glsl::ChildCompiler::new(program, ["-c", script]).time_limit(limit);
-        compile(&Compiler::new().in_child(child), PLAIN).unwrap_err().to_string()
+        compile(&Compiler::new().compile_in(child), PLAIN).unwrap_err().to_string()
     };
     assert!(error("sh", "kill -SEGV $$", 600.0).starts_with("user.comp: error: glslang crashed"));
     assert!(error("sh", "exec sleep 600", 0.1).contains("did not finish within the limit of 100ms"));

@@ -104,7 +104,7 @@ fn a_reference_from_memory_reaches_only_a_buffer_that_is_alive() {
     follow.bind("links", &links).unwrap().bind("to", &to).unwrap();
     let mut outcome = |address: u64, index: u32| {
         links.write(0, &[address]).unwrap();
-        rig.guard.clear();
+        rig.guard.reset();
         rig.steps(follow.bind("index", index).unwrap(), Threads(1), 1);
         let messages: Vec<_> =
             rig.faults().iter().map(|it| it.to_diagnostic().message().to_owned()).collect();
@@ -139,7 +139,7 @@ fn an_address_that_is_bound_as_a_number_is_checked_too() {
         (cells.address() + 1, "a write through `to`, which is not aligned"),
         (cells.address() + 8, "a write outside `cells`: index 2, length 2"),
     ] {
-        rig.guard.clear();
+        rig.guard.reset();
         let made_up = field_push::BufferRef::new("made up", Default::default(), address, 1 << 20);
         rig.steps(kernel.bind("to", made_up).unwrap(), Threads(1), 1);
         let faults = rig.faults();
@@ -236,7 +236,7 @@ fn a_buffer_of_the_users_own_is_open_from_its_adding_until_its_removal() {
         if glsl == PUSHED { kernel.bind("to", &own) } else { kernel.bind("link", &link) }.unwrap();
         let mut step = |rig: &mut Rig| {
             own.write(0, &[0.0; 8]).unwrap();
-            rig.guard.clear();
+            rig.guard.reset();
             rig.steps(&mut kernel, Threads(64), 1);
             let [fault] = &rig.faults()[..] else { panic!("{glsl}") };
             (fault.invocation, fault.buffer.as_deref() == Some("mine"), rig.read(&own))
@@ -278,7 +278,7 @@ fn a_far_index_that_all_invocations_share_touches_no_memory() {
         let mut kernel = rig.build(kernel(&format!("{head}\n{main}")));
         kernel.bind("to", &to).unwrap().bind("block", &block).unwrap();
         kernel.bind("far", 0x1fff_ffff_u32).unwrap().bind("few", [1.0_f32; 2]).unwrap();
-        rig.guard.clear();
+        rig.guard.reset();
         rig.steps(&mut kernel, Threads(64), 1);
         assert_eq!((rig.faults().len(), rig.read(&to)), (1, vec![0.0; 64]), "{statement}");
     }

@@ -13,7 +13,7 @@ fn ones(rig: &Rig, size: &[u32]) -> Image {
 /// Runs 64 invocations, with the image as `it`.
 fn run(rig: &mut Rig, declarations: &str, body: &str, image: &Image) -> Vec<Fault> {
     let mut kernel = rig.build(kernel(&format!("{declarations}\nvoid main() {{\n{body}\n}}")));
-    rig.guard.clear();
+    rig.guard.reset();
     rig.steps(kernel.bind("it", image).unwrap(), Threads(64), 1);
     rig.faults()
 }
@@ -61,7 +61,7 @@ fn a_load_or_a_fetch_outside_an_image_gives_zero() {
         let mut kernel = rig.build(kernel(&format!(
             "{declaration} buffer Seen {{ float seen[]; }}; void main() {{ seen[I] = {read}; }}"
         )));
-        rig.guard.clear();
+        rig.guard.reset();
         rig.steps(kernel.bind("it", &image).unwrap().bind("seen", &seen).unwrap(), Threads(64), 1);
         let found = Vec::from_iter(
             rig.faults().into_iter().map(|fault| (fault.kind, fault.invocation, fault.buffer)),

@@ -19,7 +19,7 @@ fn a_long_loop_runs_in_full_or_is_a_fault() {
         }}"
     )));
     for trips in [60_000_u32, 100_000] {
-        rig.guard.clear();
+        rig.guard.reset();
         rig.steps(kernel.bind("cells", &cells).unwrap().bind("trips", trips).unwrap(), Threads(1), 1);
         let faults = rig.faults();
         if rig.read(&cells)[0] == trips {

@@ -37,7 +37,7 @@ fn printing_is_bounded_and_counts_what_it_leaves_out() {
     for (count, steps, kept) in
         [(100, 1, 100), (101, 1, 100), (100_000, 20, 10 * 100 + 10 * 10), (12, 1200, 10_000)]
     {
-        rig.guard.clear();
+        rig.guard.reset();
         rig.steps(kernel.bind("count", count).unwrap(), Threads(count), steps);
         rig.faults();
         let prints = rig.guard.take_prints();

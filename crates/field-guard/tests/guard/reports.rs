@@ -71,7 +71,7 @@ fn clearing_forgets_the_frames_in_flight_too() {
     let cells = rig.buffer("cells", &[0.0_f32; 7]);
     let mut kernel = rig.build(kernel(OVERRUN));
     rig.steps(kernel.bind("to", &cells).unwrap(), Threads(64), 5);
-    rig.guard.clear();
+    rig.guard.reset();
     assert!(rig.guard.check(&mut rig.gpu).is_ok());
     rig.steps(&mut kernel, Threads(64), 5);
     let error = rig.guard.check(&mut rig.gpu).unwrap_err().to_string();

@@ -72,7 +72,7 @@ impl Rig {
     pub(crate) fn run(&mut self, glsl: &str, buffers: &[(&str, &Buffer<f32>)], threads: u32) -> Vec<Fault> {
         let mut kernel = self.build(kernel(glsl));
         buffers.iter().for_each(|(name, buffer)| _ = kernel.bind(name, *buffer).unwrap());
-        self.guard.clear();
+        self.guard.reset();
         self.steps(&mut kernel, Threads(threads), 1);
         self.faults()
     }

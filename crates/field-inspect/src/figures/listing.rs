@@ -16,6 +16,7 @@ const TAB: &str = "    ";
 
 impl FileFigures {
     /// Each line to show, with its number, its code and its figures. Of a whole file, these are all its lines.
+    #[doc(hidden)]
     pub fn rows(&self) -> Vec<(u32, String, Option<&LineFigures>)> {
         let code = Vec::from_iter(field_diagnostic::lines(self.text.as_deref().unwrap_or_default()));
         let row = |line: u32| {
@@ -29,6 +30,7 @@ impl FileFigures {
     }
 
     /// Such as `step 17`.
+    #[doc(hidden)]
     pub fn moment_text(&self) -> String {
         self.moment.map_or("has not run".to_owned(), |moment| moment.to_string())
     }
@@ -65,6 +67,7 @@ impl FileFigures {
 
 impl ValueFigures {
     /// The name of one component's row. Only the first has the value's own.
+    #[doc(hidden)]
     pub fn lane_name(&self, lane: usize) -> String {
         match self.distinct_lanes() {
             1 => self.name.clone(),
@@ -114,7 +117,7 @@ impl Trail {
 
     /// Why its values are missing, or some of them.
     pub fn note(&self) -> Option<String> {
-        let most = count_text(Inspector::MOST_FOLLOWED as u64);
+        let most = count_text(Inspector::MAX_FOLLOWED as u64);
         let cut =
             self.is_cut.then(|| format!("It did more: only a shader's first {most} values are listed."));
         cut.or(self

@@ -113,7 +113,7 @@ pub struct Trail {
     pub moment: Moment,
     /// They are empty if there was no such invocation, or it ran no selected line.
     pub values: Vec<Followed>,
-    /// Whether a shader gave more than [`Inspector::MOST_FOLLOWED`](crate::Inspector::MOST_FOLLOWED), so that its last are missing.
+    /// Whether a shader gave more than [`Inspector::MAX_FOLLOWED`](crate::Inspector::MAX_FOLLOWED), so that its last are missing.
     pub is_cut: bool,
 }
 
@@ -147,6 +147,7 @@ impl Inspection {
     }
 
     /// Gives each file another name.
+    #[doc(hidden)]
     pub fn rename(&mut self, new_name: impl Fn(&str) -> Arc<str>) {
         let followed = self.trail.iter_mut().flat_map(|trail| &mut trail.values).map(|value| &mut value.file);
         self.files
@@ -192,6 +193,7 @@ impl FileFigures {
 
     /// The same figures beside an edited text. Each follows its line, and those of a changed line are left out.
     #[must_use]
+    #[doc(hidden)]
     pub fn moved_to(&self, text: &str) -> Self {
         let Some(old) = self.text.as_deref().filter(|&old| old != text) else { return self.clone() };
         let moved = MovedLines::between(old, text);
@@ -223,6 +225,7 @@ impl FileFigures {
 
 impl LineFigures {
     /// Whether it has a value, a branch or a loop, and so more to tell than how often it ran.
+    #[doc(hidden)]
     pub fn has_figures(&self) -> bool {
         !(self.values.is_empty() && self.branches.is_empty() && self.loops.is_empty())
     }

@@ -9,12 +9,14 @@ const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '
 
 impl ValueFigures {
     /// The components that are worth showing: only the first, if all have been alike.
+    #[doc(hidden)]
     pub fn distinct_lanes(&self) -> usize {
         let is_splat = |bits: &[u64; 4]| bits[..self.lanes].iter().all(|&lane| lane == bits[0]);
         if self.extremes.iter().chain(&*self.sample).all(is_splat) { 1 } else { self.lanes }
     }
 
     /// One component's extremes, as in `0 … 24.5`, or its only value. It is `None` if no value was finite.
+    #[doc(hidden)]
     pub fn range_text(&self, lane: usize) -> Option<String> {
         let (low, high) = (*self.min().get(lane)?, *self.max().get(lane)?);
         let [low, high] = match (self.kind, low, high) {
@@ -28,6 +30,7 @@ impl ValueFigures {
     }
 
     /// What must not be missed, as in `39 NaN`. It is `None` if every value was finite.
+    #[doc(hidden)]
     pub fn alert(&self) -> Option<String> {
         let flaws =
             [(self.nan_count, "NaN"), (self.inf_count, "Inf")].into_iter().filter(|(count, _)| *count > 0);
@@ -36,6 +39,7 @@ impl ValueFigures {
 
     /// The sample of one component in bins from its minimum to its maximum, as heights from 0 to 1. Integers get no more
     /// bins than they have values. It is empty if the component has not varied.
+    #[doc(hidden)]
     pub fn bars(&self, lane: usize, most_bins: usize) -> Vec<f32> {
         let ends = self.min().get(lane).copied().zip(self.max().get(lane).copied());
         let Some((low, high)) =
@@ -56,7 +60,7 @@ impl ValueFigures {
     }
 
     /// Those [`bars`](Self::bars) as characters.
-    pub fn sparkline(&self, lane: usize, most_bins: usize) -> String {
+    pub(crate) fn sparkline(&self, lane: usize, most_bins: usize) -> String {
         self.bars(lane, most_bins).into_iter().map(|height| BARS[(height * 8.0).ceil() as usize]).collect()
     }
 
@@ -105,6 +109,7 @@ fn is_number(word: &str) -> bool {
 
 impl LineFigures {
     /// What its loops and branches did, each in a few words. A line that has nothing else says how often it ran.
+    #[doc(hidden)]
     pub fn flow_summaries(&self) -> Vec<String> {
         if self.runs == 0 {
             return vec!["never ran".to_owned()];
@@ -137,6 +142,7 @@ impl LineFigures {
     }
 
     /// Whether any of its values has been a NaN or an Inf.
+    #[doc(hidden)]
     pub fn has_flaws(&self) -> bool {
         self.values.iter().any(|value| value.finite_count() < value.count)
     }
@@ -144,6 +150,7 @@ impl LineFigures {
 
 impl Followed {
     /// Its components with all their digits.
+    #[doc(hidden)]
     pub fn value_text(&self) -> String {
         let text = |number: &Number| match self.kind {
             Kind::Bool => (*number != Number::Whole(0)).to_string(),

@@ -131,8 +131,8 @@ impl Plan {
         let stages = stages.collect::<Result<_>>()?;
         plan.layout.has_trails = selection.can_follow && !plan.sites.is_empty();
         let numbers: usize = plan.values.iter().map(Value::words).sum();
-        if numbers.max(plan.layout.records) > Inspector::MOST_NUMBERS {
-            let (limit, numbers) = (Inspector::MOST_NUMBERS, numbers.max(plan.layout.records));
+        if numbers.max(plan.layout.records) > Inspector::MAX_NUMBERS {
+            let (limit, numbers) = (Inspector::MAX_NUMBERS, numbers.max(plan.layout.records));
             return Err(Diagnostic::error(format_args!(
                 "the inspected lines have {numbers} numbers, and the limit is {limit}; name the lines that you want, \
                  as in FILE:LINE"

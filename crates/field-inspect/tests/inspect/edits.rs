@@ -17,7 +17,7 @@ fn steps_that_are_not_recorded_leave_the_last_recorded_one() {
     let mut kernel = rig.build(kernel(COUNTER));
     kernel.bind("Counts", rig.gpu.buffer("counts").zero_init::<u32>(64).unwrap()).unwrap();
     let mut after = |rig: &mut Rig, is_recording, steps| {
-        rig.inspector.set_recording(is_recording);
+        rig.inspector.set_enabled(is_recording);
         let found = rig.steps(&mut kernel, Threads(64), steps);
         (found.files[0].moment.unwrap().step(), found.files[0].lines[0].values[0].summary())
     };
@@ -25,8 +25,8 @@ fn steps_that_are_not_recorded_leave_the_last_recorded_one() {
     assert_eq!(after(&mut rig, false, 3), (1, "counts[gl_GlobalInvocationID.x] 2".into()));
     assert_eq!(after(&mut rig, true, 1), (5, "counts[gl_GlobalInvocationID.x] 6".into()));
     // A program that missed a request answers it at its next run.
-    rig.inspector.set_recording(false);
-    rig.inspector.set_recording(true);
+    rig.inspector.set_enabled(false);
+    rig.inspector.set_enabled(true);
     assert_eq!(after(&mut rig, false, 3).0, 6);
 
     assert!(rig.inspector.latest().is_none());

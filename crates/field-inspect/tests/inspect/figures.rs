@@ -218,7 +218,7 @@ fn only_the_selected_lines_are_recorded_and_a_long_shader_is_told_to_name_some()
     assert_eq!(reals(value(&found, "b").max()), [64.0]);
 
     let lines = |count| format!("void main() {{ mat4 m;\n{}}}", "m = mat4(float(I));\n".repeat(count));
-    let (inspector, at_limit) = (Inspector::new(&rig.gpu), Inspector::MOST_NUMBERS / 16);
+    let (inspector, at_limit) = (Inspector::new(&rig.gpu), Inspector::MAX_NUMBERS / 16);
     let error = kernel(&lines(at_limit + 1)).inspect(&inspector).build(&rig.gpu).unwrap_err().to_string();
     assert!(error.contains("10016 numbers, and the limit is 10000; name the lines"), "{error}");
     let prepared = kernel(&lines(at_limit)).prepare().unwrap().prepared();

@@ -71,7 +71,7 @@ fn a_trail_goes_through_calls_programs_and_repeats_in_order() {
 fn a_trail_says_when_it_is_cut() {
     let mut rig = Rig::of(Selection::everything().following(true));
     let mut kernel = rig.build(kernel("void main() { for (uint k = 0u; k < I; k++) {} }"));
-    let most = Inspector::MOST_FOLLOWED;
+    let most = Inspector::MAX_FOLLOWED;
     for (invocation, is_cut) in [(most - 1, false), (most, true)] {
         rig.inspector.follow(Some(invocation as u32));
         let trail = rig.steps(&mut kernel, Threads(most + 1), 1).trail.unwrap();

@@ -49,7 +49,7 @@ impl Watch {
         let is_edited = is_new_scene || sources != self.sources;
         if is_edited {
             // An edit may have mended a fault on another line. One that it has not is found again.
-            simulation.guard().clear();
+            simulation.guard().reset();
         }
         if is_edited || open != self.open {
             let is_wanted = |it: &SourceText| {

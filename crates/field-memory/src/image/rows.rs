@@ -12,7 +12,7 @@ use super::commands::{LAYOUT, level};
 use super::{Image, ImageChange, ImageTransfer, Shape};
 use crate::Readback;
 use crate::buffer::range_within;
-use crate::read::{run, zeroed};
+use crate::read::{record_and_wait, zeroed};
 use crate::staging::CHUNK_BYTES;
 
 impl Image {
@@ -88,7 +88,7 @@ impl Image {
     ) -> Result<()> {
         let (rows, shape) = (self.rows_of(first_row, out.len())?, self.shape());
         shape.pieces(rows).zip(out.chunks_mut(shape.piece_bytes())).try_for_each(|(rows, chunk)| {
-            run(queue, |recorder| self.record_read::<u8>(recorder, rows.clone()))?.copy_out(chunk)
+            record_and_wait(queue, |recorder| self.record_read::<u8>(recorder, rows.clone()))?.copy_out(chunk)
         })
     }
 

@@ -122,6 +122,7 @@ impl Bindings {
     }
 
     /// Names the shader's slots, so that binding one by mistake says where slots are set.
+    #[doc(hidden)]
     pub fn set_slot_names(&mut self, names: impl IntoIterator<Item = impl Into<String>>) {
         self.interface.slots = names.into_iter().map(Into::into).collect();
     }
@@ -132,11 +133,13 @@ impl Bindings {
     }
 
     /// The push member, block or image that a name or a path starts in, as [`Reflection::access`] knows it.
+    #[doc(hidden)]
     pub fn root_of(&self, name: &str) -> Result<&str> {
         Ok(self.interface.root(name)?.name)
     }
 
     /// Whether a name stands for all of a uniform block.
+    #[doc(hidden)]
     pub fn is_uniform_block(&self, name: &str) -> bool {
         self.interface.locate(name).is_ok_and(|place| place.block.is_some())
     }

@@ -160,11 +160,13 @@ impl Reflection {
     }
 
     /// The blocks that its buffer references lead to, those that are stored in buffers too.
+    #[doc(hidden)]
     pub fn referenced_blocks(&self) -> &[Arc<BufferLayout>] {
         &self.referents
     }
 
     /// The names of each texture and sampler that the shader may join.
+    #[doc(hidden)]
     pub fn samplings(&self) -> impl Iterator<Item = (&str, &str)> {
         let name = |variable| Some(self.others.iter().find(|it| it.variable == variable)?.name());
         self.accesses.samplings().filter_map(move |(texture, sampler)| name(texture).zip(name(sampler)))

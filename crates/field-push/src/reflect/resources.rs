@@ -33,6 +33,7 @@ pub enum BindingKind {
 
 impl BindingKind {
     /// The kinds that [`Bindings`](crate::Bindings) can bind, with their types in Vulkan.
+    #[doc(hidden)]
     pub const BOUND: [(Self, vk::DescriptorType); 6] = [
         (Self::StorageBlock, vk::DescriptorType::STORAGE_BUFFER),
         (Self::UniformBlock, vk::DescriptorType::UNIFORM_BUFFER),
@@ -134,11 +135,6 @@ impl StorageBlock {
         self.binding
     }
 
-    /// Always [`BindingKind::StorageBlock`].
-    pub fn kind(&self) -> BindingKind {
-        BindingKind::StorageBlock
-    }
-
     /// The block's name and contents.
     pub fn layout(&self) -> &BufferLayout {
         &self.layout
@@ -176,12 +172,8 @@ impl Descriptor {
         self.ty.as_ref().ok()?.as_ref()
     }
 
-    /// Whether the shader's code mentions it. One that it does not may be left unbound.
-    pub fn is_used(&self) -> bool {
-        self.is_used
-    }
-
     /// Says why the shader cannot be bound by name, if that is because of this descriptor.
+    #[doc(hidden)]
     pub fn check_bindable(&self) -> Result<(), String> {
         match &self.ty {
             Err(why) if self.is_used => Err(format!("it uses {self}, which cannot be bound; {why}")),

@@ -29,6 +29,7 @@ pub struct UniformBlock {
 
 impl UniformBlock {
     /// The name that the compiler gives the block of loose uniforms.
+    #[doc(hidden)]
     pub const LOOSE: &str = "gl_DefaultUniformBlock";
 
     /// The name to bind it by as a whole: the instance name, or else the block name.
@@ -48,7 +49,7 @@ impl UniformBlock {
 
     /// Whether it is one value that is no struct, as in WGSL's `var<uniform> size: vec2u`. That is its only member, under
     /// the same name.
-    pub fn is_bare(&self) -> bool {
+    pub(crate) fn is_bare(&self) -> bool {
         self.is_bare
     }
 
@@ -79,7 +80,7 @@ impl UniformBlock {
     }
 
     /// Whether the shader reads the member with this index. One that it does not read may be left unbound.
-    pub fn is_read(&self, member: usize) -> bool {
+    pub(crate) fn is_read(&self, member: usize) -> bool {
         self.is_read[member]
     }
 

@@ -162,7 +162,7 @@ impl BufferSpec {
     }
 
     /// The `.npy` file that it starts from, if there is one.
-    pub fn init_file(&self) -> Option<&Path> {
+    pub(crate) fn init_file(&self) -> Option<&Path> {
         if let Some(Init::File(file, _)) = &self.init { Some(file.path()) } else { None }
     }
 

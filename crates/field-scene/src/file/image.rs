@@ -122,7 +122,7 @@ impl ImageSpec {
     }
 
     /// The PNG or `.npy` file that it starts from, if there is one.
-    pub fn init_file(&self) -> Option<&Path> {
+    pub(crate) fn init_file(&self) -> Option<&Path> {
         self.init.as_ref()?.as_ref().ok().map(|(file, _)| file.path())
     }
 

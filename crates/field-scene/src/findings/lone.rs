@@ -17,6 +17,7 @@ const ANY_STAGE: [&str; 2] = ["glsl", "cs"];
 impl Loader {
     /// Checks the GLSL or WGSL shader at this absolute path without a scene. It finds nothing in any other file, such as
     /// an include, which means something only inside a shader.
+    #[doc(hidden)]
     pub fn check_shader(&self, shader: &Path) -> Findings {
         let (source, text) = (Source::file(shader), self.text_of(shader).unwrap_or_default());
         let mut findings = Findings { files: vec![shader.to_owned()], ..Findings::default() };

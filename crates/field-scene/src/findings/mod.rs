@@ -46,12 +46,14 @@ impl Findings {
 
 impl Loader {
     /// The `scene.toml` in the file's folder, or else the nearest above it.
+    #[doc(hidden)]
     pub fn nearest_scene(&self, file: &Path) -> Option<PathBuf> {
         let mut places = file.ancestors().skip(1).map(|folder| folder.join(SCENE_FILE));
         places.find(|scene| scene.is_file() || self.unsaved.get(scene).is_some())
     }
 
     /// A scene file, a shader or a slot file as this loader reads it.
+    #[doc(hidden)]
     pub fn text_of(&self, file: &Path) -> Option<Arc<str>> {
         if file.ends_with(SCENE_FILE) {
             return read_scene(file, &self.unsaved).ok().map(Arc::from);
@@ -60,6 +62,7 @@ impl Loader {
     }
 
     /// Checks the scene file at this absolute path. Unlike [`load`](Self::load), it goes on past a broken shader.
+    #[doc(hidden)]
     pub fn check_scene(&self, scene: &Path) -> Findings {
         let (mut findings, name) = (Findings::default(), scene.display().to_string());
         findings.files.push(scene.to_owned());

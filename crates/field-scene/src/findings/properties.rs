@@ -92,6 +92,7 @@ pub(super) struct Guess {
 impl Loader {
     /// The properties of the file's nearest scene. If there is none to read, they are the usual ones and those that the
     /// file uses as instruments. It compiles nothing.
+    #[doc(hidden)]
     pub fn properties_for(&self, file: &Path) -> Vec<Property> {
         let scene = self.nearest_scene(file).and_then(|it| self.parse(&it).ok());
         let Some(SceneFile { instruments, .. }) = scene else {

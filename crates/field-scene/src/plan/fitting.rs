@@ -25,6 +25,7 @@ impl Code<'_> {
 
 impl Scene {
     /// Inspects the wanted files from the setup on, and no others. It returns a note for each that cannot be.
+    #[doc(hidden)]
     pub fn inspect_what_fits(&mut self, is_wanted: impl Fn(&SourceText) -> bool) -> Vec<Diagnostic> {
         let code = Code::new(&self.outline, self.outline.modules().map(|(_, modules)| modules.clone()));
         let (selection, notes) = code.what_fits(is_wanted);
@@ -35,6 +36,7 @@ impl Scene {
 
 impl Simulation {
     /// As [`Scene::inspect_what_fits`], from now on. The state stays, as with [`inspect`](Self::inspect).
+    #[doc(hidden)]
     pub fn inspect_what_fits(&mut self, is_wanted: impl Fn(&SourceText) -> bool) -> Result<Vec<Diagnostic>> {
         let code = Code::new(self.outline(), self.editors().map(|(_, editor)| editor.modules()));
         let (selection, notes) = code.what_fits(is_wanted);

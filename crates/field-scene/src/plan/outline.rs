@@ -67,6 +67,7 @@ impl Outline {
     }
 
     /// The type of the items of the buffer or the image of this name, and its axes as NumPy has them.
+    #[doc(hidden)]
     pub fn layout_of(&self, name: &str) -> Result<(ItemType, Vec<u64>)> {
         Ok(match self.stored(name)? {
             Stored::Buffer(index) => (self.buffers()[index].item_type(), self.buffers()[index].shape()),
@@ -77,6 +78,7 @@ impl Outline {
     }
 
     /// The index of the 2D image of this name.
+    #[doc(hidden)]
     pub fn flat_image(&self, name: &str) -> Result<usize> {
         match self.stored(name)? {
             Stored::Image(index) if self.images()[index].size.len() == 2 => Ok(index),
@@ -93,11 +95,13 @@ impl Outline {
     }
 
     /// Whether it has a `[stats]` table.
+    #[doc(hidden)]
     pub fn has_stats(&self) -> bool {
         self.stats().is_some()
     }
 
     /// The step from which its statistics accumulate, if they do.
+    #[doc(hidden)]
     pub fn accumulates_from(&self) -> Option<u64> {
         self.stats()?.from_step
     }
@@ -108,6 +112,7 @@ impl Outline {
     }
 
     /// Whether draws record into an instrument that steps do not, whose figures then come only with a picture.
+    #[doc(hidden)]
     pub fn measures_the_picture(&self) -> bool {
         self.file.instruments.0.iter().any(|instrument| self.describes_the_picture(instrument.name()))
     }
@@ -138,11 +143,13 @@ impl Outline {
     }
 
     /// The code of each pass and draw as it was loaded, with its shaders' names.
+    #[doc(hidden)]
     pub fn modules(&self) -> impl Iterator<Item = (&str, &Modules)> {
         self.programs.iter().map(|plan| (&*plan.name, &plan.modules))
     }
 
     /// About how large a checkpoint will be.
+    #[doc(hidden)]
     pub fn checkpoint_bytes(&self) -> u64 {
         const SMALL_ENTRIES: u64 = 8 << 10;
         let buffers = self

@@ -71,7 +71,7 @@ impl Simulation {
     /// Writes all that the next step depends on, atomically. [`Loader::resume`](crate::Loader::resume) goes on from it.
     pub fn checkpoint(&self, gpu: &mut Gpu, path: impl AsRef<Path>) -> Result<()> {
         let mut failure = None;
-        let written = write_atomically(path, |out| match self.write_checkpoint(gpu, out) {
+        let written = write_atomically(path, |out| match self.export_checkpoint(gpu, out) {
             Ok(()) => Ok(()),
             Err(Error::Io(error)) => Err(error),
             Err(other) => Err(io::Error::other(failure.insert(other).to_string())),
@@ -80,7 +80,7 @@ impl Simulation {
     }
 
     /// As [`checkpoint`](Self::checkpoint), to any writer. Buffers go in pieces.
-    pub fn write_checkpoint(&self, gpu: &mut Gpu, out: &mut dyn Write) -> Result<()> {
+    pub fn export_checkpoint(&self, gpu: &mut Gpu, out: &mut dyn Write) -> Result<()> {
         let steps = gpu.steps();
         let mut to = CheckpointWriter::new(out, &self.identity(), steps)?;
         for (buffer, spec) in self.world.buffers.iter().zip(self.outline.buffers()) {

@@ -109,7 +109,7 @@ impl Simulation {
 
     /// Writes the newest contents of a buffer or an image as a `.npy` file, in the shape that its spec gives. It goes in
     /// pieces. For a pool, it writes the places of the living.
-    pub fn write_npy(&self, gpu: &mut Gpu, name: &str, out: &mut dyn Write) -> Result<()> {
+    pub fn export_npy(&self, gpu: &mut Gpu, name: &str, out: &mut dyn Write) -> Result<()> {
         if let Some(places) = self.living_places(gpu, name)? {
             write_npy_header(out, Scalar::U32, &[places.len() as u64])?;
             return Ok(out.write_all(bytemuck::cast_slice(&places))?);
@@ -129,7 +129,7 @@ impl Simulation {
 
     /// Writes the newest contents of a 2D image as a PNG file, of 8 bits a sample if its lanes have no more, and else of 16.
     /// Floats are clamped to between 0 and 1.
-    pub fn write_png(&self, gpu: &mut Gpu, name: &str, out: &mut dyn Write) -> Result<()> {
+    pub fn export_png(&self, gpu: &mut Gpu, name: &str, out: &mut dyn Write) -> Result<()> {
         let image = self.world.images[self.outline.flat_image(name)?].newest();
         write_png(out, [image.size()[0], image.size()[1]], image.format(), |take| {
             images::download(image, gpu, take)

@@ -43,6 +43,7 @@ impl Simulation {
     }
 
     /// Every slot of this name, of which there is at least one. The error suggests the nearest.
+    #[doc(hidden)]
     pub fn slots_named(&self, name: &str) -> Result<Vec<Slot>> {
         let all: Vec<Slot> = self.editors().flat_map(|(_, editor)| editor.slots()).collect();
         if all.iter().all(|slot| slot.name() != name) {

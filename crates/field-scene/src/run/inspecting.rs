@@ -34,6 +34,7 @@ impl Simulation {
 
     /// As [`inspect`](Self::inspect), in the words of [`Loader::inspect`](crate::Loader::inspect) and
     /// [`follow`](crate::Loader::follow). The captures go on, and it waits until the next step can record the lines.
+    #[doc(hidden)]
     pub fn inspect_lines(&mut self, lines: &[String], followed: Option<u32>) -> Result<()> {
         let targets = Targets { inspected: lines.to_vec(), followed, ..self.loader.targets.clone() };
         let (selection, captured) = self.code().select(&targets)?;
@@ -60,6 +61,7 @@ impl Simulation {
     }
 
     /// Whether the picture's draws have inspected lines, whose figures then come only with a picture.
+    #[doc(hidden)]
     pub fn inspects_the_picture(&self) -> bool {
         let (selection, programs) = (self.inspector.selection(), self.outline.script.picture.programs());
         let code =

@@ -16,6 +16,7 @@ impl Simulation {
     }
 
     /// As [`snapshots`](Self::snapshots), with those of the setup, and with which of them are of the last step.
+    #[doc(hidden)]
     pub fn readings(&self, gpu: &mut Gpu) -> Result<Readings> {
         let (newest, steps, none) = (self.snapshots(gpu)?, gpu.steps(), Snapshots::default());
         let mut outdated = Vec::new();
@@ -32,6 +33,7 @@ impl Simulation {
     }
 
     /// As [`snapshots`](Self::snapshots), of the pools alone.
+    #[doc(hidden)]
     pub fn pool_snapshots(&self, gpu: &mut Gpu) -> Result<Vec<PoolSnapshot>> {
         let mut snapshots = Snapshots::default();
         self.instruments
@@ -53,6 +55,7 @@ impl Simulation {
     }
 
     /// Those of the pools and the grids alone.
+    #[doc(hidden)]
     pub fn latest_pool_and_grid_cards(&self) -> Vec<Card> {
         let pools = self.instruments.of::<ScenePool>().flat_map(Running::latest_cards);
         pools.chain(self.instruments.of::<SceneGrid>().flat_map(Running::latest_cards)).flatten().collect()
@@ -69,6 +72,7 @@ impl Simulation {
     }
 
     /// Whether its statistics accumulate, and some step has been seen to count.
+    #[doc(hidden)]
     pub fn has_totals(&self) -> bool {
         self.instruments.of::<SceneStats>().any(SceneStats::has_totals)
     }

@@ -120,7 +120,7 @@ impl<'a> Job<'a> {
 
     fn source<T: Reducible>(self) -> Result<Elements<'a, T>> {
         let PrimitiveSpec { source, extent, .. } = self.spec;
-        let elements = self.elements(source).first(extent.most as usize)?;
+        let elements = self.elements(source).take(extent.most as usize)?;
         extent.counter.as_ref().map_or(Ok(elements), |counter| elements.counted_by(self.elements(counter), 0))
     }
 

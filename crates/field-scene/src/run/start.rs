@@ -35,6 +35,7 @@ impl Scene {
     }
 
     /// The first half of [`start`](Self::start), which finds out whether the device can run the scene.
+    #[doc(hidden)]
     pub fn allocate(mut self, gpu: &Gpu) -> Result<Allocated> {
         let (buffers, resumption) =
             (buffers::allocate(&self.outline, gpu, |_| None)?, self.resumption.take());
@@ -138,14 +139,14 @@ impl Simulation {
         }
         gpu.wait()?;
         self.collect_rows(gpu)?;
-        self.guard.clear();
+        self.guard.reset();
         self.start_afresh(gpu)
     }
 
     pub(super) fn start_afresh(&mut self, gpu: &mut Gpu) -> Result<()> {
         let (outline, world) = (self.outline.clone(), self.world.clone());
         self.hold_snapshots(false);
-        self.inspector.clear();
+        self.inspector.reset();
         self.programs.iter_mut().for_each(|program| program.set_serial(0));
         (self.is_resumed, self.has_stepped, self.is_torn) = (false, false, true);
         let (memory, mut frame) = (gpu.memory().clone(), gpu.frame()?);

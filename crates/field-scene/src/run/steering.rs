@@ -30,6 +30,7 @@ impl Outline {
     }
 
     /// Whether any binding takes the mouse or its motion.
+    #[doc(hidden)]
     pub fn takes_the_mouse(&self) -> bool {
         self.programs.iter().any(|plan| plan.binds_any(&LiveValue::OF_MOUSE))
     }

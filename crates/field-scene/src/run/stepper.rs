@@ -23,11 +23,13 @@ pub struct Speed {
 
 impl Speed {
     /// Counts frames that the device has finished.
+    #[doc(hidden)]
     pub fn add_gpu_time(&mut self, timing: &Timing) {
         self.gpu = (self.gpu.0 + timing.steps, self.gpu.1 + timing.total);
     }
 
     /// Counts steps by the clock.
+    #[doc(hidden)]
     pub fn add_wall_time(&mut self, steps: u64, time: Duration) {
         self.wall = (self.wall.0 + steps, self.wall.1 + time);
     }
@@ -90,6 +92,7 @@ impl Stepper {
     }
 
     /// Whether [`submit`](Self::submit) can wait for the device although that has room for a frame.
+    #[doc(hidden)]
     pub fn may_wait(&self) -> bool {
         let loops = self.outline.script.loops();
         // A long repeat takes several submissions. Steps that have proved short have none, unless some differ from the rest.
@@ -98,11 +101,13 @@ impl Stepper {
     }
 
     /// The most steps that its next submission will have.
+    #[doc(hidden)]
     pub fn pace(&self) -> u64 {
         self.batch
     }
 
     /// Goes on with short submissions, after a change that may have made the steps much longer.
+    #[doc(hidden)]
     pub fn forget_pace(&mut self, gpu: &Gpu) {
         (self.batch, self.last_cost, self.unpaced_until) = (1, None, gpu.submitted_tick() + 1);
     }
@@ -152,11 +157,11 @@ impl Stepper {
         let can_end_early = self.outline.script.loops().iter().any(|(looping, _)| looping.repeat.is_some());
         let mut recorded = Ok(());
         while recorded.is_ok() && self.batch < planned && frame.recorder().tick() == tick {
-            simulation.inspector.set_recording(can_end_early || self.batch + 1 == planned);
+            simulation.inspector.set_enabled(can_end_early || self.batch + 1 == planned);
             recorded = simulation.record_step(&mut frame);
             self.batch += 1;
         }
-        simulation.inspector.set_recording(true);
+        simulation.inspector.set_enabled(true);
         recorded?;
         frame.submit()?;
         self.done += self.batch;

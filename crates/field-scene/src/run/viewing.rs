@@ -17,6 +17,7 @@ pub struct AskedLines {
 
 impl Simulation {
     /// What its loader was asked to inspect. Call it before any edit: the lines then follow their texts.
+    #[doc(hidden)]
     pub fn asked_lines(&self) -> AskedLines {
         let code = self.code();
         let places = self.loader.targets.inspected.iter().flat_map(|target| {
@@ -31,6 +32,7 @@ impl Simulation {
     }
 
     /// The shader of the first pass that runs at each step, by its name in [`source_texts`](Self::source_texts).
+    #[doc(hidden)]
     pub fn first_shader_of_a_step(&self) -> Option<&str> {
         let program = self.outline.script.step.programs().next()?;
         self.outline.programs[program].spec.stages().next().map(|(_, source)| source.name())
@@ -42,6 +44,7 @@ impl Simulation {
     }
 
     /// Leaves only these lines in the [`setup_inspection`](Self::setup_inspection).
+    #[doc(hidden)]
     pub fn narrow_setup_inspection(&mut self, asked: &AskedLines) {
         self.setup_inspection.iter_mut().for_each(|inspection| asked.narrow(inspection));
         self.setup_inspection.take_if(|inspection| inspection.files.is_empty());

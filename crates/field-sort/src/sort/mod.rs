@@ -60,7 +60,7 @@ impl Sort {
     ) -> Result<()> {
         const { assert!(size_of::<V>() == 4, "a value has four bytes; sort indices in place of larger ones") };
         let keys = keys.into();
-        let values = values.into().first(keys.len)?;
+        let values = values.into().take(keys.len)?;
         values.require_on(self.memory.device())?;
         values.require_clear_of_count(keys.count_address)?;
         if keys.overlaps(&values) {

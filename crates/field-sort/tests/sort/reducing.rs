@@ -11,7 +11,7 @@ use crate::{download, run, upload};
 fn reduced<T: Reducible>(gpu: &mut TestGpu, reduce: &Reduce, numbers: &[T]) -> Result<[T; 3]> {
     let (source, target, mut results) =
         (upload(gpu, numbers)?, upload(gpu, &[T::zeroed()])?, [T::zeroed(); 3]);
-    let elements = Elements::from(&source).first(numbers.len())?;
+    let elements = Elements::from(&source).take(numbers.len())?;
     for (result, reduction) in results.iter_mut().zip([Sum, Min, Max]) {
         run(gpu, |recorder| reduce.record(recorder, reduction, elements, &target))?;
         *result = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&download(gpu, &target, 1)?));

@@ -20,7 +20,7 @@ fn what_could_lead_outside_a_buffer_is_refused_and_changes_nothing() -> Result<(
         (gpu.buffer("empty").zero_init::<u32>(0)?, other.buffer("foreign").hosted(&[1_u32; 3])?);
     run(&mut gpu, |recorder| {
         let all = Elements::from(&keys);
-        assert_refused(all.first(4), "\"keys\" has 3 elements, but 4 are needed");
+        assert_refused(all.take(4), "\"keys\" has 3 elements, but 4 are needed");
         assert_refused(all.counted_by(&short, 2), "\"short\" has 2 elements, but 3 are needed");
         assert_refused(sort.pairs(recorder, &keys, &short), "\"short\" has 2 elements, but 3 are needed");
         assert_refused(scan.record(recorder, &keys, &short), "\"short\" has 2 elements, but 3 are needed");
@@ -29,8 +29,8 @@ fn what_could_lead_outside_a_buffer_is_refused_and_changes_nothing() -> Result<(
 
         let own_count = "the count lies among the elements of";
         assert_refused(sort.keys(recorder, all.counted_by(&keys, 2)?), own_count);
-        assert_refused(sort.pairs(recorder, all.first(2)?.counted_by(&short, 1)?, &short), own_count);
-        assert_refused(scan.record(recorder, all.first(2)?.counted_by(&short, 0)?, &short), own_count);
+        assert_refused(sort.pairs(recorder, all.take(2)?.counted_by(&short, 1)?, &short), own_count);
+        assert_refused(scan.record(recorder, all.take(2)?.counted_by(&short, 0)?, &short), own_count);
 
         assert_refused(sort.keys(recorder, &foreign), "foreign");
         assert_refused(sort.pairs(recorder, &keys, &foreign), "foreign");

@@ -15,7 +15,7 @@ pub(crate) fn boundary_sizes() -> impl Iterator<Item = usize> {
 /// Into another buffer and in place, which must agree.
 fn scanned<T: Number>(gpu: &mut TestGpu, scan: &Scan, numbers: &[T]) -> Result<Vec<u32>> {
     let (source, target, count) = (upload(gpu, numbers)?, upload(gpu, numbers)?, numbers.len());
-    let elements = Elements::from(&source).first(count)?;
+    let elements = Elements::from(&source).take(count)?;
     run(gpu, |recorder| {
         [&target, &source].into_iter().try_for_each(|into| scan.record(recorder, elements, into))
     })?;
@@ -71,7 +71,7 @@ fn the_device_decides_the_count() -> Result<()> {
     let (scan, numbers) = (Scan::new(&gpu)?, vec![3_u32; room]);
     for count in [u32::MAX as usize, room, TILE + 2, 1, 0] {
         let (on_device, counts) = (upload(&gpu, &numbers)?, upload(&gpu, &[count as u32])?);
-        let counted = Elements::from(&on_device).first(room)?.counted_by(&counts, 0)?;
+        let counted = Elements::from(&on_device).take(room)?.counted_by(&counts, 0)?;
         run(&mut gpu, |recorder| scan.record(recorder, counted, &on_device))?;
         let (scanned, rest) = numbers.split_at(count.min(room));
         assert_same(

@@ -19,8 +19,8 @@ fn check<K: Number>(
     let (count, indices) = (keys.len(), Vec::from_iter(0..keys.len() as u32));
     let (alone, paired, values) = (upload(gpu, keys)?, upload(gpu, keys)?, upload(gpu, &indices)?);
     run(gpu, |recorder| {
-        sort.keys(recorder, Elements::from(&alone).first(count)?)?;
-        sort.pairs(recorder, Elements::from(&paired).first(count)?, &values)
+        sort.keys(recorder, Elements::from(&alone).take(count)?)?;
+        sort.pairs(recorder, Elements::from(&paired).take(count)?, &values)
     })?;
 
     let mut wanted_values = indices;
@@ -64,7 +64,7 @@ fn a_table_whose_rows_take_two_rounds_to_sum_is_right() -> Result<()> {
         let wanted = keys.clone();
         random.shuffle(&mut keys);
         let on_device = upload(&gpu, &keys)?;
-        run(&mut gpu, |recorder| sort.keys(recorder, Elements::from(&on_device).first(count)?))?;
+        run(&mut gpu, |recorder| sort.keys(recorder, Elements::from(&on_device).take(count)?))?;
         assert_same(&download(&mut gpu, &on_device, count)?, &wanted, "a shuffle");
     }
     Ok(())
@@ -121,7 +121,7 @@ fn the_device_decides_the_count() -> Result<()> {
         for count in [u32::MAX as usize, room, TILE + 1, TILE, 1, 0] {
             let (on_device, counts) = (upload(&gpu, &keys)?, upload(&gpu, &[7, count as u32])?);
             let values = upload(&gpu, &keys)?;
-            let counted = Elements::from(&on_device).first(room)?.counted_by(&counts, 1)?;
+            let counted = Elements::from(&on_device).take(room)?.counted_by(&counts, 1)?;
             run(&mut gpu, |recorder| sort.pairs(recorder, counted, &values))?;
             let mut wanted = keys.clone();
             wanted[..count.min(room)].sort_unstable();

@@ -109,6 +109,7 @@ impl Module {
     }
 
     /// Replaces each of these functions by the helper that has the same [`signature`](Function::signature).
+    #[doc(hidden)]
     pub fn link(&mut self, helpers: &Helpers, stubs: &[Function]) -> Result<Spliced> {
         let pair = |stub: &Function| {
             let helper = helpers.functions.iter().find(|helper| helper.signature == stub.signature);
@@ -121,6 +122,7 @@ impl Module {
     }
 
     /// Gives a function that has no parameters another body, which is one block without its label.
+    #[doc(hidden)]
     pub fn replace_body(&mut self, function: Id, body: Vec<Instruction>) -> Result<()> {
         let header = self.all(Op::Function).find(|header| header.get(1) == Some(&function));
         let header = Instruction::new(Op::Function, header.ok_or_else(|| invalid("a function is missing"))?);

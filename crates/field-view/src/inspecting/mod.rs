@@ -62,7 +62,7 @@ impl Drop for Loan {
             self.inspector.select(self.own.clone());
         }
         self.inspector.follow(self.own_followed);
-        self.inspector.set_recording(true);
+        self.inspector.set_enabled(true);
     }
 }
 
@@ -213,7 +213,7 @@ impl Inspecting {
     }
 
     pub(crate) fn set_recording(&self, is_recording: bool) {
-        self.loan.iter().for_each(|loan| loan.inspector.set_recording(is_recording));
+        self.loan.iter().for_each(|loan| loan.inspector.set_enabled(is_recording));
     }
 
     /// Records a request for figures, five times a second or, if it is urgent, at the first chance.
@@ -228,7 +228,7 @@ impl Inspecting {
     /// Forgets all figures, as the steps begin again.
     pub(crate) fn reset(&mut self) {
         (self.arrivals, self.answers) = (Arrivals::default(), 0);
-        self.loan.iter().for_each(|loan| loan.inspector.clear());
+        self.loan.iter().for_each(|loan| loan.inspector.reset());
         self.pins.iter_mut().for_each(|pin| pin.history = Default::default());
     }
 }

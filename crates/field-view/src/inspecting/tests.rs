@@ -160,7 +160,7 @@ fn one_nan_is_seen_and_can_be_clicked_in_a_picture_that_is_scaled_down() {
 
 #[test]
 fn a_file_past_the_limit_is_refused_with_the_reason_until_an_edit_shortens_it() {
-    let lines = "    v = v.yzwx;\n".repeat(Inspector::MOST_NUMBERS / 4 + 1);
+    let lines = "    v = v.yzwx;\n".repeat(Inspector::MAX_NUMBERS / 4 + 1);
     let shader = SHADER.replace("    if (", &format!("    vec4 v = vec4(i);\n{lines}    if ("));
     let mut rig = Rig::new(&shader, Selection::nothing());
     assert!(!rig.select() && rig.inspector.selection().is_empty());

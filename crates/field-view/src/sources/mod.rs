@@ -9,7 +9,7 @@ use std::sync::Arc;
 use field_frame::Draw;
 use field_slot::{Editor, Modules, ShaderLanguage};
 
-use crate::Unsaved;
+use crate::UnsavedEdit;
 use crate::typed::{Drafts, ShaderDraft};
 
 #[derive(Default)]
@@ -70,7 +70,7 @@ impl Sources {
         self.shaders.iter_mut().filter(|it| it.is_edited()).for_each(ShaderDraft::save);
     }
 
-    pub(crate) fn unsaved(&self) -> impl Iterator<Item = Unsaved> {
+    pub(crate) fn unsaved(&self) -> impl Iterator<Item = UnsavedEdit> {
         self.shaders.iter().flat_map(ShaderDraft::unsaved)
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use field_slot::{Language, Slot, SlotSource};
 
 use super::file::{self, with_line_feeds};
-use super::{Unsaved, name_of};
+use super::{UnsavedEdit, name_of};
 
 /// A slot notices a save of its file well within this time.
 const OWN_SAVE_RETURNS_WITHIN: Duration = Duration::from_secs(2);
@@ -165,7 +165,7 @@ impl Draft {
         true
     }
 
-    pub(super) fn unsaved(&self) -> Vec<Unsaved> {
+    pub(super) fn unsaved(&self) -> Vec<UnsavedEdit> {
         let edited =
             [Language::StackSl, Language::Glsl].into_iter().filter(|&each| self.tab(each).is_edited());
         let edited = edited.map(|language| (language, self.tab(language).text.clone(), false));
@@ -176,7 +176,7 @@ impl Draft {
             if !known.contains(&(language, text.clone())) {
                 known.push((language, text.clone()));
                 let (editor, slot) = (self.editor, self.slot.name().to_owned());
-                unsaved.push(Unsaved { editor, slot, shader: None, language, text, was_replaced });
+                unsaved.push(UnsavedEdit { editor, slot, shader: None, language, text, was_replaced });
             }
         }
         unsaved

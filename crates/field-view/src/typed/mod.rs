@@ -17,7 +17,7 @@ pub(crate) use shader::ShaderDraft;
 /// Text that was typed into a slot or a shader, and is in no file when the window closes. It displays as a message for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Unsaved {
+pub struct UnsavedEdit {
     /// Which of the window's editors has the slot, from 0 in the order in which they were added.
     pub editor: usize,
     /// The slot's name. It is empty for a shader.
@@ -32,7 +32,7 @@ pub struct Unsaved {
     pub was_replaced: bool,
 }
 
-impl fmt::Display for Unsaved {
+impl fmt::Display for UnsavedEdit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (slot, language) = (&self.slot, name_of(self.language));
         let when = if self.was_replaced { ", before it was replaced" } else { "" };
@@ -117,7 +117,7 @@ impl Drafts {
         }
     }
 
-    pub(crate) fn unsaved(&self) -> Vec<Unsaved> {
+    pub(crate) fn unsaved(&self) -> Vec<UnsavedEdit> {
         self.all.iter().flat_map(Draft::unsaved).collect()
     }
 }

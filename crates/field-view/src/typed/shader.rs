@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use field_slot::{Editor, Language};
 
-use super::Unsaved;
+use super::UnsavedEdit;
 use super::file::{self, with_line_feeds};
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
@@ -137,14 +137,14 @@ impl ShaderDraft {
         }
     }
 
-    pub(crate) fn unsaved(&self) -> Vec<Unsaved> {
+    pub(crate) fn unsaved(&self) -> Vec<UnsavedEdit> {
         let edited = self.is_edited().then_some((&self.text, false));
         let mut known = vec![self.path().and_then(file::read).unwrap_or_else(|| self.original.clone())];
         let mut unsaved = Vec::new();
         for (text, was_replaced) in edited.into_iter().chain(self.replaced.iter().map(|text| (text, true))) {
             if !known.contains(text) {
                 known.push(text.clone());
-                unsaved.push(Unsaved {
+                unsaved.push(UnsavedEdit {
                     editor: self.users.first().map_or(self.editor, |(number, _)| *number),
                     slot: String::new(),
                     shader: Some(self.name.to_string()),

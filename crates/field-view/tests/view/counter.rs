@@ -7,7 +7,7 @@ use field_core::{Error, Result};
 use field_frame::{Frame, Gpu, Kernel, Target, Threads, Timing};
 use field_probe::Probe;
 use field_testkit::kernel;
-use field_view::{Knob, Simulation, Unsaved};
+use field_view::{Knob, Simulation, UnsavedEdit};
 
 pub(crate) const PICTURE_COLOUR: [u8; 3] = [51, 102, 204];
 pub(crate) const POISONED_INVOCATION: u32 = 137;
@@ -87,7 +87,7 @@ impl Simulation for Counter {
         Ok(())
     }
 
-    fn keep_unsaved(&mut self, unsaved: &Unsaved) {
+    fn keep_unsaved(&mut self, unsaved: &UnsavedEdit) {
         self.seen.lock().unwrap().unsaved.push(unsaved.text.clone());
     }
 

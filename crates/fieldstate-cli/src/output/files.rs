@@ -134,9 +134,9 @@ pub(super) fn save(
     out: &mut dyn Write,
 ) -> field_scene::Result<()> {
     if saves_png(simulation.outline(), name, path) {
-        simulation.write_png(gpu, name, out)
+        simulation.export_png(gpu, name, out)
     } else {
-        simulation.write_npy(gpu, name, out)
+        simulation.export_npy(gpu, name, out)
     }
 }
 

@@ -125,7 +125,7 @@ impl<'a> Outputs<'a> {
             let path = &numbered(path, gpu.steps());
             let keeps_old = simulation.is_torn() || !self.lineage.includes(path);
             self.put(&Destination { path, usual_name: "checkpoint.npz", keeps_old }, &mut |out| {
-                simulation.write_checkpoint(gpu, out)
+                simulation.export_checkpoint(gpu, out)
             });
         }
         for (name, path) in self.options.save.iter().filter(|(_, path)| !is_numbered(path)) {

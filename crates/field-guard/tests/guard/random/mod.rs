@@ -19,7 +19,7 @@ fn run(rig: &mut Rig, mut kernel: Kernel, expected: &Expected) -> Vec<u32> {
     kernel.bind("floats", rig.buffer("floats", &[0.0_f32; INVOCATIONS as usize])).unwrap();
     kernel.bind("reference", rig.buffer("reference", &expected.inputs[..REFERENCE_LEN as usize])).unwrap();
     kernel.bind("block", rig.buffer("block", &expected.inputs[..BLOCK_LEN as usize])).unwrap();
-    rig.guard.clear();
+    rig.guard.reset();
     // SAFETY: a kernel without a guard is run only if the model has found no fault in it.
     unsafe { rig.gpu.run(&mut kernel, Threads(INVOCATIONS), 1) }.unwrap();
     rig.read(&outputs)

@@ -125,6 +125,7 @@ impl Simulation {
     }
 
     /// The knobs whose values are not those of the scene file.
+    #[doc(hidden)]
     pub fn unsaved_knobs(&self) -> impl Iterator<Item = &crate::Knob> {
         self.knobs().iter().filter(|knob| knob.lanes() != *knob.in_file.lock())
     }

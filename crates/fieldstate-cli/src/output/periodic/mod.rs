@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use field_frame::{Gpu, PendingPicture, Picture, Target};
+use field_frame::{Gpu, Picture, PictureReadback, Target};
 use field_scene::{Outline, Reload, Row, Simulation};
 
 use self::crew::Crew;
@@ -34,7 +34,7 @@ pub(crate) struct Journal<'a> {
     video: Option<Worker<Arc<Picture>>>,
     target: Option<Target>,
     /// Each with the steps done when it was drawn.
-    pictures: VecDeque<(u64, PendingPicture)>,
+    pictures: VecDeque<(u64, PictureReadback)>,
     /// The steps done at the last look.
     steps: u64,
     /// How often each kind has been written, in the order of `Periodic::ALL`.
@@ -246,7 +246,7 @@ impl<'a> Journal<'a> {
         self.crew.catch_up()?;
         let path = numbered(path, self.steps);
         let keeps_old = !self.lineage.includes(&path);
-        self.crew.stream(path.clone(), keeps_old, &mut |out| simulation.write_checkpoint(gpu, out))?;
+        self.crew.stream(path.clone(), keeps_old, &mut |out| simulation.export_checkpoint(gpu, out))?;
         self.lineage.add(&path);
         self.counts[Periodic::Checkpoint as usize] += 1;
 
