@@ -10,6 +10,7 @@ use field_memory::DepthBuffer;
 use field_program::Prepared;
 use field_program::passes::{CompleteColour, Unfold};
 use field_push::Bindings;
+use field_spirv::FIRST_RESERVED_ID;
 
 use crate::guarding::{GuardChoice, Guarding};
 use crate::layout::PipelineLayout;
@@ -116,7 +117,9 @@ impl Blueprint {
         constants.sort_unstable();
         constants.dedup();
         if let Some([(id, _), _]) = constants.array_windows().find(|[one, next]| one.0 == next.0) {
-            let why = format_args!("it gives two values to constant_id {id}; keep your own ids under 900");
+            let why = format_args!(
+                "it gives two values to constant_id {id}; keep your own ids under {FIRST_RESERVED_ID}"
+            );
             return Err(Diagnostic::error(why).in_file(&*self.name).into());
         }
         let bindings = prepared.bindings()?;

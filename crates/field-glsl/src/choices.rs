@@ -1,12 +1,9 @@
 //! The settings that pick one program out of a shader: its entry point and its constants.
 
-use field_spirv::{Constant, ConstantValue, Module, Specialization, choose_entry_point};
+use field_spirv::{Constant, ConstantValue, FIRST_RESERVED_ID, Module, Specialization, choose_entry_point};
 
 use crate::line::{Line, LineKind, tokens};
 use crate::{Compiled, Compiler, Diagnostic, Stage};
-
-/// The constants with ids from here on belong to slots and instruments.
-const FIRST_RESERVED_ID: u32 = 900;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Choices {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use field_core::{Diagnostic, Diagnostics};
 use field_glsl::{Compiler, Source};
-use field_spirv::{Helpers, Module, Place};
+use field_spirv::{FIRST_RESERVED_ID, Helpers, Module, Place};
 use stacksl::{Externals, Glsl, Program};
 
 use crate::Report;
@@ -14,7 +14,7 @@ use crate::stages::Unit;
 /// Each slot has this many vec4s of the shader's buffer of numbers.
 pub(crate) const TABLE_LEN: usize = 64;
 /// The ids of the constants that hold the low and the high half of that buffer's address.
-pub(crate) const ADDRESS_IDS: [u32; 2] = [900, 901];
+pub(crate) const ADDRESS_IDS: [u32; 2] = [FIRST_RESERVED_ID, FIRST_RESERVED_ID + 1];
 
 const NUMBERS_GLSL: &str = include_str!("../generated/numbers.glsl");
 

@@ -54,3 +54,7 @@ pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 /// Starts the name of a variable whose first value is the default of the loose uniform that the rest names.
 #[doc(hidden)]
 pub const DEFAULT_PREFIX: &str = "fieldDefault_";
+
+/// The specialization constants with ids from here on belong to slots and instruments.
+#[doc(hidden)]
+pub const FIRST_RESERVED_ID: u32 = 900;

@@ -9,7 +9,7 @@ use spirv::{BuiltIn, Decoration, Op, StorageClass};
 use super::shared::{Likeness, OwnDeclaration, identify, shared_in};
 use super::{Helpers, workgroup};
 use crate::instruction::split_string;
-use crate::{Diagnostic, Id, Instruction, Module, Result};
+use crate::{Diagnostic, FIRST_RESERVED_ID, Id, Instruction, Module, Result};
 
 pub(super) struct Copier<'a> {
     module: &'a mut Module,
@@ -153,7 +153,7 @@ fn check_fit(identity: &Likeness, own: &OwnDeclaration, new: &OwnDeclaration) ->
     match identity {
         Likeness::SpecializationConstant(id) if own_name != new_name || own.ty != new.ty => {
             Err(Diagnostic::error(format_args!(
-                "`{own_name}` has the constant_id {id}, as `{new_name}` does; keep your own ids under 900"
+                "`{own_name}` has the constant_id {id}, as `{new_name}` does; keep your own ids under {FIRST_RESERVED_ID}"
             )))
         }
         Likeness::BuiltIn(_) if own.ty != new.ty => {
