@@ -9,8 +9,11 @@ use crate::instruction::split_string;
 use crate::{Diagnostic, Id, Instruction, Module, string_words};
 
 /// Instructions of `NonSemantic.Shader.DebugInfo`.
+#[cfg(feature = "grammar")]
 const DEBUG_SOURCE: u32 = 35;
+#[cfg(feature = "grammar")]
 const DEBUG_LINE: u32 = 103;
+#[cfg(feature = "grammar")]
 const DEBUG_NO_LINE: u32 = 104;
 
 /// A line of a source file.
@@ -104,6 +107,7 @@ impl Module {
     }
 
     /// Turns the lines of these sets of `NonSemantic.Shader.DebugInfo` instructions into `OpLine`.
+    #[cfg(feature = "grammar")]
     pub(crate) fn make_lines_plain(&mut self, sets: &[Id]) {
         let numbers: HashMap<Id, u32> =
             self.all(Op::Constant).filter_map(|it| Some((*it.get(1)?, *it.get(2)?))).collect();
