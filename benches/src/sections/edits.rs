@@ -16,6 +16,8 @@ use crate::report::{Figure, attempt};
 
 const LATENCY: &str = "From an edit until a step that runs it has finished";
 
+const AIM_MILLIS: f64 = 30.0;
+
 /// The row that a peer's edit is compared with.
 pub const MEDIAN_EDIT_ROW: &str = "structural edit, median";
 
@@ -55,7 +57,7 @@ impl Session {
             driver.push(millis(self.driver_time()?));
         }
         self.scene.top_speed(&mut self.gpu)?;
-        let limit = [1.2 * median(&driver) + 10.0];
+        let limit = [AIM_MILLIS, 1.2 * median(&driver) + 10.0];
         Figure::new(LATENCY, "the driver's own pipeline creation, median", median(&driver), "ms").send();
         Figure::new(LATENCY, "the driver's own pipeline creation, worst", quantile(&driver, 1.0), "ms")
             .send();

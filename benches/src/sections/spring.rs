@@ -132,6 +132,10 @@ fn report(count: u32, all: &[Measured]) {
         let row = format!("{}: read back a step", measured.variant);
         Figure::new(MEMORY, row, measured.bytes_read_a_step as f64, "B").at(count).send();
     }
+    if let Some((bare, probed)) = time_of(Variant::Bare).zip(time_of(Variant::Probe)) {
+        let targets: &[f64] = if count == SMALL { &[2.0, 5.0] } else { &[] };
+        Figure::new(DETAIL, "added by the probe", probed - bare, "µs").at(count).at_most(targets).send();
+    }
     if let Some(one) = time_of(Variant::Stats(1)) {
         let targets: &[f64] = match count {
             TINY => &[10.0, 15.0],
@@ -161,7 +165,7 @@ pub(super) fn report_memory(table: &'static str, variant: Variant, count: u32, b
 pub(super) fn ratio_targets(variant: Variant, count: u32) -> &'static [f64] {
     match (variant, count) {
         (Variant::Bare, MEDIUM | LARGE) => &[1.03],
-        (Variant::Probe, MEDIUM) => &[1.10, 1.25],
+        (Variant::Probe, MEDIUM) => &[1.05, 1.15],
         (Variant::Probe, LARGE) => &[1.02, 1.05],
         (Variant::Stats(1), MEDIUM) => &[1.2, 1.35],
         (Variant::Stats(1), LARGE) => &[1.09, 1.12],

@@ -121,7 +121,7 @@ const uint FIELD_PROBE_BANK_LINES = (FIELD_PROBE_CELL_LINES / FIELD_PROBE_PITCH)
 
 // Most of a step's first calls offer themselves, and at the lowest levels. Runs of tickets share a cell there, so that a
 // subgroup's offers fall in one line. That fills the cells less evenly, so they have more room.
-const uint FIELD_PROBE_BUSY_LEVELS = 3u, FIELD_PROBE_BUSY_RUN = 32u, FIELD_PROBE_BUSY_ROOM = 4u;
+const uint FIELD_PROBE_BUSY_LEVELS = 5u, FIELD_PROBE_BUSY_RUN = 32u, FIELD_PROBE_BUSY_ROOM = 4u;
 
 uint fieldProbeImplRoom(uint cellRoom, uint level) {
     return cellRoom * (level < FIELD_PROBE_BUSY_LEVELS ? FIELD_PROBE_BUSY_ROOM : 1u);

@@ -11,7 +11,7 @@ const BANK_WORDS: usize = BANK_LINES * PITCH;
 const LEVELS: usize = 28;
 const CELLS: u32 = 64;
 const STRIDE: u32 = 256;
-const BUSY_LEVELS: usize = 3;
+const BUSY_LEVELS: usize = 5;
 const BUSY_ROOM: usize = 4;
 
 /// The header, the remembered NaN, and two banks.

@@ -34,7 +34,7 @@ impl Writer<'_> {
     }
 
     /// Records the batches that have waited for the invocation's end. All are counted first, so that the waits for their
-    /// counts pass together, while the extremes are widened.
+    /// counts pass together. The extremes come last, by when others have widened them and fewer atomics are needed.
     pub(super) fn record_held(&self, waiting: &[&(&Batch, Held)]) {
         let code = &self.code;
         let mut arrived = Vec::new();
@@ -47,6 +47,10 @@ impl Writer<'_> {
             let arrival = self.arrive(batch, &members, Some(has_run));
             arrived.push((members, runs, has_run, arrival));
         }
+        for ((batch, _), &(ref members, runs, has_run, arrival)) in waiting.iter().zip(&arrived) {
+            let ticket = self.ticket(arrival);
+            code.when(Some(has_run), Taken::Mostly, || self.offer(batch, runs, members, arrival, ticket));
+        }
         for ((batch, held), (members, _, has_run, _)) in waiting.iter().zip(&arrived) {
             code.when(Some(*has_run), Taken::Mostly, || {
                 if !held.has_picks() {
@@ -56,10 +60,6 @@ impl Writer<'_> {
                     held.tallies.iter().for_each(|tallies| self.record_extremes(value, tallies));
                 }
             });
-        }
-        for ((batch, _), (members, runs, has_run, arrival)) in waiting.iter().zip(arrived) {
-            let ticket = self.ticket(arrival);
-            code.when(Some(has_run), Taken::Mostly, || self.offer(batch, runs, &members, arrival, ticket));
         }
     }
 
