@@ -52,14 +52,17 @@ fn compare(gpu: &mut Gpu, cells: u32, options: &Options) -> Result<()> {
         bind = {{ next = 'cells', last = 'cells.previous', count = {cells}, iteration = 'iteration' }}"
     );
     fs::write(folder.path().join("scene.toml"), scene)?;
-    // SAFETY: the shader keeps below the count, which is the buffer's.
-    let mut start = |guard| unsafe { Loader::new().guard(guard).load(folder.path())?.start(gpu) };
+    let start = |guard| -> Result<_> {
+        let mut gpu = Gpu::new()?;
+        // SAFETY: the shader keeps below the count, which is the buffer's.
+        Ok((unsafe { Loader::new().guard(guard).load(folder.path())?.start(&mut gpu) }?, gpu))
+    };
     let mut scenes = [start(None)?, start(Some(Guard::builder()))?];
     let (plain, steps) = (PlainLoop::new(gpu, cells)?, if is_cpu(gpu) { 1 } else { 5 * options.steps });
 
     plain.run(gpu, 1)?;
     let wanted = plain.cells.newest_after(0).read(gpu, ..)?;
-    for scene in &mut scenes {
+    for (scene, gpu) in &mut scenes {
         scene.step(gpu, 1)?;
         ensure!(
             wanted[1] > 0.0 && scene.read::<f32>(gpu, "cells")? == wanted,
@@ -71,7 +74,7 @@ fn compare(gpu: &mut Gpu, cells: u32, options: &Options) -> Result<()> {
     let mut times = [const { Vec::new() }; 3];
     for _ in 0..options.rounds {
         times[0].push(wall_time(|| plain.run(gpu, steps))?.0);
-        for (scene, times) in scenes.iter_mut().zip(&mut times[1..]) {
+        for ((scene, gpu), times) in scenes.iter_mut().zip(&mut times[1..]) {
             times.push(wall_time(|| Ok(scene.step(gpu, steps.into())?))?.0);
         }
     }

@@ -12,7 +12,7 @@ use crate::frame_slot::FrameSlot;
 use crate::guarding::GuardsInFlight;
 use crate::pacing::NamedCosts;
 use crate::queue::{Queue, Semaphores};
-use crate::steps::StepCounter;
+use crate::steps::{StepClaim, StepCounter};
 use crate::{Frame, GpuBuilder, Timing};
 
 /// A device with its queue, its memory, its frames in flight and the simulation's step counter.
@@ -120,6 +120,11 @@ impl Gpu {
     /// Sets the step counter, to start again or to resume.
     pub fn set_steps(&mut self, steps: u64) {
         self.steps.set_count(steps);
+    }
+
+    /// For a simulation that must not share the step counter with another. It gives `None` while an earlier claim lives.
+    pub fn claim_steps(&mut self) -> Option<StepClaim> {
+        self.steps.claim()
     }
 
     /// The tick of the last submission, which has finished once [`Device::poll`] gives as much.

@@ -1,6 +1,6 @@
 //! The step counter, and which instruments have passes that wait for their step to end.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use field_core::{Instrument, Recorder, Result};
 
@@ -31,9 +31,16 @@ impl Joined {
     }
 }
 
+/// The use of a [`Gpu`](crate::Gpu)'s step counter by one simulation, until this is dropped.
+#[derive(Debug)]
+pub struct StepClaim {
+    _held: Arc<()>,
+}
+
 #[derive(Default)]
 pub(crate) struct StepCounter {
     count: u64,
+    claim: Weak<()>,
     pub(crate) phase: Phase,
     /// How many steps and setups have begun. Unlike `count`, it cannot be set back.
     begun: u64,
@@ -51,6 +58,14 @@ impl StepCounter {
 
     pub(crate) fn set_count(&mut self, count: u64) {
         self.count = count;
+    }
+
+    pub(crate) fn claim(&mut self) -> Option<StepClaim> {
+        (self.claim.strong_count() == 0).then(|| {
+            let held = Arc::new(());
+            self.claim = Arc::downgrade(&held);
+            StepClaim { _held: held }
+        })
     }
 
     /// The step whose results a draw or a read sees.

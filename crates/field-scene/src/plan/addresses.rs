@@ -99,11 +99,17 @@ impl Holder {
     }
 }
 
-/// One half of a buffer: where it was when the checkpoint was written, and where it starts now.
+/// One half of a buffer: where it was at the checkpoint or before the reload, and where it starts now, unless it is gone.
 pub(crate) struct Moved {
     pub(crate) name: String,
     pub(crate) was: Range<u64>,
-    pub(crate) now: u64,
+    pub(crate) now: Option<u64>,
+}
+
+impl Moved {
+    pub(crate) fn has_stayed(&self) -> bool {
+        self.now == Some(self.was.start)
+    }
 }
 
 /// Goes through the words of one buffer.
@@ -121,6 +127,11 @@ impl<'a> Relocation<'a> {
     pub(crate) fn new(address_use: &'a AddressUse, buffer: usize, moved: &'a [Moved]) -> Self {
         let (holder, is_exposed) = (&address_use.holders[buffer], address_use.is_exposed);
         Self { holder, is_exposed, moved, last_word: 0, like: None, stale: None }
+    }
+
+    /// For contents that come from another scene, whose passes may have stored addresses where this one's cannot.
+    pub(crate) fn inherited_from(self, old: &AddressUse) -> Self {
+        Self { is_exposed: self.is_exposed || old.is_exposed, ..self }
     }
 
     /// Where the checkpoint does not say where buffers lay, a number is taken for the start of one if it is about as long as
@@ -152,11 +163,11 @@ impl<'a> Relocation<'a> {
             // An address just past the end of one buffer can be the start of the next.
             let within = self.moved.iter().find(|moved| moved.was.contains(&address));
             match within.or_else(|| self.moved.iter().find(|moved| moved.was.end == address)) {
-                Some(moved) if is_reference() => {
-                    let address = moved.now + (address - moved.was.start);
+                Some(Moved { was, now: Some(now), .. }) if is_reference() => {
+                    let address = now + (address - was.start);
                     [words[high - 1], words[high]] = [address as u32, (address >> 32) as u32];
                 }
-                Some(moved) if self.is_exposed && moved.now != moved.was.start => {
+                Some(moved) if !moved.has_stayed() && (self.is_exposed || is_reference()) => {
                     self.stale = self.stale.or(Some((offset, Some(&moved.name))));
                 }
                 None if self.moved.is_empty() && (is_reference() || self.looks_like_an_address(address)) => {

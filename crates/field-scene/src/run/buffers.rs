@@ -9,7 +9,7 @@ use field_frame::Gpu;
 use field_memory::{Buffer, Policy};
 
 use super::halves::Halves;
-use super::transfer::{Amend, Upload, download};
+use super::transfer::{Amend, PIECE_BYTES, Upload, download};
 use crate::file::{BufferSpec, Element};
 use crate::plan::addresses::Relocation;
 use crate::plan::{Packing, buffer_fact, size_text};
@@ -84,9 +84,10 @@ impl SceneBuffer {
     }
 
     /// Takes the contents of a buffer of the same type and count, by way of the host, which moves the addresses in them.
+    /// It fails at an address that cannot be moved.
     pub(super) fn copy_from<'a>(
         &self,
-        old: &Self,
+        (name, old): (&str, &Self),
         gpu: &mut Gpu,
         relocation: impl Fn() -> Relocation<'a>,
     ) -> Result<()> {
@@ -107,20 +108,33 @@ impl SceneBuffer {
             }
             upload.push(&bytes)?;
             upload.finish()?;
+            refuse_stale(name, &relocation)?;
+        }
+        Ok(())
+    }
+
+    /// Fails if it holds an address that leads to where a buffer no longer is.
+    pub(super) fn check_addresses<'a>(
+        &self,
+        name: &str,
+        gpu: &mut Gpu,
+        relocation: impl Fn() -> Relocation<'a>,
+    ) -> Result<()> {
+        for half in self.halves.distinct() {
+            let mut relocation = relocation();
+            for first in (0..half.len()).step_by(PIECE_BYTES) {
+                let piece = half.read(gpu, first..half.len().min(first + PIECE_BYTES))?;
+                relocation.amend(first / size_of::<u32>(), &mut bytemuck::pod_collect_to_vec(&piece));
+            }
+            refuse_stale(name, &relocation)?;
         }
         Ok(())
     }
 
     /// Copies one half over the other.
     pub(super) fn record_mirror(&self, from_previous: bool, recorder: &Recorder) {
-        if let Some((from, to)) = self.halves.to_mirror(from_previous).filter(|(from, _)| !from.is_empty()) {
-            let whole = [vk::BufferCopy::default().size(from.bytes())];
-            recorder.barrier(Work::Transfer);
-            // SAFETY: the recorder is recording, and the buffers are freed only after this submission has finished.
-            // The halves are distinct and of one size.
-            unsafe {
-                recorder.device().raw().cmd_copy_buffer(recorder.commands(), from.raw(), to.raw(), &whole)
-            };
+        if let Some((from, to)) = self.halves.to_mirror(from_previous) {
+            record_copy(from, to, recorder);
         }
     }
 
@@ -207,6 +221,25 @@ impl SceneBuffer {
         Ok(underflow
             .map(|underflow| Diagnostic::warning(format_args!("the checkpoint's `{name}` {underflow}"))))
     }
+}
+
+pub(super) fn record_copy(from: &Buffer<u8>, to: &Buffer<u8>, recorder: &Recorder) {
+    if !from.is_empty() {
+        assert!(from.raw() != to.raw() && from.bytes() == to.bytes());
+        let whole = [vk::BufferCopy::default().size(from.bytes())];
+        recorder.barrier(Work::Transfer);
+        // SAFETY: the recorder is recording, and the buffers are freed only after this submission has finished.
+        // They are distinct and of one size.
+        unsafe { recorder.device().raw().cmd_copy_buffer(recorder.commands(), from.raw(), to.raw(), &whole) };
+    }
+}
+
+fn refuse_stale(name: &str, relocation: &Relocation<'_>) -> Result<()> {
+    let Some((offset, Some(target))) = relocation.stale else { return Ok(()) };
+    Err(Error::invalid(format_args!(
+        "at byte {offset}, `{name}` holds an address within `{target}`, which this change would leave leading nowhere; \
+         undo the change, or start the run again"
+    )))
 }
 
 /// Of the members that a block has before its array of structs.

@@ -212,7 +212,7 @@ impl Simulation {
                 moved.push(Moved {
                     name,
                     was: start..start.saturating_add(half.bytes()),
-                    now: half.address(),
+                    now: Some(half.address()),
                 });
             }
         }

@@ -27,7 +27,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use field_frame::{Frame, Gpu, Picture, Target};
+use field_frame::{Frame, Gpu, Picture, StepClaim, Target};
 use field_guard::Guard;
 use field_inspect::{Inspection, Inspector};
 use field_slot::Modules;
@@ -50,9 +50,11 @@ use crate::instruments::Instruments;
 use crate::plan::{Schedule, Writes};
 use crate::{Loader, Notice, Outline, Result, Snapshots};
 
-/// A scene that is running on a [`Gpu`]. It counts its steps with that `Gpu`'s counter, so give each simulation its own,
-/// and pass the same one to every call.
+/// A scene that is running on a [`Gpu`]. It counts its steps with that `Gpu`'s counter, so a `Gpu` runs one at a time.
+/// Pass the same one to every call.
 pub struct Simulation {
+    /// It has one once it has been started.
+    claim: Option<StepClaim>,
     outline: Arc<Outline>,
     world: Arc<World>,
     instruments: Instruments,

@@ -19,7 +19,7 @@ use super::series::Series;
 use super::{Resumption, Simulation, images};
 use crate::file::Stored;
 use crate::instruments::SceneGrid;
-use crate::{Notice, Outline, Result, Scene};
+use crate::{Error, Notice, Outline, Result, Scene};
 
 /// A scene that has its buffers and pipelines, and of which nothing has run yet.
 pub struct Allocated(Simulation, Option<Resumption>);
@@ -75,6 +75,7 @@ impl Scene {
             .iter()
             .map(|it| [setup, step].map(|part| outline.records_into(part, it.name())));
         let mut simulation = Simulation {
+            claim: None,
             primitives: Primitives::new(&outline, gpu)?,
             set_up_with: setup
                 .programs()
@@ -114,15 +115,17 @@ impl Allocated {
         &self.0.outline
     }
 
-    /// Runs the setup passes, or restores the checkpoint.
+    /// Runs the setup passes, or restores the checkpoint. It fails while another simulation is on this `Gpu`.
     ///
     /// # Safety
     /// A shader that runs without the guard, because that was turned off or could not be applied, touches only the
     /// scene's buffers, within their bounds. That goes for what is later typed into its slots or saved to its files too.
     pub unsafe fn start(self, gpu: &mut Gpu) -> Result<Simulation> {
         let Self(mut simulation, resumption) = self;
+        let in_use = "this `Gpu` already runs a simulation, whose steps it counts; drop that one first, or make another `Gpu`";
+        simulation.claim = Some(gpu.claim_steps().ok_or_else(|| Error::invalid(in_use))?);
         match resumption {
-            Some(mut from) => simulation.resume(&mut from, gpu).map_err(crate::Error::in_resuming)?,
+            Some(mut from) => simulation.resume(&mut from, gpu).map_err(Error::in_resuming)?,
             None => simulation.reset(gpu)?,
         }
         Ok(simulation)

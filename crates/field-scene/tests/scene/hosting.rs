@@ -48,3 +48,20 @@ fn an_open_ended_stepper_lengthens_its_submissions_only_once_a_step_has_been_tim
     }
     assert_eq!(sim.read::<f32>(&mut gpu, "points").unwrap()[0], 1.0 + 2.0 * stepper.done() as f32);
 }
+
+#[test]
+fn a_gpu_runs_one_simulation_at_a_time() {
+    let mut gpu = TestGpu::new();
+    let scene = || Loader::new().load_text(SCENE, Files::new().text("sim.comp", SHADER)).unwrap();
+    let mut first = start(scene(), &mut gpu);
+    first.step(&mut gpu, 3).unwrap();
+    // SAFETY: the scene keeps within its buffers.
+    let refusal = unsafe { scene().start(&mut gpu) }.unwrap_err().to_string();
+    assert!(refusal.contains("already runs a simulation"), "{refusal}");
+    first.step(&mut gpu, 1).unwrap();
+    assert_eq!((gpu.steps(), first.read::<f32>(&mut gpu, "points").unwrap()[0]), (4, 9.0));
+    drop(first);
+    let mut second = start(scene(), &mut gpu);
+    second.step(&mut gpu, 1).unwrap();
+    assert_eq!((gpu.steps(), second.read::<f32>(&mut gpu, "points").unwrap()[0]), (1, 3.0));
+}

@@ -67,6 +67,7 @@ fn state_knobs_slots_totals_and_time_go_on() {
     assert_eq!(live.change("capacity = 4", "capacity = 5"), ["herd"]);
     assert_eq!(live.edit("'float'", "'flaot'").errors.unwrap()[0].line(), Some(7));
     assert_eq!((live.after(1, "points")[0], live.gpu.steps()), (450.0, 6));
+    assert!(live.gpu.claim_steps().is_none());
 }
 
 #[test]
@@ -116,6 +117,56 @@ fn a_stored_address_follows_its_buffer() {
     assert_eq!(live.after(2, "cells"), [2.0]);
     live.change("count = 1", "count = 2");
     assert_eq!(live.after(3, "cells"), [3.0, 0.0]);
+    let refusal = live.edit("cells", "other").to_string();
+    assert!(refusal.contains("at byte 0, `table` holds an address within `cells`"), "{refusal}");
+    assert_eq!(live.after(1, "cells"), [4.0, 0.0]);
+    assert!(live.sim.faults(&mut live.gpu).unwrap().is_empty());
+}
+
+#[test]
+fn an_address_stored_as_numbers_stays_good_or_the_reload_is_refused() {
+    let scene = "params.N = 1
+        buffers.heat = { type = 'float', count = 1 }
+        buffers.table = { type = 'uvec2', count = 2 }
+        buffers.sized = { type = 'float', count = 'N' }
+        buffers.turned = { type = 'float', count = 1, ping-pong = true }
+        [[passes]]\nshader = 'sim.comp'\nthreads = 1\nonce = true\nrepeat = 3\nswap = ['turned']
+        bind = { heat = 'heat', table = 'table', sized = 'sized', to = 'turned', from = 'turned.previous', sets_up = true }
+        [[passes]]\nshader = 'sim.comp'\nthreads = 1
+        bind = { heat = 'heat', table = 'table', sized = 'sized', to = 'turned', from = 'turned.previous', sets_up = false }";
+    let shader = "#version 450
+        #extension GL_EXT_buffer_reference : require
+        #extension GL_EXT_buffer_reference_uvec2 : require
+        layout(buffer_reference) buffer Cell { float value; };
+        layout(binding = 0) buffer Table { uvec2 a[]; } table;
+        layout(push_constant) uniform Push { Cell heat, sized, to, from; bool sets_up; } pc;
+        void main() {
+            pc.to.value = pc.from.value + 1.0;
+            if (pc.sets_up) {
+                table.a[1] = uvec2(pc.heat);
+                pc.heat.value = 100.0;
+                pc.sized.value = 7.0;
+            } else {
+                Cell(table.a[1]).value += 1.0;
+            }
+        }";
+    let mut live = Live::new(folder(scene, shader));
+    assert_eq!(live.after(2, "heat"), [102.0]);
+    let turned = live.after(0, "turned")[0];
+    assert!(live.change("N = 1", "N = 1\nbuffers.new = { type = 'float', count = 1 }").is_empty());
+    assert_eq!([live.after(1, "heat"), live.after(0, "turned")], [[103.0], [turned + 1.0]]);
+    assert_eq!(live.change("N = 1", "N = 2"), ["sized"]);
+    assert_eq!([live.after(1, "heat"), live.after(0, "sized")], [vec![104.0], vec![7.0, 0.0]]);
+
+    // The table is first left where it is, and then copied.
+    for (from, to) in [
+        ("heat = { type = 'float', count = 1", "heat = { type = 'float', count = 3"),
+        ("count = 2", "count = 2, policy = 'write-once'"),
+    ] {
+        let refusal = live.edit(from, to).to_string();
+        assert!(refusal.contains("at byte 8, `table` holds an address within `heat`"), "{refusal}");
+    }
+    assert_eq!([live.after(1, "heat"), live.after(0, "turned")], [[105.0], [turned + 3.0]]);
     assert!(live.sim.faults(&mut live.gpu).unwrap().is_empty());
 }
 

@@ -1,9 +1,10 @@
 //! What a new scene takes over from the one that it replaces. All that is unchanged keeps its state, and all that is
-//! new starts as it would at step 0. The old scene is only read, so it can run on if anything fails.
+//! new starts as it would at step 0. The old scene is left as it was, so it can run on if anything fails.
 
 use field_frame::Gpu;
 use field_slot::SlotSource;
 
+use super::backup::Backup;
 use crate::file::{PrimitiveSpec, Stored};
 use crate::instruments::{Declared, GridSpec, PoolSpec};
 use crate::plan::addresses::{Moved, Relocation};
@@ -23,8 +24,10 @@ pub(super) struct Inheritance<'a> {
     old: &'a Simulation,
     buffers: Vec<Origin>,
     images: Vec<Origin>,
-    /// Whether the setup passes must run, for something new. They then run on storage of their own.
+    /// Whether the setup passes must run, for something new. What they write to anything old is thrown away.
     runs_setup: bool,
+    /// Whether addresses may be stored as plain numbers. Those cannot be moved, so the buffers stay where they are.
+    hides_addresses: bool,
 }
 
 impl Origin {
@@ -70,11 +73,16 @@ impl<'a> Inheritance<'a> {
                 )
             }))
         });
-        let mut plan = Self { old, buffers: buffers.collect(), images: images.collect(), runs_setup: false };
+        let hides_addresses = was.address_use.is_exposed || new.address_use.is_exposed;
+        let (buffers, images) = (buffers.collect(), images.collect());
+        let mut plan = Self { old, buffers, images, runs_setup: false, hides_addresses };
 
         plan.runs_setup = plan.needs_setup(new);
         if plan.runs_setup {
-            plan.buffers.iter_mut().chain(&mut plan.images).for_each(Origin::stop_sharing);
+            plan.images.iter_mut().for_each(Origin::stop_sharing);
+        }
+        if plan.runs_setup && !hides_addresses {
+            plan.buffers.iter_mut().for_each(Origin::stop_sharing);
         } else if (0..was.buffers().len()).any(|index| !plan.buffers.contains(&Origin::Shared(index))) {
             // The addresses in them must follow what has moved.
             let holders = plan.buffers.iter_mut().zip(&new.address_use.holders);
@@ -135,7 +143,7 @@ impl<'a> Inheritance<'a> {
         self.pass_on_slots(&mut new);
 
         if self.runs_setup {
-            new.start_afresh(gpu)?;
+            self.set_up(&mut new, gpu)?;
         } else {
             new.write_initial(gpu, |stored| self.origin(stored) == Origin::Afresh)?;
             new.instruments.0.iter().try_for_each(|instrument| instrument.reset())?;
@@ -165,6 +173,15 @@ impl<'a> Inheritance<'a> {
         new.draws_had_asked = old.draws_had_asked;
         new.heard.unguarded.clone_from(&old.heard.unguarded);
         Ok((new, lost))
+    }
+
+    fn set_up(&self, new: &mut Simulation, gpu: &mut Gpu) -> Result<()> {
+        let old = self.old.world.buffers.iter().zip(self.old.outline.buffers()).enumerate();
+        let shared = old.filter(|&(index, _)| self.buffers.contains(&Origin::Shared(index)));
+        let backups = shared.map(|(_, (buffer, spec))| Backup::take(buffer, spec, gpu));
+        let backups = backups.collect::<Result<Vec<_>>>()?;
+        let outcome = new.start_afresh(gpu);
+        backups.into_iter().try_for_each(|backup| backup.put_back(gpu)).and(outcome)
     }
 
     /// What the user has set stays, unless the file says something new about it.
@@ -223,22 +240,36 @@ impl<'a> Inheritance<'a> {
         new.unheard_reports();
     }
 
+    /// What has become of each half of the old buffers.
+    fn moves(&self, new: &Simulation) -> Vec<Moved> {
+        let mut moved = Vec::new();
+        for (spec, old) in self.old.outline.buffers().iter().zip(&self.old.world.buffers) {
+            let heir = new.outline.buffers().iter().position(|it| it.name == spec.name);
+            for previous in [false, true].into_iter().take(old.halves.distinct().len()) {
+                let then = old.halves.at(previous);
+                moved.push(Moved {
+                    name: spec.name.clone(),
+                    was: then.address()..then.address() + then.bytes(),
+                    now: heir.map(|index| new.world.buffers[index].halves.at(previous).address()),
+                });
+            }
+        }
+        moved
+    }
+
     fn copy_contents(&self, new: &Simulation, gpu: &mut Gpu) -> Result<()> {
         let (World { buffers, images, .. }, was) = (&*new.world, &*self.old.world);
-        let mut moved = Vec::new();
-        for (spec, old) in self.old.outline.buffers().iter().zip(&was.buffers) {
-            let Ok(Stored::Buffer(index)) = new.outline.stored(&spec.name) else { continue };
-            moved.extend(buffers[index].halves.continuing(&old.halves).map(|(now, then)| Moved {
-                name: spec.name.clone(),
-                was: then.address()..then.address() + then.bytes(),
-                now: now.address(),
-            }));
-        }
-        for (index, (buffer, &origin)) in buffers.iter().zip(&self.buffers).enumerate() {
-            if let Origin::Copied(old) = origin {
-                buffer.copy_from(&was.buffers[old], gpu, || {
-                    Relocation::new(&new.outline.address_use, index, &moved)
-                })?;
+        let moved = self.moves(new);
+        let may_dangle = self.hides_addresses && !moved.iter().all(Moved::has_stayed);
+        for (index, (buffer, spec)) in buffers.iter().zip(new.outline.buffers()).enumerate() {
+            let relocation = || {
+                Relocation::new(&new.outline.address_use, index, &moved)
+                    .inherited_from(&self.old.outline.address_use)
+            };
+            match self.buffers[index] {
+                Origin::Copied(old) => buffer.copy_from((&spec.name, &was.buffers[old]), gpu, relocation)?,
+                Origin::Shared(_) if may_dangle => buffer.check_addresses(&spec.name, gpu, relocation)?,
+                _ => {}
             }
         }
         let frame = gpu.frame()?;

@@ -1,6 +1,7 @@
 //! A running scene follows its file. The new scene is built beside the old one, which it replaces only once nothing
 //! more can fail.
 
+mod backup;
 mod inheritance;
 mod watcher;
 
@@ -85,6 +86,7 @@ impl Simulation {
         let (mut heir, lost) = heir?;
 
         (heir.watcher, heir.series) = (self.watcher.take(), std::mem::take(&mut self.series));
+        heir.claim = self.claim.take();
         heir.notices.splice(..0, std::mem::take(&mut self.notices));
         heir.hold_snapshots(true);
         *self = heir;
