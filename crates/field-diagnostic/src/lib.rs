@@ -4,6 +4,7 @@
 mod diagnostic;
 mod lines;
 mod list;
+mod path;
 mod render;
 mod span;
 mod suggest;
@@ -13,6 +14,7 @@ pub use diagnostic::{Diagnostic, Severity};
 #[doc(hidden)]
 pub use lines::{MovedLines, lines};
 pub use list::Diagnostics;
+pub use path::printable_path;
 pub use span::Span;
 #[doc(hidden)]
 pub use suggest::did_you_mean;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::text::is_invisible;
-use crate::{Diagnostic, printable_line};
+use crate::{Diagnostic, printable_line, printable_path};
 
 /// The most characters that are shown before a span, and from its start on.
 const CONTEXT: usize = 64;
@@ -40,7 +40,7 @@ impl Excerpt {
 
 /// The first line is `file:line:column: severity: message`, which editors and terminals know how to follow.
 pub(crate) fn render(diagnostic: &Diagnostic, excerpt: Option<&Excerpt>) -> String {
-    let file = Some(printable_line(diagnostic.file())).filter(|file| !file.is_empty());
+    let file = Some(printable_path(diagnostic.file())).filter(|file| !file.is_empty());
     let numbers = diagnostic.line().into_iter().chain(diagnostic.column()).map(|number| number.to_string());
     let place = file.into_iter().chain(numbers).collect::<Vec<_>>().join(":");
     let separator = if place.is_empty() { "" } else { ": " };

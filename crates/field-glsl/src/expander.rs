@@ -319,7 +319,7 @@ impl Expander<'_> {
             }
         }
         places.extend(self.compiler.includes.values().cloned());
-        let places: Vec<_> = places.iter().map(Source::name).collect();
+        let places: Vec<_> = places.iter().map(|it| field_diagnostic::printable_path(it.name())).collect();
         let message = if places.is_empty() {
             format!("cannot find the include \"{name}\": text in memory needs an include directory")
         } else {

@@ -108,7 +108,7 @@ impl SourceLine {
 
 impl fmt::Display for SourceLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&field_diagnostic::printable_line(&self.file))?;
+        f.write_str(&field_diagnostic::printable_path(&self.file))?;
         self.line.iter().try_for_each(|line| write!(f, ":{line}"))
     }
 }

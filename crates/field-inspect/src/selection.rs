@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use field_diagnostic::{MovedLines, printable_line};
+use field_diagnostic::{MovedLines, printable_line, printable_path};
 
 use crate::Sources;
 
@@ -78,7 +78,7 @@ impl Spot {
 
 impl fmt::Display for Spot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", printable_line(&self.file), self.line)?;
+        write!(f, "{}:{}", printable_path(&self.file), self.line)?;
         self.name.iter().try_for_each(|name| write!(f, ":{}", printable_line(name)))
     }
 }

@@ -62,12 +62,14 @@ pub struct Figure {
     label: String,
     value: Value,
     digits: usize,
+    /// Whether it describes `f32` values, so that any finer digits of a mean or a quantile are noise.
+    is_of_floats: bool,
     trend: Option<Trend>,
 }
 
 impl Figure {
     pub(super) fn new(label: String, value: Value) -> Self {
-        Self { label, value, digits: number::USUAL_DIGITS, trend: None }
+        Self { label, value, digits: number::USUAL_DIGITS, is_of_floats: false, trend: None }
     }
 
     /// What the value is of.
@@ -84,7 +86,11 @@ impl Figure {
     pub fn text(&self) -> String {
         match self.value {
             Value::Count(count) => number::count(count),
-            Value::Number(value) => number::rounded(value, self.digits),
+            Value::Number(value) => {
+                // A value with a fraction must not come to look like an integer.
+                let float = Some(number::as_float(value)).filter(|it| self.is_of_floats && it.fract() != 0.0);
+                number::rounded(float.unwrap_or(value), self.digits)
+            }
             Value::Absent => "–".to_owned(),
         }
     }
@@ -111,9 +117,14 @@ impl Figure {
 
 /// Gives the last figure, and each number that would look like it, the digits that tell them apart.
 pub(super) fn tell_apart(figures: &mut [Figure]) {
+    // The extremes of floats are floats, and the minimum comes first.
+    let is_float = |figure: &Figure| matches!(figure.value, Value::Number(it) if f64::from(it as f32) == it);
+    let is_of_floats = figures.iter().any(is_float);
     let Some((last, others)) = figures.split_last_mut() else { return };
+    last.is_of_floats = is_of_floats;
     for other in others {
         if let (Value::Number(a), Value::Number(b)) = (last.value, other.value) {
+            let [a, b] = if is_of_floats { [a, b].map(number::as_float) } else { [a, b] };
             let digits = number::digits_to_tell_apart(a, b);
             last.digits = last.digits.max(digits);
             other.digits = other.digits.max(digits);

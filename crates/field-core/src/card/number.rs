@@ -52,6 +52,12 @@ pub(super) fn digits_to_tell_apart(a: f64, b: f64) -> usize {
     (digits as usize).clamp(USUAL_DIGITS, ALL_DIGITS)
 }
 
+/// The nearest `f32`, unless `value` may be an exact integer or lies outside their range.
+pub(super) fn as_float(value: f64) -> f64 {
+    let may_be_integer = value.fract() == 0.0 && value.abs() <= u64::MAX as f64;
+    if may_be_integer || !(value as f32).is_normal() { value } else { f64::from(value as f32) }
+}
+
 /// Whether `text` is how one would type `value`, as an `f64` or as the `f32` that most values here began as.
 fn is_exact(text: &str, value: f64) -> bool {
     text.parse() == Ok(value) || text.parse::<f32>().map(f64::from) == Ok(value)

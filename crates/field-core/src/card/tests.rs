@@ -37,6 +37,15 @@ fn close_numbers_get_the_digits_that_tell_them_apart() {
 }
 
 #[test]
+fn figures_of_floats_get_no_finer_digits_than_floats_have() {
+    let [below, float] = [52.465_f32.next_down(), 52.465].map(f64::from);
+    assert_eq!(texts(&[below, float, 52.4649992]), ["52.464996", "52.465", "52.465"]);
+    assert_eq!(texts(&[float, 52.4649992]), ["52.47"; 2]);
+    assert_eq!(texts(&[10_000_003.0, 10_000_003.2]), ["10,000,003", "10,000,003.2"]);
+    assert_eq!(texts(&[1.1, 1.1 + 2e-12]), ["1.1", "1.100000000002"]);
+}
+
+#[test]
 fn outliers_are_counted_and_do_not_flatten_the_rest() {
     let histogram = Histogram::from_values((1..20).map(f64::from).chain([1e6, -1e30, f64::NAN]));
     assert_eq!(histogram.bins(), [1; 19]);

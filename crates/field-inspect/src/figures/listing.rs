@@ -3,7 +3,7 @@
 use std::fmt;
 
 use field_core::card::{Colour, Ink, count_text};
-use field_diagnostic::printable_line;
+use field_diagnostic::{printable_line, printable_path};
 
 use crate::kind::LANES;
 use crate::{FileFigures, Inspection, Inspector, LineFigures, Trail, ValueFigures};
@@ -46,7 +46,7 @@ impl FileFigures {
             self.lines.iter().flat_map(|line| &line.values).map(|value| value.lane_name(0).chars().count());
         let name_width = names.max().unwrap_or(0).min(WIDEST_NAME);
 
-        let title = colour.paint(Ink::Bold, &printable_line(&self.name));
+        let title = colour.paint(Ink::Bold, &printable_path(&self.name));
         let mut text = vec![format!("{title} {} {}", colour.paint(Ink::Dim, "──"), self.moment_text())];
         for (line, code, figures) in rows {
             let mut notes = figures.map_or(Vec::new(), |it| notes(it, name_width, colour)).into_iter();
@@ -105,7 +105,7 @@ impl Trail {
         let title = colour.paint(Ink::Bold, &format!("invocation {}", self.invocation));
         let mut text = vec![format!("{title} {} {}", colour.paint(Ink::Dim, "──"), self.moment)];
         let places =
-            Vec::from_iter(self.values.iter().map(|it| format!("{}:{}", printable_line(&it.file), it.line)));
+            Vec::from_iter(self.values.iter().map(|it| format!("{}:{}", printable_path(&it.file), it.line)));
         let width = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
         for (place, followed) in places.iter().zip(&self.values) {
             let place = colour.paint(Ink::Dim, &format!("{place:width$}"));

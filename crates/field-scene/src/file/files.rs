@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use field_checkpoint::NpyFile;
-use field_diagnostic::suggest;
+use field_diagnostic::{printable_path, suggest};
 use field_slot::{Compiler, Source, Unsaved};
 
 use super::tree::TomlNode;
@@ -98,6 +98,8 @@ pub(crate) fn find(scene: &Path, unsaved: &Unsaved) -> Result<FoundScene> {
             path.display()
         )));
     }
+    // Every file's name in a message begins with this path's folder.
+    let path = path.strip_prefix(".").unwrap_or(&path).to_owned();
     let folder =
         Folder { disk: Some(path.parent().map(Path::to_owned).unwrap_or_default()), ..Folder::default() };
     let name = path.display().to_string();
@@ -166,7 +168,9 @@ impl Folder {
         let source = self.unchecked_source(node)?;
         match source.read(&mut Vec::new()) {
             Ok(_) => Ok(source),
-            Err(error) => Err(node.place.error(format_args!("cannot read {}: {error}", source.name()))),
+            Err(error) => {
+                Err(node.place.error(format_args!("cannot read {}: {error}", printable_path(source.name()))))
+            }
         }
     }
 }

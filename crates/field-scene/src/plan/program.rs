@@ -205,7 +205,8 @@ impl<'a> Preparer<'a> {
 }
 
 fn names(stages: &[(Stage, &Source)]) -> String {
-    let mut names: Vec<_> = stages.iter().map(|(_, source)| source.name()).collect();
+    let mut names: Vec<_> =
+        stages.iter().map(|(_, source)| field_diagnostic::printable_path(source.name())).collect();
     names.dedup();
     names.join(" and ")
 }

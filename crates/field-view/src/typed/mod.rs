@@ -37,7 +37,7 @@ impl fmt::Display for UnsavedEdit {
         let (slot, language) = (&self.slot, name_of(self.language));
         let when = if self.was_replaced { ", before it was replaced" } else { "" };
         let text = self.text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");
-        match self.shader.as_deref().map(field_diagnostic::printable_line) {
+        match self.shader.as_deref().map(field_diagnostic::printable_path) {
             Some(shader) => writeln!(f, "{shader} was edited and not saved. Its text{when}:\n{text}"),
             None => {
                 writeln!(f, "The slot `{slot}` was edited and not saved. Its {language} text{when}:\n{text}")

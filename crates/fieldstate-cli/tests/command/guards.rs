@@ -166,3 +166,18 @@ fn a_strict_run_tries_its_draws() {
         .line("run scene.toml --headless --steps 1 --strict")
         .failed_with(&["the first fault was at a.vert:3"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_message_names_a_file_without_detours_and_the_json_as_the_scene_does() {
+    let sandbox = Sandbox::counter("");
+    sandbox.edit("sim.comp", "a[0] +=", "a[i + 1u] =");
+    sandbox.line("run . --headless --steps 1").said_once("\nsim.comp:");
+    std::fs::create_dir_all(sandbox.path("rope/deep")).unwrap();
+    std::os::unix::fs::symlink("..", sandbox.path("rope/deep/link")).unwrap();
+    sandbox.write("rope/scene.toml", sandbox.text("scene.toml").replace("sim.comp", "../sim.comp"));
+    for (scene, shown) in [("./rope", "\nsim.comp:"), ("rope/deep/link", "\nrope/deep/link/../sim.comp:")] {
+        let outcome = sandbox.line(&format!("run {scene} --headless --steps 1 --json")).said_once(shown);
+        assert_eq!(outcome.json()["faults"][0]["file"], "../sim.comp");
+    }
+}

@@ -34,7 +34,7 @@ fn a_knob_a_binding_and_a_probe_are_added_and_no_step_is_lost() {
         "sim.comp",
         shader(declarations, "if (i == 0u) { pc.cells.a[0] += 1.0; seen(pc.pull + pc.kept); }"),
     );
-    running.wait_for("Reloaded ./scene.toml");
+    running.wait_for("Reloaded scene.toml");
     let_it_run(&sandbox);
 
     for (from, to, cause) in [
@@ -45,10 +45,10 @@ fn a_knob_a_binding_and_a_probe_are_added_and_no_step_is_lost() {
         sandbox.edit("scene.toml", from, to);
         running.wait_for(cause);
         sandbox.edit("scene.toml", to, from);
-        running.wait_for("Reloaded ./scene.toml");
+        running.wait_for("Reloaded scene.toml");
     }
     sandbox.edit("scene.toml", "pull = 0.5", "pull = 2");
-    running.wait_for("Reloaded ./scene.toml");
+    running.wait_for("Reloaded scene.toml");
     let_it_run(&sandbox);
     running.interrupt().succeeded();
 

@@ -106,7 +106,7 @@ impl SourceView {
                 let title = RichText::new(format!("{}{}", file.title, if is_edited { " •" } else { "" }));
                 let title = title.color(if has_fault && index != shown { theme::PINK } else { theme::TEXT });
                 let tab = Button::selectable(index == shown, title).wrap_mode(egui::TextWrapMode::Extend);
-                if ui.add(tab).on_hover_text(&*file.name).clicked() {
+                if ui.add(tab).on_hover_text(field_diagnostic::printable_path(&file.name)).clicked() {
                     self.shown = (file.name.clone(), Some(file.holder));
                 }
             }
