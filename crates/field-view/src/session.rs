@@ -78,6 +78,8 @@ impl Session {
         }
         self.interface.trouble =
             flagged(&mut self.is_in_simulation, || simulation.trouble()).map(str::to_owned);
+        self.interface.programs.has_unsaved_knobs =
+            flagged(&mut self.is_in_simulation, || simulation.has_unsaved_knobs());
         self.instruments.update(gpu, &mut self.playback)?;
         self.instruments.update_own(|| flagged(&mut self.is_in_simulation, || simulation.cards()));
         let is_visible = !self.input.is_occluded && self.screen.fit(gpu, self.input.window_size)?;

@@ -50,7 +50,13 @@ pub trait Simulation<E = Error> {
         None
     }
 
-    /// Runs at Ctrl+S, beside the saving of the slots and the shaders. What it returns is shown for a moment.
+    /// Whether the knobs have values that [`save`](Self::save) would keep. They then get a Save button.
+    fn has_unsaved_knobs(&self) -> bool {
+        false
+    }
+
+    /// Runs at the knobs' Save button, and at Ctrl+S beside the saving of the slots and the shaders. What it returns is
+    /// shown for a moment.
     fn save(&mut self) -> Option<String> {
         None
     }

@@ -125,7 +125,7 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_, '_> {
     fn reset(&mut self, gpu: &mut Gpu) -> Result<()> {
         self.prepare();
         self.record = Record::default();
-        self.journal.start_again();
+        self.journal.start_again(gpu)?;
         Ok(self.simulation.reset(gpu)?)
     }
 
@@ -168,6 +168,10 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_, '_> {
 
     fn trouble(&self) -> Option<&str> {
         self.trouble.as_deref()
+    }
+
+    fn has_unsaved_knobs(&self) -> bool {
+        self.simulation.unsaved_knobs().next().is_some()
     }
 
     fn save(&mut self) -> Option<String> {

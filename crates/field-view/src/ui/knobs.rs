@@ -11,13 +11,21 @@ const COLOUR_LANE_NAMES: [&str; 4] = ["red", "green", "blue", "alpha"];
 /// Three decimals tell apart the 256 levels of a picked colour.
 const COLOUR_STEPS: f64 = 1000.0;
 
-pub(super) fn show(ui: &mut Ui, knobs: &[Knob]) {
+/// Returns whether the user asked to save them.
+pub(super) fn show(ui: &mut Ui, knobs: &[Knob], are_unsaved: bool) -> bool {
+    let mut wants_save = false;
     theme::boxed(ui, theme::LINE, |ui| {
-        theme::heading(ui, "Knobs", |_| {});
+        theme::heading(ui, "Knobs", |ui| {
+            if are_unsaved {
+                wants_save = theme::small_button(ui, "Save").on_hover_text("Keep these values").clicked();
+                ui.label(theme::note("Ctrl+S"));
+            }
+        });
         knobs.iter().for_each(|knob| show_knob(ui, knob));
         // Below all the sliders, which would get new ids if a line came or went above them.
         knobs.iter().filter_map(Knob::refusal).for_each(|why| numbers::show_refusal(ui, &why));
     });
+    wants_save
 }
 
 fn show_knob(ui: &mut Ui, knob: &Knob) {

@@ -116,6 +116,7 @@ impl Panels {
                 self.show_side_panels(ui, instruments);
             }
         }
+        self.wants_save |= std::mem::take(&mut self.programs.wants_knobs_saved);
         // After the editors, so that what was typed in this frame is saved too.
         if ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::S)) {
             let shown = self.source.shown_file().map(|file| file.holder);

@@ -18,11 +18,19 @@ pub(crate) struct Programs {
     /// One for each of the drafts.
     views: Vec<SlotView>,
     knobs: Vec<Knob>,
+    pub(crate) has_unsaved_knobs: bool,
+    pub(super) wants_knobs_saved: bool,
 }
 
 impl Programs {
     pub(super) fn new(knobs: Vec<Knob>, editors: Vec<Editor>) -> Self {
-        Self { drafts: Drafts::new(editors), views: Vec::new(), knobs }
+        Self {
+            drafts: Drafts::new(editors),
+            views: Vec::new(),
+            knobs,
+            has_unsaved_knobs: false,
+            wants_knobs_saved: false,
+        }
     }
 
     pub(super) fn renew(&mut self, knobs: Vec<Knob>, editors: Vec<Editor>) {
@@ -53,9 +61,9 @@ impl Programs {
         self.drafts.save_all(shown.or(self.focused(ui)));
     }
 
-    pub(super) fn show_knobs(&self, ui: &mut Ui) {
+    pub(super) fn show_knobs(&mut self, ui: &mut Ui) {
         if !self.knobs.is_empty() {
-            knobs::show(ui, &self.knobs);
+            self.wants_knobs_saved |= knobs::show(ui, &self.knobs, self.has_unsaved_knobs);
         }
     }
 

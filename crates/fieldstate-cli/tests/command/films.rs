@@ -58,6 +58,18 @@ fn numbered_files_come_after_their_own_multiples_of_the_simulations_steps() {
 }
 
 #[test]
+fn a_resumed_run_keeps_the_numbered_files_that_it_comes_to_again() {
+    let sandbox = sandbox();
+    sandbox.run("--steps 1 --checkpoint run.npz");
+    sandbox.run("--steps 3 --save cells=c{step}.npy");
+    sandbox.edit("sim.comp", "+= 1.0", "+= 10.0");
+    let again = "run . --headless --steps 3 --resume run.npz --allow-changes --save cells=c{step}.npy";
+    sandbox.line(again).succeeded().said_once("old-1.npy");
+    let arrays: Vec<_> = files(&sandbox, ".npy").iter().map(|name| sandbox.array(name).1[0]).collect();
+    assert_eq!(arrays, [1.0, 11.0, 2.0, 21.0, 3.0, 31.0]);
+}
+
+#[test]
 fn a_numbered_array_of_many_pieces_is_whole() {
     let sandbox = Sandbox::counter("");
     sandbox.edit("scene.toml", "count = 1", "count = 5_000_000");
@@ -77,6 +89,27 @@ fn an_animated_png_has_every_frame() {
     for steps in 1..=20 {
         reader.next_frame(&mut frame).unwrap();
         assert!(frame.chunks(4).all(|pixel| pixel == [10 * steps, 128, 30, 255]), "{steps}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_killed_run_leaves_an_animated_png_that_plays_and_the_next_run_keeps_it() {
+    let sandbox = sandbox();
+    let mut running =
+        crate::running::Running::start(&sandbox, "run . --headless --video film.png --png {step}.png");
+    field_testkit::wait_until("it has some frames", || sandbox.path("000020.png").exists());
+    running.signal(libc::SIGKILL);
+    running.outcome();
+    sandbox.run("--steps 2 --video film.png");
+    let left = std::io::Cursor::new(sandbox.read("film.partial-1.png"));
+    let mut reader = png::Decoder::new(left).read_info().unwrap();
+    let count = reader.info().animation_control.unwrap().num_frames;
+    assert!(count >= 10 && frames(&sandbox, "film.png").len() == 2, "{count}");
+    let mut frame = vec![0; reader.output_buffer_size().unwrap()];
+    for steps in 1..=count {
+        reader.next_frame(&mut frame).unwrap();
+        assert_eq!(u32::from(frame[0]), 255.min(10 * steps));
     }
 }
 

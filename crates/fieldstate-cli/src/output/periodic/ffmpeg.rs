@@ -2,14 +2,12 @@
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
-use field_checkpoint::unused_name;
 
 use super::video::Film;
-use crate::output::destination::tell_of_old;
 
 /// Players need even sides.
 const EVEN_SIDES: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2";
@@ -18,7 +16,7 @@ const COLOUR_SPACE: &str = "smpte170m";
 
 /// Encodes two black frames, which a format for stills refuses, to find out now whether ffmpeg is there and can write such a file.
 pub(super) fn rehearse(film: &Film) -> Result<()> {
-    let (partial, [width, height]) = (partial_name(film), film.size);
+    let (partial, [width, height]) = (film.partial_name(), film.size);
     let tried =
         encode(film, &partial, std::iter::repeat_n(vec![[0; 4]; width as usize * height as usize], 2));
     // It is not there if ffmpeg did not get that far.
@@ -26,27 +24,7 @@ pub(super) fn rehearse(film: &Film) -> Result<()> {
     tried
 }
 
-pub(super) fn write(film: &Film, frames: impl Iterator<Item = Vec<[u8; 4]>>) -> Result<()> {
-    let partial = partial_name(film);
-    let old = (film.keeps_old && film.file.exists()).then(|| unused_name(&film.file, "old"));
-    let written = encode(film, &partial, frames).and_then(|()| {
-        old.iter().try_for_each(|old| std::fs::rename(&film.file, old))?;
-        Ok(std::fs::rename(&partial, &film.file)?)
-    });
-    match written {
-        Err(error) if partial.exists() => {
-            bail!("{error:#}; what was written is kept as {}", partial.display())
-        }
-        written => written.map(|()| tell_of_old(&film.name, old)),
-    }
-}
-
-/// It keeps the ending, by which ffmpeg chooses the format.
-fn partial_name(film: &Film) -> PathBuf {
-    unused_name(&film.file.with_extension(film.name.extension().unwrap_or_default()), "partial")
-}
-
-fn encode(film: &Film, to: &Path, mut frames: impl Iterator<Item = Vec<[u8; 4]>>) -> Result<()> {
+pub(super) fn encode(film: &Film, to: &Path, mut frames: impl Iterator<Item = Vec<[u8; 4]>>) -> Result<()> {
     let ([width, height], mut command) = (film.size, Command::new("ffmpeg"));
     command.args(["-loglevel", "error", "-n", "-f", "rawvideo", "-pixel_format", "rgb0"]);
     command.args([

@@ -2,6 +2,7 @@
 
 mod crew;
 mod ffmpeg;
+mod numbered_files;
 mod series;
 mod video;
 mod worker;
@@ -16,6 +17,7 @@ use field_frame::{Gpu, Picture, PictureReadback, Target};
 use field_scene::{Outline, Reload, Row, Simulation};
 
 use self::crew::Crew;
+use self::numbered_files::NumberedFiles;
 use self::series::SeriesFile;
 use self::worker::Worker;
 use super::files;
@@ -30,6 +32,7 @@ const WAITING_BATCHES: usize = 4;
 pub(crate) struct Journal<'a> {
     options: &'a Run,
     crew: Crew,
+    numbered_files: NumberedFiles,
     series: Option<Worker<Vec<Row>, Plots>>,
     video: Option<Worker<Arc<Picture>>>,
     target: Option<Target>,
@@ -88,6 +91,7 @@ impl<'a> Journal<'a> {
         Ok(Self {
             options,
             crew: Crew::new(),
+            numbered_files: NumberedFiles::new(keeps_old),
             series,
             video,
             target: None,
@@ -115,7 +119,7 @@ impl<'a> Journal<'a> {
         let is_due = |kind| has_moved && self::is_due(options, kind, steps);
         if is_due(Periodic::Save) {
             for (name, path) in options.save.iter().filter(|(_, path)| is_numbered(path)) {
-                self.crew.stream(numbered(path, steps), false, &mut |out| {
+                self.crew.stream(self.numbered_files.make_way(path, steps)?, false, &mut |out| {
                     files::save(simulation, gpu, name, path, out)
                 })?;
             }
@@ -151,9 +155,13 @@ impl<'a> Journal<'a> {
         Ok(reload)
     }
 
-    /// The simulation has gone back to step 0.
-    pub(crate) fn start_again(&mut self) {
+    /// The simulation is going back to step 0. The files so far are finished first, since their names will come again.
+    pub(crate) fn start_again(&mut self, gpu: &mut Gpu) -> Result<()> {
         (self.steps, self.lineage) = (0, Lineage::default());
+        gpu.wait()?;
+        self.pass_on_pictures()?;
+        self.numbered_files.keeps_old = true;
+        self.crew.catch_up()
     }
 
     /// Writes all that is under way, as far as the device still gives it.
@@ -219,6 +227,10 @@ impl<'a> Journal<'a> {
                 series.send(rows)?;
             }
         }
+        self.pass_on_pictures()
+    }
+
+    fn pass_on_pictures(&mut self) -> Result<()> {
         while let Some(&(steps, ref pending)) = self.pictures.front()
             && let Some(picture) = pending.poll()?.map(Arc::new)
         {
@@ -226,7 +238,7 @@ impl<'a> Journal<'a> {
             if let Some(path) =
                 self.options.png.as_ref().filter(|_| is_due(self.options, Periodic::Png, steps))
             {
-                self.crew.write_png(numbered(path, steps), picture.clone())?;
+                self.crew.write_png(self.numbered_files.make_way(path, steps)?, picture.clone())?;
                 self.counts[Periodic::Png as usize] += 1;
             }
             if let Some(video) = self.video.as_mut().filter(|_| is_due(self.options, Periodic::Video, steps))

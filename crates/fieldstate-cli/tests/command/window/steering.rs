@@ -10,6 +10,7 @@ use crate::sandbox::Sandbox;
 const RED: [u8; 3] = [255, 0, 0];
 const BLUE: [u8; 3] = [0, 0, 255];
 const ALARM: [u8; 3] = [0xc4, 0x1e, 0x32];
+const SAVE_BUTTON: [u32; 2] = [385, 72];
 
 fn run_to(desktop: &Desktop, window: &str, step: u64) {
     desktop.act("key g");
@@ -115,6 +116,30 @@ fn each_kind_of_knob_is_set_by_the_mouse_and_saved_into_the_file() {
         "{saved}"
     );
     assert_eq!(sandbox.run("--steps 0")["knobs"], outcome.json()["knobs"]);
+}
+
+#[test]
+fn a_reset_keeps_the_numbered_files_so_far_and_a_button_saves_a_changed_knob() {
+    let (desktop, sandbox) = (Desktop::start(SCREEN), sandbox());
+    let running = Running::start(&sandbox, &desktop, "--paused --save sum={step}.npy --png {step}.png");
+    let window = desktop.focus_window();
+    run_to(&desktop, &window, 3);
+    let without_button = desktop.pixel(SAVE_BUTTON);
+    desktop.act("mousemove 330 104 click 1");
+    wait_until("the button is shown", || desktop.pixel(SAVE_BUTTON) != without_button);
+    desktop.act(&format!("mousemove {} {} click 1", SAVE_BUTTON[0], SAVE_BUTTON[1]));
+    wait_until("the knob is saved", || sandbox.text("scene.toml").contains("value = 4"));
+    wait_until("the button is gone", || desktop.pixel(SAVE_BUTTON) == without_button);
+    run_to(&desktop, &window, 2);
+    desktop.act("key ctrl+q");
+
+    running.finish().said_once("is kept as");
+    let sums =
+        ["1.old-1", "2.old-1", "3", "1", "2"].map(|name| sandbox.array(&format!("00000{name}.npy")).1[1]);
+    assert_eq!(sums, [1.0, 2.0, 3.0, 4.0, 8.0]);
+    for name in ["1.old-1", "2.old-1", "3", "1", "2"] {
+        assert_eq!(pixels(sandbox.read(&format!("00000{name}.png"))).0, 32);
+    }
 }
 
 #[test]
