@@ -48,8 +48,8 @@ pub use pipeline::{Blend, Topology};
 pub use prepared::PreparedProgram;
 pub use program::{Compute, Draw, Graphics, Kernel, Program, Run};
 pub use program_builder::ProgramBuilder;
-pub use target::{Picture, PictureReadback, Target};
 pub use steps::StepClaim;
+pub use target::{Picture, PictureReadback, Target};
 pub use timing::{PassTiming, Timing};
 
 #[cfg(feature = "glsl")]
