@@ -50,6 +50,19 @@ fn the_sample_is_full_and_fair_however_the_population_jumps() -> Result<()> {
 }
 
 #[test]
+fn the_sample_is_full_and_fair_whichever_level_fills_it() -> Result<()> {
+    let mut gpu = TestGpu::new();
+    let probe = Probe::builder().samples(1000).build(&gpu)?;
+    // Each step doubles the calls, and so moves up a level. The lowest five have cells of another kind.
+    let mut kernel = probed(&gpu, &probe, 250, "fieldProbe(i);")?;
+    for population in (0..8).map(|level| 1750 << level) {
+        let seen = step(&mut gpu, &probe, &mut kernel, Threads(population))?;
+        assert_fair(&sorted_sample(&seen), 1000, population);
+    }
+    Ok(())
+}
+
+#[test]
 fn zeros_get_their_share_of_the_sample() -> Result<()> {
     let seen = once(&mut TestGpu::new(), 400_000, "fieldProbe(i % 4 == 0 ? i + 1 : 0);")?;
     let sample = sorted_sample(&seen);
