@@ -23,13 +23,13 @@ mod writer;
 pub use array::{Array, Scalar, write_npy_header};
 pub use checkpoint::Checkpoint;
 pub use convert::Underflow;
-#[doc(hidden)]
-pub use convert::nearest_half;
 pub use error::{Error, Result};
 pub use identity::Identity;
 pub use item::{Field, ItemType};
 pub use npy::NpyFile;
-pub use output::{Output, unused_name, write_atomically};
+#[doc(hidden)]
+pub use output::unused_name;
+pub use output::{Output, write_atomically};
 pub use reader::CheckpointFile;
 #[doc(hidden)]
 pub use text::rewrite_text;

@@ -6,7 +6,7 @@ use field_core::Error;
 use field_core::card::Card;
 use field_frame::{Frame, Gpu, Picture, Target, Timing};
 
-use crate::{Pointer, Unsaved, Window};
+use crate::{Pointer, UnsavedEdit, Window};
 
 /// What a [`Window`](crate::Window) runs. An error, of any type `E`, closes the window and is returned.
 pub trait Simulation<E = Error> {
@@ -20,8 +20,7 @@ pub trait Simulation<E = Error> {
 
     /// Puts the buffers back as they were at step 0.
     ///
-    /// The window has already set the step counter to 0, reset its stats, and cleared its probes' first NaN and its guards'
-    /// faults.
+    /// The window has already set the step counter to 0, and reset its probes, stats and guards.
     fn reset(&mut self, gpu: &mut Gpu) -> Result<(), E>;
 
     /// Gets the mouse once a frame, before its steps, of which there are this many.
@@ -51,7 +50,13 @@ pub trait Simulation<E = Error> {
         None
     }
 
-    /// Runs at Ctrl+S, beside the saving of the slots and the shaders. What it returns is shown for a moment.
+    /// Whether the knobs have values that [`save`](Self::save) would keep. They then get a Save button.
+    fn has_unsaved_knobs(&self) -> bool {
+        false
+    }
+
+    /// Runs at the knobs' Save button, and at Ctrl+S beside the saving of the slots and the shaders. What it returns is
+    /// shown for a moment.
     fn save(&mut self) -> Option<String> {
         None
     }
@@ -84,7 +89,7 @@ pub trait Simulation<E = Error> {
 
     /// Gets each text that was typed into a slot or a shader and not saved, however the window closes. By default it is
     /// printed on standard error.
-    fn keep_unsaved(&mut self, unsaved: &Unsaved) {
+    fn keep_unsaved(&mut self, unsaved: &UnsavedEdit) {
         let _ = writeln!(std::io::stderr(), "{unsaved}");
     }
 }

@@ -102,7 +102,7 @@ fn a_nan_is_found_anywhere_in_a_whole_array_that_is_stored() {
         for place in [None, Some(0), Some(1027)] {
             let floats = Vec::from_iter((0..1028).map(|it| if place == Some(it) { f32::NAN } else { 1.0 }));
             from.write(0, &floats).unwrap();
-            rig.guard.clear();
+            rig.guard.reset();
             rig.steps(&mut kernel, Threads(1), 1);
             let found = Vec::from_iter(rig.faults().into_iter().map(|fault| (fault.kind, fault.buffer)));
             assert_eq!(found, Vec::from_iter(place.map(|_| (FaultKind::NonFinite, Some("to".into())))));

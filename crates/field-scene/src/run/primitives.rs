@@ -120,7 +120,7 @@ impl<'a> Job<'a> {
 
     fn source<T: Reducible>(self) -> Result<Elements<'a, T>> {
         let PrimitiveSpec { source, extent, .. } = self.spec;
-        let elements = self.elements(source).first(extent.most as usize)?;
+        let elements = self.elements(source).take(extent.most as usize)?;
         extent.counter.as_ref().map_or(Ok(elements), |counter| elements.counted_by(self.elements(counter), 0))
     }
 
@@ -140,6 +140,6 @@ impl<'a> Job<'a> {
         if let Some((pool, _)) = rebuild.over {
             positions = positions.over(&self.instruments.get::<ScenePool>(pool).ok_or_else(missing)?.pool);
         }
-        self.instruments.get::<SceneGrid>(rebuild.grid).ok_or_else(missing)?.grid.rebuild(recorder, positions)
+        self.instruments.get::<SceneGrid>(rebuild.grid).ok_or_else(missing)?.rebuild(recorder, positions)
     }
 }

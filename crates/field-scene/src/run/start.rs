@@ -18,7 +18,8 @@ use super::programs::{self, World};
 use super::series::Series;
 use super::{Resumption, Simulation, images};
 use crate::file::Stored;
-use crate::{Notice, Outline, Result, Scene};
+use crate::instruments::SceneGrid;
+use crate::{Error, Notice, Outline, Result, Scene};
 
 /// A scene that has its buffers and pipelines, and of which nothing has run yet.
 pub struct Allocated(Simulation, Option<Resumption>);
@@ -34,6 +35,7 @@ impl Scene {
     }
 
     /// The first half of [`start`](Self::start), which finds out whether the device can run the scene.
+    #[doc(hidden)]
     pub fn allocate(mut self, gpu: &Gpu) -> Result<Allocated> {
         let (buffers, resumption) =
             (buffers::allocate(&self.outline, gpu, |_| None)?, self.resumption.take());
@@ -62,6 +64,9 @@ impl Scene {
             (loader.guard.map(|_| &guard), &inspector),
             gpu,
         )?;
+        if loader.watches_grids {
+            instruments.of::<SceneGrid>().for_each(SceneGrid::start_watching);
+        }
         let (setup, step) = (&outline.script.setup, &outline.script.step);
         let feeding = outline
             .file
@@ -70,6 +75,7 @@ impl Scene {
             .iter()
             .map(|it| [setup, step].map(|part| outline.records_into(part, it.name())));
         let mut simulation = Simulation {
+            claim: None,
             primitives: Primitives::new(&outline, gpu)?,
             set_up_with: setup
                 .programs()
@@ -111,15 +117,17 @@ impl Allocated {
         &self.0.outline
     }
 
-    /// Runs the setup passes, or restores the checkpoint.
+    /// Runs the setup passes, or restores the checkpoint. It fails while another simulation is on this `Gpu`.
     ///
     /// # Safety
     /// A shader that runs without the guard, because that was turned off or could not be applied, touches only the
     /// scene's buffers, within their bounds. That goes for what is later typed into its slots or saved to its files too.
     pub unsafe fn start(self, gpu: &mut Gpu) -> Result<Simulation> {
         let Self(mut simulation, resumption) = self;
+        let in_use = "this `Gpu` already runs a simulation, whose steps it counts; drop that one first, or make another `Gpu`";
+        simulation.claim = Some(gpu.claim_steps().ok_or_else(|| Error::invalid(in_use))?);
         match resumption {
-            Some(mut from) => simulation.resume(&mut from, gpu).map_err(crate::Error::in_resuming)?,
+            Some(mut from) => simulation.resume(&mut from, gpu).map_err(Error::in_resuming)?,
             None => simulation.reset(gpu)?,
         }
         Ok(simulation)
@@ -136,14 +144,14 @@ impl Simulation {
         }
         gpu.wait()?;
         self.collect_rows(gpu)?;
-        self.guard.clear();
+        self.guard.reset();
         self.start_afresh(gpu)
     }
 
     pub(super) fn start_afresh(&mut self, gpu: &mut Gpu) -> Result<()> {
         let (outline, world) = (self.outline.clone(), self.world.clone());
         self.hold_snapshots(false);
-        self.inspector.clear();
+        self.inspector.reset();
         self.programs.iter_mut().for_each(|program| program.set_serial(0));
         (self.is_resumed, self.has_stepped, self.is_torn) = (false, false, true);
         self.counted = None;

@@ -2,6 +2,7 @@
 
 mod crew;
 mod ffmpeg;
+mod numbered_files;
 mod series;
 mod video;
 mod worker;
@@ -12,10 +13,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use field_frame::{Gpu, PendingPicture, Picture, Target};
+use field_frame::{Gpu, Picture, PictureReadback, Target};
 use field_scene::{Outline, Reload, Row, Simulation};
 
 use self::crew::Crew;
+use self::numbered_files::NumberedFiles;
 use self::series::SeriesFile;
 use self::worker::Worker;
 use super::files;
@@ -30,11 +32,12 @@ const WAITING_BATCHES: usize = 4;
 pub(crate) struct Journal<'a> {
     options: &'a Run,
     crew: Crew,
+    numbered_files: NumberedFiles,
     series: Option<Worker<Vec<Row>, Plots>>,
     video: Option<Worker<Arc<Picture>>>,
     target: Option<Target>,
     /// Each with the steps done when it was drawn.
-    pictures: VecDeque<(u64, PendingPicture)>,
+    pictures: VecDeque<(u64, PictureReadback)>,
     /// The steps done at the last look.
     steps: u64,
     /// How often each kind has been written, in the order of `Periodic::ALL`.
@@ -90,6 +93,7 @@ impl<'a> Journal<'a> {
         Ok(Self {
             options,
             crew: Crew::new(),
+            numbered_files: NumberedFiles::new(keeps_old),
             series,
             video,
             target: None,
@@ -119,7 +123,7 @@ impl<'a> Journal<'a> {
         if is_due(Periodic::Save) {
             for (name, path) in options.save.iter().filter(|(_, path)| is_numbered(path)) {
                 let mut clamped = 0;
-                self.crew.stream(numbered(path, steps), false, &mut |out| {
+                self.crew.stream(self.numbered_files.make_way(path, steps)?, false, &mut |out| {
                     files::save(simulation, gpu, name, path, out).map(|count| clamped = count)
                 })?;
                 if clamped > 0 && self.clamped_series.insert(path) {
@@ -158,9 +162,13 @@ impl<'a> Journal<'a> {
         Ok(reload)
     }
 
-    /// The simulation has gone back to step 0.
-    pub(crate) fn start_again(&mut self) {
+    /// The simulation is going back to step 0. The files so far are finished first, since their names will come again.
+    pub(crate) fn start_again(&mut self, gpu: &mut Gpu) -> Result<()> {
         (self.steps, self.lineage) = (0, Lineage::default());
+        gpu.wait()?;
+        self.pass_on_pictures()?;
+        self.numbered_files.keeps_old = true;
+        self.crew.catch_up()
     }
 
     /// Writes all that is under way, as far as the device still gives it.
@@ -226,6 +234,10 @@ impl<'a> Journal<'a> {
                 series.send(rows)?;
             }
         }
+        self.pass_on_pictures()
+    }
+
+    fn pass_on_pictures(&mut self) -> Result<()> {
         while let Some(&(steps, ref pending)) = self.pictures.front()
             && let Some(picture) = pending.poll()?.map(Arc::new)
         {
@@ -233,7 +245,7 @@ impl<'a> Journal<'a> {
             if let Some(path) =
                 self.options.png.as_ref().filter(|_| is_due(self.options, Periodic::Png, steps))
             {
-                self.crew.write_png(numbered(path, steps), picture.clone())?;
+                self.crew.write_png(self.numbered_files.make_way(path, steps)?, picture.clone())?;
                 self.counts[Periodic::Png as usize] += 1;
             }
             if let Some(video) = self.video.as_mut().filter(|_| is_due(self.options, Periodic::Video, steps))
@@ -253,7 +265,7 @@ impl<'a> Journal<'a> {
         self.crew.catch_up()?;
         let path = numbered(path, self.steps);
         let keeps_old = !self.lineage.includes(&path);
-        self.crew.stream(path.clone(), keeps_old, &mut |out| simulation.write_checkpoint(gpu, out))?;
+        self.crew.stream(path.clone(), keeps_old, &mut |out| simulation.export_checkpoint(gpu, out))?;
         self.lineage.add(&path);
         self.counts[Periodic::Checkpoint as usize] += 1;
 
