@@ -2,6 +2,7 @@
 
 // A scene's `file` is checked and lowered to a `plan` without a device, and `run` executes that on one.
 pub mod built_in;
+mod capture;
 mod draft;
 mod error;
 mod file;
@@ -17,6 +18,8 @@ mod plan;
 mod run;
 mod texels;
 
+#[doc(hidden)]
+pub use capture::capture_array;
 pub use error::{Error, Remedy, Result, Setting};
 pub use field_guard::{Fault, Guard, GuardBuilder};
 pub use field_inspect::{Inspection, Selection};
@@ -28,7 +31,7 @@ pub use file::{BufferSpec, Files, ImageSpec, KnobKind, Param};
 #[doc(hidden)]
 pub use findings::{Findings, Property, PropertyKind};
 #[doc(hidden)]
-pub use instruments::Readings;
+pub use instruments::{Ancestry, Readings};
 pub use instruments::{Cell, PoolSnapshot, Row, STATS, Snapshots, stats_in};
 pub use loader::{Loader, Scene};
 pub use notice::Notice;
