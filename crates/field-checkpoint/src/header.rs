@@ -4,13 +4,11 @@ use std::io::{self, Read, Write};
 
 use py_literal::Value;
 
-use crate::Scalar;
 use crate::records::StoredRecord;
+use crate::{Scalar, literal};
 
 pub(crate) const MAGIC: &[u8; 6] = b"\x93NUMPY";
 const LONGEST: usize = 1 << 16;
-/// The parser recurses into brackets. A record within a record takes two.
-const DEEPEST: i32 = 14;
 const ALIGNMENT: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,7 +67,7 @@ impl NpyHeader {
         }
         let mut text = vec![0; length];
         fill(&mut text)?;
-        let entries = dictionary(&String::from_utf8_lossy(&text)).unwrap_or_default();
+        let entries = literal::dictionary(&String::from_utf8_lossy(&text)).unwrap_or_default();
         let get = |key: &str| {
             entries.iter().find(|(name, _)| name.as_string().is_some_and(|name| name == key)).map(|it| &it.1)
         };
@@ -133,17 +131,4 @@ pub(crate) fn scalar_of(code: &str) -> Result<Scalar, String> {
         };
         format!("holds {what} of type {code:?}: save integers or floats of up to 64 bits")
     })
-}
-
-fn dictionary(text: &str) -> Option<Vec<(Value, Value)>> {
-    text.chars().try_fold(0, |depth, c| match c {
-        '(' | '[' | '{' => (depth < DEEPEST).then_some(depth + 1),
-        ')' | ']' | '}' => Some((depth - 1).max(0)),
-        _ => Some(depth),
-    })?;
-    // Python 2 wrote long integers as `3L`.
-    match text.trim().replace("L,", ",").replace("L)", ")").parse() {
-        Ok(Value::Dict(entries)) => Some(entries),
-        _ => None,
-    }
 }

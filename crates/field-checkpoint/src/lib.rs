@@ -11,6 +11,7 @@ mod header;
 mod identity;
 mod input;
 mod item;
+mod literal;
 mod npy;
 mod output;
 mod partial;

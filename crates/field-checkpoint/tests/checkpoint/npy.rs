@@ -112,3 +112,19 @@ fn a_file_is_opened_once_and_one_that_is_written_over_is_refused() {
     std::fs::write(&path, npy("'<i4'", false, "(2,)", &[0; 8])).unwrap();
     assert!(opened.read(Scalar::F32).unwrap_err().to_string().contains("written again"));
 }
+
+#[test]
+fn no_brackets_in_a_header_exhaust_the_time_or_the_stack() {
+    let sets = format!("{}{}{}", "{".repeat(13), "1,".repeat(2000), "}".repeat(13));
+    for descr in [sets, "[')',".repeat(12_000), format!("'{}'", "\\N{".repeat(20_000))] {
+        let error = read::<u8>(&npy(&descr, false, "()", &[0]), Scalar::U8).unwrap_err();
+        assert!(error.contains("its header does not give a type"), "{error}");
+    }
+}
+
+#[test]
+fn the_names_of_fields_can_hold_quotes_brackets_and_commas() {
+    let descr = r#"[("it's", '|u1'), ('XL, \'(((((((((((((((\' \xe9', '|u1', (2L,))]"#;
+    let file = NpyFile::from_bytes("a.npy", npy(descr, false, "(1L,)", &[0; 3])).unwrap();
+    assert_eq!(file.unused_fields(&[]).unwrap(), ["it's", "XL, '(((((((((((((((' é"]);
+}
