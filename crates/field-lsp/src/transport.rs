@@ -1,8 +1,8 @@
-//! Messages to and from the editor. `lsp-server`'s own connection ends at the first that it cannot parse, so only its
-//! framing is used.
+//! Messages to and from the editor. `lsp-server`'s own connection ends at the first that it cannot parse, and its reader
+//! takes as much memory as a header claims, so only its types and its writer are used.
 
 use std::fmt::Display;
-use std::io::{self, BufRead, ErrorKind, Write};
+use std::io::{self, BufRead, ErrorKind, Read, Write};
 
 use crossbeam_channel::Receiver;
 use lsp_server::{ErrorCode, Message, RequestId, Response, ResponseError};
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 pub(crate) fn listen(mut input: impl BufRead + Send + 'static) -> io::Result<Receiver<io::Result<Message>>> {
     let (sender, messages) = crossbeam_channel::unbounded();
     crate::spawn("field-lsp input", move || {
-        while let Some(read) = Message::read(&mut input).transpose() {
+        while let Some(read) = read_message(&mut input).transpose() {
             let is_last = read.as_ref().is_err_and(|error| error.kind() != ErrorKind::InvalidData);
             if sender.send(read).is_err() || is_last {
                 return;
@@ -23,6 +23,30 @@ pub(crate) fn listen(mut input: impl BufRead + Send + 'static) -> io::Result<Rec
         }
     })?;
     Ok(messages)
+}
+
+/// `None` at the end of the input.
+fn read_message(input: &mut impl BufRead) -> io::Result<Option<Message>> {
+    let malformed = |why: String| io::Error::new(ErrorKind::InvalidData, why);
+    let mut length = None;
+    loop {
+        let Some(line) = input.lines().next().transpose()? else { return Ok(None) };
+        match line.split_once(": ") {
+            Some((name, value)) if name.eq_ignore_ascii_case("Content-Length") => length = value.parse().ok(),
+            Some(_) => {}
+            None if line.is_empty() => break,
+            None => return Err(malformed(format!("{line:?} is not a header"))),
+        }
+    }
+    let length = length.ok_or_else(|| malformed("no `Content-Length` gives a number of bytes".into()))?;
+    let mut body = Vec::new();
+    if input.take(length).read_to_end(&mut body)? as u64 != length {
+        return Err(io::Error::new(
+            ErrorKind::UnexpectedEof,
+            format!("the input ended within a message of {length} bytes"),
+        ));
+    }
+    serde_json::from_slice(&body).map(Some).map_err(|why| malformed(format!("it is not a message: {why}")))
 }
 
 pub(crate) fn refusal(code: ErrorCode, why: impl Display) -> ResponseError {
@@ -86,5 +110,22 @@ impl<'a> Client<'a> {
         if self.outcome.is_ok() {
             self.outcome = write(self.output);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_header_takes_no_memory_for_bytes_that_never_come() {
+        let read =
+            |text: &str| read_message(&mut text.as_bytes()).map(|it| it.is_some()).map_err(|it| it.kind());
+        assert_eq!(read("Content-Length: 99999999999999\r\n\r\n{}"), Err(ErrorKind::UnexpectedEof));
+        assert_eq!(read("content-length: 17\r\nContent-Type: any\r\n\r\n{\"method\":\"exit\"}"), Ok(true));
+        for malformed in ["Content-Length: -1\r\n\r\n", "hello\r\n", "Content-Length: 4\r\n\r\nnull"] {
+            assert_eq!(read(malformed), Err(ErrorKind::InvalidData), "{malformed}");
+        }
+        assert_eq!(read(""), Ok(false));
     }
 }
