@@ -91,8 +91,9 @@ impl ChildCompiler {
                 let status =
                     running.stop().map_or_else(|error| error.to_string(), |status| status.to_string());
                 Err(format!(
-                    "glslang crashed on it ({status}); one known cause is taking a member straight from a constant \
-                     address, as in `Floats(uvec2(64, 0)).a`: put the reference in a variable first"
+                    "glslang crashed on it ({status}); known causes are taking a member straight from a constant \
+                     address, as in `Floats(uvec2(64, 0)).a`, and having `modf`, `frexp`, `uaddCarry` or the like write \
+                     through a reference, as in `modf(x, floats.a[i])`: go by way of a variable"
                 ))
             }
         }
