@@ -172,6 +172,17 @@ impl Guard {
         }
     }
 
+    /// Runs `work`, which makes programs to replace those so far. If it fails, the faults are as they were before it.
+    #[doc(hidden)]
+    pub fn try_replacing<T, E>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        let (ledger, inboxes_made) = self.with_news(|state| (state.ledger.clone(), state.inboxes_made));
+        work().inspect_err(|_| {
+            let mut state = self.0.state.lock();
+            state.inboxes.retain(|inbox| inbox.id <= inboxes_made);
+            state.ledger = ledger;
+        })
+    }
+
     /// Lets shaders reach a buffer that you allocated yourself. Those of `field-memory` are known already.
     ///
     /// # Safety

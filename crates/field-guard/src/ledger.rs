@@ -3,11 +3,12 @@
 use crate::Fault;
 use crate::lines::Edit;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Ledger {
     entries: Vec<Entry>,
 }
 
+#[derive(Clone)]
 struct Entry {
     fault: Fault,
     /// What the host has yet to hear.

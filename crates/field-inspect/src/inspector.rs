@@ -177,6 +177,17 @@ impl Inspector {
         self.0.settings.lock().method = Some(method);
     }
 
+    /// Runs `work`, which makes programs to replace those so far. It neither reads nor clears their figures, which stand
+    /// if it fails.
+    #[doc(hidden)]
+    pub fn try_replacing<T, E>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        let (latest, earlier) = (self.latest(), std::mem::take(&mut *self.0.recordings.lock()));
+        work().inspect_err(|_| {
+            self.0.recordings.lock().splice(..0, earlier);
+            self.0.arrivals.lock().latest = latest;
+        })
+    }
+
     fn read_all(&self, recorder: &Recorder) -> Result<Vec<Reading<Readback<u32>>>> {
         self.recordings().iter().map(|recording| recording.read(recorder)).collect()
     }

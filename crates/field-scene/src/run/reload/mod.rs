@@ -80,7 +80,9 @@ impl Simulation {
         gpu.wait()?;
         self.collect_rows(gpu)?;
         let (inheritance, steps) = (Inheritance::plan(self, &scene.outline), gpu.steps());
-        let heir = inheritance.pass_on(scene, gpu);
+        // The two scenes share their guard and their inspector.
+        let heir =
+            self.guard.try_replacing(|| self.inspector.try_replacing(|| inheritance.pass_on(scene, gpu)));
         gpu.set_steps(steps);
         let (mut heir, lost) = heir?;
 
