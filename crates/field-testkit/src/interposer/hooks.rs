@@ -85,6 +85,7 @@ hooks_with_objects! {
         "ImageView" vkCreateImageView vkDestroyImageView,
         "PipelineLayout" vkCreatePipelineLayout vkDestroyPipelineLayout,
         "QueryPool" vkCreateQueryPool vkDestroyQueryPool,
+        "Sampler" vkCreateSampler vkDestroySampler,
         "Semaphore" vkCreateSemaphore vkDestroySemaphore,
         "ShaderModule" vkCreateShaderModule vkDestroyShaderModule,
     ]

@@ -173,9 +173,10 @@ impl Interposer {
         STATE.lock().struck
     }
 
-    /// Lets all later calls pass.
+    /// Lets all later calls pass, even if the planned fault has not struck.
     pub fn heal(&self) {
-        STATE.lock().is_healed = true;
+        let mut state = STATE.lock();
+        (state.planned, state.is_healed) = (None, true);
     }
 
     /// How many Vulkan objects there are of each kind, such as `"Pipeline"`.

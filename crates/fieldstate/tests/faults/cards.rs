@@ -13,7 +13,19 @@ const MIB: usize = 1 << 20;
 fn every_scenario_is_right_on_every_card() -> Result<()> {
     for card in [Card::SmallWindow, Card::NonCoherent] {
         let interposer = Interposer::new(card);
-        for scenario in [buffers, kernels_and_slots, draws, probe, stats, pool] {
+        for scenario in [
+            buffers,
+            kernels_and_slots,
+            draws,
+            images,
+            probe,
+            stats,
+            pool,
+            guard,
+            inspection,
+            sorting,
+            neighbours,
+        ] {
             run(&interposer, interposer.open()?, scenario)?;
         }
         interposer.assert_clean();

@@ -4,11 +4,16 @@ use std::any::Any;
 
 use field_testkit::{Card, Interposer};
 use fieldstate::glam::Vec4;
+use fieldstate::inspect::{Selection, Spot};
 use fieldstate::*;
 
 use crate::world::{self, CELLS};
 
-type Thing = Box<dyn Any + Send>;
+pub(crate) type Thing = Box<dyn Any + Send>;
+
+macro_rules! boxed {
+    ($($thing:ident)*) => { Vec::<Thing>::from([$(Box::new($thing) as Thing),*]) };
+}
 
 /// Leaves two frames in flight, and returns all that they use, with a read of cells that hold 9.
 fn launch(gpu: &mut Gpu, with_stats: bool) -> Result<(Vec<Thing>, Readback<u32>)> {
@@ -44,36 +49,106 @@ fn launch(gpu: &mut Gpu, with_stats: bool) -> Result<(Vec<Thing>, Readback<u32>)
 
     let (read, editor) = (reads.pop().unwrap(), add.editor().cloned());
     let (memory, device) = (gpu.memory().clone(), gpu.device().clone());
-    macro_rules! boxed {
-        ($($thing:ident)*) => { vec![$(Box::new($thing)),*] };
-    }
     Ok((
         boxed![state probe pool stats add colour cover target ids unborn reads counters gain editor memory device],
         read,
     ))
 }
 
+/// The same for images, a guard, an inspector, a sort and a grid, with a read of the first crowd's counts, sorted.
+fn launch_tools(gpu: &mut Gpu) -> Result<(Vec<Thing>, Readback<u32>)> {
+    let guard = Guard::builder().origins(true).races(true).quiet().build(gpu);
+    let inspector =
+        Inspector::of(gpu, Selection::everything().capture(Spot::new(world::FILE, world::SUM_LINE)));
+    let (mut sort, scan, reduce) = (Sort::new(gpu)?, Scan::new(gpu)?, Reduce::new(gpu)?);
+    let (grid, points) = (world::grid(gpu)?, gpu.buffer("points").write_once(&world::Crowd::new(0).points)?);
+    let (counts, sums) =
+        (gpu.buffer("counts").zero_init::<u32>(CELLS)?, gpu.buffer("sums").zero_init::<u32>(CELLS)?);
+    let heat = gpu.image("heat", [2, 2], Format::R32f).mips().filled(&[1.0_f32; 4])?;
+    let total = gpu.image("total", [1; 3], Format::R32ui).zeroed()?;
+    let (mut warm, mut target) = (world::warmer(gpu)?, Target::of(&heat)?);
+    let mut add_mean = world::mean_adder().guard(&guard).build(gpu)?;
+    let mut count = world::neighbour_counter().with(&grid).guard(&guard).build(gpu)?;
+    let mut sum = world::summer().inspect(&inspector).guard(&guard).build(gpu)?;
+    let mut faulty = world::faulty().guard(&guard).build(gpu)?;
+    add_mean.bind("heat", &heat)?.bind("total", &total)?;
+    count.bind("Counts", &counts)?;
+    sum.bind("Sums", &sums)?;
+    faulty.bind("Cells", &gpu.buffer("cells").zero_init::<f32>(1)?)?;
+    faulty.bind("Spoilt", &gpu.buffer("spoilt").zero_init::<f32>(2)?)?;
+
+    let mut frame = gpu.frame()?;
+    frame.pass("grid", |recorder| grid.rebuild(recorder, &points))?;
+    // SAFETY: the shaders touch only the target.
+    unsafe { frame.draw(&mut warm, &mut target, Vertices(3)) }?;
+    for kernel in [&mut add_mean, &mut count, &mut sum, &mut faulty] {
+        frame.dispatch_guarded(kernel, Threads(CELLS))?;
+    }
+    frame.submit()?;
+    let mut frame = gpu.frame()?;
+    frame.pass("sort", |recorder| sort.pairs(recorder, &counts, &sums))?;
+    frame.pass("scan", |recorder| scan.record(recorder, &sums, &sums))?;
+    frame.pass("sum", |recorder| reduce.record(recorder, Reduction::Sum, &sums, &sums))?;
+    frame.end_step()?;
+    inspector.request(frame.recorder())?;
+    let (census, texels) =
+        (grid.read_async(frame.recorder())?, total.read_async::<u32>(frame.recorder(), ..)?);
+    let read = counts.read_async(frame.recorder(), ..)?;
+    frame.submit()?;
+    // Work that waits on the host: a pipeline, a staged write and points.
+    inspector.select(Selection::nothing());
+    sum.follow_selection();
+    heat.write(0, &[2.0_f32; 2])?;
+    grid.reset()?;
+
+    let things = boxed![
+        guard inspector sort scan reduce grid points counts sums heat total warm target add_mean count sum faulty census texels
+    ];
+    Ok((things, read))
+}
+
+/// Drops some of the things at once, some while a frame is open, and the rest with the `Gpu`, on two threads.
+pub(crate) fn drop_in_any_order(mut things: Vec<Thing>, mut gpu: Gpu, seed: u64) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    random.shuffle(&mut things);
+    things.truncate(random.usize(4..=things.len()));
+    if random.bool() {
+        let frame = gpu.frame()?;
+        things.truncate(random.usize(..=things.len()));
+        drop(frame);
+    }
+    let elsewhere = things.split_off(random.usize(..=things.len()));
+    things.insert(random.usize(..=things.len()), Box::new(gpu));
+    std::thread::scope(|scope| {
+        scope.spawn(|| drop(elsewhere));
+        drop(things);
+    });
+    Ok(())
+}
+
 #[test]
 fn any_order_frees_everything_and_nothing_early() -> Result<()> {
     let interposer = Interposer::new(Card::SmallWindow);
     for seed in 0..16 {
-        let mut random = fastrand::Rng::with_seed(seed);
         let mut gpu = interposer.open()?;
-        let (mut things, read) = launch(&mut gpu, seed % 8 == 1)?;
-        random.shuffle(&mut things);
-        things.truncate(random.usize(4..=things.len()));
-        if random.bool() {
-            let frame = gpu.frame()?;
-            things.truncate(random.usize(..=things.len()));
-            drop(frame);
-        }
-        let elsewhere = things.split_off(random.usize(..=things.len()));
-        things.insert(random.usize(..=things.len()), Box::new(gpu));
-        std::thread::scope(|scope| {
-            scope.spawn(|| drop(elsewhere));
-            drop(things);
-        });
+        let (things, read) = launch(&mut gpu, seed % 8 == 1)?;
+        drop_in_any_order(things, gpu, seed)?;
         assert_eq!(read.poll()?, Some(vec![9; CELLS]), "seed {seed}");
+        drop(read);
+        interposer.assert_clean();
+    }
+    Ok(())
+}
+
+#[test]
+fn images_guards_inspectors_sorts_and_grids_go_in_any_order() -> Result<()> {
+    let (interposer, mut sorted_counts) = (Interposer::new(Card::SmallWindow), world::Crowd::new(0).counts);
+    sorted_counts.sort_unstable();
+    for seed in 0..12 {
+        let mut gpu = interposer.open()?;
+        let (things, read) = launch_tools(&mut gpu)?;
+        drop_in_any_order(things, gpu, seed)?;
+        assert_eq!(read.poll()?.as_ref(), Some(&sorted_counts), "seed {seed}");
         drop(read);
         interposer.assert_clean();
     }

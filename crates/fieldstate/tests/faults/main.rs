@@ -4,7 +4,10 @@
 
 mod cards;
 mod drops;
+mod held;
 mod misuse;
+#[cfg(feature = "scene")]
+mod reloads;
 mod scenarios;
 mod soak;
 mod sweep;

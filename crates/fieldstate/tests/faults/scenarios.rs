@@ -1,6 +1,7 @@
 //! Small jobs that check each result that they get, whatever has gone wrong before.
 
 use fieldstate::glam::Vec4;
+use fieldstate::inspect::{Selection, Spot};
 use fieldstate::*;
 
 use crate::sweep::Trial;
@@ -18,6 +19,20 @@ fn run_until(gpu: &mut Gpu, trial: &Trial, kernel: &mut Kernel, steps: u64) -> R
             frame.submit()
         })?;
     }
+    Ok(())
+}
+
+/// Submits one pass as a step. A pass that fails must have done nothing, since it is then recorded again.
+fn step(gpu: &mut Gpu, trial: &Trial, mut pass: impl FnMut(&mut Frame<'_>) -> Result<()>) -> Result<()> {
+    let steps = gpu.steps() + 1;
+    trial.attempt(|| {
+        let (is_due, mut frame) = (gpu.steps() < steps, gpu.frame()?);
+        if is_due {
+            trial.attempt(|| pass(&mut frame))?;
+        }
+        frame.submit()
+    })?;
+    assert_eq!(gpu.steps(), steps);
     Ok(())
 }
 
@@ -152,5 +167,124 @@ pub(crate) fn pool(gpu: &mut Gpu, trial: &Trial) -> Result<()> {
         Ok(ids) => assert_eq!(ids.unwrap().iter().map(|id| id.place()).collect::<Vec<_>>(), [0, 1, 2]),
         Err(error) => assert!(trial.has_struck(), "{error}"),
     }
+    Ok(())
+}
+
+pub(crate) fn images(gpu: &mut Gpu, trial: &Trial) -> Result<()> {
+    let heat =
+        trial.attempt(|| gpu.image("heat", [2, 2], Format::R32f).mips().filled(&[0_f32, 4., 8., 12.]))?;
+    let total = trial.attempt(|| gpu.image("total", [1, 1, 1], Format::R32ui).zeroed())?;
+    let mut add_mean = trial.attempt(|| world::mean_adder().build(gpu))?;
+    trial.attempt(|| add_mean.bind("heat", &heat)?.bind("total", &total).map(drop))?;
+    let mut add_mean_to = |gpu: &mut Gpu, expected: u32| {
+        // SAFETY: the shader touches one texel.
+        step(gpu, trial, |frame| unsafe { frame.dispatch(&mut add_mean, Threads(1)) })?;
+        trial.attempt(|| {
+            let frame = gpu.frame()?;
+            trial.expect(total.read_async(frame.recorder(), ..)?, &[expected]);
+            frame.submit()
+        })
+    };
+    add_mean_to(gpu, 6)?;
+    // The mip levels must follow a write, and then a draw.
+    trial.attempt(|| heat.write(1, &[16_f32, 20.0]))?;
+    add_mean_to(gpu, 6 + 10)?;
+    let (mut warm, mut target) =
+        (trial.attempt(|| world::warmer(gpu))?, trial.attempt(|| Target::of(&heat))?);
+    trial.attempt(|| {
+        let mut frame = gpu.frame()?;
+        // SAFETY: the shaders touch only the target.
+        trial.attempt(|| unsafe { frame.draw(&mut warm, &mut target, Vertices(3)) })?;
+        frame.submit()
+    })?;
+    add_mean_to(gpu, 6 + 10 + 11)?;
+    assert_eq!(trial.attempt(|| heat.read::<f32>(gpu, ..))?, [1.0, 5.0, 17.0, 21.0]);
+    Ok(())
+}
+
+pub(crate) fn guard(gpu: &mut Gpu, trial: &Trial) -> Result<()> {
+    let guard = Guard::builder().origins(true).races(true).quiet().build(gpu);
+    let mut faulty = trial.attempt(|| world::faulty().guard(&guard).build(gpu))?;
+    // The second buffer needs more room for the notes of races, and only the first is overrun.
+    for length in [CELLS - 1, 1 << 16] {
+        let cells = trial.attempt(|| gpu.buffer("cells").zero_init::<f32>(length))?;
+        let spoilt = trial.attempt(|| gpu.buffer("spoilt").zero_init::<f32>(2))?;
+        faulty.bind("Cells", &cells)?.bind("Spoilt", &spoilt)?;
+        step(gpu, trial, |frame| frame.dispatch_guarded(&mut faulty, Threads(CELLS)))?;
+        assert_eq!(trial.attempt(|| cells.read(gpu, ..CELLS - 1))?, [1.0; CELLS - 1]);
+    }
+    world::assert_faults(&trial.attempt(|| guard.read(gpu))?, 0);
+    let prints = guard.take_prints();
+    assert!(
+        prints.kept.iter().all(|print| print.text == "3.0")
+            && (prints.lost_passes == 0 || trial.has_struck())
+    );
+    assert_eq!(prints.kept.len() + prints.lost_passes as usize, 2);
+    Ok(())
+}
+
+pub(crate) fn inspection(gpu: &mut Gpu, trial: &Trial) -> Result<()> {
+    let selection = Selection::everything().following(true).capture(Spot::new(world::FILE, world::SUM_LINE));
+    let inspector = Inspector::of(gpu, selection);
+    inspector.follow(Some(5));
+    let sums = trial.attempt(|| gpu.buffer("sums").zero_init::<u32>(CELLS))?;
+    let mut sum = trial.attempt(|| world::summer().inspect(&inspector).build(gpu))?;
+    sum.bind("Sums", &sums)?;
+    for steps in 1..=2 {
+        // SAFETY: there is a sum for each thread.
+        step(gpu, trial, |frame| unsafe { frame.dispatch(&mut sum, Threads(CELLS)) })?;
+        trial.attempt(|| inspector.request(gpu.frame()?.recorder()))?;
+        let found = trial.attempt(|| inspector.read(gpu))?;
+        world::assert_sums(&found, steps);
+        assert!(found.captures[0].values().eq((0..CELLS as u32).map(|index| f64::from(index * steps))));
+        assert_eq!(found.trail.unwrap().values[0].value[0].to_f64(), f64::from(5 * steps));
+        world::assert_sums(&inspector.latest().unwrap(), steps);
+    }
+
+    // If there can be no pipeline for a new selection, the old one goes on recording.
+    inspector.select(Selection::nothing().line(Spot::new(world::FILE, world::SUM_LINE)));
+    sum.follow_selection();
+    let is_refused =
+        sum.editor().unwrap().wait().inspect_err(|refusal| trial.excuse_report(refusal)).is_err();
+    // SAFETY: as above.
+    step(gpu, trial, |frame| unsafe { frame.dispatch(&mut sum, Threads(CELLS)) })?;
+    let found = trial.attempt(|| inspector.read(gpu))?;
+    world::assert_sums(&found, 3);
+    assert_eq!(found.captures.len(), usize::from(is_refused));
+    Ok(())
+}
+
+pub(crate) fn sorting(gpu: &mut Gpu, trial: &Trial) -> Result<()> {
+    let mut sort = trial.attempt(|| Sort::new(gpu))?;
+    let (scan, reduce) = (trial.attempt(|| Scan::new(gpu))?, trial.attempt(|| Reduce::new(gpu))?);
+    let job = world::Sorting::new(300);
+    let keys = trial.attempt(|| gpu.buffer("keys").write_once(&job.keys))?;
+    let places = trial.attempt(|| gpu.buffer("places").write_once(&job.places))?;
+    let sum = trial.attempt(|| gpu.buffer("sum").zero_init::<u32>(1))?;
+    // The second sort replaces the scratch memory that the first is still to use.
+    step(gpu, trial, |frame| frame.pass("few", |it| sort.keys(it, Elements::from(&sum).first(1)?)))?;
+    step(gpu, trial, |frame| frame.pass("sort", |it| sort.pairs(it, &keys, &places)))?;
+    step(gpu, trial, |frame| frame.pass("scan", |it| scan.record(it, &keys, &keys)))?;
+    step(gpu, trial, |frame| frame.pass("sum", |it| reduce.record(it, Reduction::Sum, &keys, &sum)))?;
+    assert_eq!(trial.attempt(|| places.read(gpu, ..))?, job.order);
+    assert_eq!(trial.attempt(|| sum.read(gpu, ..))?, [job.sum_of_scan]);
+    Ok(())
+}
+
+pub(crate) fn neighbours(gpu: &mut Gpu, trial: &Trial) -> Result<()> {
+    let crowd = world::Crowd::new(0);
+    let grid = trial.attempt(|| world::grid(gpu))?;
+    let points = trial.attempt(|| gpu.buffer("points").write_once(&crowd.points))?;
+    let counts = trial.attempt(|| gpu.buffer("counts").zero_init::<u32>(CELLS))?;
+    let mut count = trial.attempt(|| world::neighbour_counter().with(&grid).build(gpu))?;
+    count.bind("Counts", &counts)?;
+    step(gpu, trial, |frame| frame.pass("grid", |recorder| grid.rebuild(recorder, &points)))?;
+    let saved = trial.attempt(|| grid.save(gpu))?;
+    trial.attempt(|| grid.reset())?;
+    assert_eq!(trial.attempt(|| grid.read(gpu))?.points, 0);
+    trial.attempt(|| grid.restore(&saved))?;
+    // SAFETY: there is a count for each point.
+    step(gpu, trial, |frame| unsafe { frame.dispatch(&mut count, Threads(CELLS)) })?;
+    assert_eq!(trial.attempt(|| counts.read(gpu, ..))?, crowd.counts);
     Ok(())
 }

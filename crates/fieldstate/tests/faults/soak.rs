@@ -1,13 +1,13 @@
-//! A long run with constant change, after which nothing has grown.
+//! Long runs with constant change, after which nothing has grown.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use field_testkit::{Card, Interposer};
+use fieldstate::inspect::{Selection, Spot};
 use fieldstate::*;
 
+use crate::held::{Held, assert_flat};
 use crate::world::{self, CELLS};
 
 const ROUNDS: u32 = 1000;
@@ -15,49 +15,6 @@ const STEPS_A_ROUND: u32 = 100;
 const STEPS_A_FRAME: u32 = 25;
 /// The changes repeat after this many rounds, so that measurements are of like states.
 const PERIOD: u32 = 200;
-
-struct Counting;
-static HEAP_BYTES: AtomicUsize = AtomicUsize::new(0);
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-// SAFETY: it passes each call on to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        HEAP_BYTES.fetch_add(layout.size(), Relaxed);
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        HEAP_BYTES.fetch_add(layout.size(), Relaxed);
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc_zeroed(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        HEAP_BYTES.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[derive(Debug)]
-struct Held {
-    heap_bytes: usize,
-    resident_kib: Option<u64>,
-    threads: Option<u64>,
-    gpu_bytes: u64,
-    device_memory: Vec<u64>,
-    objects: BTreeMap<&'static str, i64>,
-}
-
-/// A figure from Linux's account of this process, which includes the compiler and the driver.
-fn status(field: &str) -> Option<u64> {
-    let text = std::fs::read_to_string("/proc/self/status").ok()?;
-    text.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse().ok())
-}
 
 #[test]
 fn a_hundred_thousand_steps_and_a_thousand_changes_leave_everything_flat() -> Result<()> {
@@ -115,25 +72,101 @@ fn a_hundred_thousand_steps_and_a_thousand_changes_leave_everything_flat() -> Re
             assert_eq!((snapshot.finite_count(), snapshot.exact_max()), (60, &[f64::from(total)][..]));
         }
         if round % PERIOD == PERIOD - 1 {
-            held.push(Held {
-                heap_bytes: HEAP_BYTES.load(Relaxed),
-                resident_kib: status("VmRSS:"),
-                threads: status("Threads:"),
-                gpu_bytes: gpu.memory().usage().bytes,
-                device_memory: interposer.heap_bytes(),
-                objects: interposer.live(),
-            });
+            held.push(Held::now(&interposer, &gpu));
         }
     }
-    println!("{held:#?}");
     assert!(gpu.steps() == 100_000 && snapshots.load(Relaxed) > 0);
-    let (early, late) = (&held[0], &held[held.len() - 1]);
-    assert_eq!((&late.objects, late.threads), (&early.objects, early.threads));
-    assert_eq!((late.gpu_bytes, &late.device_memory), (early.gpu_bytes, &early.device_memory));
-    // Under a byte a step; and with the driver, the layer and the compiler, under 10 KiB a round.
-    assert!(late.heap_bytes < early.heap_bytes + 16_000);
-    assert!(late.resident_kib <= early.resident_kib.map(|kib| kib + 8000));
+    assert_flat(&held);
+    // Under 10 KiB a round.
+    assert!(held[held.len() - 1].resident_kib <= held[0].resident_kib.map(|kib| kib + 8000));
     drop((add, census, probe, stats, pool, gpu));
+    interposer.assert_clean();
+    Ok(())
+}
+
+#[test]
+fn new_images_faults_selections_sorts_and_grids_leave_everything_flat() -> Result<()> {
+    const ROUNDS: u32 = 360;
+    const PERIOD: u32 = 60;
+
+    let interposer = Interposer::new(Card::SmallWindow);
+    let mut gpu = interposer.open()?;
+    let (guard, inspector) =
+        (Guard::builder().origins(true).races(true).quiet().build(&gpu), Inspector::new(&gpu));
+    let (mut sort, scan, reduce) = (Sort::new(&gpu)?, Scan::new(&gpu)?, Reduce::new(&gpu)?);
+    let (grid, mut warm) = (world::grid(&gpu)?, world::warmer(&gpu)?);
+    let mut add_mean = world::mean_adder().guard(&guard).build(&gpu)?;
+    let mut count = world::neighbour_counter().with(&grid).guard(&guard).build(&gpu)?;
+    let mut sum = world::summer().inspect(&inspector).guard(&guard).build(&gpu)?;
+    let mut faulty = world::faulty().guard(&guard).build(&gpu)?;
+    let (total, sums) =
+        (gpu.image("total", [1; 3], Format::R32ui).zeroed()?, gpu.buffer("sums").zero_init::<u32>(CELLS)?);
+    add_mean.bind("total", &total)?;
+    sum.bind("Sums", &sums)?;
+    let (mut expected_total, mut held) = (0, Vec::new());
+    for round in 0..ROUNDS {
+        if round % 10 == 0 {
+            let spot = Spot::new(world::FILE, world::SUM_LINE);
+            inspector.select(if round % 20 == 0 {
+                Selection::everything()
+            } else {
+                Selection::everything().capture(spot)
+            });
+            sum.follow_selection();
+            sum.editor().unwrap().wait()?;
+            faulty = world::faulty().guard(&guard).build(&gpu)?;
+        }
+        guard.clear();
+        let (job, crowd) = (world::Sorting::new(1 + round % 6 * 900), world::Crowd::new(round.into()));
+        let heat = gpu.image("heat", [2, 2], Format::R32f).mips().cleared([(round % 7) as f32; 4])?;
+        let (keys, places) =
+            (gpu.buffer("keys").hosted(&job.keys)?, gpu.buffer("places").hosted(&job.places)?);
+        let (points, counts) =
+            (gpu.buffer("points").hosted(&crowd.points)?, gpu.buffer("counts").zero_init::<u32>(CELLS)?);
+        add_mean.bind("heat", &heat)?;
+        count.bind("Counts", &counts)?;
+        faulty.bind("Cells", &gpu.buffer("cells").zero_init::<f32>(CELLS - 1)?)?;
+        faulty.bind("Spoilt", &gpu.buffer("spoilt").zero_init::<f32>(2)?)?;
+
+        let mut target = Target::of(&heat)?;
+        let mut frame = gpu.frame()?;
+        frame.pass("sort", |recorder| sort.pairs(recorder, &keys, &places))?;
+        frame.pass("scan", |recorder| scan.record(recorder, &keys, &keys))?;
+        frame.pass("sum", |recorder| reduce.record(recorder, Reduction::Sum, &keys, &keys))?;
+        frame.pass("grid", |recorder| grid.rebuild(recorder, &points))?;
+        // SAFETY: the shaders touch only the target.
+        unsafe { frame.draw(&mut warm, &mut target, Vertices(3)) }?;
+        frame.dispatch_guarded(&mut add_mean, Threads(1))?;
+        for kernel in [&mut count, &mut sum, &mut faulty] {
+            frame.dispatch_guarded(kernel, Threads(CELLS))?;
+        }
+        frame.end_step()?;
+        inspector.request(frame.recorder())?;
+        frame.submit()?;
+        expected_total += round % 7 + 1;
+
+        // Most rounds are dropped while they are in flight.
+        if round % 5 == 4 {
+            assert_eq!(
+                (places.read(&mut gpu, ..)?, keys.read(&mut gpu, ..1)?),
+                (job.order, vec![job.sum_of_scan])
+            );
+            assert_eq!(
+                (counts.read(&mut gpu, ..)?, grid.read(&mut gpu)?.points),
+                (crowd.counts, CELLS as u32)
+            );
+            assert_eq!(total.read::<u32>(&mut gpu, ..)?, [expected_total]);
+            world::assert_faults(&guard.read(&mut gpu)?, round.into());
+            assert_eq!(Vec::from_iter(guard.take_prints().kept.iter().map(|print| &*print.text)), ["3.0"; 5]);
+            world::assert_sums(&inspector.read(&mut gpu)?, round + 1);
+            grid.restore(&grid.save(&mut gpu)?)?;
+        }
+        if round % PERIOD == PERIOD - 1 {
+            held.push(Held::now(&interposer, &gpu));
+        }
+    }
+    assert_flat(&held);
+    drop((guard, inspector, sort, scan, reduce, grid, warm, add_mean, count, sum, faulty, total, sums, gpu));
     interposer.assert_clean();
     Ok(())
 }

@@ -63,7 +63,7 @@ impl Trial<'_> {
 }
 
 #[track_caller]
-fn assert_typed(interposer: &Interposer, error: &Error, has_failed: bool) {
+pub(crate) fn assert_typed(interposer: &Interposer, error: &Error, has_failed: bool) {
     let struck = interposer.struck();
     let is_typed = match (struck.map(|(fault, _)| fault), error) {
         (Some(Fault::OutOfMemory), Error::OutOfMemory(_)) | (Some(Fault::Lost), Error::DeviceLost) => true,
@@ -158,6 +158,36 @@ fn stats() {
 #[test]
 fn pool() {
     sweep(Card::Real, scenarios::pool, &["vkCreateBuffer"]);
+}
+
+#[test]
+fn images() {
+    let must_reach = ["vkCreateImage", "vkBindImageMemory", "vkCreateSampler", "vkCreateGraphicsPipelines"];
+    sweep(Card::SmallWindow, scenarios::images, &must_reach);
+}
+
+#[test]
+fn guard() {
+    sweep(
+        Card::NonCoherent,
+        scenarios::guard,
+        &["vkInvalidateMappedMemoryRanges", "vkCreateComputePipelines"],
+    );
+}
+
+#[test]
+fn inspection() {
+    sweep(Card::Real, scenarios::inspection, &["vkCreateBuffer", "vkCreateComputePipelines"]);
+}
+
+#[test]
+fn sorting() {
+    sweep(Card::Real, scenarios::sorting, &["vkCreateBuffer", "vkCreateComputePipelines"]);
+}
+
+#[test]
+fn neighbours() {
+    sweep(Card::Real, scenarios::neighbours, &["vkCreateBuffer", "vkCreateComputePipelines"]);
 }
 
 #[test]
