@@ -4,7 +4,7 @@
 use field_push::{Bindings, BufferRef, Reflection};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let words = fieldstate_fuzz::words(bytes);
     let Ok(shader) = Reflection::specialized(&words, &[(1, 3)]) else { return };
     shader.calls("probe");
     shader.shared_memory_bytes();

@@ -2,12 +2,13 @@
 #![no_main]
 
 use field_guard::Guard;
+use field_inspect::{Method, Overview, Selection, Sources};
 use field_program::passes::{CompleteColour, Unfold};
 use field_program::{Purpose, Recipe};
 use field_spirv::{Helpers, Module, SourceMap};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let words = fieldstate_fuzz::words(bytes);
     let Ok(module) = Module::new(&words) else { return };
     assert_eq!(module.words(), words);
 
@@ -16,6 +17,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     Unfold::is_needed_by(&module);
     splice_into_itself(&module);
     let _ = Guard::builder().origins(true).races(true).preview(&[&module], &[]);
+    if let Ok(overview) = Overview::new([&module], &Sources::default()) {
+        let _ = overview.preview(&Selection::everything().following(true), Method::Mixed);
+    }
 
     for purpose in [Purpose::Own, Purpose::Kernel] {
         if let Ok(prepared) = Recipe::new("any", purpose).pass(Unfold).prepare(vec![module.clone()]) {

@@ -33,7 +33,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn check_report(text: &str, report: &Report) {
-    assert!(!report.to_string().contains(|c: char| c.is_control() && c != '\n'));
+    fieldstate_fuzz::assert_printable(report);
     assert!(report.diagnostics().iter().all(|found| text.get(found.span().range()).is_some()));
 }
 
