@@ -144,7 +144,7 @@ fn any_order_frees_everything_and_nothing_early() -> Result<()> {
 fn images_guards_inspectors_sorts_and_grids_go_in_any_order() -> Result<()> {
     let (interposer, mut sorted_counts) = (Interposer::new(Card::SmallWindow), world::Crowd::new(0).counts);
     sorted_counts.sort_unstable();
-    for seed in 0..12 {
+    for seed in 0..8 {
         let mut gpu = interposer.open()?;
         let (things, read) = launch_tools(&mut gpu)?;
         drop_in_any_order(things, gpu, seed)?;

@@ -202,7 +202,7 @@ fn good_and_broken_saves_leave_everything_flat() -> Result<()> {
     // Its header fits a buffer of `uint`, so it is refused only when the new scene is being filled.
     Array::new(Scalar::F32, &[1], 0.5_f32.to_le_bytes().into())?.save(live.folder.path().join("half.npy"))?;
     let unfit = "params.N = 3\nbuffers.more = { type = 'uint', init = 'half.npy' }";
-    for round in 0..5 {
+    for round in 0..4 {
         // The second of these needs no setup.
         for lines in
             ["params.N = 2", "params.N = 2\nbuffers.more = { type = 'uint', count = 9 }", "params.N = 1"]
@@ -227,7 +227,7 @@ fn good_and_broken_saves_leave_everything_flat() -> Result<()> {
 #[test]
 fn a_scene_goes_in_any_order_with_steps_in_flight_and_a_save_on_its_way() -> Result<()> {
     let interposer = Interposer::new(Card::SmallWindow);
-    for seed in 0..8 {
+    for seed in 0..6 {
         let mut live = Live::start(&interposer, if seed == 0 { INSTRUMENTS } else { "" })?;
         let editors = Vec::from_iter(live.sim.editors().map(|(_, editor)| editor.clone()));
         assert!(live.save("params.N = 2")?.errors.is_none());

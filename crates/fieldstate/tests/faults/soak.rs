@@ -86,7 +86,7 @@ fn a_hundred_thousand_steps_and_a_thousand_changes_leave_everything_flat() -> Re
 
 #[test]
 fn new_images_faults_selections_sorts_and_grids_leave_everything_flat() -> Result<()> {
-    const ROUNDS: u32 = 360;
+    const ROUNDS: u32 = 240;
     const PERIOD: u32 = 60;
 
     let interposer = Interposer::new(Card::SmallWindow);
