@@ -12,7 +12,7 @@ use crate::frame_slot::FrameSlot;
 use crate::guarding::GuardsInFlight;
 use crate::pacing::NamedCosts;
 use crate::queue::{Queue, Semaphores};
-use crate::steps::StepCounter;
+use crate::steps::{StepClaim, StepCounter};
 use crate::{Frame, GpuBuilder, Timing};
 
 /// A device with its queue, its memory, its frames in flight and the simulation's step counter.
@@ -122,6 +122,11 @@ impl Gpu {
         self.steps.set_count(steps);
     }
 
+    /// For a simulation that must not share the step counter with another. It gives `None` while an earlier claim lives.
+    pub fn claim_steps(&mut self) -> Option<StepClaim> {
+        self.steps.claim()
+    }
+
     /// The tick of the last submission, which has finished once [`Device::poll`] gives as much.
     pub fn submitted_tick(&self) -> u64 {
         self.queue.submitted
@@ -140,6 +145,7 @@ impl Gpu {
 
     /// Waits until at most `unfinished` submissions are left to finish, and says whether that came about within `patience`.
     /// With no such limit it waits until the device's timeout.
+    #[doc(hidden)]
     pub fn catch_up(&mut self, unfinished: u64, patience: Option<Duration>) -> Result<bool> {
         let tick = self.queue.submitted.saturating_sub(unfinished);
         let has_finished = match patience {

@@ -9,8 +9,11 @@ use crate::instruction::split_string;
 use crate::{Diagnostic, Id, Instruction, Module, string_words};
 
 /// Instructions of `NonSemantic.Shader.DebugInfo`.
+#[cfg(feature = "grammar")]
 const DEBUG_SOURCE: u32 = 35;
+#[cfg(feature = "grammar")]
 const DEBUG_LINE: u32 = 103;
+#[cfg(feature = "grammar")]
 const DEBUG_NO_LINE: u32 = 104;
 
 /// A line of a source file.
@@ -54,6 +57,7 @@ impl SourceMap {
 
 impl Module {
     /// Where its entry point's function begins, if it has lines.
+    #[doc(hidden)]
     pub fn place_of_main(&self) -> Option<Place> {
         let (mut main, map) = (self.function(self.entry_point().ok()?.function)?, SourceMap::new(self));
         main.instructions.find_map(|index| map.place(index).cloned())
@@ -67,6 +71,7 @@ impl Module {
     }
 
     /// Gives each line another place, or none. The texts of the sources are dropped, since they would no longer fit.
+    #[doc(hidden)]
     pub fn move_lines(&mut self, mut moved: impl FnMut(&Place) -> Option<Place>) {
         let (old_files, mut new_files) = (self.strings(), Vec::<(Arc<str>, Id)>::new());
         let mut instructions = std::mem::take(&mut self.instructions);
@@ -102,6 +107,7 @@ impl Module {
     }
 
     /// Turns the lines of these sets of `NonSemantic.Shader.DebugInfo` instructions into `OpLine`.
+    #[cfg(feature = "grammar")]
     pub(crate) fn make_lines_plain(&mut self, sets: &[Id]) {
         let numbers: HashMap<Id, u32> =
             self.all(Op::Constant).filter_map(|it| Some((*it.get(1)?, *it.get(2)?))).collect();

@@ -15,7 +15,7 @@ use crate::instruments::Feeds;
 use crate::playback::Playback;
 use crate::screen::{Painting, Screen};
 use crate::ui::{Panels, theme};
-use crate::{Simulation, Unsaved, Window};
+use crate::{Simulation, UnsavedEdit, Window};
 
 pub(crate) struct Session {
     screen: Screen,
@@ -78,6 +78,8 @@ impl Session {
         }
         self.interface.trouble =
             flagged(&mut self.is_in_simulation, || simulation.trouble()).map(str::to_owned);
+        self.interface.programs.has_unsaved_knobs =
+            flagged(&mut self.is_in_simulation, || simulation.has_unsaved_knobs());
         self.instruments.update(gpu, &mut self.playback)?;
         self.instruments.update_own(|| flagged(&mut self.is_in_simulation, || simulation.cards()));
         let is_visible = !self.input.is_occluded && self.screen.fit(gpu, self.input.window_size)?;
@@ -177,7 +179,7 @@ impl Session {
         }
     }
 
-    pub(crate) fn unsaved(&self) -> Vec<Unsaved> {
+    pub(crate) fn unsaved(&self) -> Vec<UnsavedEdit> {
         let slots = self.interface.programs.drafts.unsaved();
         slots.into_iter().chain(self.interface.source.sources.unsaved()).collect()
     }

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use field_core::card::Card;
 use field_frame::{Frame, Gpu, Target, Timing};
 use field_scene::{Mouse, Simulation};
-use field_view::{Pointer, Unsaved, Window};
+use field_view::{Pointer, UnsavedEdit, Window};
 
 use crate::args::Run;
 use crate::output::{Journal, Record};
@@ -125,7 +125,7 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_, '_> {
     fn reset(&mut self, gpu: &mut Gpu) -> Result<()> {
         self.prepare();
         self.record = Record::default();
-        self.journal.start_again();
+        self.journal.start_again(gpu)?;
         Ok(self.simulation.reset(gpu)?)
     }
 
@@ -170,6 +170,10 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_, '_> {
         self.trouble.as_deref()
     }
 
+    fn has_unsaved_knobs(&self) -> bool {
+        self.simulation.unsaved_knobs().next().is_some()
+    }
+
     fn save(&mut self) -> Option<String> {
         self.prepare();
         let outcome = match self.simulation.save_knobs() {
@@ -184,7 +188,7 @@ impl field_view::Simulation<anyhow::Error> for Shown<'_, '_> {
         self.simulation.latest_pool_and_grid_cards()
     }
 
-    fn keep_unsaved(&mut self, unsaved: &Unsaved) {
+    fn keep_unsaved(&mut self, unsaved: &UnsavedEdit) {
         if unsaved.shader.is_some() {
             return terminal::say(unsaved);
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use field_core::card::{Colour, Ink, count_text};
-use field_diagnostic::printable_line;
+use field_diagnostic::{printable_line, printable_path};
 
 use crate::kind::LANES;
 use crate::{FileFigures, Inspection, Inspector, LineFigures, Trail, ValueFigures};
@@ -16,6 +16,7 @@ const TAB: &str = "    ";
 
 impl FileFigures {
     /// Each line to show, with its number, its code and its figures. Of a whole file, these are all its lines.
+    #[doc(hidden)]
     pub fn rows(&self) -> Vec<(u32, String, Option<&LineFigures>)> {
         let code = Vec::from_iter(field_diagnostic::lines(self.text.as_deref().unwrap_or_default()));
         let row = |line: u32| {
@@ -29,6 +30,7 @@ impl FileFigures {
     }
 
     /// Such as `step 17`.
+    #[doc(hidden)]
     pub fn moment_text(&self) -> String {
         self.moment.map_or("has not run".to_owned(), |moment| moment.to_string())
     }
@@ -44,7 +46,7 @@ impl FileFigures {
             self.lines.iter().flat_map(|line| &line.values).map(|value| value.lane_name(0).chars().count());
         let name_width = names.max().unwrap_or(0).min(WIDEST_NAME);
 
-        let title = colour.paint(Ink::Bold, &printable_line(&self.name));
+        let title = colour.paint(Ink::Bold, &printable_path(&self.name));
         let mut text = vec![format!("{title} {} {}", colour.paint(Ink::Dim, "──"), self.moment_text())];
         for (line, code, figures) in rows {
             let mut notes = figures.map_or(Vec::new(), |it| notes(it, name_width, colour)).into_iter();
@@ -65,6 +67,7 @@ impl FileFigures {
 
 impl ValueFigures {
     /// The name of one component's row. Only the first has the value's own.
+    #[doc(hidden)]
     pub fn lane_name(&self, lane: usize) -> String {
         match self.distinct_lanes() {
             1 => self.name.clone(),
@@ -102,7 +105,7 @@ impl Trail {
         let title = colour.paint(Ink::Bold, &format!("invocation {}", self.invocation));
         let mut text = vec![format!("{title} {} {}", colour.paint(Ink::Dim, "──"), self.moment)];
         let places =
-            Vec::from_iter(self.values.iter().map(|it| format!("{}:{}", printable_line(&it.file), it.line)));
+            Vec::from_iter(self.values.iter().map(|it| format!("{}:{}", printable_path(&it.file), it.line)));
         let width = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
         for (place, followed) in places.iter().zip(&self.values) {
             let place = colour.paint(Ink::Dim, &format!("{place:width$}"));
@@ -114,7 +117,7 @@ impl Trail {
 
     /// Why its values are missing, or some of them.
     pub fn note(&self) -> Option<String> {
-        let most = count_text(Inspector::MOST_FOLLOWED as u64);
+        let most = count_text(Inspector::MAX_FOLLOWED as u64);
         let cut =
             self.is_cut.then(|| format!("It did more: only a shader's first {most} values are listed."));
         cut.or(self

@@ -122,6 +122,7 @@ impl Bindings {
     }
 
     /// Names the shader's slots, so that binding one by mistake says where slots are set.
+    #[doc(hidden)]
     pub fn set_slot_names(&mut self, names: impl IntoIterator<Item = impl Into<String>>) {
         self.interface.slots = names.into_iter().map(Into::into).collect();
     }
@@ -132,11 +133,13 @@ impl Bindings {
     }
 
     /// The push member, block or image that a name or a path starts in, as [`Reflection::access`] knows it.
+    #[doc(hidden)]
     pub fn root_of(&self, name: &str) -> Result<&str> {
         Ok(self.interface.root(name)?.name)
     }
 
     /// Whether a name stands for all of a uniform block.
+    #[doc(hidden)]
     pub fn is_uniform_block(&self, name: &str) -> bool {
         self.interface.locate(name).is_ok_and(|place| place.block.is_some())
     }
@@ -277,6 +280,9 @@ impl Bindings {
             if leaves.iter().any(|leaf| leaf.bound) {
                 let unbound = leaves.iter().filter(|leaf| !leaf.bound);
                 missing.extend(unbound.map(|leaf| format!("{} {}", leaf.ty, leaf.path)));
+            } else if matches!(&member.ty, Type::Reference { name, .. } if **name == *path) {
+                // A block without an instance name goes by its own.
+                missing.push(member.ty.to_string());
             } else {
                 missing.push(format!("{} {path}", member.ty));
             }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use field_checkpoint::NpyFile;
-use field_diagnostic::suggest;
+use field_diagnostic::{printable_path, suggest};
 use field_slot::{Compiler, Source, Unsaved};
 
 use super::tree::TomlNode;
@@ -15,6 +15,9 @@ use crate::{Error, Result};
 
 /// Of a scene file or a program, in bytes.
 const LARGEST_TEXT: u64 = 16 << 20;
+
+/// The endings of the files that `fieldstate new --for` drafts a scene for.
+const SHADER_ENDINGS: [&str; 6] = ["comp", "cs", "glsl", "spv", "wesl", "wgsl"];
 
 /// Shaders, includes, slots and arrays in memory, which a scene names as it would files.
 #[derive(Clone, Debug, Default)]
@@ -89,6 +92,14 @@ pub(crate) fn find(scene: &Path, unsaved: &Unsaved) -> Result<FoundScene> {
             )));
         }
     }
+    if path.is_file() && SHADER_ENDINGS.iter().any(|ending| path.extension() == Some(ending.as_ref())) {
+        return Err(Error::invalid(format_args!(
+            "{} is a shader, and needs a scene to run it; `fieldstate new DIR --for SHADER` drafts one",
+            path.display()
+        )));
+    }
+    // Every file's name in a message begins with this path's folder.
+    let path = path.strip_prefix(".").unwrap_or(&path).to_owned();
     let folder =
         Folder { disk: Some(path.parent().map(Path::to_owned).unwrap_or_default()), ..Folder::default() };
     let name = path.display().to_string();
@@ -157,7 +168,9 @@ impl Folder {
         let source = self.unchecked_source(node)?;
         match source.read(&mut Vec::new()) {
             Ok(_) => Ok(source),
-            Err(error) => Err(node.place.error(format_args!("cannot read {}: {error}", source.name()))),
+            Err(error) => {
+                Err(node.place.error(format_args!("cannot read {}: {error}", printable_path(source.name()))))
+            }
         }
     }
 }

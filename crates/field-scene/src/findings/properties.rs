@@ -92,6 +92,7 @@ pub(super) struct Guess {
 impl Loader {
     /// The properties of the file's nearest scene. If there is none to read, they are the usual ones and those that the
     /// file uses as instruments. It compiles nothing.
+    #[doc(hidden)]
     pub fn properties_for(&self, file: &Path) -> Vec<Property> {
         let scene = self.nearest_scene(file).and_then(|it| self.parse(&it).ok());
         let Some(SceneFile { instruments, .. }) = scene else {
@@ -133,7 +134,7 @@ impl Guess {
                 }
             }
         }
-        let ids = (crate::instruments::FIRST_CONSTANT_ID..).step_by(2);
+        let ids = field_core::instrument_constant_ids();
         let texts = guess.properties.iter().zip(ids).filter_map(|(it, id)| Some((&it.name, it.glsl(id)?)));
         let texts = texts.chain(guess.unknown.iter().map(|name| (name, String::new())));
         guess.compiler = texts.fold(guess.compiler, |compiler, (name, glsl)| compiler.property(name, glsl));

@@ -7,7 +7,7 @@ use field_stats::Stats;
 
 use super::Simulation;
 use crate::instruments::{Running, SceneGrid, ScenePool, SceneProbe, SceneStats};
-use crate::{PoolSnapshot, Readings, Result, Snapshots};
+use crate::{Census, PoolSnapshot, Readings, Result, Snapshots};
 
 impl Simulation {
     /// Each instrument's snapshot of the last step that it took part in. It waits for all that has been submitted.
@@ -16,6 +16,7 @@ impl Simulation {
     }
 
     /// As [`snapshots`](Self::snapshots), with those of the setup, and with which of them are of the last step.
+    #[doc(hidden)]
     pub fn readings(&self, gpu: &mut Gpu) -> Result<Readings> {
         let (newest, steps, none) = (self.snapshots(gpu)?, gpu.steps(), Snapshots::default());
         let mut outdated = Vec::new();
@@ -32,6 +33,7 @@ impl Simulation {
     }
 
     /// As [`snapshots`](Self::snapshots), of the pools alone.
+    #[doc(hidden)]
     pub fn pool_snapshots(&self, gpu: &mut Gpu) -> Result<Vec<PoolSnapshot>> {
         let mut snapshots = Snapshots::default();
         self.instruments
@@ -40,12 +42,20 @@ impl Simulation {
             .map(|()| snapshots.pools)
     }
 
+    /// With [`Loader::watch_grids`](crate::Loader::watch_grids), the census of the first rebuild that left out a point
+    /// because its position was NaN or infinite. It does not wait for the steps that are still running.
+    pub fn first_left_out(&self) -> Result<Option<Census>> {
+        let firsts = self.instruments.of::<SceneGrid>().map(SceneGrid::first_left_out);
+        Ok(firsts.collect::<Result<Vec<_>>>()?.into_iter().flatten().min_by_key(|census| census.step))
+    }
+
     /// The newest card of each probe, stats channel, pool and grid, if one has arrived. It never waits.
     pub fn latest_cards(&self) -> Vec<Option<Card>> {
         self.instruments.0.iter().flat_map(|instrument| instrument.latest_cards()).collect()
     }
 
     /// Those of the pools and the grids alone.
+    #[doc(hidden)]
     pub fn latest_pool_and_grid_cards(&self) -> Vec<Card> {
         let pools = self.instruments.of::<ScenePool>().flat_map(Running::latest_cards);
         pools.chain(self.instruments.of::<SceneGrid>().flat_map(Running::latest_cards)).flatten().collect()
@@ -62,6 +72,7 @@ impl Simulation {
     }
 
     /// Whether its statistics accumulate, and some step has been seen to count.
+    #[doc(hidden)]
     pub fn has_totals(&self) -> bool {
         self.instruments.of::<SceneStats>().any(SceneStats::has_totals)
     }

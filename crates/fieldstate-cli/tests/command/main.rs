@@ -7,6 +7,7 @@ mod buffers;
 mod built_in;
 mod camera;
 mod checkpoints;
+mod completions;
 mod films;
 mod guards;
 mod idioms;
@@ -34,5 +35,6 @@ mod stack;
 mod statistics;
 mod stored;
 mod structs;
+mod tutorials;
 #[cfg(all(target_os = "linux", feature = "window"))]
 mod window;

@@ -1,6 +1,7 @@
 //! A running scene follows its file. The new scene is built beside the old one, which it replaces only once nothing
 //! more can fail.
 
+mod backup;
 mod inheritance;
 mod watcher;
 
@@ -87,6 +88,7 @@ impl Simulation {
         let (mut heir, lost) = heir?;
 
         (heir.watcher, heir.series) = (self.watcher.take(), std::mem::take(&mut self.series));
+        heir.claim = self.claim.take();
         heir.notices.splice(..0, std::mem::take(&mut self.notices));
         heir.hold_snapshots(true);
         *self = heir;
@@ -127,6 +129,7 @@ impl Simulation {
     }
 
     /// The knobs whose values are not those of the scene file.
+    #[doc(hidden)]
     pub fn unsaved_knobs(&self) -> impl Iterator<Item = &crate::Knob> {
         self.knobs().iter().filter(|knob| knob.lanes() != *knob.in_file.lock())
     }
