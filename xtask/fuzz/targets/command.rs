@@ -11,6 +11,8 @@ use fieldstate_fuzz::{folder, parts};
 #[expect(dead_code)]
 #[path = "../../../crates/fieldstate-cli/src/args.rs"]
 mod args;
+#[path = "../../../crates/fieldstate-cli/src/help.rs"]
+mod help;
 
 #[expect(dead_code)]
 #[path = "../../../crates/fieldstate-cli/src/output"]

@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(init: fieldstate_fuzz::serve_if_child(), |bytes: &[u
     let [shader, property] = parts(&text);
     let path = folder().join(if shader.contains("fn ") { "main.wgsl" } else { "main.comp" });
     fs::write(&path, shader).unwrap();
-    let compiler = Compiler::new().in_child(child_compiler()).property("own", property);
+    let compiler = Compiler::new().compile_in(child_compiler()).property("own", property);
     if let Err(error) = compiler.compile(&Source::file(&path), Stage::Compute) {
         assert_printable(error);
         return Corpus::Keep;

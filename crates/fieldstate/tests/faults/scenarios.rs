@@ -262,7 +262,7 @@ pub(crate) fn sorting(gpu: &mut Gpu, trial: &Trial) -> Result<()> {
     let places = trial.attempt(|| gpu.buffer("places").write_once(&job.places))?;
     let sum = trial.attempt(|| gpu.buffer("sum").zero_init::<u32>(1))?;
     // The second sort replaces the scratch memory that the first is still to use.
-    step(gpu, trial, |frame| frame.pass("few", |it| sort.keys(it, Elements::from(&sum).first(1)?)))?;
+    step(gpu, trial, |frame| frame.pass("few", |it| sort.keys(it, Elements::from(&sum).take(1)?)))?;
     step(gpu, trial, |frame| frame.pass("sort", |it| sort.pairs(it, &keys, &places)))?;
     step(gpu, trial, |frame| frame.pass("scan", |it| scan.record(it, &keys, &keys)))?;
     step(gpu, trial, |frame| frame.pass("sum", |it| reduce.record(it, Reduction::Sum, &keys, &sum)))?;

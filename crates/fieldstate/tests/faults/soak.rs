@@ -116,7 +116,7 @@ fn new_images_faults_selections_sorts_and_grids_leave_everything_flat() -> Resul
             sum.editor().unwrap().wait()?;
             faulty = world::faulty().guard(&guard).build(&gpu)?;
         }
-        guard.clear();
+        guard.reset();
         let (job, crowd) = (world::Sorting::new(1 + round % 6 * 900), world::Crowd::new(round.into()));
         let heat = gpu.image("heat", [2, 2], Format::R32f).mips().cleared([(round % 7) as f32; 4])?;
         let (keys, places) =
