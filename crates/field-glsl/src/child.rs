@@ -91,8 +91,9 @@ impl ChildCompiler {
                 let status =
                     running.stop().map_or_else(|error| error.to_string(), |status| status.to_string());
                 Err(format!(
-                    "glslang crashed on it ({status}); one known cause is a buffer reference that is `const`, as in \
-                     `const Floats known = Floats(uvec2(64, 0))`: leave out the `const`"
+                    "glslang crashed on it ({status}); known causes are a buffer reference that is `const`, as in \
+                     `const Floats known = Floats(uvec2(64, 0))`, and having `modf`, `frexp`, `uaddCarry` or the like \
+                     write through a reference, as in `modf(x, floats.a[i])`: go by way of a variable"
                 ))
             }
         }
