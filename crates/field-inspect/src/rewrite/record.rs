@@ -47,8 +47,10 @@ impl Writer<'_> {
             let arrival = self.arrive(batch, &members, Some(has_run));
             arrived.push((members, runs, has_run, arrival));
         }
-        for ((batch, _), &(ref members, runs, has_run, arrival)) in waiting.iter().zip(&arrived) {
-            let ticket = self.ticket(arrival);
+        let tickets = Vec::from_iter(arrived.iter().map(|&(.., arrival)| self.ticket(arrival)));
+        for (((batch, _), &(ref members, runs, has_run, arrival)), ticket) in
+            waiting.iter().zip(&arrived).zip(tickets)
+        {
             code.when(Some(has_run), Taken::Mostly, || self.offer(batch, runs, members, arrival, ticket));
         }
         for ((batch, held), (members, _, has_run, _)) in waiting.iter().zip(&arrived) {
