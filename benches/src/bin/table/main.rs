@@ -15,7 +15,7 @@ use clap::builder::PossibleValuesParser;
 use fieldstate_benches::report::{Line, attempt};
 use fieldstate_benches::sections::{self, Options};
 
-use crate::peers::{Peer, Peers};
+use crate::peers::Peer;
 
 /// Measures Fieldstate against its targets and its peers, and prints Markdown tables
 #[derive(Parser)]
@@ -52,7 +52,6 @@ fn main() -> Result<ExitCode> {
         println!("**This is a debug build: its CPU times mean nothing.**\n");
     }
     let (limit, mut all) = (Duration::from_secs(args.limit), Vec::new());
-    let peers = args.peers.as_deref().map(Peers::prepare).transpose()?;
     for (name, _) in sections::ALL {
         if !args.sections.is_empty() && !args.sections.iter().any(|wanted| wanted == name) {
             continue;
@@ -65,9 +64,9 @@ fn main() -> Result<ExitCode> {
         // After each section, so that an interrupted run keeps what it has.
         save(&args, &all)?;
     }
-    if let Some(peers) = peers {
+    if let Some(named) = &args.peers {
         let start = Instant::now();
-        let lines = peers.run(&all, &args.options, limit);
+        let lines = peers::run(named, &all, &args.options, limit)?;
         println!("## peers ({:.1?})\n\n{}", start.elapsed(), markdown::render(&lines));
         all.extend(lines);
         save(&args, &all)?;

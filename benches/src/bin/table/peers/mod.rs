@@ -3,17 +3,16 @@
 mod like_work;
 mod spring;
 
+use std::path::Path;
 use std::process::Command;
-use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
 use fieldstate_benches::report::Line;
 use fieldstate_benches::sections::{
     JOB_SIZES, JOBS_TABLE, NEIGHBOURS_TABLE, Options, SORT_TABLE, SPRING_SIZES, SPRING_TABLE,
 };
-use tempfile::TempDir;
 
 use crate::child;
 use crate::markdown::{distinct, figures};
@@ -73,6 +72,21 @@ impl Peer {
         }
     }
 
+    /// Writes its program into the folder, and compiles it if it is CUDA.
+    fn command(self, folder: &Path) -> Result<Command> {
+        let (file, text) = self.program();
+        std::fs::write(folder.join(file), text)?;
+        if let Some(stem) = file.strip_suffix(".cu") {
+            let mut nvcc = Command::new("nvcc");
+            nvcc.current_dir(folder).args(["-O3", "-std=c++17", "-arch=native", file, "-o", stem]);
+            child::run(&mut nvcc, COMPILE_LIMIT).1.context("it did not compile")?;
+            return Ok(Command::new(folder.join(stem)));
+        }
+        let mut python = Command::new("python3");
+        python.arg(folder.join(file)).args(self.taichi_backend());
+        Ok(python)
+    }
+
     /// The table that has our figures for its work.
     fn our_table(self) -> &'static str {
         match self {
@@ -97,60 +111,28 @@ impl Peer {
     }
 }
 
-pub(crate) struct Peers {
-    /// Each with its compiler, if it needs one.
-    wanted: Vec<(Peer, Option<JoinHandle<Result<()>>>)>,
-    folder: TempDir,
-}
-
-impl Peers {
-    /// Writes the programs out, and starts nvcc, which takes a core for each of its own while the first sections run.
-    pub(crate) fn prepare(named: &[Peer]) -> Result<Self> {
-        let all = Peer::value_variants().iter().copied().filter(|&peer| peer != Peer::TaichiCpu);
-        let peers = if named.is_empty() { all.collect() } else { distinct(named.iter().copied()) };
-        let (folder, mut wanted) = (tempfile::tempdir()?, Vec::new());
-        for peer in peers {
-            let (file, text) = peer.program();
-            std::fs::write(folder.path().join(file), text)?;
-            let compiling = file.strip_suffix(".cu").map(|stem| {
-                let mut nvcc = Command::new("nvcc");
-                nvcc.current_dir(&folder).args(["-O3", "-std=c++17", "-arch=native", file, "-o", stem]);
-                thread::spawn(move || child::run(&mut nvcc, COMPILE_LIMIT).1)
-            });
-            wanted.push((peer, compiling));
-        }
-        Ok(Self { wanted, folder })
+/// Runs those that are named, or else all that use a GPU. Not even their compiler starts before ours are done, so that
+/// nothing runs beside a measurement.
+pub(crate) fn run(named: &[Peer], ours: &[Line], options: &Options, limit: Duration) -> Result<Vec<Line>> {
+    let all = Peer::value_variants().iter().copied().filter(|&peer| peer != Peer::TaichiCpu);
+    let peers = if named.is_empty() { all.collect() } else { distinct(named.iter().copied()) };
+    let folder = tempfile::tempdir()?;
+    let mut lines: Vec<_> = spring::ours(ours).into_iter().map(Line::Figure).collect();
+    for peer in peers {
+        let (output, ended) = match peer.command(folder.path()) {
+            Ok(mut command) => {
+                child::run(command.args(peer.sizes(ours, options).iter().map(u64::to_string)), limit)
+            }
+            Err(error) => (String::new(), Err(error)),
+        };
+        let compare = |figure| match peer.our_table() {
+            SPRING_TABLE => vec![spring::beside(peer, figure, ours)],
+            _ => like_work::beside(peer, figure, ours),
+        };
+        lines.extend(output.lines().filter_map(parse).flat_map(compare).map(Line::Figure));
+        lines.extend(ended.err().map(|error| Line::Failure(format!("{}: {error:#}", peer.name()))));
     }
-
-    pub(crate) fn run(mut self, ours: &[Line], options: &Options, limit: Duration) -> Vec<Line> {
-        let mut lines: Vec<_> = spring::ours(ours).into_iter().map(Line::Figure).collect();
-        for (peer, compiling) in std::mem::take(&mut self.wanted) {
-            let (output, ended) = match self.command(peer, compiling) {
-                Ok(mut command) => {
-                    child::run(command.args(peer.sizes(ours, options).iter().map(u64::to_string)), limit)
-                }
-                Err(error) => (String::new(), Err(error)),
-            };
-            let compare = |figure| match peer.our_table() {
-                SPRING_TABLE => vec![spring::beside(peer, figure, ours)],
-                _ => like_work::beside(peer, figure, ours),
-            };
-            lines.extend(output.lines().filter_map(parse).flat_map(compare).map(Line::Figure));
-            lines.extend(ended.err().map(|error| Line::Failure(format!("{}: {error:#}", peer.name()))));
-        }
-        lines
-    }
-
-    fn command(&self, peer: Peer, compiling: Option<JoinHandle<Result<()>>>) -> Result<Command> {
-        let path = self.folder.path().join(peer.program().0);
-        if let Some(compiling) = compiling {
-            compiling.join().map_err(|_| anyhow!("compiling panicked"))?.context("it did not compile")?;
-            return Ok(Command::new(path.with_extension("")));
-        }
-        let mut python = Command::new("python3");
-        python.arg(path).args(peer.taichi_backend());
-        Ok(python)
-    }
+    Ok(lines)
 }
 
 /// The work, the size and the microseconds. It is `None` for a line that is no figure, such as Taichi's greeting.
