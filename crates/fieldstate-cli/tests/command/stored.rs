@@ -115,3 +115,19 @@ fn a_grid_and_passes_without_shaders_in_a_checkpoint_resume_whole() {
     assert_eq!(sandbox.cells("--resume run.npz --steps 1 --save total=total.npy"), [0.0, 11.0, 33.0]);
     assert_eq!(sandbox.array("total.npy").1, [44.0]);
 }
+
+#[test]
+fn checkpoints_that_name_their_ancestors_and_their_code_merge_and_resume_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write("scene.toml", include_bytes!("stored/1-totals/scene.toml"));
+    sandbox.write("sim.comp", include_bytes!("stored/1-totals/sim.comp"));
+    // Two steps of two calls each, and then three more.
+    sandbox.write("early.npz", include_bytes!("stored/1-totals/early.npz"));
+    sandbox.write("late.npz", include_bytes!("stored/1-totals/late.npz"));
+    let resumed = sandbox.run("--resume late.npz --steps 1 --checkpoint now.npz");
+    assert_eq!(resumed["faults"][0]["step"], 0, "the code is the same, so the old fault stands");
+    for (files, calls) in [("early.npz late.npz", 10), ("now.npz late.npz early.npz", 12)] {
+        let merged = sandbox.line(&format!("merge {files} --json")).succeeded().json();
+        assert_eq!(merged["stats"][0]["calls"], calls, "{files}");
+    }
+}
