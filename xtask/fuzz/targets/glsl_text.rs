@@ -10,6 +10,8 @@ use fieldstate_fuzz::{assert_printable, parts};
 use line::{LineKind, Origin};
 
 // These read what glslang writes. They are compiled in here, so that they get any text, and without waiting for it.
+#[path = "../../../crates/field-glsl/src/constant_address.rs"]
+mod constant_address;
 #[path = "../../../crates/field-glsl/src/defaults.rs"]
 mod defaults;
 #[expect(dead_code)]
@@ -38,7 +40,8 @@ struct Source {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     let [glsl, log] = parts(&text);
-    for rewritten in [defaults::keep_initialisers(glsl), sampler_name::hide(glsl)].into_iter().flatten() {
+    let rewrites = [defaults::keep_initialisers, sampler_name::hide, constant_address::hide];
+    for rewritten in rewrites.into_iter().filter_map(|rewrite| rewrite(glsl)) {
         assert_eq!(rewritten.matches('\n').count(), glsl.matches('\n').count());
     }
 
