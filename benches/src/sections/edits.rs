@@ -79,7 +79,7 @@ impl Session {
     /// What plain ash needs for a pipeline of the same length that the driver has not seen.
     fn driver_time(&mut self) -> Result<Duration> {
         let (text, probe, device) = (self.new_force(1.0), &self.scene.probe, self.gpu.device().clone());
-        let address = [(1000, probe.address() as u32), (1001, (probe.address() >> 32) as u32)];
+        let address = probe.constants(1000);
         let compiler = Compiler::new().property(probe.name(), probe.glsl(1000));
         let shader = Shader::compute(Source::text("sim.comp", SIM)).compiler(compiler).slot("force", &*text);
         let (_, (time, _)) = shader.start(self.gpu.memory(), move |modules| {

@@ -1,12 +1,12 @@
 //! The gpu-state scene: StackSL against GLSL by hand, and steps a second.
 
 use std::path::Path;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use field_frame::Gpu;
 
 use super::{Options, open};
+use crate::command::run_in;
 use crate::gpu_state::{Force, GpuState, PARTICLES};
 use crate::measure::{gpu_time, is_cpu, median, micros, wall_time, warm_up};
 use crate::report::{Figure, attempt};
@@ -83,11 +83,7 @@ fn headless(gpu: &mut Gpu, steps: u32) -> Result<()> {
 
 fn time_command(command: &Path, steps: u32) -> Result<()> {
     let run = |steps: u32| -> Result<f64> {
-        let mut run = Command::new(command);
-        run.args(["run", "gpu-state", "--headless", "--steps", &steps.to_string()]);
-        let (time, output) =
-            wall_time(|| run.output().with_context(|| format!("cannot start {}", command.display())))?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+        let (time, _) = wall_time(|| run_in(Path::new("."), command, "gpu-state", steps, None))?;
         Ok(micros(time))
     };
     let (short, long) = (median(&[run(1)?, run(1)?, run(1)?]), run(1 + steps)?);

@@ -21,8 +21,7 @@ pub trait Instrument: Send + Sync {
 
     /// The id and the value of each specialization constant that [`glsl`](Self::glsl) declares for this first id.
     fn constants(&self, first_constant_id: u32) -> [(u32, u32); 2] {
-        let (low, high) = (self.address() as u32, (self.address() >> 32) as u32);
-        [(first_constant_id, low), (first_constant_id.saturating_add(1), high)]
+        address_constants(self.address(), first_constant_id)
     }
 
     /// The device that it was made on.
@@ -109,6 +108,12 @@ impl Pass {
     pub fn with_reads(self, may_read: bool) -> Self {
         Self { may_read, ..self }
     }
+}
+
+/// The two specialization constants that carry an address, as (id, value): its low half, and then its high half.
+#[doc(hidden)]
+pub fn address_constants(address: u64, first_id: u32) -> [(u32, u32); 2] {
+    [(first_id, address as u32), (first_id.saturating_add(1), (address >> 32) as u32)]
 }
 
 /// The id of the first of each instrument's two specialization constants, in the order in which they join a shader.

@@ -19,7 +19,8 @@ pub use error::{Error, Result};
 pub use field_diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use format::{Encoding, Format};
 pub use instrument::{
-    Instrument, Pass, check_instrument_name, ends_interval, instrument_constant_ids, renamed_include,
+    Instrument, Pass, address_constants, check_instrument_name, ends_interval, instrument_constant_ids,
+    renamed_include,
 };
 pub use non_finite::NonFinite;
 pub use pipeline::{ComputePipeline, specialization};

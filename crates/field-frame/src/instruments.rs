@@ -47,8 +47,7 @@ const KEEP_NAMES: &str =
 
 /// Returns the id of the address's first constant, if the shader includes the instrument.
 fn give_address(joined: &Joined, shader: &Reflection, constants: &mut Vec<(u32, u32)>) -> Option<u32> {
-    let address = joined.instrument.address();
-    let (low, high) = (address as u32, (address >> 32) as u32);
+    let [(_, low), (_, high)] = joined.instrument.constants(0);
     let [low_id, high_id] =
         ["Low", "High"].map(|half| shader.constant_id(&format!("{}_address{half}", joined.name)));
     constants.extend(low_id.map(|id| (id, low)).into_iter().chain(high_id.map(|id| (id, high))));

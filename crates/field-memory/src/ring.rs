@@ -80,7 +80,7 @@ impl SnapshotRing {
 
     /// The oldest held entry, if it has arrived and is of this step or an earlier one.
     pub fn release(&self, last_step: u64) -> Result<Option<RingEntry>> {
-        self.entry(self.words, |slots, finished| slots.release(finished, last_step))
+        self.entry(|slots, finished| slots.release(finished, last_step))
     }
 
     /// The sequence number of the last claim, or 0.
@@ -90,17 +90,12 @@ impl SnapshotRing {
 
     /// The newest entry that has arrived, if it comes after sequence number `after`.
     pub fn newest(&self, after: u64) -> Result<Option<RingEntry>> {
-        self.entry(self.words, |slots, finished| slots.finished(finished, after).next_back())
-    }
-
-    /// The first `words` words of what [`newest`](Self::newest) would give.
-    pub fn peek(&self, after: u64, words: usize) -> Result<Option<RingEntry>> {
-        self.entry(words.min(self.words), |slots, finished| slots.finished(finished, after).next_back())
+        self.entry(|slots, finished| slots.finished(finished, after).next_back())
     }
 
     /// The oldest entry after sequence number `after` that has arrived.
     pub fn oldest(&self, after: u64) -> Result<Option<RingEntry>> {
-        self.entry(self.words, |slots, finished| slots.finished(finished, after).next())
+        self.entry(|slots, finished| slots.finished(finished, after).next())
     }
 
     /// Waits until every claim has arrived.
@@ -108,16 +103,12 @@ impl SnapshotRing {
         record_and_wait(queue, |recorder| self.memory.device().require_same(recorder.device(), &self.name))
     }
 
-    fn entry(
-        &self,
-        words: usize,
-        pick: impl FnOnce(&mut Slots, u64) -> Option<Claim>,
-    ) -> Result<Option<RingEntry>> {
+    fn entry(&self, pick: impl FnOnce(&mut Slots, u64) -> Option<Claim>) -> Result<Option<RingEntry>> {
         let finished = self.memory.device().finished_tick();
         let mut state = self.state.lock();
         let Some(claim) = pick(&mut state.slots, finished) else { return Ok(None) };
         let (block, offset) = self.locate(&state, claim.slot);
-        let mut words = vec![0; words];
+        let mut words = vec![0; self.words];
         // SAFETY: the slot was cleared when it was made, its tick has finished, and the lock keeps it from being
         // claimed again meanwhile.
         unsafe { block.load(offset, bytemuck::cast_slice_mut(&mut words)) }?;

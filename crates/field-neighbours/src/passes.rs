@@ -63,7 +63,7 @@ impl GridPasses {
         let header = buffer("header").write_once(&[shape.header(arrays)])?;
         let mut sort = DigitPasses::new(memory)?;
         sort.reserve(capacity)?;
-        let address = [(0, header.address() as u32), (1, (header.address() >> 32) as u32)];
+        let address = field_core::address_constants(header.address(), 0);
         // SAFETY: these are our own shaders, which need only buffer addresses, and push at most 64 bytes.
         let pipeline = |spirv: &[u8]| unsafe { ComputePipeline::new(memory.device(), spirv, &address) };
         Ok(Self {

@@ -45,7 +45,7 @@ impl PoolPasses {
     pub(crate) fn new(memory: &Memory, name: &str, layout: Layout) -> Result<Self> {
         let buffer = memory.buffer(name).private().zero_init::<u32>(layout.words())?;
         buffer.write(0, &[layout.capacity])?;
-        let address = [(0, buffer.address() as u32), (1, (buffer.address() >> 32) as u32)];
+        let address = field_core::address_constants(buffer.address(), 0);
         // SAFETY: these are our own shaders, which need only buffer addresses and push at most 64 bytes.
         let pipeline = |spirv: &[u8]| unsafe { ComputePipeline::new(memory.device(), spirv, &address) };
         Ok(Self {

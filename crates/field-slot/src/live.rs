@@ -200,7 +200,7 @@ fn address_constants(numbers: &NumbersBuffer, memory: &Memory) -> Result<Vec<(u3
             numbers.get_or_init(|| buffer).address()
         }
     };
-    Ok(ADDRESS_IDS.into_iter().zip([address as u32, (address >> 32) as u32]).collect())
+    Ok(field_core::address_constants(address, ADDRESS_IDS[0]).into())
 }
 
 impl<P> Drop for Live<P> {
