@@ -176,6 +176,30 @@ fn a_reload_that_runs_out_of_memory_at_any_call_leaves_the_scene_whole() -> Resu
     Ok(())
 }
 
+#[test]
+fn a_reload_that_loses_the_device_at_any_call_says_so_and_leaves_nothing() -> Result<()> {
+    let interposer = Interposer::new(Card::Real);
+    let mut live = Live::start(&interposer, "")?;
+    let calls = interposer.calls_of(|| assert!(live.save("params.N = 2").unwrap().errors.is_none()));
+    drop(live);
+    assert!(calls.contains(&"vkQueueSubmit") && calls.contains(&"vkWaitSemaphores"), "{calls:?}");
+    for (before, &call) in calls.iter().enumerate() {
+        for fault in [Fault::Lost, Fault::Timeout].into_iter().filter(|fault| fault.fits(call)) {
+            let mut live = Live::start(&interposer, "")?;
+            interposer.plan(fault, before);
+            match live.save("params.N = 2") {
+                Err(Error::Gpu(error)) => assert_typed(&interposer, &error, true),
+                other => panic!("{fault:?} at {call}, call {before}, gave {other:?}"),
+            }
+            assert!(live.step().is_err(), "{fault:?} at {call}, call {before}");
+            drop(live);
+            interposer.heal();
+            interposer.assert_clean();
+        }
+    }
+    Ok(())
+}
+
 /// The making of each instrument has a sweep of its own, so this fails only the buffers that carry their state over.
 #[test]
 fn instruments_that_cannot_be_passed_on_stay_whole() -> Result<()> {

@@ -72,6 +72,8 @@ impl Simulation {
         gpu.device().check()?;
         Ok(Some(match taken {
             Ok(lost) => Reload { file, errors: None, lost },
+            // Any call can be the first to learn of it, and the old scene cannot run on either.
+            Err(lost @ Error::Gpu(field_core::Error::DeviceLost)) => return Err(lost),
             Err(error) => Reload { file, errors: Some(error.to_diagnostics()), lost: Vec::new() },
         }))
     }
