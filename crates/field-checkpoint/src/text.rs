@@ -12,11 +12,20 @@ pub fn rewrite_text(path: &Path, text: &str) -> Result<()> {
         return Err(Error::io(path, io::Error::other("it is not a file")));
     }
     let old = std::fs::read(path).unwrap_or_default();
-    // The second is how UTF-16 has them, in either order.
-    let has_returns =
-        [&b"\r\n"[..], b"\r\0\n"].iter().any(|end| old.windows(end.len()).any(|bytes| bytes == *end));
-    let bytes = encode_like(&old, &if has_returns { text.replace('\n', "\r\n") } else { text.to_owned() });
+    let bytes = encode_like(&old, &text.replace('\n', line_ending(&old)));
     output.write(|out| out.write_all(&bytes))
+}
+
+fn line_ending(old: &[u8]) -> &'static str {
+    let has = |end: &[u8]| old.windows(end.len()).any(|bytes| bytes == end);
+    // The second is how UTF-16 has them, in either order.
+    if has(b"\r\n") || has(b"\r\0\n") {
+        "\r\n"
+    } else if has(b"\r") && !has(b"\n") {
+        "\r"
+    } else {
+        "\n"
+    }
 }
 
 fn encode_like(old: &[u8], text: &str) -> Vec<u8> {
@@ -32,11 +41,11 @@ fn encode_like(old: &[u8], text: &str) -> Vec<u8> {
 /// A comment in another encoding than UTF-8 is shown with U+FFFD. Where a line still ends as one of the file's did,
 /// from the first such character on, it gets the file's bytes back.
 fn restore_comments(old: &[u8], text: &str) -> Vec<u8> {
-    let mut tails: Vec<&[u8]> = (old.split(|&byte| byte == b'\n'))
-        .filter_map(|line| Some(line[str::from_utf8(line).err()?.valid_up_to()..].trim_ascii_end()))
+    let mut tails: Vec<&[u8]> = (old.split(|byte| b"\r\n".contains(byte)))
+        .filter_map(|line| Some(line[String::from_utf8_lossy(line).find('\u{fffd}')?..].trim_ascii_end()))
         .collect();
     let mut bytes = Vec::new();
-    for line in text.split_inclusive('\n') {
+    for line in text.split_inclusive(['\r', '\n']) {
         let shown = line.trim_ascii_end();
         let (code, tail) = shown.split_at(shown.find('\u{fffd}').unwrap_or(shown.len()));
         match tails.iter().position(|old| String::from_utf8_lossy(old) == tail) {

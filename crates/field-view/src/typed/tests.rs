@@ -167,6 +167,8 @@ fn a_save_keeps_a_byte_order_mark_and_comments_that_are_not_utf8() {
     let path = folder.path().join("f.stack");
     for (old, new) in [
         (&b"\xef\xbb\xbf2 # \xc3\xa9\n"[..], &b"\xef\xbb\xbf3 # \xc3\xa9\n"[..]),
+        (b"# \xe9\r2 # \xe0\r", b"# \xe9\r3 # \xe0\r"),
+        (b"# \xef\xbf\xbd\n2 # \xef\xbf\xbd\xe9\n# \xe0", b"# \xef\xbf\xbd\n3 # \xef\xbf\xbd\xe9\n# \xe0"),
         (b"# \xe9t\xe9\r\n2 # \xe0t\xe8 \r\n# \xfc", b"# \xe9t\xe9\r\n3 # \xe0t\xe8 \r\n# \xfc"),
         (b"\xfe\xff\x002", b"\xfe\xff\x003"),
     ] {
