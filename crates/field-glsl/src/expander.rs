@@ -195,10 +195,6 @@ impl Expander<'_> {
                 ("include", _) => self.include(source, &at, argument, conditional)?,
                 ("pragma", "field_epilogue") => self.begin_epilogue(&at, open_ifs.len()),
                 ("pragma", "once") | ("line", _) => {}
-                // SPIR-V has no such profile, and most shaders that name it use nothing of it.
-                ("version", version) if version.is_ascii() && version.ends_with(" compatibility") => {
-                    self.emit(&at, LineKind::Directive, line.text.replace("compatibility", "core"));
-                }
                 // Godot's loader takes these out.
                 ("", "[compute]") | ("VERSION_DEFINES", "") => {}
                 ("", section) if section.starts_with('[') => {
@@ -219,6 +215,10 @@ impl Expander<'_> {
                         conditional = false;
                     }
                     match ascii(&line.text, matches!(name, "pragma" | "error")) {
+                        // SPIR-V has no such profile, and most shaders that name it use nothing of it.
+                        Ok(text) if name == "version" => {
+                            self.emit(&at, LineKind::Directive, text.replace(" compatibility", " core"));
+                        }
                         Ok(text) => self.emit(&at, LineKind::Directive, text),
                         Err(message) => self.fault(&at, conditional, message)?,
                     }

@@ -58,6 +58,7 @@ fn stray_bytes_are_named_with_their_line() {
     assert_fault(compile_bytes(b"#version 450\r\n\r\nint \0a;"), "user.comp", 3, "NUL");
     assert_fault(compile_bytes(b"#version 450\nint \xf6;"), "user.comp", 2, "UTF-8");
     assert_fault(compile_bytes("#version 450\nint π;".as_bytes()), "user.comp", 2, "U+03C0");
+    assert_fault(compile_bytes(b"#version 450\x05 compatibility"), "user.comp", 1, "U+0005");
     assert_fault(compile_bytes(b"\nvoid main() {}"), "user.comp", 2, "#version");
     assert_fault(compile_bytes(b"#version 451\nvoid main() {}"), "user.comp", 1, "version");
     assert_fault(compile_bytes(b"#version 450\n#if 1\n"), "user.comp", 2, "#endif");
