@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, STANDARD_ERROR};
+use crate::client::Client;
 use crate::folder::{SCENE, shader};
 
 #[test]
@@ -72,5 +72,5 @@ fn what_a_vulkan_layer_prints_stays_out_of_the_protocol() {
     client.run("sim.comp");
     client.close_input();
     assert_eq!(client.status(), Some(0));
-    assert!(client.folder.read(STANDARD_ERROR).contains("Validation Layer Active"));
+    assert!(client.folder.read(crate::client::STANDARD_ERROR).contains("Validation Layer Active"));
 }
